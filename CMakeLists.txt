@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.18)
+project(picosr LANGUAGES C CXX)
+
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# A kernel is a folder under native/. A file's name says which instruction set it is compiled for.
+file(GLOB portable CONFIGURE_DEPENDS native/*/*.c)
+file(GLOB avx2 CONFIGURE_DEPENDS native/*/avx2.cpp)
+file(GLOB avx512 CONFIGURE_DEPENDS native/*/avx512.cpp)
+file(GLOB neon CONFIGURE_DEPENDS native/*/neon.cpp)
+file(GLOB bindings CONFIGURE_DEPENDS native/*/bind.cpp)
+
+add_library(kernels STATIC native/dispatch.cpp ${portable})
+target_include_directories(kernels PUBLIC native)
+if(NOT MSVC)
+  target_compile_options(kernels PRIVATE -Wall -Wextra)
+endif()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  target_sources(kernels PRIVATE ${avx2} ${avx512})
+  target_compile_definitions(kernels PUBLIC PICOSR_X86)
+  if(MSVC)
+    set_source_files_properties(${avx2} PROPERTIES COMPILE_OPTIONS /arch:AVX2)
+    set_source_files_properties(${avx512} PROPERTIES COMPILE_OPTIONS /arch:AVX512)
+  else()
+    set_source_files_properties(${avx2} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+    set_source_files_properties(${avx512} PROPERTIES COMPILE_OPTIONS
+      "-mfma;-mavx512f;-mavx512bw;-mavx512dq;-mavx512vl;-mavx512vbmi")
+  endif()
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
+  target_sources(kernels PRIVATE ${neon})
+  target_compile_definitions(kernels PUBLIC PICOSR_NEON)
+endif()
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+nanobind_add_module(_native NOMINSIZE native/module.cpp ${bindings})
+target_link_libraries(_native PRIVATE kernels)
+install(TARGETS _native LIBRARY DESTINATION picosr)

@@ -1,0 +1,21 @@
+// The one table of kernels. Each instruction set starts from the one below it and overrides entries.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace picosr {
+
+struct Kernels {
+    const char *isa;
+};
+
+// Every instruction set that this build and this CPU can run, slowest first.
+const std::vector<Kernels> &supported();
+
+// The kernels in use: the last of supported(), unless PICOSR_ISA or select() names another.
+// Both throw std::invalid_argument for a name that is not supported.
+const Kernels &kernels();
+void select(const std::string &isa);
+
+} // namespace picosr

@@ -1,0 +1,27 @@
+#include <nanobind/stl/string.h>
+
+#include "bind.h"
+
+namespace picosr {
+} // namespace picosr
+
+NB_MODULE(_native, m) {
+    using namespace picosr;
+
+    nb::register_exception_translator([](const std::exception_ptr &thrown, void *) {
+        try {
+            std::rethrow_exception(thrown);
+        } catch (const std::invalid_argument &error) {
+            PyErr_SetString(nb::module_::import_("picosr.errors").attr("UsageError").ptr(), error.what());
+        }
+    });
+
+    m.def("isa", [] { return kernels().isa; });
+    m.def("select_isa", &picosr::select);
+    m.def("supported_isas", [] {
+        nb::list names;
+        for (const Kernels &k : supported())
+            names.append(k.isa);
+        return names;
+    });
+}

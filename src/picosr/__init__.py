@@ -1,0 +1,8 @@
+"""Image and video super-resolution made of table look-ups and additions."""
+
+from picosr.errors import InputError, PicosrError, UsageError
+from picosr.models.catalogue import load_model
+from picosr.models.model import Model
+from picosr.pipeline.upscale import upscale
+
+__all__ = ["InputError", "Model", "PicosrError", "UsageError", "load_model", "upscale"]

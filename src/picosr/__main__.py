@@ -1,0 +1,3 @@
+from picosr.cli import main
+
+main()

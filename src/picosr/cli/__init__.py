@@ -1,0 +1,27 @@
+"""The command line: a file per command. Commands import what they need when they run."""
+
+import sys
+
+import typer
+
+from picosr.cli import models
+from picosr.cli.console import report_error
+from picosr.errors import PicosrError, UsageError
+
+app = typer.Typer(
+    help="Enlarge images and video with models made of table look-ups and additions.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.callback()(lambda: None)
+app.command("models")(models.models)
+
+
+def main() -> None:
+    """Run the command. Exit status: 0 done, 1 some input failed, 2 wrong call."""
+    try:
+        app(prog_name="picosr")
+    except (PicosrError, OSError) as error:
+        report_error(error)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

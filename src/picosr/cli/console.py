@@ -1,0 +1,37 @@
+"""What commands print: results on standard output, messages on standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+
+
+def say(message: str) -> None:
+    """Print one line on standard error."""
+    print(" ".join(message.splitlines()), file=sys.stderr)
+
+
+def report_error(error: Exception) -> None:
+    """Print an error as one line."""
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        say(f"picosr: {error.filename}: {error.strerror}")
+    else:
+        say(f"picosr: {error}")
+
+
+def print_json(rows: Sequence[Mapping[str, object]]) -> None:
+    print(json.dumps(rows, indent=2))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text_columns: int = 1) -> None:
+    """Print a table whose cells stay plain text. Columns after the first `text_columns` are right-aligned."""
+    from rich.box import SIMPLE_HEAD
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, title in enumerate(header):
+        table.add_column(title, justify="left" if index < text_columns else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    width = None if sys.stdout.isatty() else 10_000
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table)

@@ -1,0 +1,1 @@
+"""The model families, their file format and the catalogue."""

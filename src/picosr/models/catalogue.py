@@ -1,0 +1,80 @@
+"""The models that picosr knows by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+from picosr.errors import UsageError
+from picosr.models.file import read_model
+from picosr.models.model import Model, Task
+
+WEIGHTS = Path(__file__).with_name("weights")
+DEFAULT_MODEL = "mulut-sdy-x2"
+
+ModelLike = Model | str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A named model. Its weights are `weights/<name>_x<scale>.safetensors`, unless `build` makes it."""
+
+    name: str
+    summary: str
+    task: Task = "upscale"
+    scales: tuple[int, ...] = (2, 3, 4)
+    build: Callable[[str, int], Model] | None = None
+
+    def weights(self, scale: int) -> Path:
+        return WEIGHTS / f"{self.name}_x{scale}.safetensors"
+
+    def trained(self, scale: int) -> bool:
+        return self.build is not None or self.weights(scale).is_file()
+
+
+_ENTRIES = (
+    # Table networks
+    # 4-D tables
+    Entry("mulut-sdy-x2", "MuLUT: patterns S, D and Y in two stages"),
+    # Interpolation
+)
+CATALOGUE = {entry.name: entry for entry in _ENTRIES}
+
+
+@cache
+def _load_entry(name: str, scale: int | None) -> Model:
+    entry = CATALOGUE[name]
+    if scale is None:
+        scale = next(filter(entry.trained, entry.scales), entry.scales[0])
+    if scale not in entry.scales:
+        raise UsageError(f"{name} has no scale {scale}; choose from {', '.join(map(str, entry.scales))}")
+    scale = int(scale)
+    if entry.build:
+        return entry.build(name, scale)
+    if not entry.trained(scale):
+        raise UsageError(
+            f"{name} ships without weights at x{scale}; make them with "
+            f"'picosr train {name} -s {scale} -o FILE', then use FILE as the model"
+        )
+    return read_model(entry.weights(scale), name)
+
+
+def load_model(name_or_path: ModelLike, scale: int | None = None) -> Model:
+    """Load a model by its catalogue name or from a model file. A loaded model is passed through.
+
+    Without `scale`, a name gives its smallest trained scale and a file gives its own.
+    """
+    if isinstance(name_or_path, str) and name_or_path in CATALOGUE:
+        return _load_entry(name_or_path, scale)
+    if isinstance(name_or_path, Model):
+        model = name_or_path
+    elif not isinstance(name_or_path, str | PathLike):
+        raise UsageError(f"a model is a name, a path or a loaded model, not {type(name_or_path).__name__}")
+    elif (path := Path(name_or_path)).is_file() or path.suffix == ".safetensors":
+        model = read_model(path, path.name.removesuffix(".safetensors"))
+    else:
+        raise UsageError(f"unknown model '{name_or_path}'; give a model file or one of {', '.join(CATALOGUE)}")
+    if scale is not None and scale != model.scale:
+        raise UsageError(f"model {model.name} is for scale {model.scale}, not {scale}")
+    return model

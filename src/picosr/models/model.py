@@ -1,0 +1,81 @@
+"""What every model offers. Nothing outside `models` and `train` asks which family a model is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picosr.models.cost import Cost
+
+Pixels = NDArray[np.uint8]
+Tensors = Mapping[str, NDArray[Any]]
+Task = Literal["upscale", "demosaic"]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model(ABC):
+    """An immutable model that holds only arrays and numbers, so it pickles and threads can share it."""
+
+    task: ClassVar[Task] = "upscale"
+
+    name: str
+    scale: int
+
+    @property
+    @abstractmethod
+    def border(self) -> int:
+        """How many input rows above and below a band its output depends on."""
+
+    @abstractmethod
+    def cost(self) -> Cost:
+        """The work for one input pixel of one plane."""
+
+    @abstractmethod
+    def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
+        """Write the output for rows `start:stop` of `image` into `out`, with the GIL released.
+
+        `image` is H x W x C and `out` is (stop - start) * scale x W * scale x C, both C-contiguous, with C
+        of 1 or 3. The model reads up to `border` rows around the band. Past the image, the edge repeats.
+        """
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StoredModel(Model):
+    """A model with weights, which lives in a model file."""
+
+    family: ClassVar[str]
+
+    origin: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """How it was made: recipe, data, steps, seed."""
+
+    @abstractmethod
+    def tensors(self) -> Tensors:
+        """Everything that defines the model, apart from its scale."""
+
+    @classmethod
+    @abstractmethod
+    def from_tensors(cls, tensors: Tensors, *, name: str, scale: int, origin: Mapping[str, str]) -> Self:
+        """The inverse of `tensors`. Raises `ValueError` for any wrong name, shape, type or range."""
+
+
+def checked(
+    tensors: Tensors,
+    key: str,
+    dtype: type[np.generic],
+    shape: tuple[int | None, ...],
+    bounds: tuple[int, int] | None = None,
+) -> NDArray[Any]:
+    """`tensors[key]`, if it has that type and shape (`None` is any length) and lies within `bounds`."""
+    if key not in tensors:
+        raise ValueError(f"tensor '{key}' is missing")
+    tensor = tensors[key]
+    if tensor.dtype != dtype:
+        raise ValueError(f"tensor '{key}' is {tensor.dtype}, not {np.dtype(dtype)}")
+    if tensor.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, tensor.shape, strict=True)):
+        raise ValueError(f"tensor '{key}' has shape {tensor.shape}, not {shape}".replace("None", "any"))
+    if bounds and tensor.size and not bounds[0] <= tensor.min() <= tensor.max() <= bounds[1]:
+        raise ValueError(f"tensor '{key}' has values outside {bounds[0]}..{bounds[1]}")
+    return np.ascontiguousarray(tensor)

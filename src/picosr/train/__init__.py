@@ -1,0 +1,1 @@
+"""Training: the only part of picosr that imports torch."""
