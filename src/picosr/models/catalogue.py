@@ -74,7 +74,9 @@ def load_model(name_or_path: ModelLike, scale: int | None = None) -> Model:
     elif (path := Path(name_or_path)).is_file() or path.suffix == ".safetensors":
         model = read_model(path, path.name.removesuffix(".safetensors"))
     else:
-        raise UsageError(f"unknown model '{name_or_path}'; give a model file or one of {', '.join(CATALOGUE)}")
+        raise UsageError(
+            f"unknown model '{name_or_path}'; give a model file or one of {', '.join(CATALOGUE)}"
+        )
     if scale is not None and scale != model.scale:
         raise UsageError(f"model {model.name} is for scale {model.scale}, not {scale}")
     return model

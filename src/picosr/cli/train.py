@@ -1,0 +1,64 @@
+"""`picosr train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from picosr.cli.console import say
+from picosr.errors import require_extra
+
+if TYPE_CHECKING:
+    from picosr.train.checkpoint import Run
+
+
+def train(
+    recipe: Annotated[str, Argument(help="The model to train, as 'picosr models' names it.")],
+    output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
+    scale: Annotated[int | None, Option("--scale", "-s", help="2 (the default), 3 or 4.")] = None,
+    data: Annotated[
+        list[Path] | None, Option(help="A folder of images; repeat for more. Without it, synthetic images.")
+    ] = None,
+    minutes: Annotated[float | None, Option(help="The budget in minutes.")] = None,
+    steps: Annotated[int | None, Option(help="The budget in steps, which makes a run repeatable.")] = None,
+    seed: Annotated[int | None, Option(min=0, max=2**32, help="The random seed; 0 by default.")] = None,
+    route: Annotated[str | None, Option(help="For 4-D tables: direct, or the papers' network.")] = None,
+    init: Annotated[str | None, Option(help="A trained model to start from, of any scale.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on from the output's checkpoint.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the output and its checkpoint.")] = False,
+    threads: Annotated[int | None, Option(min=1, help="All cores by default.")] = None,
+) -> None:
+    """Train a model on folders of images."""
+    require_extra("train", "torch", "training")
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from picosr.train.job import Job, run_job
+
+    job = Job(
+        recipe, output, scale, route, data or (), steps, minutes, seed, init, resume, overwrite, threads
+    )
+    bar = Progress(console=Console(stderr=True), transient=True)
+    task = bar.add_task("", total=1.0)
+    logged = float("nan")
+
+    def report(run: "Run", psnr: float) -> None:
+        nonlocal logged
+        status = f"step {run.step}, validation {psnr:.3f} dB"
+        if bar.console.is_terminal:
+            bar.start()
+            bar.update(task, completed=run.progress, description=status)
+        elif psnr != logged:  # a log gets a line for each validation instead of the bar
+            say(f"{run.progress:4.0%} {status}")
+        logged = psnr
+
+    try:
+        finished = run_job(job, report, say)
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+    if not finished:
+        say("stopped; run the same command with --resume to go on")
+        raise typer.Exit(130)
+    say(f"wrote {output}, validation {logged:.2f} dB")

@@ -1,0 +1,81 @@
+"""A run's settings, and the checkpoint that lets it go on after a stop."""
+
+import json
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+
+from picosr.errors import InputError
+from picosr.models.file import read_tensors, write_tensors
+from picosr.models.model import Tensors
+from picosr.train.trainable import Trainable
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Run:
+    """What was asked for, with a budget in `steps` or else in `minutes`, and how far it has come."""
+
+    recipe: str
+    route: str
+    scale: int
+    data: list[str]
+    seed: int
+    init: str | None
+    steps: int | None
+    minutes: float
+    step: int = 0
+    seconds: float = 0.0
+
+    @property
+    def progress(self) -> float:
+        return min(1.0, self.step / self.steps if self.steps else self.seconds / (60 * self.minutes))
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    run: Run
+    tensors: Tensors
+
+    def restore(self, form: Trainable, optimizer: torch.optim.Optimizer) -> None:
+        weights = {}
+        state: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
+        try:
+            for key, array in self.tensors.items():
+                owner, name = key.split("/", 1)
+                if owner == "form":
+                    weights[name] = torch.tensor(array)
+                else:
+                    state[int(owner)][name] = torch.tensor(array)
+            form.load_state_dict(weights)
+            optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
+        except (RuntimeError, ValueError, KeyError) as error:
+            raise InputError(f"{self.path}: does not fit recipe {self.run.recipe} ({error})") from error
+
+
+def checkpoint_path(output: Path) -> Path:
+    return output.with_name(output.name + ".checkpoint")
+
+
+def save_checkpoint(path: Path, run: Run, form: Trainable, optimizer: torch.optim.Optimizer) -> None:
+    tensors = {f"form/{name}": tensor for name, tensor in form.state_dict().items()}
+    for index, state in optimizer.state_dict()["state"].items():
+        tensors |= {f"{index}/{name}": tensor for name, tensor in state.items()}
+    metadata = {
+        "format": "picosr-checkpoint",
+        "format_version": str(FORMAT_VERSION),
+        "run": json.dumps(asdict(run)),
+    }
+    write_tensors(path, {key: t.numpy(force=True) for key, t in tensors.items()}, metadata, overwrite=True)
+
+
+def read_checkpoint(path: Path) -> Checkpoint:
+    tensors, metadata = read_tensors(path, "checkpoint", FORMAT_VERSION)
+    try:
+        return Checkpoint(path, Run(**json.loads(metadata["run"])), tensors)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: damaged checkpoint ({error}); train again with --overwrite") from error

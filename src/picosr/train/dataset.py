@@ -1,0 +1,67 @@
+"""The images of a run: real and synthetic ones to train on, and a few set aside for validation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from picosr.errors import InputError
+from picosr.media import list_images, read_pixels
+from picosr.models.model import Pixels
+from picosr.train.checkpoint import Run
+from picosr.train.patches import Patches
+from picosr.train.recipe import Recipe
+from picosr.train.synthetic import synthetic_images
+
+_SYNTHETIC_IMAGES = 240
+_VALIDATION_IMAGES = 4
+_VALIDATION_SIDE = 384
+
+
+@dataclass(frozen=True)
+class Dataset:
+    patches: Patches
+    validation: Sequence[Pixels]
+
+
+def _read_folder(folder: Path, size: int, note: Callable[[str], None]) -> list[Pixels]:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder; --data takes a folder of images")
+    images = []
+    for path in list_images(folder, recursive=True):
+        pixels = read_pixels(path)
+        if min(pixels.shape[:2]) < size:
+            note(f"{path}: passed over, since a patch needs {size}x{size} pixels")
+        else:
+            images.append(pixels if pixels.ndim == 3 else np.dstack([pixels] * 3))
+    if not images:
+        raise InputError(f"{folder}: holds no image of at least {size}x{size} pixels")
+    return images
+
+
+def _zoomed(image: Pixels, zoom: float) -> Pixels:
+    height, width = (round(n * zoom) for n in image.shape[:2])
+    return np.asarray(Image.fromarray(image).resize((width, height), Image.Resampling.LANCZOS))
+
+
+def _centre(image: Pixels) -> Pixels:
+    top, left = (max(0, (n - _VALIDATION_SIDE) // 2) for n in image.shape[:2])
+    return image[top : top + _VALIDATION_SIDE, left : left + _VALIDATION_SIDE].copy()
+
+
+def load_dataset(run: Run, recipe: Recipe, size: int, note: Callable[[str], None]) -> Dataset:
+    """Patches of `size` pixels from the run's folders. With under ten real images, validation is synthetic."""
+    real = [image for folder in run.data for image in _read_folder(Path(folder), size, note)]
+    held = min(_VALIDATION_IMAGES, len(real) // 10)
+    validation = [_centre(real.pop(len(real) * (2 * i + 1) // (2 * held))) for i in reversed(range(held))]
+    zoomed = (_zoomed(image, zoom) for image in real for zoom in recipe.zooms)
+    real = [image for image in zoomed if min(image.shape[:2]) >= size]
+    share = recipe.synthetic if real else 1.0
+    useful = 6 + int(run.steps / 20 if run.steps else run.minutes * 120)  # a short run need not wait for all
+    synthetic = synthetic_images(min(_SYNTHETIC_IMAGES, useful) if share else 0, run.seed)
+    return Dataset(
+        Patches([(real, 1 - share), (synthetic, share)], size),
+        validation or synthetic_images(_VALIDATION_IMAGES, run.seed + 1),
+    )

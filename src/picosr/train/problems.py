@@ -1,0 +1,80 @@
+"""What a model is asked to undo: how ground truth becomes its input, and how its answer is scored."""
+
+import io
+from dataclasses import dataclass
+from functools import cache
+from typing import Protocol
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from PIL import Image
+
+from picosr.measure import crop_to_multiple, psnr, shrink
+from picosr.models.filters import resampling_matrix
+from picosr.models.model import Model, Pixels
+from picosr.pipeline.bands import run_model
+from picosr.train.patches import Patches
+
+
+class Problem(Protocol):
+    def truth_size(self, inputs: int, scale: int) -> int:
+        """The side of the patch of ground truth that an input of `inputs` pixels a side is made from."""
+
+    def batch(
+        self, patches: Patches, count: int, scale: int, context: int, rng: Generator
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Inputs, and their targets without `context` input pixels on each side. Both are in 0..255."""
+
+    def score(self, model: Model, truth: Pixels, threads: int | None) -> float:
+        """The model's PSNR on one RGB image."""
+
+
+_MARGIN = 2  # input pixels dropped on each side, where the shrinking filter ran off the patch
+
+
+@cache
+def _shrinker(size: int, scale: int, name: str) -> torch.Tensor:
+    return torch.from_numpy(resampling_matrix(size, size // scale, name)[_MARGIN:-_MARGIN]).float()
+
+
+def _jpeg(pixels: Pixels, quality: int) -> Pixels:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
+    return np.asarray(Image.open(buffer))
+
+
+@dataclass(frozen=True)
+class Upscaling:
+    """Enlarging one plane."""
+
+    filters: tuple[str, ...] = ("bicubic",)
+    """Each patch is shrunk by one of these, drawn evenly: repeat a name to favour it."""
+
+    jpeg: tuple[int, int] | None = None
+    """The range of qualities that the input is compressed at, if it is."""
+
+    def truth_size(self, inputs: int, scale: int) -> int:
+        return (inputs + 2 * _MARGIN) * scale
+
+    def batch(
+        self, patches: Patches, count: int, scale: int, context: int, rng: Generator
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        truth = torch.from_numpy(patches.draw(count, rng, colour=False)).float()
+        names = (self.filters[i] for i in rng.integers(len(self.filters), size=count))
+        matrices = torch.stack([_shrinker(patches.size, scale, name) for name in names])[:, None]
+        inputs = (matrices @ truth @ matrices.mT).round_().clamp_(0, 255)
+        if self.jpeg:
+            for plane in inputs[:, 0].numpy():
+                top, left = rng.integers(8, size=2)  # the block grid falls anywhere
+                moved = np.pad(plane.astype(np.uint8), ((top, 0), (left, 0)), "edge")
+                plane[:] = _jpeg(moved, int(rng.integers(*self.jpeg, endpoint=True)))[top:, left:]
+        edge = (context + _MARGIN) * scale
+        return inputs, truth[..., edge:-edge, edge:-edge]
+
+    def score(self, model: Model, truth: Pixels, threads: int | None) -> float:
+        truth = crop_to_multiple(truth, model.scale)
+        small = shrink(truth, model.scale)
+        if self.jpeg:
+            small = _jpeg(small, sum(self.jpeg) // 2)
+        return psnr(truth, run_model(model, small, threads), model.scale)

@@ -1,0 +1,34 @@
+"""What a recipe says."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from picosr.train.problems import Problem, Upscaling
+from picosr.train.trainable import Trainable
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train one model of the catalogue. A model may have several routes; the first is its default."""
+
+    name: str
+    build: Callable[[int], Trainable]
+    """Makes the untrained form for a scale."""
+
+    route: str = "direct"
+    problem: Problem = Upscaling()  # noqa: RUF009 (frozen)
+    batch: int = 32
+    patch: int = 32
+    """The side of the input that a patch is scored on; the form's context comes on top."""
+
+    rate: float = 5e-3
+    """The peak learning rate, which falls linearly to zero over the budget."""
+
+    minutes: float = 10
+    """The budget when none is given."""
+
+    synthetic: float = 0.1
+    """The share of patches from synthetic images, when there are real ones."""
+
+    zooms: tuple[float, ...] = (1.0,)
+    """Each real image is used at all these sizes."""

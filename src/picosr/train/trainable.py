@@ -1,0 +1,35 @@
+"""The form that a family takes while it learns."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+import torch
+
+from picosr.errors import UsageError
+from picosr.models.model import Model, StoredModel
+
+
+class Trainable(torch.nn.Module, ABC):
+    """All of its state is in its parameters and buffers, which checkpoints hold."""
+
+    context: int = 0
+    """Input pixels on each side of a patch that `forward` reads but gives no output for."""
+
+    @abstractmethod
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        """Map N x C x H x W whole numbers in 0..255 to the output without its context, in the same units."""
+
+    @abstractmethod
+    def freeze(self, name: str, origin: Mapping[str, str]) -> StoredModel:
+        """The model that runs without torch."""
+
+    def optimizer(self, rate: float) -> torch.optim.Optimizer:
+        """The loop scales each group's rate by its schedule. The state must be tensors."""
+        return torch.optim.Adam(self.parameters(), rate, betas=(0.9, 0.995), fused=True)
+
+    def advance(self, progress: float) -> None:
+        """Called before each step with the share of the budget used, for forms that train in phases."""
+
+    def start_from(self, model: Model) -> None:
+        """Take over what fits of a trained model, which may be of another scale."""
+        raise UsageError(f"this recipe cannot start from {model.name}; leave out --init")
