@@ -34,6 +34,12 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
   target_compile_definitions(kernels PUBLIC PICOSR_NEON)
 endif()
 
+# Fusing a multiplication with an addition would make resampled pixels depend on the instruction set.
+if(NOT MSVC)
+  file(GLOB unfused native/resample/*.c native/resample/*.cpp)
+  set_property(SOURCE ${unfused} APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=off)
+endif()
+
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native NOMINSIZE native/module.cpp ${bindings})

@@ -14,6 +14,7 @@ namespace {
 Kernels scalar() {
     Kernels k{};
     k.isa = "scalar";
+    k.resample = picosr_resample_scalar;
     return k;
 }
 
@@ -21,6 +22,7 @@ Kernels scalar() {
 Kernels avx2() {
     Kernels k = scalar();
     k.isa = "avx2";
+    k.resample = picosr_resample_avx2;
     return k;
 }
 
@@ -53,6 +55,7 @@ bool has_avx512() {
 Kernels neon() {
     Kernels k = scalar();
     k.isa = "neon";
+    k.resample = picosr_resample_neon;
     return k;
 }
 #endif

@@ -4,10 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "resample/resample.h"
+
 namespace picosr {
 
 struct Kernels {
     const char *isa;
+    decltype(picosr_resample_scalar) *resample;
 };
 
 // Every instruction set that this build and this CPU can run, slowest first.

@@ -3,6 +3,7 @@
 #include "bind.h"
 
 namespace picosr {
+void bind_resample(nb::module_ &m);
 } // namespace picosr
 
 NB_MODULE(_native, m) {
@@ -24,4 +25,6 @@ NB_MODULE(_native, m) {
             names.append(k.isa);
         return names;
     });
+
+    bind_resample(m);
 }

@@ -1,8 +1,19 @@
 """Image and video super-resolution made of table look-ups and additions."""
 
 from picosr.errors import InputError, PicosrError, UsageError
+from picosr.measure import psnr, shrink, ssim
 from picosr.models.catalogue import load_model
 from picosr.models.model import Model
 from picosr.pipeline.upscale import upscale
 
-__all__ = ["InputError", "Model", "PicosrError", "UsageError", "load_model", "upscale"]
+__all__ = [
+    "InputError",
+    "Model",
+    "PicosrError",
+    "UsageError",
+    "load_model",
+    "psnr",
+    "shrink",
+    "ssim",
+    "upscale",
+]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from picosr.errors import UsageError
 from picosr.models.file import read_model
+from picosr.models.interpolation import Interpolator
 from picosr.models.model import Model, Task
 
 WEIGHTS = Path(__file__).with_name("weights")
@@ -38,6 +39,10 @@ _ENTRIES = (
     # 4-D tables
     Entry("mulut-sdy-x2", "MuLUT: patterns S, D and Y in two stages"),
     # Interpolation
+    Entry("nearest", "Repeats each pixel", build=Interpolator.named),
+    Entry("bilinear", "Linear interpolation", build=Interpolator.named),
+    Entry("bicubic", "Cubic interpolation, as in MATLAB", build=Interpolator.named),
+    Entry("lanczos", "Lanczos interpolation, three lobes", build=Interpolator.named),
 )
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}
 

@@ -1,0 +1,119 @@
+"""Resampling filters as taps, by the conventions of MATLAB's `imresize`, and the kernel that applies them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from math import ceil
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picosr import _native
+from picosr.errors import UsageError
+
+Floats = NDArray[np.float64]
+
+
+def _box(x: Floats) -> Floats:
+    return ((x >= -0.5) & (x < 0.5)).astype(np.float64)
+
+
+def _triangle(x: Floats) -> Floats:
+    return np.maximum(1 - np.abs(x), 0)
+
+
+def _cubic(x: Floats) -> Floats:
+    """Keys's kernel with a = -0.5."""
+    x = np.abs(x)
+    return np.where(x <= 1, (1.5 * x - 2.5) * x * x + 1, ((-0.5 * x + 2.5) * x - 4) * x + 2) * (x < 2)
+
+
+def _lanczos(x: Floats) -> Floats:
+    """Three lobes. `np.sinc` is not quite zero at whole numbers, which would keep idle taps."""
+    return np.where((np.abs(x) < 3) & (x != np.rint(x)), np.sinc(x) * np.sinc(x / 3), x == 0)
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A kernel that is zero outside `width` pixels."""
+
+    kernel: Callable[[Floats], Floats]
+    width: int
+
+
+FILTERS = {
+    "box": Filter(_box, 1),
+    "bilinear": Filter(_triangle, 2),
+    "bicubic": Filter(_cubic, 4),
+    "lanczos": Filter(_lanczos, 6),
+}
+
+
+@dataclass(frozen=True)
+class Taps:
+    """Output sample i is the sum over k of `weights[i, k] * input[indices[i, k]]`. Each row sums to one."""
+
+    indices: NDArray[np.int32]
+    weights: NDArray[np.float32]
+
+    def part(self, start: int, stop: int, origin: int = 0) -> "Taps":
+        """The taps of outputs `start:stop`, for an input that begins at sample `origin`."""
+        return Taps(self.indices[start:stop] - np.int32(origin), self.weights[start:stop])
+
+
+def _weigh(source: int, target: int, filter: str, offset: float) -> tuple[NDArray[np.int64], Floats]:
+    """Each output's input positions, which may lie past the edges, and their weights."""
+    if filter not in FILTERS:
+        raise UsageError(f"unknown filter {filter!r}; choose from {', '.join(FILTERS)}")
+    stretch = max(1.0, source / target)
+    reach = ceil(FILTERS[filter].width * stretch / 2)
+    # Whole-number arithmetic gives outputs of the same phase the same weights, whatever the image's size.
+    whole, remainder = np.divmod((2 * np.arange(target) + 1) * source - target, 2 * target)
+    carry, phase = np.divmod(remainder / (2 * target) + offset, 1)
+    steps = np.arange(-reach, reach + 2)
+    weights = FILTERS[filter].kernel((phase[:, None] - steps) / stretch)
+    weights /= weights.sum(axis=1, keepdims=True)
+
+    # Drop idle taps. Outputs that need fewer than the rest repeat their last one, with no weight.
+    used = weights != 0
+    first = used.argmax(axis=1, keepdims=True)
+    last = len(steps) - 1 - used[:, ::-1].argmax(axis=1, keepdims=True)
+    slots = first + np.arange((last - first).max() + 1)
+    kept = np.minimum(slots, last)
+    positions = (whole + carry.astype(np.int64))[:, None] + steps[kept]
+    return positions, np.take_along_axis(weights, kept, axis=1) * (slots <= last)
+
+
+def _mirror(positions: NDArray[np.int64], size: int) -> NDArray[np.int64]:
+    folded = positions % (2 * size)
+    return np.minimum(folded, 2 * size - 1 - folded)
+
+
+@lru_cache(maxsize=64)
+def resampling_taps(
+    source: int, target: int, filter: str, offset: float = 0.0, edge: Literal["mirror", "repeat"] = "mirror"
+) -> Taps:
+    """The taps that turn `source` samples into `target`, each taken `offset` source samples further on.
+
+    The outer edges of the two grids coincide, and the filter is stretched when shrinking.
+    """
+    positions, weights = _weigh(source, target, filter, offset)
+    indices = _mirror(positions, source) if edge == "mirror" else positions.clip(0, source - 1)
+    return Taps(indices.astype(np.int32), weights.astype(np.float32))
+
+
+def resampling_matrix(source: int, target: int, filter: str) -> Floats:
+    """The same resampling as a `target` x `source` matrix, with mirrored edges."""
+    positions, weights = _weigh(source, target, filter, 0.0)
+    matrix = np.zeros((target, source))
+    np.add.at(matrix, (np.arange(target)[:, None], _mirror(positions, source)), weights)
+    return matrix
+
+
+def apply_taps(image: NDArray[Any], rows: Taps, columns: Taps, out: NDArray[Any]) -> None:
+    """Filter a C-contiguous H x W x C image of uint8, uint16 or float32 into `out`, with the GIL released.
+
+    Whole-number types are rounded half up and clipped, once.
+    """
+    _native.resample(image, rows.indices, rows.weights, columns.indices, columns.weights, out)
