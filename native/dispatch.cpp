@@ -14,6 +14,7 @@ namespace {
 Kernels scalar() {
     Kernels k{};
     k.isa = "scalar";
+    k.lut_run = lut::run_scalar;
     k.resample = picosr_resample_scalar;
     return k;
 }

@@ -4,12 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "lut/engine.h"
 #include "resample/resample.h"
 
 namespace picosr {
 
 struct Kernels {
     const char *isa;
+    decltype(lut::run_scalar) *lut_run;
     decltype(picosr_resample_scalar) *resample;
 };
 

@@ -3,6 +3,7 @@
 #include "bind.h"
 
 namespace picosr {
+void bind_lut(nb::module_ &m);
 void bind_resample(nb::module_ &m);
 } // namespace picosr
 
@@ -26,5 +27,6 @@ NB_MODULE(_native, m) {
         return names;
     });
 
+    bind_lut(m);
     bind_resample(m);
 }

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from picosr.cli import models, train
+from picosr.cli import import_tables, models, train
 from picosr.cli.console import report_error
 from picosr.errors import PicosrError, UsageError
 
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.callback()(lambda: None)
 app.command("models")(models.models)
+app.command("import")(import_tables.import_tables)
 app.command("train")(train.train)
 
 

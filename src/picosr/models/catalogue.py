@@ -37,7 +37,12 @@ class Entry:
 _ENTRIES = (
     # Table networks
     # 4-D tables
+    Entry("sr-lut-s", "SR-LUT: one table of pattern S"),
+    Entry("sr-lut-deep", "SR-LUT, its table filled by a deeper network"),
+    Entry("sr-lut-imdn", "SR-LUT, its table filled by a branching network"),
+    Entry("mulut-sdy", "MuLUT: patterns S, D and Y in one stage"),
     Entry("mulut-sdy-x2", "MuLUT: patterns S, D and Y in two stages"),
+    Entry("mulut-sdy-x3", "MuLUT: patterns S, D and Y in three stages"),
     # Interpolation
     Entry("nearest", "Repeats each pixel", build=Interpolator.named),
     Entry("bilinear", "Linear interpolation", build=Interpolator.named),

@@ -8,11 +8,12 @@ import numpy as np
 
 from picosr.atomic import atomic_path
 from picosr.errors import InputError
+from picosr.models.lut.model import LutModel
 from picosr.models.model import StoredModel, Tensors
 
 FORMAT_VERSION = 1
 
-FAMILIES: tuple[type[StoredModel], ...] = ()
+FAMILIES: tuple[type[StoredModel], ...] = (LutModel,)
 
 
 def _checksum(tensors: Tensors) -> str:

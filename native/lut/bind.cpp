@@ -1,0 +1,62 @@
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
+
+#include "bind.h"
+
+namespace picosr {
+namespace {
+
+using StageArrays = std::pair<Array<const int8_t, 3>, Array<const int8_t, 4>>;
+
+picosr_lut_stage describe(const StageArrays &arrays, bool last) {
+    const auto &[patterns, tables] = arrays;
+    const size_t count = patterns.shape(0), scale = tables.shape(2);
+    int interval = 4;
+    while (interval < 6 && size_t(picosr_lut_rows(interval)) != tables.shape(1))
+        interval++;
+    require(count >= 1 && count <= PICOSR_LUT_MAX_PATTERNS && has_shape(patterns, count, 4, 2),
+            "patterns must be n x 4 x 2, with n from 1 to 16");
+    require(scale >= 1 && scale <= (last ? PICOSR_LUT_MAX_SCALE : 1) &&
+                has_shape(tables, count, picosr_lut_rows(interval), scale, scale),
+            "tables must be patterns x rows x scale x scale");
+    const picosr_lut_stage stage{interval, int(scale), last, int(count), patterns.data(), tables.data()};
+    require(picosr_lut_reach(&stage) <= PICOSR_LUT_MAX_REACH, "a pattern reaches too far");
+    return stage;
+}
+
+class LutEngine {
+  public:
+    explicit LutEngine(std::vector<StageArrays> stages) : arrays(std::move(stages)) {
+        require(!arrays.empty(), "a model needs a stage");
+        for (const StageArrays &stage : arrays)
+            engine.stages.push_back(describe(stage, &stage == &arrays.back()));
+    }
+
+    void run(Array<const uint8_t, 3> image, size_t start, size_t stop, Array<uint8_t, 3> out) const {
+        const size_t height = image.shape(0), width = image.shape(1), channels = image.shape(2);
+        const size_t scale = engine.stages.back().scale;
+        require(width >= 1 && width <= 1 << 24 && height >= 1 && height <= 1 << 24,
+                "an image's sides must be 1 to 16777216 pixels");
+        require(channels == 1 || channels == 3, "an image must have 1 or 3 channels");
+        require(start <= stop && stop <= height, "the band must lie within the image");
+        require(has_shape(out, (stop - start) * scale, width * scale, channels), "out has the wrong shape");
+        const auto kernel = kernels().lut_run;
+        nb::gil_scoped_release released;
+        kernel(engine,
+               {image.data(), int(height), int(width), int(channels), int(start), int(stop), out.data()});
+    }
+
+  private:
+    std::vector<StageArrays> arrays;
+    lut::Engine engine;
+};
+
+} // namespace
+
+void bind_lut(nb::module_ &m) {
+    nb::class_<LutEngine>(m, "LutEngine")
+        .def(nb::init<std::vector<StageArrays>>())
+        .def("run", &LutEngine::run, nb::arg(), nb::arg(), nb::arg(), nb::arg().noconvert());
+}
+
+} // namespace picosr

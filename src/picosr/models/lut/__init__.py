@@ -1,0 +1,1 @@
+"""4-D table models: SR-LUT and MuLUT."""

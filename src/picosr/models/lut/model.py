@@ -1,0 +1,68 @@
+"""A chain of stages of 4-D tables, run on each colour channel alone."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+from picosr import _native
+from picosr.models.cost import Cost
+from picosr.models.lut.stage import Stage
+from picosr.models.model import Pixels, StoredModel, Tensors
+
+MAX_STAGES = 16
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LutModel(StoredModel):
+    """SR-LUT is one stage with one pattern; MuLUT has more of both. Only the last stage enlarges."""
+
+    family: ClassVar[str] = "lut"
+
+    stages: tuple[Stage, ...] = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.stages) <= MAX_STAGES:
+            raise ValueError(f"a model has 1 to {MAX_STAGES} stages, not {len(self.stages)}")
+        scales = [stage.scale for stage in self.stages]
+        if scales != [1] * (len(scales) - 1) + [self.scale]:
+            raise ValueError(f"the last stage must enlarge by {self.scale} and the rest by 1, not {scales}")
+
+    @property
+    def border(self) -> int:
+        return sum(stage.reach for stage in self.stages)
+
+    def cost(self) -> Cost:
+        costs = [stage.cost() for stage in self.stages]
+        return Cost(
+            additions=dict(sum((Counter(cost.additions) for cost in costs), Counter())),
+            multiplications=dict(sum((Counter(cost.multiplications) for cost in costs), Counter())),
+            receptive_field=2 * self.border + 1,
+            lookups=tuple(reads for cost in costs for reads in cost.lookups),
+            table_bytes=sum(cost.table_bytes for cost in costs),
+        )
+
+    @cached_property
+    def _engine(self) -> _native.LutEngine:
+        return _native.LutEngine([(stage.patterns, stage.tables) for stage in self.stages])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_engine"}
+
+    def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
+        self._engine.run(image, start, stop, out)
+
+    def tensors(self) -> Tensors:
+        return {
+            key: tensor
+            for index, stage in enumerate(self.stages)
+            for key, tensor in stage.tensors(f"stages.{index}.").items()
+        }
+
+    @classmethod
+    def from_tensors(cls, tensors: Tensors, *, name: str, scale: int, origin: Mapping[str, str]) -> Self:
+        # Two tensors a stage: with a stray or an absent one, some stage finds one of its own missing.
+        count = (len(tensors) + 1) // 2
+        stages = tuple(Stage.from_tensors(tensors, f"stages.{index}.") for index in range(count))
+        return cls(name=name, scale=scale, origin=origin, stages=stages)
