@@ -1,0 +1,76 @@
+"""16-bit and float images through an 8-bit model: its detail on top of a full-precision interpolation."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picosr.errors import InputError
+from picosr.models.model import Model
+from picosr.pipeline.bands import for_each_band, run_model
+from picosr.pipeline.neighbours import spread
+from picosr.pipeline.resample import resample
+
+MARGIN = 2
+"""The rows around a band that the interpolation and the weight of the detail read."""
+
+# Second differences, in 8-bit steps. Below the first, real detail is smaller than the model's rounding.
+_SMOOTH, _BUSY = 1.0, 3.0
+_CHUNK_SAMPLES = 1 << 16
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The sample values that the model sees as 0 and 255. The output stays between them."""
+
+    black: float
+    white: float
+
+    @classmethod
+    def spanning(cls, dtype: np.dtype[Any], low: float, high: float) -> Self:
+        """For samples from `low` to `high`: 0 to 1 for floats, widened to hold them, or the bits in use."""
+        if dtype.kind != "f":
+            return cls(0, 2 ** max(8, int(high).bit_length()) - 1)
+        if not (np.isfinite(low) and np.isfinite(high)):
+            raise InputError("the image holds NaN or infinite values; replace them first")
+        return cls(min(0.0, float(low)), max(1.0, float(high)))
+
+
+def _detail_weight(steps: NDArray[np.float32]) -> NDArray[np.float32]:
+    """From 0 where the image is a smooth slope, to 1 near edges and texture."""
+    bend = np.zeros_like(steps)
+    bend[1:-1] = np.abs(np.diff(steps, 2, axis=0))
+    np.maximum(bend[:, 1:-1], np.abs(np.diff(steps, 2, axis=1)), out=bend[:, 1:-1])
+    weight: NDArray[np.float32] = ((spread(bend, np.maximum) - _SMOOTH) / (_BUSY - _SMOOTH)).clip(0, 1)
+    return weight
+
+
+def run_deep(
+    model: Model, image: NDArray[Any], threads: int | None, rows: range, levels: Levels
+) -> NDArray[Any]:
+    """`run_model` for uint16 and float32."""
+    height, width, channels = image.shape
+    scale, step = model.scale, (levels.white - levels.black) / 255
+    exact = np.ascontiguousarray(image, np.float32)
+    steps = (exact - levels.black) / step
+    rounded = np.rint(steps).clip(0, 255)
+    enlarged = run_model(model, rounded.astype(np.uint8), threads, rows)
+    size, kernel = (width * scale, height * scale), "bicubic" if model.border else "box"
+    out = np.empty(enlarged.shape, image.dtype)
+    chunk = max(16, _CHUNK_SAMPLES // (width * channels))
+
+    def work(first: int, last: int) -> None:
+        for start in range(first, last, chunk):
+            stop, top = min(start + chunk, last), max(0, start - MARGIN)
+            weight = _detail_weight(steps[top : stop + MARGIN])[start - top : stop - top] * step
+            made = range(start * scale, stop * scale)
+            part = slice((start - rows.start) * scale, (stop - rows.start) * scale)
+            result = enlarged[part] - resample(rounded, size, kernel, 1, made)
+            result.reshape(stop - start, scale, -1, channels)[...] *= weight.repeat(scale, axis=1)[:, None]
+            result += resample(exact, size, kernel, 1, made)
+            result.clip(levels.black, levels.white, out=result)
+            out[part] = result if out.dtype.kind == "f" else np.rint(result, out=result)
+
+    for_each_band(work, rows, width, threads)
+    return out

@@ -1,0 +1,103 @@
+"""How to reach a size: which passes of a model, before a last resample takes off the excess."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations_with_replacement, count
+from math import floor, prod
+from numbers import Integral, Real
+
+from picosr.errors import UsageError
+from picosr.models.catalogue import CATALOGUE, DEFAULT_MODEL, ModelLike, load_model
+from picosr.models.model import Model
+
+Size = tuple[int, int]
+"""Width and height."""
+
+WantedSize = tuple[int | None, int | None]
+"""Width and height, one of which may be `None` to keep the shape."""
+
+MAX_SCALE = 1024
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Run `passes` in turn on an image of size `source`, then resample if that overshoots `size`."""
+
+    source: Size
+    size: Size
+    passes: tuple[Model, ...]
+
+    @property
+    def enlarged(self) -> Size:
+        """The size after the last pass."""
+        scale = prod(model.scale for model in self.passes)
+        return self.source[0] * scale, self.source[1] * scale
+
+
+def resolve_model(model: ModelLike | None) -> Model | str:
+    """A catalogue name, which stands for all its scales, or one loaded model, if it can enlarge."""
+    model = DEFAULT_MODEL if model is None else model
+    if isinstance(model, str) and model in CATALOGUE:
+        name, task = model, CATALOGUE[model].task
+    else:
+        model = load_model(model)
+        name, task = model.name, model.task
+    if task != "upscale":
+        raise UsageError(f"{name} is a {task} model and cannot enlarge; 'picosr models' lists those that can")
+    return model
+
+
+def own_scale(model: ModelLike | None) -> int:
+    """The scale when none is asked for: that of a loaded model or a model file, and otherwise 2."""
+    model = resolve_model(model)
+    return 2 if isinstance(model, str) else model.scale
+
+
+def check_request(scale: float | None, size: WantedSize | None) -> None:
+    """Refuse a scale or a size that no image could be taken to."""
+    if scale is not None and size is not None:
+        raise UsageError("give a scale or a size, not both")
+    if scale is not None and not (isinstance(scale, Real) and 1 <= scale <= MAX_SCALE):
+        raise UsageError(f"scale must be a number from 1 to {MAX_SCALE}, not {scale!r}")
+    if size is not None:
+        is_pair = isinstance(size, tuple | list) and len(size) == 2
+        sides = [side for side in size if side is not None] if is_pair else []
+        if not sides or not all(isinstance(side, Integral) and side >= 1 for side in sides):
+            raise UsageError(f"size must be a width and a height of at least 1 pixel, not {size!r}")
+
+
+def _target(source: Size, scale: float, size: WantedSize | None) -> Size:
+    width, height = size or (None, None)
+    if size:
+        scale = width / source[0] if width else (height or 0) / source[1]
+    scaled = [max(1, floor(side * float(scale) + 0.5)) for side in source]
+    return int(width or scaled[0]), int(height or scaled[1])
+
+
+def _pass_scales(available: list[int], need: int) -> tuple[int, ...]:
+    """The scales with the least product of at least `need`: as few as can be, the cheapest order first."""
+
+    def candidates() -> Iterator[tuple[int, ...]]:
+        for passes in count():
+            yield from combinations_with_replacement(sorted(available), passes)
+            if min(available) ** passes >= need:
+                return
+
+    return min((scales for scales in candidates() if prod(scales) >= need), key=prod)
+
+
+def make_plan(
+    source: Size, scale: float | None = None, size: WantedSize | None = None, model: ModelLike | None = None
+) -> Plan:
+    """Plan the enlargement of an image of size `source`, by `scale` or to `size`."""
+    check_request(scale, size)
+    model = resolve_model(model)
+    target = _target(source, scale or own_scale(model), size)
+    need = max(-(-new // old) for new, old in zip(target, source, strict=True))
+    if isinstance(model, str):
+        entry = CATALOGUE[model]
+        # With no weights at all, loading says how to make them.
+        available = list(filter(entry.trained, entry.scales)) or list(entry.scales)
+    else:
+        available = [model.scale]
+    return Plan(source, target, tuple(load_model(model, s) for s in _pass_scales(available, need)))

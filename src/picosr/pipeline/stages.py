@@ -1,0 +1,97 @@
+"""The two steps of a plan. Each makes any range of its output rows from a window of its input rows."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picosr.models.model import Model
+from picosr.pipeline import depth
+from picosr.pipeline.alpha import enlarge_alpha, fill_hidden, fill_margin, resample_weighted
+from picosr.pipeline.bands import run_model
+from picosr.pipeline.depth import Levels, run_deep
+from picosr.pipeline.plan import Size
+from picosr.pipeline.resample import needed_rows, resample
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Samples:
+    """What an image's numbers mean: whether the last channel is alpha, and its levels unless it is uint8."""
+
+    alpha: bool = False
+    levels: Levels | None = None
+
+
+@dataclass(frozen=True)
+class ModelPass:
+    """One run of a model over an image of `height` rows."""
+
+    model: Model
+    height: int
+    samples: Samples
+
+    @property
+    def _reach(self) -> int:
+        return max(self.model.border, depth.MARGIN if self.samples.levels else 0)
+
+    def _inputs(self, rows: range) -> range:
+        return range(rows.start // self.model.scale, -(-rows.stop // self.model.scale))
+
+    def needs(self, rows: range) -> range:
+        margin = self._reach + (fill_margin(self._reach) if self.samples.alpha else 0)
+        inputs = self._inputs(rows)
+        return range(max(0, inputs.start - margin), min(self.height, inputs.stop + margin))
+
+    def run(self, window: Array, rows: range, threads: int | None) -> Array:
+        inputs, top = self._inputs(rows), self.needs(rows).start
+        local, levels = range(inputs.start - top, inputs.stop - top), self.samples.levels
+
+        def enlarge(planes: Array) -> Array:
+            if levels:
+                return run_deep(self.model, planes, threads, local, levels)
+            return run_model(self.model, planes, threads, local)
+
+        colour = window[..., :-1] if self.samples.alpha else window
+        alpha = np.ascontiguousarray(window[..., -1]) if self.samples.alpha else None
+        if alpha is not None and self.model.border:
+            colour = fill_hidden(colour, alpha, self._reach)
+        # Of four inks, the model takes cyan, magenta and yellow as a colour image and black as a grey one.
+        parts = [enlarge(colour[..., first : first + 3]) for first in range(0, colour.shape[2], 3)]
+        if alpha is not None:
+            parts.append(enlarge_alpha(alpha, local, self.model.scale, enlarge))
+        skip = rows.start - inputs.start * self.model.scale
+        return _interleave([part[skip : skip + len(rows)] for part in parts])
+
+
+def _interleave(parts: list[Array]) -> Array:
+    if len(parts) == 1:
+        return parts[0]
+    planes = [part[..., channel] for part in parts for channel in range(part.shape[2])]
+    return np.stack(planes, axis=2)  # plane by plane is several times faster than pixel by pixel
+
+
+@dataclass(frozen=True)
+class Resize:
+    """A Lanczos resample, to `size`, of an image of `height` rows."""
+
+    size: Size
+    height: int
+    samples: Samples
+
+    def needs(self, rows: range) -> range:
+        return needed_rows(self.height, self.size[1], rows)
+
+    def run(self, window: Array, rows: range, threads: int | None) -> Array:
+        top, levels = self.needs(rows).start, self.samples.levels
+        resize = partial(
+            resample, size=self.size, threads=threads, rows=rows, top=top, source_height=self.height
+        )
+        out = resample_weighted(window, resize) if self.samples.alpha else resize(window)
+        if levels or self.samples.alpha:
+            low, high = (levels.black, levels.white) if levels else (0, 255)
+            out.clip(low, high, out=out)
+        return out if out.dtype == window.dtype else np.rint(out, out=out).astype(window.dtype)

@@ -1,0 +1,68 @@
+"""Running a plan band by band. The pixels do not depend on where the bands are cut."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import numpy as np
+
+from picosr.pipeline.plan import Plan
+from picosr.pipeline.stages import Array, ModelPass, Resize, Samples
+
+# The largest array that a band may need. Smaller bands spend more of their time on the model's border.
+BAND_BYTES = 32 << 20
+
+
+def _stages(plan: Plan, samples: Samples) -> list[ModelPass | Resize]:
+    stages: list[ModelPass | Resize] = []
+    height = plan.source[1]
+    for model in plan.passes:
+        stages.append(ModelPass(model, height, samples))
+        height *= model.scale
+    if plan.enlarged != plan.size:
+        stages.append(Resize(plan.size, height, samples))
+    return stages
+
+
+def _band_rows(plan: Plan, image: Array, samples: Samples) -> int:
+    width, height = plan.enlarged
+    copies = 2 if samples.alpha or samples.levels else 1
+    row_bytes = width * height / plan.size[1] * image.shape[2] * image.itemsize * copies
+    return max(1, int(BAND_BYTES / row_bytes))
+
+
+def stream_plan(
+    plan: Plan, bands: Iterable[Array], samples: Samples, threads: int | None, band_rows: int | None = None
+) -> Iterator[Array]:
+    """Turn consecutive bands of the input, each rows x W x C, into consecutive bands of the output."""
+    stages, bands = _stages(plan, samples), iter(bands)
+    window, top = next(bands), 0
+    band_rows = band_rows or _band_rows(plan, window, samples)
+    for start in range(0, plan.size[1], band_rows):
+        spans = [range(start, min(start + band_rows, plan.size[1]))]
+        for stage in reversed(stages):
+            spans.insert(0, stage.needs(spans[0]))
+        needed, *made = spans
+
+        parts, top = [window[needed.start - top :]], needed.start
+        while sum(map(len, parts)) < len(needed):
+            parts.append(next(bands))
+        window = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        del parts
+
+        band = window[: len(needed)]
+        for stage, rows in zip(stages, made, strict=True):
+            band = stage.run(band, rows, threads)
+        yield band
+
+
+def run_plan(plan: Plan, image: Array, samples: Samples, threads: int | None) -> Array:
+    """Run `plan` on a whole H x W x C image of uint8, uint16 or float32."""
+    bands = stream_plan(plan, [image], samples, threads)
+    first = next(bands)
+    if len(first) == plan.size[1] and not np.may_share_memory(first, image):
+        return first
+    out, top = np.empty((plan.size[1], *first.shape[1:]), image.dtype), 0
+    for band in chain([first], bands):
+        out[top : top + len(band)] = band
+        top += len(band)
+    return out

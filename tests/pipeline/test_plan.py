@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from picosr import UsageError, load_model
+from picosr.pipeline.plan import make_plan
+
+
+def scales(plan):
+    return [model.scale for model in plan.passes]
+
+
+@pytest.mark.parametrize(
+    ("scale", "size", "passes"),
+    [
+        (1, (100, 60), []),
+        (1.5, (150, 90), [2]),
+        (2.01, (201, 121), [3]),
+        (np.float32(4), (400, 240), [4]),
+        (5, (500, 300), [2, 3]),
+        (8, (800, 480), [2, 4]),
+        (13, (1300, 780), [4, 4]),
+        (17, (1700, 1020), [2, 3, 3]),
+    ],
+)
+def test_a_scale_takes_the_nearest_larger_product_of_passes(scale, size, passes):
+    plan = make_plan((100, 60), scale, model="bicubic")
+    assert (plan.size, scales(plan)) == (size, passes)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "size", "passes"),
+    [
+        ((120, 170), (120, 170), [3]),
+        ((400, None), (400, 240), [4]),
+        ((None, 90), (150, 90), [2]),
+        ((50, 30), (50, 30), []),
+    ],
+)
+def test_a_size_is_reached_on_both_sides(wanted, size, passes):
+    plan = make_plan((100, 60), size=wanted, model="bicubic")
+    assert (plan.size, scales(plan)) == (size, passes)
+
+
+@pytest.mark.parametrize(("scale", "side", "passes"), [(None, 40, [4]), (2, 20, [4]), (8, 80, [4, 4])])
+def test_a_loaded_model_has_only_its_own_scale(scale, side, passes):
+    plan = make_plan((10, 10), scale, model=load_model("bicubic", 4))
+    assert (plan.size, scales(plan)) == ((side, side), passes)
+
+
+def test_a_name_without_a_scale_doubles():
+    assert make_plan((10, 7), model="bicubic").size == (20, 14)
+
+
+@pytest.mark.parametrize("scale", [0, -2, 0.5, float("nan"), float("inf"), 1e9, "2"])
+def test_a_wrong_scale_is_refused(scale):
+    with pytest.raises(UsageError, match="scale must be a number from 1"):
+        make_plan((10, 10), scale, model="bicubic")
+
+
+@pytest.mark.parametrize("size", [(0, 5), (None, None), (5,), 5, (2.5, 4), "20x20"])
+def test_a_wrong_size_is_refused(size):
+    with pytest.raises(UsageError, match="size must be a width and a height"):
+        make_plan((10, 10), size=size, model="bicubic")
+
+
+def test_a_scale_and_a_size_together_are_refused():
+    with pytest.raises(UsageError, match="not both"):
+        make_plan((10, 10), 2, (20, 20), "bicubic")
