@@ -16,7 +16,7 @@ _FAINT, _NEAR = 32, 4
 
 def fill_margin(reach: int) -> int:
     """The rows around a band that `fill_hidden` reads."""
-    return reach + 2 * _NEAR
+    return reach + 2 * _NEAR + 1
 
 
 def fill_hidden(colour: Array, alpha: Array, reach: int) -> Array:
@@ -37,7 +37,8 @@ def fill_hidden(colour: Array, alpha: Array, reach: int) -> Array:
     filled[1:-1, 1:-1] = colour
     pixels = filled.view(np.dtype((np.void, channels * colour.itemsize))).ravel()
     pixels[empty] = np.zeros((), pixels.dtype)
-    edge = np.flatnonzero(np.pad(spread(hidden, np.maximum) & ~hidden, 1))
+    solid = alpha > spread(peak, np.maximum) / np.float32(_FAINT)  # not the faint side of a hidden ring
+    edge = np.flatnonzero(np.pad(spread(hidden, np.maximum) & solid, 1))
     row = width + 2
     for _ in range(reach + _NEAR):
         ring = []
