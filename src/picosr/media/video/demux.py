@@ -1,0 +1,173 @@
+"""Reading a video file: pictures from its video tracks, and the packets of the rest."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from picosr.errors import InputError
+from picosr.media.video.containers import DEMUXERS
+from picosr.media.video.decode import Decoder, describe, open_decoder
+from picosr.media.video.log import captured_log
+from picosr.media.video.track import Note, Picture, Track
+
+# Broadcasts and discs are cut anywhere, lose packets and restart their clocks, and are still whole files.
+_BROADCAST = ("mpegts", "mpeg")
+# The MP4 and Matroska demuxers log these and carry on as if nothing were missing.
+_DAMAGE = ("ended prematurely", "partial file", "EBML", "exceeds containing")
+
+
+def _moving(container: InputContainer) -> list[VideoStream]:
+    """The video streams, less cover art and the thumbnails of chapters."""
+    still = Disposition.attached_pic | Disposition.timed_thumbnails
+    return [stream for stream in container.streams.video if not stream.disposition & still]
+
+
+class Demuxer:
+    def __init__(self, path: Path, threads: int, note: Note) -> None:
+        self.path, self.threads, self.note = path, threads, note
+        self.seconds = 0.0
+        with self._open() as container:
+            self.is_broadcast = container.format.name in _BROADCAST
+            self.tracks = self._probe(container)
+        self.container = self._open()
+
+    def close(self) -> None:
+        self.container.close()
+
+    def _open(self) -> InputContainer:
+        limits = {"protocol_whitelist": "file", "format_whitelist": DEMUXERS}
+        try:
+            with self._watching():
+                return av.open(
+                    f"file:{self.path.absolute()}",
+                    container_options=limits,
+                    metadata_errors="surrogateescape",
+                )
+        except av.FFmpegError:
+            raise InputError(
+                f"{self.path}: is cut short, damaged or not a known kind of video; check that it plays"
+            ) from None
+
+    @contextmanager
+    def _watching(self) -> Iterator[None]:
+        with captured_log(av.logging.ERROR) as lines:
+            yield
+        if any(sign in message for _, _, message in lines for sign in _DAMAGE):
+            raise self._damaged()
+
+    def _damaged(self) -> InputError:
+        where = f" near {self.seconds:.1f} s" if self.seconds > 0 else ""
+        return InputError(
+            f"{self.path}: is cut short or damaged{where}; get a whole copy, or re-encode it with ffmpeg"
+        )
+
+    def _tolerate_damage(self) -> None:
+        if not self.is_broadcast:
+            raise self._damaged() from None
+        self.note("the broadcast stream has gaps, which are concealed as a player would")
+
+    def _packets(self, container: InputContainer) -> Iterator["av.Packet[Any]"]:
+        packets = container.demux()
+        while True:
+            try:
+                with self._watching():
+                    packet = next(packets, None)
+            except av.FFmpegError:
+                raise self._damaged() from None
+            if packet is None:
+                return
+            if packet.size:
+                yield packet
+
+    def _probe(self, container: InputContainer) -> list[Track]:
+        """Describe each video track. Rotation, chroma siting and HDR metadata show only on its frames."""
+        streams = _moving(container)
+        if not streams:
+            raise InputError(f"{self.path}: has no video track; there is nothing to enlarge")
+        for stream in streams:
+            if stream.codec_context is None:
+                raise InputError(
+                    f"{self.path}: PyAV has no decoder for video track {stream.index}; "
+                    "re-encode it with ffmpeg first"
+                )
+        waiting = {stream.index: open_decoder(stream, 1) for stream in streams}
+        first: dict[int, av.VideoFrame] = {}
+
+        def feed(index: int, packet: "av.Packet[Any] | None") -> None:
+            try:
+                if frames := waiting[index].decode(packet):
+                    first[index] = frames[0]
+                    del waiting[index]
+            except av.FFmpegError:
+                self._tolerate_damage()
+
+        for packet in self._packets(container):
+            if packet.stream_index in waiting:
+                feed(packet.stream_index, packet)
+            if not waiting:
+                break
+        for index in list(waiting):
+            feed(index, None)
+        if waiting:
+            raise InputError(f"{self.path}: video track {min(waiting)} has no frames; check that it plays")
+        return [describe(stream, first[stream.index], str(self.path), self.note) for stream in streams]
+
+    def read(self, indices: Collection[int]) -> Iterator["Picture | av.Packet[Any]"]:
+        """The pictures and packets of the streams in `indices`, in the file's order."""
+        streams = {stream.index: stream for stream in _moving(self.container)}
+        decoders = {
+            track.index: Decoder(streams[track.index], track, self.threads, self.note)
+            for track in self.tracks
+            if track.index in indices
+        }
+        clock = _Clock()
+        for packet in self._packets(self.container):
+            if packet.stream_index not in indices:
+                continue
+            if self.is_broadcast:
+                clock.join(packet)
+            if packet.dts is not None:
+                self.seconds = float(packet.dts * packet.time_base)
+            if packet.is_corrupt:
+                self._tolerate_damage()
+            if packet.stream_index in decoders:
+                yield from self._decode(decoders[packet.stream_index], packet)
+            else:
+                yield packet
+        for decoder in decoders.values():
+            yield from self._decode(decoder, None)
+
+    def _decode(self, decoder: Decoder, packet: "av.Packet[Any] | None") -> Iterator[Picture]:
+        try:
+            yield from decoder.decode(packet)
+        except av.FFmpegError:
+            self._tolerate_damage()
+        if decoder.corrupt:
+            self._tolerate_damage()
+
+
+class _Clock:
+    """Joins the parts of a broadcast stream whose clock restarts, keeping its tracks in step."""
+
+    def __init__(self) -> None:
+        self.shift = Fraction(0)
+        self.due: dict[int, Fraction] = {}
+
+    def join(self, packet: "av.Packet[Any]") -> None:
+        unit = packet.time_base
+        if packet.dts is not None and packet.stream.type in ("video", "audio"):
+            time = packet.dts * unit + self.shift
+            due = self.due.get(packet.stream_index, time)
+            if not due - Fraction(1, 10) <= time <= due + 10:
+                self.shift += due - time
+            self.due[packet.stream_index] = (packet.dts + (packet.duration or 1)) * unit + self.shift
+        shift = round(self.shift / unit)
+        packet.pts = None if packet.pts is None else packet.pts + shift
+        packet.dts = None if packet.dts is None else packet.dts + shift

@@ -1,0 +1,127 @@
+"""A video track and its pictures, described without PyAV."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from av import VideoFrame
+
+Plane = NDArray[Any]
+Size = tuple[int, int]
+Note = Callable[[str], None]
+
+MAX_SIDE = 16384
+DEINTERLACED = "interlaced frames are deinterlaced"
+
+# Code points of ITU-T H.273, which FFmpeg uses too.
+RGB, BT709, UNSPECIFIED, BT601_625, BT601_525 = 0, 1, 2, 5, 6
+LIMITED, FULL = 1, 2
+
+_STEPS = {"444": (1, 1), "422": (2, 1), "420": (2, 2), "440": (1, 2), "411": (4, 1), "410": (4, 4)}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A planar pixel format. The planes are Y, Cb, Cr, or G, B, R, or grey alone, and then any alpha."""
+
+    kind: Literal["yuv", "gbr", "gray"]
+    bits: int = 8
+    step: tuple[int, int] = (1, 1)
+    """Luma samples for each chroma sample, across and down."""
+    alpha: bool = False
+
+    @staticmethod
+    def parse(name: str) -> "Layout | None":
+        """The layout of one of FFmpeg's pixel formats, if that is planar and little-endian."""
+        match = re.fullmatch(r"(?:yuvj?(a?)(4\d\d)p|(gbr)(a?)p|gray)(?:(9|1[0246])le)?", name)
+        if not match:
+            return None
+        kind: Literal["yuv", "gbr", "gray"] = "yuv" if match[2] else "gbr" if match[3] else "gray"
+        return Layout(kind, int(match[5] or 8), _STEPS[match[2] or "444"], bool(match[1] or match[4]))
+
+    @property
+    def sampling(self) -> str:
+        return next(name for name, step in _STEPS.items() if step == self.step)
+
+    @property
+    def name(self) -> str:
+        alpha = "a" * self.alpha
+        stem = {"yuv": f"yuv{alpha}{self.sampling}p", "gbr": f"gbr{alpha}p", "gray": "gray"}[self.kind]
+        return stem if self.bits == 8 else f"{stem}{self.bits}le"
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype("u1" if self.bits == 8 else "<u2")
+
+    def shapes(self, size: Size) -> list[tuple[int, int]]:
+        """The rows and columns of each plane."""
+        whole = size[1], size[0]
+        chroma = -(-size[1] // self.step[1]), -(-size[0] // self.step[0])
+        return [whole] + [chroma] * (0 if self.kind == "gray" else 2) + [whole] * self.alpha
+
+
+@dataclass(frozen=True)
+class Colour:
+    range: int = 0
+    matrix: int = UNSPECIFIED
+    primaries: int = UNSPECIFIED
+    transfer: int = UNSPECIFIED
+
+
+@dataclass(frozen=True)
+class Hdr:
+    """Static HDR metadata."""
+
+    mastering: tuple[float, ...] | None = None
+    """x and y of the display's green, blue, red and white, then its most and least cd/m2."""
+    light: tuple[int, int] | None = None
+    """MaxCLL and MaxFALL."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Track:
+    index: int = 0
+    size: Size
+    layout: Layout
+    siting: str = "unspecified"
+    """FFmpeg's name for where a chroma sample lies among its luma samples."""
+    colour: Colour = Colour()
+    hdr: Hdr = Hdr()
+    aspect: Fraction | None = None
+    """A pixel's width over its height."""
+    display: tuple[int, ...] | None = None
+    """The 3 x 3 matrix that turns and mirrors the picture for display."""
+    rate: Fraction
+    time_base: Fraction
+    frames: int | None = None
+
+    @property
+    def is_sideways(self) -> bool:
+        return self.display is not None and abs(self.display[1]) > abs(self.display[0])
+
+    def upright(self) -> "Track":
+        """This track with its display matrix applied to the pixels, for a container that has no such tag."""
+        if not self.is_sideways:
+            return replace(self, display=None)
+        aspect = 1 / self.aspect if self.aspect else None
+        return replace(self, display=None, size=(self.size[1], self.size[0]), aspect=aspect)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """One frame of track `index`. Times are in the track's time base."""
+
+    index: int
+    planes: list[Plane]
+    pts: int
+    duration: int
+    widening: float = 1.0
+    """Its displayed width over height, relative to that of the track's first picture."""
+    carrier: "VideoFrame | None" = None
+    """The decoded frame, if it has side data that an encoder writes again, such as closed captions."""
