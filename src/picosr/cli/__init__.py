@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from picosr.cli import import_tables, models, train
+from picosr.cli import compare, energy, eval, import_tables, models, results, train
 from picosr.cli.console import report_error
 from picosr.errors import PicosrError, UsageError
 
@@ -18,6 +18,10 @@ app.callback()(lambda: None)
 app.command("models")(models.models)
 app.command("import")(import_tables.import_tables)
 app.command("train")(train.train)
+app.command("eval")(eval.eval_)
+app.command("energy")(energy.energy)
+app.command("compare")(compare.compare)
+app.command("results")(results.results)
 
 
 def main() -> None:

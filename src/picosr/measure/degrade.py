@@ -1,11 +1,13 @@
 """Making a model's input from ground truth."""
 
+from io import BytesIO
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from picosr.errors import InputError, UsageError
+from picosr.models.model import Pixels
 from picosr.pipeline.resample import resample
 
 
@@ -32,3 +34,12 @@ def shrink(image: ArrayLike, scale: int, filter: str = "bicubic") -> NDArray[Any
     height, width = image.shape[:2]
     low = resample(image, (width, height // scale), filter, threads=1)
     return resample(low, (width // scale, height // scale), filter, threads=1)
+
+
+def compress(image: Pixels, quality: int) -> Pixels:
+    """An H x W or H x W x 3 image after a trip through JPEG, with libjpeg's tables and 4:2:0 chroma."""
+    from PIL import Image
+
+    file = BytesIO()
+    Image.fromarray(image).save(file, "JPEG", quality=quality, subsampling="4:2:0")
+    return np.asarray(Image.open(file))

@@ -1,0 +1,114 @@
+"""`picosr compare`."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from picosr.atomic import atomic_path, refuse_existing
+from picosr.cli.console import say
+from picosr.cli.selection import Jpeg, Models, Overwrite, Shrink, Threads, select_models
+from picosr.errors import InputError, UsageError
+from picosr.models.catalogue import DEFAULT_MODEL
+from picosr.models.model import Pixels
+
+if TYPE_CHECKING:
+    from picosr.report.comparison import Box
+
+# The most pixels in one panel. A page holds a PNG of each, and a sheet lays them all side by side.
+_PANEL_PIXELS = {".html": 25_000_000, ".png": 4_000_000}
+# The side of the automatic crop, in input pixels.
+_CROP_SIDE = 32
+
+
+def _parse_crop(crop: str, picture: Pixels) -> "Box":
+    from picosr.report.comparison import Box
+
+    if not re.fullmatch(r"\d{1,9}(, ?\d{1,9}){3}", crop):
+        raise UsageError(f"--crop takes X,Y,WIDTH,HEIGHT such as 100,80,64,64, not {crop!r}")
+    box = Box(*map(int, crop.split(",")))
+    height, width = picture.shape[:2]
+    if not (0 < box.width <= width - box.x and 0 < box.height <= height - box.y):
+        raise UsageError(f"--crop {crop} is empty or reaches outside the {width}x{height} pixels compared")
+    return box
+
+
+def compare(
+    image: Annotated[
+        Path, typer.Argument(help="The ground truth, or with --no-truth the picture to enlarge.")
+    ],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE", help="A .png sheet or an .html page.")
+    ],
+    models: Models = None,
+    scale: Annotated[
+        int | None,
+        typer.Option("-s", "--scale", metavar="SCALE", help="Default: the smallest that the models share."),
+    ] = None,
+    crop: Annotated[
+        str | None,
+        typer.Option(
+            metavar="X,Y,W,H", help="The part to show. Default: a sheet's most detailed; a page's all."
+        ),
+    ] = None,
+    no_truth: Annotated[
+        bool, typer.Option("--no-truth", help="Enlarge the picture as it is, and give no scores.")
+    ] = False,
+    shrink: Shrink = "bicubic",
+    jpeg: Jpeg = None,
+    overwrite: Overwrite = False,
+    threads: Threads = None,
+) -> None:
+    """Show what several models make of one picture.
+
+    The picture is shrunk, enlarged again and scored. Without -m, by bicubic and the default model.
+    """
+    from picosr.measure.datasets import display_name
+    from picosr.measure.protocol import Upscaling
+    from picosr.media import read_pixels
+    from picosr.report.comparison import Box, compare_with_truth, compare_without_truth, most_detailed
+    from picosr.report.page import build_page
+    from picosr.report.sheet import draw_sheet
+
+    if (suffix := output.suffix.lower()) not in _PANEL_PIXELS:
+        raise UsageError(f"{output}: name a .png file for a sheet, or an .html file for a page")
+    if output.exists() and image.exists() and output.samefile(image):
+        raise UsageError(f"{output}: is the picture itself; name another file to write")
+    refuse_existing(output, overwrite)
+    [(scale, chosen)] = select_models(
+        models or ["bicubic", DEFAULT_MODEL], None if scale is None else [scale]
+    ).items()
+    protocol = Upscaling(scale, shrink, jpeg)
+    if no_truth and not protocol.standard:
+        raise UsageError("--shrink and --jpeg degrade a ground truth, so they do not go with --no-truth")
+
+    picture = read_pixels(image)
+    try:
+        problem = None if no_truth else protocol.pose(picture)
+    except InputError as error:
+        raise InputError(f"{image}: {error}; pass --no-truth to enlarge it as it is") from error
+    picture, growth = (problem.truth, 1) if problem else (picture, scale)
+    if crop is not None:
+        region = _parse_crop(crop, picture)
+    elif suffix == ".png":
+        region = most_detailed(picture, _CROP_SIDE * scale // growth)
+    else:
+        region = Box(0, 0, picture.shape[1], picture.shape[0])
+    if region.width * region.height * growth**2 > _PANEL_PIXELS[suffix]:
+        raise InputError(
+            f"{image}: {region.width * growth}x{region.height * growth} pixels a model is over the limit of "
+            f"{_PANEL_PIXELS[suffix] // 10**6} megapixels for {suffix}; choose a smaller part with --crop"
+        )
+
+    title = f"{display_name(image)} at x{scale}" + ("" if protocol.standard else f" ({protocol.degradation})")
+    if problem:
+        comparison = compare_with_truth(title, problem, region, protocol, chosen, threads)
+    else:
+        comparison = compare_without_truth(title, picture, region, protocol, chosen, threads)
+    with atomic_path(output, overwrite=overwrite) as temporary:
+        if suffix == ".png":
+            draw_sheet(comparison).save(temporary)
+        else:
+            temporary.write_text(build_page(comparison), "utf-8")
+    say(f"wrote {output}")

@@ -1,0 +1,125 @@
+"""`picosr eval`."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from picosr.cli.console import print_json, print_table, report_error
+from picosr.cli.selection import Jpeg, Json, Models, Overwrite, Scales, Shrink, Threads, select_models
+from picosr.errors import InputError, UsageError
+from picosr.models.catalogue import DEFAULT_MODEL
+from picosr.models.model import Model
+
+if TYPE_CHECKING:
+    from picosr.measure.evaluate import Result
+    from picosr.measure.protocol import Protocol
+    from picosr.report.rows import Row
+
+
+def score_folders(
+    folders: Sequence[Path], plan: "Mapping[Protocol, Sequence[Model]]", threads: int | None
+) -> "tuple[list[Result], bool]":
+    """Score every folder under a progress bar, reporting what fails. Also tell whether anything did."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from picosr.measure.datasets import find_dataset
+    from picosr.measure.evaluate import evaluate
+
+    failures: set[str] = set()
+
+    def fail(error: Exception) -> None:
+        if str(error) not in failures:  # a bad file is met again at every scale
+            failures.add(str(error))
+            report_error(error)
+
+    jobs = []
+    for folder in dict.fromkeys(folders):
+        for protocol, models in plan.items():
+            try:
+                jobs.append(
+                    (find_dataset(folder, protocol.scale, supplied=protocol.takes_supplied), protocol, models)
+                )
+            except (InputError, OSError) as error:
+                fail(error)
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
+        bar = progress.add_task("Scoring", total=sum(len(dataset.samples) for dataset, *_ in jobs))
+
+        def on_image(error: Exception | None) -> None:
+            progress.advance(bar)
+            if error:
+                fail(error)
+
+        results = [result for job in jobs for result in evaluate(*job, threads, on_image)]
+    return results, bool(failures)
+
+
+def _print_scores(rows: "Sequence[Row]") -> None:
+    def number(value: float | None, digits: int) -> str:
+        return "" if value is None else f"{value:.{digits}f}"
+
+    columns = {
+        "model": [row["model"] for row in rows],
+        "dataset": [row["dataset"] for row in rows],
+        "image": [row["image"] or f"mean of {row['images']}" for row in rows],
+        "scale": [f"x{row['scale']}" for row in rows],
+        "PSNR": [number(row["psnr"], 2) for row in rows],
+        "SSIM": [number(row["ssim"], 4) for row in rows],
+        "published\nPSNR": [number(row["published_psnr"], 2) for row in rows],
+        "published\nSSIM": [number(row["published_ssim"], 4) for row in rows],
+    }
+    shown = {title: cells for title, cells in columns.items() if any(cells)}
+    print_table(list(shown), zip(*shown.values(), strict=True), text_columns=3)
+
+
+def eval_(
+    folders: Annotated[
+        list[Path],
+        typer.Argument(metavar="DIR...", help="A folder of ground truth, or a set with HR/ and LR_bicubic/."),
+    ],
+    models: Models = None,
+    scales: Scales = None,
+    shrink: Shrink = "bicubic",
+    jpeg: Jpeg = None,
+    per_image: Annotated[bool, typer.Option("--per-image", help="Also list every image.")] = False,
+    published: Annotated[
+        bool, typer.Option("--published", help="Also list the papers' other methods.")
+    ] = False,
+    as_json: Json = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw PSNR against energy: .png, .svg or .pdf.")
+    ] = None,
+    overwrite: Overwrite = False,
+    threads: Threads = None,
+) -> None:
+    """Score models by PSNR and SSIM, as papers do.
+
+    Without -m, it scores bicubic and the default model.
+    """
+    from picosr.measure.protocol import Upscaling
+    from picosr.report.plot import check_plot, energy_charts, save_plot
+    from picosr.report.rows import json_safe, score_rows, write_csv
+
+    if as_json and as_csv:
+        raise UsageError("--json and --csv both print to standard output; choose one")
+    if plot:
+        check_plot(plot, overwrite)
+    chosen = select_models(models or ["bicubic", DEFAULT_MODEL], scales)
+    results, failed = score_folders(folders, {Upscaling(s, shrink, jpeg): chosen[s] for s in chosen}, threads)
+
+    rows = score_rows(results, per_image=per_image, published=published)
+    if as_json:
+        print_json(json_safe(rows))
+    elif as_csv:
+        write_csv(rows, sys.stdout)
+    elif rows:
+        _print_scores(rows)
+    if plot and (complete := [result for result in results if result.mean]):
+        save_plot(energy_charts(complete), plot, overwrite=overwrite)
+    if failed:
+        raise typer.Exit(1)

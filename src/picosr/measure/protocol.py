@@ -1,0 +1,115 @@
+"""How a task is posed to a model and how its answer is scored. A new task is one more `Protocol`."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from picosr.errors import InputError, UsageError
+from picosr.measure.degrade import compress, crop_to_multiple, shrink
+from picosr.measure.scores import SSIM_WINDOW, luma, plane_psnr, plane_ssim
+from picosr.models.filters import FILTERS
+from picosr.models.model import Model, Pixels
+from picosr.pipeline.upscale import upscale
+
+
+@dataclass(frozen=True)
+class Score:
+    psnr: float
+    ssim: float
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A model's input, the right answer, and a function that scores an answer against it."""
+
+    given: Pixels
+    truth: Pixels
+    score: Callable[[Pixels], Score]
+
+
+@dataclass(frozen=True)
+class Protocol(ABC):
+    scale: int
+
+    @property
+    @abstractmethod
+    def degradation(self) -> str:
+        """How the input is made from the ground truth, in a word or two."""
+
+    @property
+    @abstractmethod
+    def standard(self) -> bool:
+        """Whether scores can be set beside published ones."""
+
+    @property
+    @abstractmethod
+    def takes_supplied(self) -> bool:
+        """Whether the shrunk images that come with a set are the right input."""
+
+    @abstractmethod
+    def pose(self, truth: Pixels, supplied: Pixels | None = None) -> Problem:
+        """Make the problem whose answer is `truth`. Raises `InputError` if it cannot be scored."""
+
+    @abstractmethod
+    def solve(self, model: Model, given: Pixels, threads: int | None) -> Pixels:
+        """Run `model` as users do."""
+
+    @abstractmethod
+    def preview(self, given: Pixels) -> Pixels:
+        """The input, unimproved, as a picture of the answer's size."""
+
+
+@dataclass(frozen=True)
+class Upscaling(Protocol):
+    """Shrink, perhaps compress, enlarge, and score on luma.
+
+    As in MuLUT's code, `scale` pixels are shaved for PSNR. SSIM loses only the border that its window needs.
+    """
+
+    filter: str = "bicubic"
+    jpeg: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.filter not in FILTERS:
+            raise UsageError(f"unknown filter {self.filter!r}; choose from {', '.join(FILTERS)}")
+
+    @property
+    def degradation(self) -> str:
+        return self.filter + (f", JPEG {self.jpeg}" if self.jpeg else "")
+
+    @property
+    def standard(self) -> bool:
+        return self.takes_supplied and self.jpeg is None
+
+    @property
+    def takes_supplied(self) -> bool:
+        return self.filter == "bicubic"
+
+    def pose(self, truth: Pixels, supplied: Pixels | None = None) -> Problem:
+        scale, (height, width) = self.scale, truth.shape[:2]
+        least = max(math.ceil(SSIM_WINDOW / scale), 3) * scale
+        if min(height, width) < least:
+            raise InputError(
+                f"{width}x{height} is too small to score at x{scale}, which needs {least}x{least}"
+            )
+        if supplied is not None and supplied.shape[:2] != (height // scale, width // scale):
+            raise InputError(
+                f"wrong size: {width}x{height} shrunk by {scale} is {width // scale}x{height // scale}, "
+                f"not {supplied.shape[1]}x{supplied.shape[0]}"
+            )
+        given = shrink(truth, scale, self.filter) if supplied is None else supplied
+        truth = crop_to_multiple(truth, scale)
+        reference, shaved = luma(truth), (slice(scale, -scale),) * 2
+
+        def score(answer: Pixels) -> Score:
+            plane = luma(answer)
+            return Score(plane_psnr(reference[shaved], plane[shaved]), plane_ssim(reference, plane))
+
+        return Problem(compress(given, self.jpeg) if self.jpeg else given, truth, score)
+
+    def solve(self, model: Model, given: Pixels, threads: int | None) -> Pixels:
+        return upscale(given, self.scale, model, threads)
+
+    def preview(self, given: Pixels) -> Pixels:
+        return upscale(given, self.scale, "nearest")

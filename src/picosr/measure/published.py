@@ -1,0 +1,71 @@
+"""The figures of `published.toml`: what papers report, and never what this project measured."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from picosr.measure.datasets import STANDARD_SETS
+
+
+@dataclass(frozen=True)
+class Published:
+    """One row of a paper's table. `model` is picosr's name for the method, where it has one."""
+
+    source: str
+    method: str
+    scale: int
+    psnr: Mapping[str, float]
+    ssim: Mapping[str, float]
+    model: str | None = None
+    picojoules: float | None = None
+    multiplications: float | None = None
+    additions: float | None = None
+    table_bytes: float | None = None
+    receptive_field: int | None = None
+
+
+@dataclass(frozen=True)
+class PublishedTable:
+    source: str
+    about: str
+    rows: tuple[Published, ...]
+
+
+@cache
+def _document() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+
+
+def _row(source: str, fields: dict[str, Any]) -> Published:
+    scores = {name: fields.pop(name) for name in STANDARD_SETS if name in fields}
+    table_bytes = fields.pop("table_mib", 0) * 2**20 + fields.pop("table_kib", 0) * 2**10
+    return Published(
+        source=source,
+        psnr={name: score[0] for name, score in scores.items()},
+        ssim={name: score[1] for name, score in scores.items() if len(score) > 1},
+        table_bytes=table_bytes or None,
+        **fields,
+    )
+
+
+@cache
+def published_tables() -> tuple[PublishedTable, ...]:
+    """Every table, row for row."""
+    return tuple(
+        PublishedTable(t["source"], t["about"], tuple(_row(t["source"], dict(row)) for row in t["rows"]))
+        for t in _document()["tables"]
+    )
+
+
+def published_scores(dataset: str, scale: int) -> list[Published]:
+    """One row a method for a standard set. Where two tables list a method, the one with SSIM is taken."""
+    rows = [r for t in published_tables() for r in t.rows if r.scale == scale and dataset in r.psnr]
+    return list({row.method: row for row in sorted(rows, key=lambda row: dataset in row.ssim)}.values())
+
+
+def published_prices(operation: str) -> dict[str, float]:
+    """The picojoules of an "addition" or a "multiplication", by data type."""
+    return dict(_document()["operations"][operation])
