@@ -48,17 +48,19 @@ _ALIASES = {codec.encoder: codec.name for codec in CODECS.values()} | {"h265": "
 
 
 def choose_codec(asked: str | None, crf: float | None, container: Container, layout: Layout) -> Codec:
+    held = {name: CODECS[name] for name in container.codecs}
+    if "vp9" in held and not container.is_matroska:  # its alpha is a second picture that only Matroska stores
+        held["vp9"] = replace(held["vp9"], alpha=False)
     if asked is None:
-        held = [CODECS[name] for name in container.codecs]
-        codec = min(held, key=lambda c: (layout.bits > c.usual_bits, layout.alpha and not c.alpha))
+        codec = min(held.values(), key=lambda c: (layout.bits > c.usual_bits, layout.alpha and not c.alpha))
     elif (name := _ALIASES.get(asked.lower(), asked.lower())) not in CODECS:
         raise UsageError(f"unknown codec '{asked}'; choose from {', '.join(CODECS)}")
-    elif name not in container.codecs:
+    elif name not in held:
         raise UsageError(
-            f"{container.muxer} cannot hold {name}; choose from {', '.join(container.codecs)}, or write .mkv"
+            f"{container.muxer} cannot hold {name}; choose from {', '.join(held)}, or write .mkv"
         )
     else:
-        codec = CODECS[name]
+        codec = held[name]
     if crf is not None and not codec.crfs:
         raise UsageError(f"{codec.name} has no --crf; leave it out, or choose another --codec")
     if crf is not None and crf not in codec.crfs:

@@ -72,6 +72,7 @@ class Decoder:
         self.deinterlacer = Deinterlacer()
         self.period = max(1, round(1 / (track.rate * track.time_base)))
         self.last: int | None = None
+        self.is_avi = stream.container.format.name == "avi"
         self.corrupt = False
         self.shapes: dict[tuple[int, int], float] = {}
 
@@ -89,8 +90,8 @@ class Decoder:
             yield from self._pictures(self.deinterlacer.flush())
 
     def _stamp(self, frame: av.VideoFrame) -> None:
-        """Raw streams and AVI leave times out, and encoders refuse one that repeats."""
-        pts = frame.best_effort_timestamp
+        """AVI has only decoding times, raw streams have none, and encoders refuse a time that repeats."""
+        pts = frame.dts if self.is_avi else frame.best_effort_timestamp
         if pts is None:
             pts = 0 if self.last is None else self.last + self.period
         frame.pts = self.last = pts if self.last is None else max(pts, self.last + 1)

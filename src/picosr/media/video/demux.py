@@ -29,12 +29,19 @@ def _moving(container: InputContainer) -> list[VideoStream]:
     return [stream for stream in container.streams.video if not stream.disposition & still]
 
 
+def _ends_before_its_index(container: InputContainer) -> bool:
+    last = [stream.index_entries[-1] for stream in container.streams if len(stream.index_entries)]
+    return any(entry.pos + entry.size > (container.size or 0) for entry in last)
+
+
 class Demuxer:
     def __init__(self, path: Path, threads: int, note: Note) -> None:
         self.path, self.threads, self.note = path, threads, note
         self.seconds = 0.0
         with self._open() as container:
             self.is_broadcast = container.format.name in _BROADCAST
+            if "mov" in container.format.name and _ends_before_its_index(container):
+                raise self._damaged()
             self.tracks = self._probe(container)
         self.container = self._open()
 

@@ -1,6 +1,7 @@
 """Writing a video file: encoded pictures, copied packets, chapters and tags."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -33,6 +34,16 @@ def _fresh(tags: Mapping[str, str]) -> dict[str, str]:
     return {key: value for key, value in tags.items() if not _STALE.fullmatch(key)}
 
 
+def _timescale(source: InputContainer) -> int:
+    """MP4's ticks a second: enough to state each track's start exactly, while its length fits 31 bits."""
+    timescale, seconds = 1000, ((source.start_time or 0) + (source.duration or 0)) / av.time_base + 1
+    for stream in (*source.streams.video, *source.streams.audio):
+        finer = lcm(timescale, ((stream.start_time or 0) * (stream.time_base or 1)).denominator)
+        if finer * seconds < 1 << 31:
+            timescale = finer
+    return timescale
+
+
 @dataclass(frozen=True)
 class Encoding:
     track: Track
@@ -51,6 +62,7 @@ class Muxer:
         )
         self.encoders: dict[int, tuple[VideoStream, Encoding]] = {}
         self.copies: dict[int, Stream] = {}
+        self.frames: Counter[int] = Counter()
         self.last_dts: dict[int, int] = {}
 
     def start(
@@ -72,7 +84,7 @@ class Muxer:
                 self._attach(stream, source)
             self.output.metadata.update(_fresh(source.metadata))
             self.output.set_chapters(source.chapters() if self.container.chapters else [])
-        self.output.container_options.update(self._options(encodings[0].track))
+        self.output.container_options.update(self._options(source))
         with self._writing():
             self.output.start_encoding()
 
@@ -130,7 +142,7 @@ class Muxer:
     def _needs_display_size(self, track: Track) -> bool:
         return self.container.is_matroska and track.aspect not in (None, 1)
 
-    def _options(self, track: Track) -> dict[str, str]:
+    def _options(self, source: InputContainer | None) -> dict[str, str]:
         if self.container.is_matroska:
             edited = any(self._needs_display_size(encoding.track) for _, encoding in self.encoders.values())
             # Audio that starts before zero, as AAC's priming does, must not push the pictures later.
@@ -141,17 +153,16 @@ class Muxer:
         keyed = any("." in key for key in self.output.metadata) and not any(
             map(is_cover, self.copies.values())
         )
-        # Start times are stored in the movie's time scale.
-        timescale = lcm(1000, track.time_base.denominator)
         return {
             "movflags": "+faststart" + "+use_metadata_tags" * keyed,
-            "movie_timescale": str(timescale if timescale < 1 << 24 else track.time_base.denominator),
+            "movie_timescale": str(_timescale(source) if source else 1000),
         }
 
     def write(self, item: "Picture | av.Packet[Any]") -> None:
         with self._writing():
             if isinstance(item, Picture):
                 stream, encoding = self.encoders[item.index]
+                self.frames[item.index] += 1
                 if item.carrier and sidedata.has_captions(item.carrier) and not encoding.codec.captions:
                     self.note(f"{encoding.codec.name} cannot carry the closed captions; h264 and hevc can")
                 self.output.mux(stream.encode(to_frame(item, encoding.track)))
@@ -171,8 +182,11 @@ class Muxer:
 
     def finish(self) -> None:
         with self._writing():
-            for stream, _ in self.encoders.values():
-                self.output.mux(stream.encode(None))
+            for index, (stream, _) in self.encoders.items():
+                for packet in stream.encode(None):
+                    if self.frames[index] <= 2:  # x265 leaves the decoding times of so short a clip unset
+                        packet.dts = packet.pts
+                    self.output.mux(packet)
             positions = [(stream.index, encoding.track) for stream, encoding in self.encoders.values()]
             self.output.close()
         for position, track in positions:

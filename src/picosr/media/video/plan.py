@@ -71,6 +71,6 @@ def stored_as(track: Track, layout: Layout) -> Track:
     colour = track.colour
     if track.layout.kind == "gbr" and layout.kind != "gbr":
         colour = _completed(replace(colour, range=LIMITED, matrix=BT709), BT709, _SRGB)
-    elif track.layout.kind == "gray" and layout.kind != "gray":
-        colour = replace(colour, range=colour.range or FULL, matrix=BT709)
+    elif track.layout.kind == "gray":  # untagged, it is full range, but would be read back as limited
+        colour = replace(colour, range=colour.range or FULL)
     return replace(track, layout=layout, colour=colour)

@@ -135,7 +135,8 @@ def _fitted(track: Track) -> Track:
     elif layout.kind == "gbr" or layout.sampling in ("440", "410"):
         layout = Layout("yuv", layout.bits)
     tagged = layout.name == "yuv420p" and track.siting in _SITINGS.values()
-    return replace(stored_as(track.upright(), layout), siting=track.siting if tagged else "left")
+    track = track if layout == track.layout else stored_as(track, layout)
+    return replace(track.upright(), siting=track.siting if tagged else "left")
 
 
 def _header(track: Track) -> bytes:
