@@ -25,8 +25,8 @@ _INTRODUCTION = """\
 # Results
 
 Scores are PSNR in dB / SSIM, on luma, by [the standard protocol](measuring.md). Energies and counts are
-[estimates](energy.md) for one plane of a 1280x720 output. The papers' energies rest on their authors' own counts,
-which [differ from ours](energy.md#against-the-papers). None of these figures depends on the machine.
+[estimates](energy.md) for one plane of a 1280x720 output. The papers' energies rest on their authors' own
+counts, which [differ from ours](energy.md#against-the-papers). No figure here depends on the machine.
 
 | figures | meaning |
 | --- | --- |

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+import picosr
+
+PIXELS = np.random.default_rng(0).integers(0, 256, (61, 80, 3), np.uint8)
+
+
+@pytest.fixture
+def photo(tmp_path):
+    Image.fromarray(PIXELS).save(tmp_path / "photo.png")
+    return tmp_path / "photo.png"
+
+
+def holds(sheet, crop, zoom):
+    """Whether the magnified crop is on the sheet, whole."""
+    tile = crop.repeat(zoom, axis=0).repeat(zoom, axis=1)
+    return any(
+        np.array_equal(sheet[y : y + tile.shape[0], x : x + tile.shape[1]], tile)
+        for y, x in np.argwhere((sheet == tile[0, 0]).all(axis=2))
+    )
+
+
+def test_the_sheet_holds_the_truth_and_each_models_crop(cli, photo, tmp_path):
+    out = tmp_path / "sheet.png"
+    assert (
+        cli("compare", photo, "-m", "bicubic", "-m", "lanczos", "--crop", "9,5,32,16", "-o", out).status == 0
+    )
+    answers = [
+        picosr.upscale(picosr.shrink(PIXELS, 2), 2, name) for name in ("bicubic", "lanczos", "bilinear")
+    ]
+    sheet = np.asarray(Image.open(out))
+    assert [holds(sheet, image[5:21, 9:41], 8) for image in (PIXELS, *answers)] == [True, True, True, False]
+
+
+def test_without_truth_the_crop_is_that_of_the_whole_enlargement(cli, photo, tmp_path):
+    out = tmp_path / "sheet.png"
+    assert (
+        cli("compare", photo, "-m", "lanczos", "-s4", "--no-truth", "--crop", "31,25,8,8", "-o", out).status
+        == 0
+    )
+    assert holds(np.asarray(Image.open(out)), picosr.upscale(PIXELS, 4, "lanczos")[100:132, 124:156], 8)
+
+
+@pytest.mark.parametrize("name", ["out.png", "out.html"])
+@pytest.mark.parametrize("shape", [(1, 1), (3, 500, 3), (500, 2)])
+def test_any_shape_can_be_shown_but_not_scored(cli, tmp_path, shape, name):
+    Image.fromarray(np.zeros(shape, np.uint8)).save(tmp_path / "odd.png")
+    call = "compare", tmp_path / "odd.png", "-m", "bicubic", "-o", tmp_path / name
+    refused = cli(*call)
+    assert refused.status == 1
+    assert all(text in refused.err for text in ("odd.png", "too small", "--no-truth"))
+    assert cli(*call, "--no-truth").status == 0
+    assert (tmp_path / name).stat().st_size > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "status", "message"),
+    [
+        ("out.gif", [], 2, ".html"),
+        ("out.png", ["--crop", "64"], 2, "X,Y,WIDTH,HEIGHT"),
+        ("out.png", ["--crop", "70,0,20,20"], 2, "outside"),
+        ("out.png", ["--no-truth", "--jpeg", "50"], 2, "--no-truth"),
+        ("photo.png", ["--overwrite"], 2, "the picture itself"),
+        ("taken.html", [], 1, "--overwrite"),
+    ],
+)
+def test_a_refusal_is_one_line_and_touches_nothing(cli, photo, tmp_path, name, options, status, message):
+    (tmp_path / "taken.html").write_text("mine")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    result = cli("compare", photo, "-m", "bicubic", "-o", tmp_path / name, *options)
+    assert (result.status, result.err.count("\n")) == (status, 1)
+    assert message in result.err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_page_past_the_limit_asks_for_a_crop(cli, tmp_path):
+    Image.new("L", (1300, 1300)).save(tmp_path / "large.png")
+    result = cli(
+        "compare", tmp_path / "large.png", "-m", "bicubic", "-s4", "--no-truth", "-o", tmp_path / "p.html"
+    )
+    assert result.status == 1
+    assert "25 megapixels" in result.err
