@@ -83,8 +83,8 @@ def clip(tmp_path):
 
 @pytest.fixture
 def add_audio():
-    def add(output, codec="aac", pitch=440, **tags):
-        stream = output.add_stream(codec, 48000, layout="mono")
+    def add(output, codec="aac", pitch=440, bit_rate=0, **tags):
+        stream = output.add_stream(codec, 48000, layout="mono", bit_rate=bit_rate)
         stream.metadata.update(tags)
 
         def write():
@@ -113,6 +113,11 @@ def convert(tmp_path, notes):
         return tmp_path / name if isinstance(name, str) else name
 
     return run
+
+
+def _time(frame, container):
+    """AVI and ASF store decoding times, from which PyAV guesses presentation times that are a frame late."""
+    return frame.dts if container.format.name in ("avi", "asf") else frame.best_effort_timestamp
 
 
 @dataclass
@@ -160,7 +165,7 @@ def read():
                     packets.setdefault(packet.stream_index, []).append((time, bytes(packet)))
             return Seen(
                 frames,
-                [frame.best_effort_timestamp * video.time_base for frame in frames],
+                [_time(frame, container) * video.time_base for frame in frames],
                 video.codec_context.codec.canonical_name,
                 video.sample_aspect_ratio,
                 [stream.type for stream in container.streams],

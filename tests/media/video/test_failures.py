@@ -155,6 +155,6 @@ def test_the_package_loads_without_pyav():
 def test_videos_are_told_by_their_names(clip, tmp_path):
     (tmp_path / "code.ts").write_text("export const x = 1;\n")
     clip("broadcast.ts")
-    names = ["a.MP4", "a.y4m", "a.wmv", "broadcast.ts", "code.ts", "a.gif", "a.m3u8", "mp4"]
+    names = ["a.MP4", "a.y4m", "a.vob", "broadcast.ts", "code.ts", "a.gif", "a.m3u8", "mp4"]
     assert [name for name in names if is_video(tmp_path / name)] == names[:4]
     assert [output_suffix(tmp_path / name) for name in names[:3]] == [".MP4", ".y4m", ".mkv"]

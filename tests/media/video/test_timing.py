@@ -1,3 +1,4 @@
+import io
 from fractions import Fraction
 
 import av
@@ -8,12 +9,11 @@ VARIABLE = [0, 40, 50, 170, 171, 400, 1000]
 
 
 @pytest.mark.parametrize("start", [0, 10_007])
-@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm", ".ts", ".flv"])
+@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm", ".3gp", ".ts", ".m2ts", ".flv", ".wmv"])
 def test_every_frame_keeps_its_time(clip, convert, read, suffix, start):
     pts = [start + time for time in VARIABLE]
     seen = read(convert(clip("in.mkv", len(pts), pts=pts), "out" + suffix))
-    shift = seen.times[0] if suffix in (".ts", ".flv") and not start else 0  # these cannot decode before zero
-    assert [time - shift for time in seen.times] == [Fraction(time, 1000) for time in pts]
+    assert seen.times == [Fraction(time, 1000) for time in pts]
     assert seen.levels == pytest.approx(range(40, 110, 10), abs=1)
     assert seen.size == (64, 48)
 
@@ -37,7 +37,8 @@ def test_audio_priming_does_not_delay_the_pictures(clip, convert, read, add_audi
 )
 def test_reordered_frames_without_times_come_out_evenly(clip, convert, read, name, out):
     seen = read(convert(clip(name, 8, options={"crf": "5", "x264-params": "b-adapt=0:scenecut=0"}), out))
-    assert set(np.diff(seen.times)) == {Fraction(1, 25)}
+    late = 1 if out.endswith(".avi") else 0  # AVI shows its first frame from zero, whatever its time
+    assert set(np.diff(seen.times[late:])) == {Fraction(1, 25)}
     assert seen.levels == pytest.approx(range(40, 120, 10), abs=2)
 
 
@@ -54,3 +55,9 @@ def test_progress_counts_up_to_the_total(clip, convert):
     calls = []
     convert(clip(), progress=lambda *call: calls.append(call))
     assert calls == [(done, 5) for done in range(1, 6)]
+
+
+def test_a_rate_that_the_file_misstates_is_measured(data, convert):
+    # Its header says 1000 frames a second, and it has 30 frames in a second.
+    stream = convert(data / "samples/video/sample_with_srt.mkv", io.BytesIO(), size=(32, 24)).getvalue()
+    assert stream.startswith(b"YUV4MPEG2 W32 H24 F2999:100 ")

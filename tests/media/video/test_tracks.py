@@ -7,6 +7,7 @@ import pytest
 from av.stream import Disposition
 
 from picosr import InputError
+from picosr.media.video import output_suffix
 
 
 @pytest.fixture
@@ -170,3 +171,42 @@ def test_closed_captions_stay_with_their_frames(clip, convert, read, tmp_path):
             b"\xfcCB",
         ]
         assert seen.levels == pytest.approx([40, 50, 60], abs=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "audio"), [("in.wmv", "wmav2"), ("in.m2ts", "pcm_bluray"), ("in.avi", "pcm_s16le")]
+)
+def test_audio_that_is_tied_to_its_container_stays_in_it(clip, convert, read, add_audio, name, audio):
+    source = clip(name, setup=lambda output, _: add_audio(output, audio, bit_rate=64000))
+    before, after = read(source), read(convert(source, "out" + output_suffix(source)))
+    assert after.packets == before.packets
+    assert after.levels == pytest.approx(before.levels, abs=1)
+
+
+@pytest.fixture
+def late_sound(clip, add_audio, tmp_path):
+    """A broadcast whose sound begins after some seconds, at a frame a second, and then has more or not."""
+
+    def make(before, after):
+        def part(name, seconds):
+            return clip(name, seconds, pts=range(0, 1000 * seconds, 1000)).read_bytes()
+
+        sound = clip("sound.ts", setup=lambda output, _: add_audio(output, "ac3")).read_bytes()
+        padding = (b"\x47\x1f\xff\x10" + bytes(184)) * after
+        (tmp_path / "in.ts").write_bytes(part("silent.ts", before) + sound + padding + part("end.ts", 2))
+        return tmp_path / "in.ts"
+
+    return make
+
+
+def test_sound_that_begins_late_is_kept(late_sound, convert, read):
+    assert len(read(convert(late_sound(20, 0), "out.mkv")).packets[1]) == 7
+
+
+@pytest.mark.parametrize(
+    ("padding", "message"),
+    [(0, "audio track 1 (ac3) has no sound in the first minute"), (3000, "a track that begins midway")],
+)
+def test_sound_that_begins_too_late_is_reported(late_sound, convert, notes, padding, message):
+    convert(late_sound(100, padding), "out.mkv")
+    assert any(note.startswith(message) for note in notes)

@@ -92,6 +92,6 @@ def test_a_closed_pipe_stops_the_reading(convert, y4m):
     source = io.BytesIO(y4m("W8 H8 Cmono", [level_planes("mono", 8, 8)] * 100))
     reader, writer = os.pipe()
     os.close(reader)
-    with open(writer, "wb", buffering=0) as pipe, pytest.raises(BrokenPipeError):
+    with os.fdopen(writer, "wb", buffering=0) as pipe, pytest.raises(BrokenPipeError):
         convert(source, pipe)
     assert source.tell() < len(source.getvalue()) / 10

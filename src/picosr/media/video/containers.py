@@ -1,6 +1,6 @@
 """The containers that are read and written, and what each can hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from picosr.errors import UsageError
@@ -16,6 +16,8 @@ class Container:
     """The video codecs that it holds. The default is the first that keeps the source's depth and alpha."""
     rotation: bool = True
     chapters: bool = True
+    reordering: bool = True
+    """B-frames fit, without shifting or losing the times at which frames are shown."""
     covers: bool = False
     copies: tuple[str, ...] | None = None
     """The codecs that can be copied into it, if its muxer takes any codec without complaint."""
@@ -26,49 +28,35 @@ class Container:
 
     @property
     def is_quicktime(self) -> bool:
-        return self.muxer in ("mp4", "mov")
+        return self.muxer in ("mp4", "mov", "3gp")
 
 
 _MP4 = Container("mp4", ("h264", "hevc", "av1", "vp9"), covers=True)
-_TRANSPORT = Container(
-    "mpegts",
-    ("h264", "hevc"),
-    rotation=False,
-    chapters=False,
-    copies=(
-        *("aac", "aac_latm", "ac3", "dts", "eac3", "mp2", "mp3", "opus", "s302m", "truehd"),
-        *("dvb_subtitle", "dvb_teletext", "klv", "timed_id3"),
-    ),
+_BROADCAST_CODECS = (
+    *("aac", "aac_latm", "ac3", "dts", "eac3", "mp2", "mp3", "opus", "s302m", "truehd"),
+    *("dvb_subtitle", "dvb_teletext", "klv", "timed_id3"),
 )
+_DISC_CODECS = ("ac3", "dts", "eac3", "pcm_bluray", "truehd", "hdmv_pgs_subtitle")
+_TS = Container("mpegts", ("h264", "hevc"), rotation=False, chapters=False, copies=_BROADCAST_CODECS)
 CONTAINERS = {
     ".mp4": _MP4,
     ".m4v": _MP4,
     ".mov": Container("mov", ("h264", "hevc", "prores")),
     ".mkv": Container("matroska", ("h264", "hevc", "vp9", "ffv1", "av1", "prores"), covers=True),
     ".webm": Container("webm", ("vp9", "av1")),
-    ".avi": Container("avi", ("h264", "ffv1"), rotation=False, chapters=False),
-    ".flv": Container("flv", ("h264",), rotation=False, chapters=False),
-    ".ts": _TRANSPORT,
+    ".3gp": Container("3gp", ("h264",)),
+    ".avi": Container("avi", ("h264", "ffv1"), rotation=False, chapters=False, reordering=False),
+    ".flv": Container("flv", ("h264",), rotation=False, chapters=False, reordering=False),
+    ".wmv": Container("asf", ("h264",), rotation=False, reordering=False),
+    ".ts": _TS,
+    ".m2ts": replace(_TS, copies=_DISC_CODECS),  # the muxer takes Blu-ray's variant from the suffix
 }
 _WRITTEN = (*CONTAINERS, ".y4m")
 _ONLY_READ = (
-    *(".264", ".265", ".3g2", ".3gp", ".asf", ".divx", ".dv", ".f4v", ".h264", ".h265", ".hevc", ".ivf"),
-    *(
-        ".m2ts",
-        ".m2v",
-        ".mpeg",
-        ".mpg",
-        ".mts",
-        ".mxf",
-        ".nut",
-        ".ogv",
-        ".qt",
-        ".rm",
-        ".rmvb",
-        ".vob",
-        ".wmv",
-    ),
+    *(".264", ".265", ".3g2", ".asf", ".divx", ".dv", ".f4v", ".h264", ".h265", ".hevc", ".ivf"),
+    *(".m2v", ".mpeg", ".mpg", ".mts", ".mxf", ".nut", ".ogv", ".qt", ".rm", ".rmvb", ".vob"),
 )
+_RELATIVES = {".3g2": ".3gp", ".asf": ".wmv", ".divx": ".avi", ".f4v": ".mp4", ".mts": ".m2ts", ".qt": ".mov"}
 
 
 def is_video(path: Path) -> bool:
@@ -81,8 +69,9 @@ def is_video(path: Path) -> bool:
 
 
 def output_suffix(source: Path) -> str:
-    """The suffix of a video's result when none is asked for: its own, or Matroska's if that is only read."""
-    return source.suffix if source.suffix.lower() in _WRITTEN else ".mkv"
+    """The suffix of a video's result when none is asked for: its own, if that can be written."""
+    suffix = source.suffix.lower()
+    return source.suffix if suffix in _WRITTEN else _RELATIVES.get(suffix, ".mkv")
 
 
 def container_for(target: Path) -> Container:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 import av
+from av.audio.stream import AudioStream
 from av.container import InputContainer, OutputContainer
 from av.stream import Disposition, Stream
 
@@ -21,6 +22,11 @@ def codec_name(stream: Stream) -> str:
 
 def is_cover(stream: Stream) -> bool:
     return bool(stream.disposition & Disposition.attached_pic)
+
+
+def is_unknown(stream: Stream) -> bool:
+    """An audio track that a broadcast announces, but of which nothing came while the file was probed."""
+    return isinstance(stream, AudioStream) and stream.codec_context is not None and not stream.sample_rate
 
 
 def label(stream: Stream) -> str:
@@ -76,7 +82,9 @@ def choose_copies(
 
     A stream that does not fit stops the work, unless it is timed metadata or the output is a pipe.
     """
-    others = [stream for stream in source.streams if stream.index not in enlarged]
+    others = [stream for stream in source.streams if stream.index not in enlarged and not is_unknown(stream)]
+    for stream in filter(is_unknown, source.streams):
+        note(f"{label(stream)} has no sound in the first minute and is left out")
     copies = [s for s in others if not s.disposition & Disposition.timed_thumbnails and _holds(container, s)]
     left = [stream for stream in others if stream not in copies]
     data = [s for s in left if s.type in ("data", "unknown") or s.disposition & Disposition.timed_thumbnails]
@@ -85,9 +93,7 @@ def choose_copies(
         if target is None:
             note(f"a Y4M stream holds only pictures; left out: {names}")
         else:
-            fits = (
-                s for s in (".mkv", ".mp4", ".mov", ".ts") if all(_holds(CONTAINERS[s], r) for r in refused)
-            )
+            fits = (s for s in CONTAINERS if all(_holds(CONTAINERS[s], r) for r in refused))
             advice = (
                 f"write {suffix} instead" if (suffix := next(fits, None)) else "remove it with ffmpeg first"
             )

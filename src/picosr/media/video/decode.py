@@ -27,14 +27,14 @@ def open_decoder(stream: VideoStream, threads: int) -> av.VideoCodecContext:
     return context
 
 
-def _frame_rate(stream: VideoStream) -> Fraction:
-    """The nominal rate, or the average where the rate varies."""
+def stated_rate(stream: VideoStream) -> Fraction | None:
+    """The nominal rate, or the average where the rate varies. Some files give only their clock's rate."""
     nominal, average = stream.guessed_rate, stream.average_rate
     rate = nominal if nominal and (not average or abs(average / nominal - 1) < 0.01) else average
-    return rate if rate and rate < 1000 else Fraction(25)
+    return rate if rate and rate < 1000 else None
 
 
-def describe(stream: VideoStream, first: av.VideoFrame, name: str, note: Note) -> Track:
+def describe(stream: VideoStream, first: av.VideoFrame, rate: Fraction, name: str, note: Note) -> Track:
     """The track, from its stream and its first frame."""
     layout, lost = layout_of(first), sidedata.lost_data(first)
     if "Dolby Vision" in lost and first.colorspace in (UNSPECIFIED, _IPT):
@@ -49,7 +49,6 @@ def describe(stream: VideoStream, first: av.VideoFrame, name: str, note: Note) -
         colour = Colour(FULL, RGB, colour.primaries, colour.transfer)
     elif colour.matrix == RGB:  # some writers put zero for "unknown"
         colour = Colour(colour.range, UNSPECIFIED, colour.primaries, colour.transfer)
-    rate = _frame_rate(stream)
     seconds = (stream.container.duration or 0) / av.time_base  # type: ignore[attr-defined]
     return Track(
         index=stream.index,
@@ -72,7 +71,7 @@ class Decoder:
         self.deinterlacer = Deinterlacer()
         self.period = max(1, round(1 / (track.rate * track.time_base)))
         self.last: int | None = None
-        self.is_avi = stream.container.format.name == "avi"
+        self.lacks_pts = stream.container.format.name in ("avi", "asf")
         self.corrupt = False
         self.shapes: dict[tuple[int, int], float] = {}
 
@@ -90,8 +89,8 @@ class Decoder:
             yield from self._pictures(self.deinterlacer.flush())
 
     def _stamp(self, frame: av.VideoFrame) -> None:
-        """AVI has only decoding times, raw streams have none, and encoders refuse a time that repeats."""
-        pts = frame.dts if self.is_avi else frame.best_effort_timestamp
+        """AVI and ASF have only decoding times, raw streams have none, and encoders refuse a repeat."""
+        pts = frame.dts if self.lacks_pts else frame.best_effort_timestamp
         if pts is None:
             pts = 0 if self.last is None else self.last + self.period
         frame.pts = self.last = pts if self.last is None else max(pts, self.last + 1)

@@ -1,8 +1,10 @@
 """Reading a video file: pictures from its video tracks, and the packets of the rest."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,8 @@ from av.video.stream import VideoStream
 
 from picosr.errors import InputError
 from picosr.media.video.containers import DEMUXERS
-from picosr.media.video.decode import Decoder, describe, open_decoder
+from picosr.media.video.copies import is_unknown
+from picosr.media.video.decode import Decoder, describe, open_decoder, stated_rate
 from picosr.media.video.log import captured_log
 from picosr.media.video.track import Note, Picture, Track
 
@@ -38,6 +41,10 @@ class Demuxer:
     def __init__(self, path: Path, threads: int, note: Note) -> None:
         self.path, self.threads, self.note = path, threads, note
         self.seconds = 0.0
+        self.options = {"protocol_whitelist": "file", "format_whitelist": DEMUXERS}
+        with self._open() as container:
+            if any(map(is_unknown, container.streams)):
+                self.options |= {"analyzeduration": str(60 * av.time_base), "probesize": str(200 << 20)}
         with self._open() as container:
             self.is_broadcast = container.format.name in _BROADCAST
             if "mov" in container.format.name and _ends_before_its_index(container):
@@ -49,12 +56,11 @@ class Demuxer:
         self.container.close()
 
     def _open(self) -> InputContainer:
-        limits = {"protocol_whitelist": "file", "format_whitelist": DEMUXERS}
         try:
             with self._watching():
                 return av.open(
                     f"file:{self.path.absolute()}",
-                    container_options=limits,
+                    container_options=self.options,
                     metadata_errors="surrogateescape",
                 )
         except av.FFmpegError:
@@ -88,7 +94,8 @@ class Demuxer:
                     packet = next(packets, None)
             except av.FFmpegError:
                 raise self._damaged() from None
-            if packet is None:
+            # PyAV ends with a blank packet for each stream, and fails on a stream that began midway.
+            if packet is None or (not packet.size and packet.dts is None):
                 return
             if packet.size:
                 yield packet
@@ -124,7 +131,22 @@ class Demuxer:
             feed(index, None)
         if waiting:
             raise InputError(f"{self.path}: video track {min(waiting)} has no frames; check that it plays")
-        return [describe(stream, first[stream.index], str(self.path), self.note) for stream in streams]
+        return [
+            describe(
+                s, first[s.index], stated_rate(s) or self._measured_rate(s.index), str(self.path), self.note
+            )
+            for s in streams
+        ]
+
+    def _measured_rate(self, index: int) -> Fraction:
+        """The frame rate over the track's first seconds."""
+        with self._open() as container:
+            packets = (p for p in self._packets(container) if p.stream_index == index)
+            # The last few that are read may be ahead of frames that are not.
+            times = sorted(p.pts * p.time_base for p in islice(packets, 136) if p.pts is not None)[:120]
+        if len(set(times)) < 2:
+            return Fraction(25)
+        return max(round((len(times) - 1) / (times[-1] - times[0]), 2), Fraction(1, 100))
 
     def read(self, indices: Collection[int]) -> Iterator["Picture | av.Packet[Any]"]:
         """The pictures and packets of the streams in `indices`, in the file's order."""
@@ -150,6 +172,10 @@ class Demuxer:
                 yield packet
         for decoder in decoders.values():
             yield from self._decode(decoder, None)
+        with captured_log(av.logging.INFO):  # PyAV lists only the streams found on opening
+            summary = self.container.dumps_format()  # type: ignore[attr-defined]
+        if len(set(re.findall(r"^ *Stream #0:(\d+)", summary, re.MULTILINE))) > len(self.container.streams):
+            self.note("a track that begins midway is left out; copy the file to .mkv with ffmpeg first")
 
     def _decode(self, decoder: Decoder, packet: "av.Packet[Any] | None") -> Iterator[Picture]:
         try:

@@ -62,6 +62,7 @@ class Muxer:
         )
         self.encoders: dict[int, tuple[VideoStream, Encoding]] = {}
         self.copies: dict[int, Stream] = {}
+        self.finished = False
         self.frames: Counter[int] = Counter()
         self.last_dts: dict[int, int] = {}
 
@@ -92,8 +93,11 @@ class Muxer:
         track, codec = encoding.track, encoding.codec
         options = encoder_options(codec, track, encoding.crf, encoding.threads)
         time_base = track.time_base
-        if self.container.muxer == "avi":  # it has a slot for each tick, and no presentation times
+        # B-frames are decoded before they are shown, and a transport stream has no times before zero.
+        starts_early = not original or (original.start_time or 0) * time_base < 0.5
+        if not self.container.reordering or (self.container.muxer == "mpegts" and starts_early):
             options["bf"] = "0"
+        if self.container.muxer == "avi":  # it has a slot for each tick
             time_base = max(time_base, 1 / track.rate / 2)
         stream = self.output.add_stream(codec.encoder, track.rate, options, time_base=time_base)
         assert isinstance(stream, VideoStream)
@@ -189,14 +193,18 @@ class Muxer:
                     self.output.mux(packet)
             positions = [(stream.index, encoding.track) for stream, encoding in self.encoders.values()]
             self.output.close()
+        self.finished = True
         for position, track in positions:
             if self._needs_display_size(track):
                 matroska.set_display_size(self.path, position, track)
 
     def close(self) -> None:
         """Let go of the file, finished or not."""
-        with suppress(av.FFmpegError):
-            self.output.close()
+        if not self.finished:
+            with suppress(OSError):
+                self.path.unlink()  # or MP4 would first move all of it to put its index in front
+            with suppress(av.FFmpegError):
+                self.output.close()
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
