@@ -75,7 +75,7 @@ def plane_ssim(reference: Plane, plane: Plane) -> float:
     along = _gaussian(width)
     strips = (slice(top, top + _STRIP_ROWS + margin) for top in range(0, height - margin, _STRIP_ROWS))
     total = sum(_ssim_sum(reference[strip], plane[strip], along) for strip in strips)
-    return total / ((height - margin) * (width - margin))
+    return total / int((height - margin) * (width - margin))
 
 
 def _lumas(reference: ArrayLike, image: ArrayLike, shave: int) -> tuple[Plane, Plane]:

@@ -106,7 +106,7 @@ def _label_points(axes: "Axes", points: Sequence[Point]) -> None:
         text = axes.annotate(
             _literal(point.label), (point.x, point.y), (0, 0), textcoords="offset points", color=colour
         )
-        size = text.get_window_extent().size
+        size = np.array(text.get_window_extent().size)
         boxes = []
         for x, y in _BESIDE + _AWAY:
             corner = (
