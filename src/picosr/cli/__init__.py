@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from picosr.cli import compare, energy, eval, import_tables, models, results, train
+from picosr.cli import compare, energy, eval, import_tables, models, results, train, upscale
 from picosr.cli.console import report_error
 from picosr.errors import PicosrError, UsageError
 
@@ -15,6 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.callback()(lambda: None)
+app.command("upscale")(upscale.upscale)
 app.command("models")(models.models)
 app.command("import")(import_tables.import_tables)
 app.command("train")(train.train)

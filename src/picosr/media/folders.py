@@ -1,49 +1,46 @@
 """Finding the pictures in a folder."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
 from picosr.errors import InputError
-
-IMAGE_SUFFIXES = frozenset(
-    [
-        ".apng",
-        ".avif",
-        ".bmp",
-        ".gif",
-        ".jfif",
-        ".jpe",
-        ".jpeg",
-        ".jpg",
-        ".pbm",
-        ".pgm",
-        ".png",
-        ".pnm",
-        ".ppm",
-        ".tif",
-        ".tiff",
-        ".webp",
-    ]
-)
+from picosr.media.formats import AVIF, BY_SUFFIX, GIF, JPEG, PNG, WEBP, sniff
 
 
-def list_files(folder: Path, wanted: Callable[[Path], bool], recursive: bool = False) -> list[Path]:
-    """The `wanted` files of `folder`, sorted. Hidden files and folders, and links to folders, are left out."""
+def list_files(
+    folder: Path,
+    wanted: Callable[[Path], bool],
+    recursive: bool = False,
+    unreadable: Callable[[OSError], None] | None = None,
+) -> list[Path]:
+    """The `wanted` files of `folder`, sorted. Hidden names, and links to folders, are left out.
+
+    A folder that cannot be listed is an error, unless there is an `unreadable` to tell.
+    """
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     found = []
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
-            continue
-        if path.is_file() and wanted(path):
-            found.append(path)
-        elif recursive and path.is_dir() and not path.is_symlink():
-            found += list_files(path, wanted, recursive)
+    try:
+        for path in sorted(folder.iterdir()):
+            if path.name.startswith("."):
+                continue
+            if path.is_file() and wanted(path):
+                found.append(path)
+            elif recursive and path.is_dir() and not path.is_symlink():
+                found += list_files(path, wanted, recursive, unreadable)
+    except PermissionError as error:
+        if not unreadable:
+            raise
+        unreadable(error)
     return found
 
 
 def is_image(path: Path) -> bool:
-    return path.suffix.lower() in IMAGE_SUFFIXES
+    """Whether `path` is named like an image or starts like one. Camera raw files start like a TIFF."""
+    if path.suffix.lower() in BY_SUFFIX:
+        return True
+    return os.access(path, os.R_OK) and sniff(path) in (PNG, JPEG, WEBP, AVIF, GIF)
 
 
 def list_images(folder: Path | str, recursive: bool = False) -> list[Path]:

@@ -66,7 +66,8 @@ def check_request(scale: float | None, size: WantedSize | None) -> None:
             raise UsageError(f"size must be a width and a height of at least 1 pixel, not {size!r}")
 
 
-def _target(source: Size, scale: float, size: WantedSize | None) -> Size:
+def target_size(source: Size, scale: float, size: WantedSize | None) -> Size:
+    """`size` with a missing side filled in, or else `source` times `scale`, with halves rounded up."""
     width, height = size or (None, None)
     if size:
         scale = width / source[0] if width else (height or 0) / source[1]
@@ -92,7 +93,7 @@ def make_plan(
     """Plan the enlargement of an image of size `source`, by `scale` or to `size`."""
     check_request(scale, size)
     model = resolve_model(model)
-    target = _target(source, scale or own_scale(model), size)
+    target = target_size(source, scale or own_scale(model), size)
     need = max(-(-new // old) for new, old in zip(target, source, strict=True))
     if isinstance(model, str):
         entry = CATALOGUE[model]

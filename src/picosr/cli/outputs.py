@@ -1,0 +1,157 @@
+"""Which files a command converts, and where each result goes: never onto an input or another result."""
+
+import os
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from picosr.errors import InputError, UsageError
+from picosr.media.folders import list_files
+
+
+@dataclass(frozen=True)
+class Naming:
+    """What a command takes from a folder, and how it names its results: `<stem><tag><suffix>`."""
+
+    wanted: Callable[[Path], bool]
+    suffix: Callable[[Path], str]
+    """That of the result of a file."""
+    tag: str
+    any_tag: str
+    """A pattern for the tags that the command gives with any options."""
+    made_from: Callable[[Path, Path, str], bool] = lambda result, source, tag: True
+    """Whether a file that is named like a result of `source` is one."""
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Path
+    target: Path
+
+
+@dataclass
+class Batch:
+    single: bool
+    """One named file, which is an error to skip."""
+    jobs: list[Job] = field(default_factory=list)
+    refused: list[Exception] = field(default_factory=list)
+    earlier_results: int = 0
+    other_files: int = 0
+
+
+def names_a_folder(output: str) -> bool:
+    return output.endswith(("/", os.sep)) or Path(output).is_dir() or not Path(output).suffix[1:2].isalpha()
+
+
+def plan_batch(inputs: Sequence[str], output: str | None, naming: Naming, *, recursive: bool) -> Batch:
+    """Plan the jobs for files and folders. With no `output` file or folder, results go beside them."""
+    paths = [Path(name) for name in inputs]
+    batch = Batch(single=len(paths) == 1 and not paths[0].is_dir())
+    out = None if output is None else Path(output)
+    if output is not None and not names_a_folder(output):
+        if not batch.single:
+            raise UsageError(f"{output}: names one file, but there are several inputs; end a folder with '/'")
+        jobs, sources = [Job(paths[0], Path(output))], paths
+    else:
+        if out and out.exists() and not out.is_dir():
+            raise UsageError(f"{out}: is not a folder; name a folder, or a file with its suffix")
+        folders = _gather(paths, out, naming, recursive, batch)
+        results = _earlier_results(folders, out, naming)
+        batch.earlier_results = len(results)
+        jobs = _name({s: folder for s, folder in folders.items() if s not in results}, naming)
+        sources = [*paths, *(job.source for job in jobs)]
+    protected = {_identity(source) for source in sources if source.exists()}
+    for job in jobs:
+        if job.target.exists() and _identity(job.target) in protected:
+            batch.refused.append(
+                InputError(f"{job.source}: its output {job.target} is an input; name another with -o")
+            )
+        else:
+            batch.jobs.append(job)
+    return batch
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    """The same through links, and under any spelling that the file system takes for the same."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def _place(path: Path) -> Path:
+    """`path` in full, keeping its own name even if it is a link."""
+    return path.parent.resolve() / path.name
+
+
+def _gather(
+    paths: list[Path], out: Path | None, naming: Naming, recursive: bool, batch: Batch
+) -> dict[Path, Path]:
+    """Each input file once, with the folder for its result."""
+
+    def wanted(path: Path) -> bool:
+        is_wanted = naming.wanted(path)
+        batch.other_files += not is_wanted
+        return is_wanted
+
+    found: dict[Path, tuple[Path, Path]] = {}
+    for path in paths:
+        root = path if path.is_dir() else path.parent
+        for file in list_files(path, wanted, recursive, batch.refused.append) if path.is_dir() else [path]:
+            found.setdefault(
+                _place(file), (file, out / file.parent.relative_to(root) if out else file.parent)
+            )
+    if not found and not batch.refused:
+        advice = "" if recursive else "; -r looks in the folders below"
+        raise InputError(f"{', '.join(map(str, paths))}: holds nothing to convert{advice}")
+    return dict(found.values())
+
+
+def _stems(source: Path) -> tuple[str, str, str, str]:
+    """The stems that a result may have: plain, then told apart by suffix, by folder, and by path."""
+    place, stem = _place(source), source.stem
+    return (
+        stem,
+        f"{stem}_{source.suffix[1:]}",
+        f"{place.parent.name}_{stem}",
+        f"{stem}_{zlib.crc32(bytes(place)):08x}",
+    )
+
+
+def _earlier_results(files: Iterable[Path], out: Path | None, naming: Naming) -> set[Path]:
+    """The files with a result's name that lie beside their source, or in the output folder."""
+    sources = defaultdict(list)
+    for file in files:
+        for stem in _stems(file):
+            sources[stem].append(file)
+    results = set()
+    for file in files:
+        if found := re.fullmatch(f"(.+)({naming.any_tag})", file.stem):
+            folder = _place(file).parent
+            in_out = out is not None and folder.is_relative_to(out.resolve())
+            if any(
+                (in_out or _place(source).parent == folder) and naming.made_from(file, source, found[2])
+                for source in sources[found[1]]
+            ):
+                results.add(file)
+    return results
+
+
+def _name(folders: dict[Path, Path], naming: Naming) -> list[Job]:
+    """Name the results. All that would share a name give it up, so a name never passes to another source."""
+    suffixes = {source: naming.suffix(source) for source in folders}
+    choices = dict.fromkeys(folders, 0)
+    while True:
+        targets = {s: folders[s] / f"{_stems(s)[choices[s]]}{naming.tag}{suffixes[s]}" for s in folders}
+        sharing = defaultdict(list)
+        for source, target in targets.items():
+            sharing[str(_place(target)).casefold()].append(source)  # many file systems ignore case
+        clashes = [sources for sources in sharing.values() if len(sources) > 1]
+        if not clashes:
+            return [Job(*pair) for pair in targets.items()]
+        for sources in clashes:
+            if all(choices[source] == 3 for source in sources):
+                raise InputError(f"{sources[0]}: its output would be that of {sources[1]}; rename one")
+            choice = 1 if len({_place(source).parent for source in sources}) == 1 else 2
+            choices.update({source: 3 if choices[source] else choice for source in sources})

@@ -1,0 +1,66 @@
+"""`-` as standard input or output. Both pass through a temporary file, so a failure writes nothing."""
+
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+from picosr.cli.batch import Convert, Work, progress_bar
+from picosr.cli.console import say
+from picosr.cli.outputs import names_a_folder
+from picosr.errors import PicosrError, UsageError
+
+PIPE = "-"
+
+
+def is_piped(inputs: list[str], output: str | None) -> bool:
+    """Whether the call uses standard input or output. Refuses one that cannot."""
+    if PIPE not in (*inputs, output):
+        return False
+    if len(inputs) > 1 or Path(inputs[0]).is_dir():
+        raise UsageError("standard input or output ('-') takes one file at a time")
+    if output not in (None, PIPE) and names_a_folder(output):
+        raise UsageError(
+            f"{output}: standard input has no name for its result; give -o a file with its suffix"
+        )
+    if inputs == [PIPE] and sys.stdin.isatty():
+        raise UsageError("standard input is a terminal; pipe a file in, or name one")
+    if output in (None, PIPE) and sys.stdout.isatty():
+        raise UsageError("standard output is a terminal; redirect it, or name a file with -o")
+    return True
+
+
+def run_piped(
+    source: Path | BinaryIO,
+    target: Path | None,
+    suffix: Callable[[Path], str],
+    convert: Convert,
+    threads: int,
+) -> None:
+    """Convert one file. With no `target`, it goes to standard output in the format that `suffix` gives."""
+    with TemporaryDirectory(prefix="picosr-") as folder, progress_bar(1) as part:
+        path = source if isinstance(source, Path) else Path(folder, "input")
+        if not isinstance(source, Path):
+            with path.open("wb") as file:
+                shutil.copyfileobj(source, file)
+        written = target or Path(folder, "output" + suffix(path))
+        names = {str(Path(folder, "input")): "standard input", str(written): str(target or "standard output")}
+
+        def renamed(message: str) -> str:
+            for temporary, name in names.items():
+                message = message.replace(temporary, name)
+            return message
+
+        try:
+            summary = convert(
+                Work(path, written, threads, part(path), lambda note: say(renamed(f"{path}: {note}")))
+            )
+        except PicosrError as error:
+            raise type(error)(renamed(str(error))) from error
+        if not target:
+            with written.open("rb") as result:
+                shutil.copyfileobj(result, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+        say(renamed(f"{path} -> {written} ({summary})"))

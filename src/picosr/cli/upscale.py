@@ -1,0 +1,79 @@
+"""`picosr upscale`."""
+
+from typing import Annotated
+
+import typer
+
+from picosr.media.formats import MAX_PIXELS
+
+Option = typer.Option
+
+
+def upscale(
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="INPUT...", help="Images, videos or folders; - is standard input.")
+    ],
+    output: Annotated[
+        str | None,
+        Option(
+            "-o", "--output", metavar="FILE|DIR", help="Default: beside each input; - is standard output."
+        ),
+    ] = None,
+    scale: Annotated[
+        float | None,
+        Option(
+            "-s", "--scale", metavar="SCALE", help="Any number from 1 up. Default: 2, or a model file's own."
+        ),
+    ] = None,
+    size: Annotated[
+        str | None, Option(metavar="WxH", help="The exact size. Leave out W or H to keep the shape.")
+    ] = None,
+    model: Annotated[
+        str | None,
+        Option(
+            "-m", "--model", metavar="MODEL", help="A name or a model file. Default: what suits each file."
+        ),
+    ] = None,
+    format: Annotated[
+        str | None,
+        Option(
+            "-f",
+            "--format",
+            metavar="FORMAT",
+            help="png, jpg, webp, tif, avif, mp4, ... Default: the input's.",
+        ),
+    ] = None,
+    recursive: Annotated[bool, Option("-r", "--recursive", help="Take the folders below too.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")] = False,
+    quality: Annotated[
+        int | None,
+        Option(
+            min=1, max=100, metavar="Q", help="Default: 95 for JPEG and WebP (100 is lossless), 90 for AVIF."
+        ),
+    ] = None,
+    codec: Annotated[
+        str | None, Option(metavar="NAME", help="For video: h264, hevc, av1, vp9, prores or ffv1.")
+    ] = None,
+    crf: Annotated[float | None, Option(metavar="N", help="For video: lower is better and larger.")] = None,
+    threads: Annotated[int | None, Option(min=1, metavar="N", help="Default: every core.")] = None,
+    max_pixels: Annotated[
+        int,
+        Option(min=1, metavar="N", help="Refuse an image, or a result, of more pixels in all its frames."),
+    ] = MAX_PIXELS,
+) -> None:
+    """Enlarge images, videos, or whole folders of them."""
+    from picosr.cli.enlargement import Enlargement, parse_size
+    from picosr.pipeline.plan import resolve_model
+
+    enlargement = Enlargement(
+        scale=scale,
+        size=None if size is None else parse_size(size),
+        model=None if model is None else resolve_model(model),
+        format=None if format is None else "." + format.lower().removeprefix("."),
+        quality=quality,
+        codec=codec,
+        crf=crf,
+        overwrite=overwrite,
+        max_pixels=max_pixels,
+    )
+    raise typer.Exit(enlargement.run(inputs, output, recursive, threads))

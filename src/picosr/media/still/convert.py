@@ -1,0 +1,112 @@
+"""Enlarging one image file into another."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from math import prod
+from pathlib import Path
+
+from picosr.atomic import refuse_existing
+from picosr.errors import PicosrError
+from picosr.media.formats import AVIF, BMP, BY_SUFFIX, MAX_PIXELS, WEBP, format_for, format_of
+from picosr.media.still.fit import fit, holds, refuse_frames
+from picosr.media.still.frame import Frame, Page, Still
+from picosr.media.still.read import open_still, refuse_oversize
+from picosr.media.still.write import write_still
+from picosr.models.catalogue import CATALOGUE, DEFAULT_MODEL, ModelLike
+from picosr.pipeline.bands import thread_count
+from picosr.pipeline.plan import Plan, WantedSize, make_plan
+from picosr.pipeline.stages import Array, Samples
+from picosr.pipeline.stream import stream_plan
+
+CLEAN_MODEL = "clean"
+CLEAN_UP_TO_QUALITY = 92
+
+
+@dataclass(frozen=True)
+class Outcome:
+    plan: Plan
+    """That of the first frame."""
+    frames: int
+    notes: tuple[str, ...]
+    """What the output's format could not hold as it was."""
+
+
+def suited_model(still: Still) -> str:
+    """The model for a file when none is named: one that removes compression's marks, if the file has them."""
+    marked = still.lossy and round(still.jpeg_quality or 0) <= CLEAN_UP_TO_QUALITY
+    return CLEAN_MODEL if marked and CLEAN_MODEL in CATALOGUE else DEFAULT_MODEL
+
+
+def output_suffix(source: Path) -> str:
+    """The suffix of a result when none is asked for: that of `source`, unless something would be lost."""
+    named = BY_SUFFIX.get(source.suffix.lower())
+    suffix = ".pgm" if source.suffix.lower() == ".pbm" else source.suffix if named else ".png"
+    with suppress(PicosrError, OSError):  # converting the file will report these
+        actual = format_of(source)
+        if actual is named and actual not in (AVIF, BMP):  # these two are read with more than can be written
+            return suffix
+        still = open_still(source)
+        if named and holds(named, still):
+            return suffix
+        return actual.suffixes[0] if holds(actual, still) else ".png"
+    return suffix
+
+
+def _ahead(bands: Iterable[Array]) -> Iterator[Array]:
+    """Make each band on another thread while the one before it is in use."""
+    bands = iter(bands)
+    with ThreadPoolExecutor(1, "picosr-ahead") as pool:
+        coming = pool.submit(next, bands, None)
+        while (band := coming.result()) is not None:
+            coming = pool.submit(next, bands, None)
+            yield band
+
+
+def upscale_still(
+    source: Path,
+    target: Path,
+    *,
+    scale: float | None = None,
+    size: WantedSize | None = None,
+    model: ModelLike | None = None,
+    quality: int | None = None,
+    threads: int | None = None,
+    overwrite: bool = False,
+    max_pixels: int = MAX_PIXELS,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Outcome:
+    """Enlarge every frame of `source` by streaming. `progress` is told the rows done and their total."""
+    format, cores = format_for(target), thread_count(threads)
+    refuse_existing(target, overwrite)
+    still = open_still(source, max_pixels)
+    refuse_frames(still, format)
+    model = suited_model(still) if model is None else model
+    plans = [make_plan(frame.layout.size, scale, size, model) for frame in still.frames]
+    refuse_oversize(f"{source}: enlarged, it would have", sum(prod(p.size) for p in plans), max_pixels)
+    done, total = 0, sum(plan.size[1] for plan in plans)
+    overlapped = _ahead if cores > 1 else iter
+
+    def enlarged(frame: Frame, plan: Plan) -> Iterator[Array]:
+        nonlocal done
+        samples = Samples(frame.layout.alpha, frame.levels())
+        for band in overlapped(stream_plan(plan, overlapped(frame.bands()), samples, cores)):
+            done += len(band)
+            progress(done, total)
+            yield band
+
+    pages, notes = [], []
+    for original, plan in zip(still.frames, plans, strict=True):
+        frame, changed = fit(original, format)
+        layout, metadata = (
+            replace(frame.layout, size=plan.size),
+            frame.metadata.resized(plan.source, plan.size),
+        )
+        pages.append(Page(layout, enlarged(frame, plan), metadata, frame.seconds))
+        notes += changed
+    if quality is None and still.format is format is WEBP and not still.lossy:
+        quality = 100
+    plays = 1 if still.plays is None else still.plays
+    write_still(target, pages, plays=plays, quality=quality, overwrite=overwrite, threads=cores)
+    return Outcome(plans[0], len(pages), tuple(dict.fromkeys(notes)))

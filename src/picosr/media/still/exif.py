@@ -1,0 +1,100 @@
+"""Bringing an EXIF block up to date.
+
+It is edited in place: writing it out afresh would move the maker's notes, which hold absolute offsets.
+"""
+
+import struct
+from collections.abc import Iterator
+from fractions import Fraction
+
+from PIL.ExifTags import IFD, Base
+
+from picosr.pipeline.plan import Size
+
+_SHORT, _LONG, _RATIONAL = 3, 4, 5
+_SIDES = {Base.ImageWidth: 0, Base.ImageLength: 1, Base.ExifImageWidth: 0, Base.ExifImageHeight: 1}
+_DENSITIES = ((Base.XResolution, Base.YResolution), (Base.FocalPlaneXResolution, Base.FocalPlaneYResolution))
+_THUMBNAILS = ((Base.JpegIFOffset, Base.JpegIFByteCount), (Base.StripOffsets, Base.StripByteCounts))
+
+
+class _Block(bytearray):
+    """A directory is a count, entries of 12 bytes (tag, type, count, value or offset), and a link."""
+
+    def get(self, code: str, at: int) -> tuple[int, ...]:
+        return struct.unpack_from((">" if self[:2] == b"MM" else "<") + code, self, at)
+
+    def put(self, code: str, at: int, *values: int) -> None:
+        struct.pack_into((">" if self[:2] == b"MM" else "<") + code, self, at, *values)
+
+    def link(self, directory: int) -> int:
+        return directory + 2 + 12 * self.get("H", directory)[0]
+
+    def entries(self, directory: int) -> dict[int, int]:
+        """Where each tag's entry is."""
+        return {self.get("H", at)[0]: at for at in range(directory + 2, self.link(directory), 12)}
+
+    def kind(self, entry: int) -> int:
+        return self.get("H", entry + 2)[0]
+
+    def number(self, entry: int) -> int:
+        return self.get("H" if self.kind(entry) == _SHORT else "I", entry + 8)[0]
+
+    def set_number(self, entry: int, value: int) -> None:
+        short = self.kind(entry) == _SHORT and value < 2**16
+        self.put("HIH2x" if short else "HII", entry + 2, _SHORT if short else _LONG, 1, value)
+
+    def directories(self) -> Iterator[dict[int, int]]:
+        yield (main := self.entries(self.get("I", 4)[0]))
+        if IFD.Exif in main and (offset := self.number(main[IFD.Exif])) + 2 <= len(self):
+            yield self.entries(offset)
+
+
+def orientation_of(exif: bytes) -> int:
+    """From 1 to 8; 1 if the block does not say."""
+    block = _Block(exif)
+    try:
+        value = block.number(next(block.directories())[Base.Orientation])
+    except (struct.error, KeyError):
+        return 1
+    return value if 1 <= value <= 8 else 1
+
+
+def _scale_densities(block: _Block, entries: list[int], zoom: tuple[Fraction, Fraction], swap: bool) -> None:
+    places = [block.number(entry) for entry in entries]
+    ratios = [block.get("II", place) for place in places]
+    for place, (above, below), factor in zip(places, ratios[::-1] if swap else ratios, zoom, strict=True):
+        value = Fraction(above, below or 1) * factor
+        value = min(value, Fraction(2**31)).limit_denominator(max(1, 2**31 // (int(value) + 1)))
+        block.put("II", place, value.numerator, value.denominator)
+
+
+def _drop_thumbnail(block: _Block) -> None:
+    link = block.link(block.get("I", 4)[0])
+    directory = int.from_bytes(block[link : link + 4], "big" if block[:2] == b"MM" else "little")
+    if not directory:
+        return
+    block.put("I", link, 0)
+    entries = block.entries(directory) if directory + 2 <= len(block) else {}
+    for offset, length in _THUMBNAILS:
+        if offset in entries and length in entries:
+            start = block.number(entries[offset])
+            stop = start + block.number(entries[length])
+            block[start:stop] = bytes(stop - start if stop < len(block) else 0)
+
+
+def resized_exif(exif: bytes, size: Size, zoom: tuple[Fraction, Fraction], transposed: bool) -> bytes | None:
+    """`exif` for the upright picture at `size`, with no thumbnail. `None` if it is too damaged to edit."""
+    block = _Block(exif)
+    try:
+        for entries in block.directories():
+            if Base.Orientation in entries:
+                block.set_number(entries[Base.Orientation], 1)
+            for tag in _SIDES.keys() & entries.keys():
+                block.set_number(entries[tag], size[_SIDES[Base(tag)]])
+            for pair in _DENSITIES:
+                if all(tag in entries and block.kind(entries[tag]) == _RATIONAL for tag in pair):
+                    _scale_densities(block, [entries[tag] for tag in pair], zoom, transposed)
+        _drop_thumbnail(block)
+    except struct.error:
+        return None
+    return bytes(block)

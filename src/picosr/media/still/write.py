@@ -1,0 +1,152 @@
+"""Writing pictures to a file, in the format that its suffix names."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate, chain, pairwise
+from pathlib import Path
+from typing import BinaryIO
+
+import pyvips
+from PIL import Image
+
+from picosr.atomic import atomic_path
+from picosr.errors import InputError
+from picosr.media.formats import AVIF, BMP, GIF, JPEG, PNG, TIFF, WEBP, Format, format_for
+from picosr.media.still.feed import encode
+from picosr.media.still.frame import Page
+from picosr.media.still.metadata import EXIF_PREFIX, Metadata
+from picosr.media.still.png import write_png
+from picosr.media.still.tags import IPTC_RESOURCE
+from picosr.media.still.tiff import write_tiff
+from picosr.media.still.webp import write_animation
+from picosr.pipeline.bands import thread_count
+
+
+def write_still(
+    path: Path,
+    pages: Sequence[Page],
+    *,
+    plays: int = 0,
+    quality: int | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+) -> None:
+    """Write `pages`, which the format must be able to hold (see `fit`), with no partial file on failure.
+
+    plays: how often an animation plays, 0 being for ever.
+    quality: from 1 to 100, for JPEG, WebP and AVIF. For WebP, 100 is lossless.
+    """
+    format = format_for(path)
+    width, height = max((page.layout.size for page in pages), key=max)
+    if max(width, height) > format.max_side:
+        advice = ", or write png or tif" if max(width, height) <= PNG.max_side else ""
+        raise InputError(
+            f"{path}: {width}x{height} is too large for {format.name}, which holds "
+            f"{format.max_side:,} pixels a side; choose a smaller size{advice}"
+        )
+    try:
+        with atomic_path(path, overwrite=overwrite) as temporary, temporary.open("wb") as file:
+            _write(file, format, pages, plays, quality or format.quality, thread_count(threads))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
+    except pyvips.Error as error:
+        cause = (error.detail or error.message).strip().partition("\n")[0]
+        raise InputError(f"{path}: cannot be written as {format.name} ({cause}); try png or tif") from error
+
+
+def _write(
+    file: BinaryIO, format: Format, pages: Sequence[Page], plays: int, quality: int | None, threads: int
+) -> None:
+    first = pages[0]
+    if format is PNG:
+        write_png(file, pages, plays, threads)
+    elif format is TIFF:
+        write_tiff(file, pages, threads)
+    elif format is JPEG:  # colour at full resolution: halving it would undo the enlargement
+        _save(file, first, "jpegsave_target", Q=quality, subsample_mode="off")
+    elif format is AVIF:
+        depth = 12 if first.layout.bits > 8 else 8
+        _save(
+            file,
+            first,
+            "heifsave_target",
+            Q=quality,
+            compression="av1",
+            bitdepth=depth,
+            subsample_mode="off",
+            effort=1,
+        )
+    elif format is WEBP:
+        lossy = {"Q": quality, "smart_subsample": True, "effort": 2}
+        options = {"lossless": True, "Q": 30, "effort": 1} if quality == 100 else lossy
+        if len(pages) > 1:
+            write_animation(file, pages, plays, options)
+        else:
+            _save(file, first, "webpsave_target", **options)
+    elif format is GIF:
+        _write_gif(file, pages, plays)
+    elif format is BMP:
+        pixels = first.pixels()
+        image = Image.fromarray(pixels if first.layout.colours == 3 else pixels[..., 0])
+        image.save(file, "BMP", dpi=first.metadata.dpi or (0, 0))
+    else:
+        _write_pnm(file, first)
+
+
+def _photoshop_block(iptc: bytes) -> bytes:
+    return (
+        b"Photoshop 3.0\0"
+        + struct.pack(">4sH2xI", b"8BIM", IPTC_RESOURCE, len(iptc))
+        + iptc
+        + bytes(len(iptc) % 2)
+    )
+
+
+def _attach(image: pyvips.Image, metadata: Metadata) -> tuple[pyvips.Image, int]:
+    """`image` with `metadata`, and the `keep` flags that save no more than that."""
+    fields = {
+        "exif-data": (1, metadata.exif and EXIF_PREFIX + metadata.exif),
+        "xmp-data": (2, metadata.xmp),
+        "iptc-data": (4, metadata.iptc and _photoshop_block(metadata.iptc)),
+        "icc-profile-data": (8, metadata.icc),
+    }
+    image, keep = image.copy(), 0
+    for name, (flag, block) in fields.items():
+        if block:
+            image.set_type(pyvips.GValue.blob_type, name, block)
+            keep |= flag
+    if metadata.dpi or not metadata.exif:
+        across, down = metadata.dpi or (72, 72)  # what readers assume of a file that does not say
+        image = image.copy(xres=across / 25.4, yres=down / 25.4)
+        image.set_type(pyvips.GValue.gstr_type, "resolution-unit", "in")
+    return image, keep
+
+
+def _save(file: BinaryIO, page: Page, saver: str, **options: object) -> None:
+    def save(image: pyvips.Image, target: pyvips.Target) -> None:
+        image, keep = _attach(image, page.metadata)
+        pyvips.Operation.call(saver, image, target, keep=keep, **options)
+
+    encode(file, page.layout, page.bands, save)
+
+
+def _write_gif(file: BinaryIO, pages: Sequence[Page], plays: int) -> None:
+    width, height = pages[0].layout.size
+    # GIF counts hundredths of a second. Rounding the running total keeps the whole from drifting.
+    times = [10 * round(100 * time) for time in accumulate((page.seconds for page in pages), initial=0)]
+
+    def save(image: pyvips.Image, target: pyvips.Target) -> None:
+        image = image.copy()
+        image.set_type(pyvips.GValue.array_int_type, "delay", [b - a for a, b in pairwise(times)])
+        image.set_type(pyvips.GValue.gint_type, "loop", plays)
+        image.gifsave_target(target, page_height=height, keep_duplicate_frames=True, interpalette_maxerror=0)
+
+    strip = replace(pages[0].layout, size=(width, height * len(pages)))
+    encode(file, strip, chain.from_iterable(page.bands for page in pages), save)
+
+
+def _write_pnm(file: BinaryIO, page: Page) -> None:
+    layout = page.layout
+    file.write(b"P%d\n%d %d\n%d\n" % (6 if layout.colours == 3 else 5, *layout.size, 2**layout.bits - 1))
+    file.writelines(band.astype(band.dtype.newbyteorder(">")).tobytes() for band in page.bands)
