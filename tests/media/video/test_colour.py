@@ -159,3 +159,5 @@ def test_alpha_is_laid_on_white_where_it_cannot_be_kept(cutout, convert, read, n
 def test_a_y4m_stream_says_which_matrix_it_lost(clip, convert, notes):
     convert(clip(), io.BytesIO())
     assert notes == ["Y4M has no colour tags; give the encoder -colorspace smpte170m"]
+    convert(clip(colorspace=9, color_primaries=9, color_trc=18), io.BytesIO())
+    assert notes[1].endswith("-colorspace bt2020nc -color_primaries 9 -color_trc arib-std-b67")

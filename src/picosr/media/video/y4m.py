@@ -36,6 +36,7 @@ _LONGEST_LINE = 4096
 _SITINGS = {"420jpeg": "center", "420mpeg2": "left", "420paldv": "topleft", "420": "center"}
 _RANGES = {"XCOLORRANGE=LIMITED": LIMITED, "XCOLORRANGE=FULL": FULL}
 _MATRICES = {5: "bt470bg", 6: "smpte170m", 7: "smpte240m", 9: "bt2020nc"}
+_HDR_TRANSFERS = {16: "smpte2084", 18: "arib-std-b67"}
 
 
 def _widen_pipe(stream: BinaryIO) -> None:
@@ -159,11 +160,12 @@ class Y4mWriter:
         self.track = _fitted(track)
         self.written, self.start, self.is_steady = 0, 0, True
         _widen_pipe(stream)
-        if (matrix := self.track.colour.matrix) not in (
-            BT709,
-            UNSPECIFIED,
-        ) and self.track.layout.kind == "yuv":
-            note(f"Y4M has no colour tags; give the encoder -colorspace {_MATRICES.get(matrix, matrix)}")
+        colour = self.track.colour
+        if colour.matrix not in (BT709, UNSPECIFIED) and self.track.layout.kind == "yuv":
+            flags = f"-colorspace {_MATRICES.get(colour.matrix, colour.matrix)}"
+            if colour.transfer in _HDR_TRANSFERS:
+                flags += f" -color_primaries {colour.primaries} -color_trc {_HDR_TRANSFERS[colour.transfer]}"
+            note(f"Y4M has no colour tags; give the encoder {flags}")
 
     def write(self, picture: Picture) -> None:
         if not self.written:
