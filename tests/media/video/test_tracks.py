@@ -174,7 +174,8 @@ def test_closed_captions_stay_with_their_frames(clip, convert, read, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "audio"), [("in.wmv", "wmav2"), ("in.m2ts", "pcm_bluray"), ("in.avi", "pcm_s16le")]
+    ("name", "audio"),
+    [("in.wmv", "wmav2"), ("in.m2ts", "pcm_bluray"), ("in.m2ts", "aac"), ("in.avi", "pcm_s16le")],
 )
 def test_audio_that_is_tied_to_its_container_stays_in_it(clip, convert, read, add_audio, name, audio):
     source = clip(name, setup=lambda output, _: add_audio(output, audio, bit_rate=64000))

@@ -60,6 +60,11 @@ def test_a_stream_becomes_a_tagged_file(convert, read, y4m):
     )
 
 
+def test_a_stream_to_a_stream_has_nothing_to_report(convert, y4m, notes):
+    convert(io.BytesIO(y4m("W32 H24", [level_planes("420jpeg", 32, 24)])), io.BytesIO())
+    assert notes == []
+
+
 def test_a_file_becomes_a_stream_that_names_what_it_left(clip, convert, read, add_audio, notes):
     source = clip(frames=4, pts=[0, 10, 20, 500], colorspace=1, setup=lambda output, _: add_audio(output))
     assert read(convert(source, io.BytesIO()).getvalue()).levels == [40, 50, 60, 70]

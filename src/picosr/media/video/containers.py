@@ -36,7 +36,7 @@ _BROADCAST_CODECS = (
     *("aac", "aac_latm", "ac3", "dts", "eac3", "mp2", "mp3", "opus", "s302m", "truehd"),
     *("dvb_subtitle", "dvb_teletext", "klv", "timed_id3"),
 )
-_DISC_CODECS = ("ac3", "dts", "eac3", "pcm_bluray", "truehd", "hdmv_pgs_subtitle")
+DISC_CODECS = ("pcm_bluray", "hdmv_pgs_subtitle")
 _TS = Container("mpegts", ("h264", "hevc"), rotation=False, chapters=False, copies=_BROADCAST_CODECS)
 CONTAINERS = {
     ".mp4": _MP4,
@@ -49,7 +49,7 @@ CONTAINERS = {
     ".flv": Container("flv", ("h264",), rotation=False, chapters=False, reordering=False),
     ".wmv": Container("asf", ("h264",), rotation=False, reordering=False),
     ".ts": _TS,
-    ".m2ts": replace(_TS, copies=_DISC_CODECS),  # the muxer takes Blu-ray's variant from the suffix
+    ".m2ts": replace(_TS, copies=_BROADCAST_CODECS + DISC_CODECS),
 }
 _WRITTEN = (*CONTAINERS, ".y4m")
 _ONLY_READ = (

@@ -149,7 +149,9 @@ def _open_y4m(
         choose_copies(source.container, [track.index], None, source.name, path, note)
     if isinstance(target, Path):
         target = stack.enter_context(stack.enter_context(atomic_path(target, overwrite=overwrite)).open("wb"))
-    writer = Y4mWriter(target, track, note)
+    writer = Y4mWriter(
+        target, track, note if source.container else lambda _: None
+    )  # from Y4M, nothing is lost
     return _Sink([writer.track], writer.write)
 
 

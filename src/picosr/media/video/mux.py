@@ -17,7 +17,7 @@ from av.video.stream import VideoStream
 from picosr.errors import InputError
 from picosr.media.video import matroska, sidedata
 from picosr.media.video.codecs import Codec, encoder_options, pixel_format
-from picosr.media.video.containers import Container
+from picosr.media.video.containers import DISC_CODECS, Container
 from picosr.media.video.copies import add_copy, codec_name, is_cover
 from picosr.media.video.frames import to_frame
 from picosr.media.video.track import Note, Picture, Track
@@ -151,6 +151,11 @@ class Muxer:
             edited = any(self._needs_display_size(encoding.track) for _, encoding in self.encoders.values())
             # Audio that starts before zero, as AAC's priming does, must not push the pictures later.
             return {"avoid_negative_ts": "disabled", "write_crc32": "0" if edited else "1"}
+        if self.container.muxer == "mpegts":
+            # The suffix .m2ts selects Blu-ray's variant, which has no stream type for AAC or MP2.
+            codecs = set(map(codec_name, self.copies.values()))
+            plain = codecs - {"ac3", "dts", "eac3", "truehd"} and not codecs.intersection(DISC_CODECS)
+            return {"mpegts_m2ts_mode": "0"} if plain else {}
         if not self.container.is_quicktime:
             return {}
         # Keys such as com.apple.quicktime.make need the tag list that has no place for cover art.
