@@ -15,6 +15,7 @@ Kernels scalar() {
     Kernels k{};
     k.isa = "scalar";
     k.lut_run = lut::run_scalar;
+    k.lut_train = &lut_train::scalar;
     k.resample = picosr_resample_scalar;
     return k;
 }
@@ -23,6 +24,7 @@ Kernels scalar() {
 Kernels avx2() {
     Kernels k = scalar();
     k.isa = "avx2";
+    k.lut_train = &lut_train::avx2;
     k.resample = picosr_resample_avx2;
     return k;
 }
@@ -30,6 +32,7 @@ Kernels avx2() {
 Kernels avx512() {
     Kernels k = avx2();
     k.isa = "avx512";
+    k.lut_train = &lut_train::avx512;
     return k;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lut/engine.h"
+#include "lut_train/lut_train.h"
 #include "resample/resample.h"
 
 namespace picosr {
@@ -12,6 +13,7 @@ namespace picosr {
 struct Kernels {
     const char *isa;
     decltype(lut::run_scalar) *lut_run;
+    const lut_train::Passes *lut_train;
     decltype(picosr_resample_scalar) *resample;
 };
 

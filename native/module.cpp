@@ -4,6 +4,7 @@
 
 namespace picosr {
 void bind_lut(nb::module_ &m);
+void bind_lut_train(nb::module_ &m);
 void bind_resample(nb::module_ &m);
 } // namespace picosr
 
@@ -28,5 +29,6 @@ NB_MODULE(_native, m) {
     });
 
     bind_lut(m);
+    bind_lut_train(m);
     bind_resample(m);
 }

@@ -7,6 +7,35 @@ class LutEngine:
     def __init__(self, stages: list[tuple[NDArray[np.int8], NDArray[np.int8]]], /) -> None: ...
     def run(self, image: NDArray[np.uint8], start: int, stop: int, out: NDArray[np.uint8], /) -> None: ...
 
+class RowMixer:
+    def __init__(
+        self, starts: NDArray[np.int32], sources: NDArray[np.int32], weights: NDArray[np.float32], /
+    ) -> None: ...
+    def forward(
+        self, rows: NDArray[np.float32], base: NDArray[np.int8] | None, out: NDArray[np.float32], /
+    ) -> None: ...
+    def backward(
+        self, gradient: NDArray[np.float32], clipped: NDArray[np.float32] | None, out: NDArray[np.float32], /
+    ) -> None: ...
+
+def lut_look_up(
+    planes: NDArray[np.uint8],
+    patterns: NDArray[np.int8],
+    table: NDArray[np.float32],
+    gain: float,
+    out: NDArray[np.float32],
+    /,
+) -> None: ...
+def lut_look_up_backward(
+    planes: NDArray[np.uint8],
+    patterns: NDArray[np.int8],
+    table: NDArray[np.float32],
+    gain: float,
+    gradient: NDArray[np.float32],
+    table_gradient: NDArray[np.float32],
+    plane_gradient: NDArray[np.float32] | None,
+    /,
+) -> None: ...
 def isa() -> str: ...
 def select_isa(isa: str, /) -> None: ...
 def supported_isas() -> list[str]: ...

@@ -1,11 +1,12 @@
 """Every recipe."""
 
 from picosr.errors import UsageError
+from picosr.train.lut.recipes import LUT_RECIPES
 from picosr.train.recipe import Recipe
 
 RECIPES: tuple[Recipe, ...] = (
     # Table networks
-    # 4-D tables
+    *LUT_RECIPES,
 )
 
 

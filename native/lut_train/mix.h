@@ -1,0 +1,107 @@
+// Building a table from coarser grids, and the gradient of that. Compiled once for each instruction set.
+#pragma once
+
+#include "lut_train/lut_train.h"
+#include "lut_train/row.h"
+
+namespace picosr::lut_train {
+namespace {
+
+constexpr float kLowest = -128, kHighest = 127;
+
+template <int N> Row<N> widen(const int8_t *values) {
+    float wide[N];
+    for (int i = 0; i < N; i++)
+        wide[i] = values[i];
+    return Row<N>::load(wide);
+}
+
+template <int N> Row<N> clip(const Row<N> &row) {
+    return Row<N>::each([&](int i) {
+        const typename Row<N>::Vector zero{}, low = zero + kLowest, high = zero + kHighest;
+        const auto raised = row.part[i] < low ? low : row.part[i];
+        return raised > high ? high : raised;
+    });
+}
+
+// A clipped entry may be pulled back into range, but not pushed further out.
+template <int N> Row<N> hold_in_range(const Row<N> &gradient, const Row<N> &entries) {
+    return Row<N>::each([&](int i) {
+        const typename Row<N>::Vector zero{}, g = gradient.part[i];
+        const auto room = g > zero ? entries.part[i] - kLowest : kHighest - entries.part[i];
+        return room > zero ? g : zero;
+    });
+}
+
+inline bool all_zero(const float *values, size_t count) {
+    uint64_t any = 0;
+    for (size_t i = 0; i < count; i += 2) {
+        uint64_t bits;
+        std::memcpy(&bits, values + i, sizeof bits);
+        any |= bits;
+    }
+    return !any;
+}
+
+// A row is `Count` blocks of N floats, of which this does those from `column` on.
+template <int N, int Count>
+void mix_columns(const Mix mix, size_t column, const float *in, const int8_t *base, float *out) {
+    const size_t columns = mix.columns;
+    for (int row = 0; row < mix.rows; row++) {
+        const size_t at = row * columns + column;
+        Row<N> sums[Count] = {};
+        for (int k = mix.starts[row]; k < mix.starts[row + 1]; k++)
+            for (int b = 0; b < Count; b++)
+                sums[b] =
+                    sums[b] + Row<N>::load(in + mix.sources[k] * columns + column + b * N) * mix.weights[k];
+        for (int b = 0; b < Count; b++)
+            (base ? clip(sums[b] + widen<N>(base + at + b * N)) : sums[b]).store(out + at + b * N);
+    }
+}
+
+template <int N, int Count>
+void mix_columns_backward(const Mix mix, size_t column, const float *gradient, const float *clipped,
+                          float *in_gradient) {
+    const size_t columns = mix.columns;
+    for (int row = 0; row < mix.rows; row++) {
+        const size_t at = row * columns + column;
+        if (all_zero(gradient + at, N * Count)) // a batch touches few rows
+            continue;
+        Row<N> parts[Count];
+        for (int b = 0; b < Count; b++) {
+            parts[b] = Row<N>::load(gradient + at + b * N);
+            if (clipped)
+                parts[b] = hold_in_range(parts[b], Row<N>::load(clipped + at + b * N));
+        }
+        for (int k = mix.starts[row]; k < mix.starts[row + 1]; k++) {
+            float *const source = in_gradient + mix.sources[k] * columns + column;
+            const float weight = mix.weights[k];
+            for (int b = 0; b < Count; b++)
+                (parts[b] * weight).add_to(source + b * N);
+        }
+    }
+}
+
+// Three patterns at x3 or x4 make 48 columns, which go in one sweep.
+inline void mix(const Mix &mix, const float *in, const int8_t *base, float *out) {
+    if (mix.columns == 4)
+        return mix_columns<4, 1>(mix, 0, in, base, out);
+    int column = 0;
+    for (; column + 48 <= mix.columns; column += 48)
+        mix_columns<16, 3>(mix, column, in, base, out);
+    for (; column < mix.columns; column += 16)
+        mix_columns<16, 1>(mix, column, in, base, out);
+}
+
+inline void mix_backward(const Mix &mix, const float *gradient, const float *clipped, float *in_gradient) {
+    if (mix.columns == 4)
+        return mix_columns_backward<4, 1>(mix, 0, gradient, clipped, in_gradient);
+    int column = 0;
+    for (; column + 48 <= mix.columns; column += 48)
+        mix_columns_backward<16, 3>(mix, column, gradient, clipped, in_gradient);
+    for (; column < mix.columns; column += 16)
+        mix_columns_backward<16, 1>(mix, column, gradient, clipped, in_gradient);
+}
+
+} // namespace
+} // namespace picosr::lut_train

@@ -1,0 +1,1 @@
+"""Training 4-D table models, directly or by way of networks."""

@@ -1,0 +1,47 @@
+"""Training the tables themselves, through the interpolation."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from picosr.errors import UsageError
+from picosr.models.lut.model import LutModel
+from picosr.models.lut.stage import levels
+from picosr.models.model import Model
+from picosr.train.lut.chain import LAST_GAIN, MIDDLE_BIAS, Chain
+from picosr.train.lut.grids import Grids
+from picosr.train.lut.passes import to_matrix
+
+
+def identity_grids(count: int, scale: int, interval: int, *, last: bool) -> Grids:
+    """A stage of `count` patterns that starts by repeating each pixel. Its grids are in pixels of 0..1."""
+    first_pixel = (torch.arange(levels(interval)) << interval).repeat_interleave(levels(interval) ** 3)
+    entries = first_pixel // LAST_GAIN if last else (first_pixel - MIDDLE_BIAS).clamp(max=127)
+    tables = entries.to(torch.int8)[:, None, None].expand(count, -1, scale, scale)
+    return Grids(to_matrix(tables), interval, 255 / LAST_GAIN if last else 255)
+
+
+class DirectTables(Chain):
+    def __init__(self, stages: Sequence[str], scale: int, interval: int = 4) -> None:
+        super().__init__(stages, scale, interval)
+        self._stages = [
+            identity_grids(len(letters), self.scales[index], interval, last=index == len(stages) - 1)
+            for index, letters in enumerate(stages)
+        ]
+        self.stages = torch.nn.ModuleList(self._stages)
+
+    def matrix(self, stage: int) -> torch.Tensor:
+        return self._stages[stage].forward()
+
+    def start_from(self, model: Model) -> None:
+        """Match stages from the last one back, and take those with the same patterns, scale and interval."""
+        taken = 0
+        theirs = model.stages if isinstance(model, LutModel) else ()
+        for index, stage in zip(reversed(range(len(self._stages))), reversed(theirs), strict=False):
+            same_size = (stage.scale, stage.interval) == (self.scales[index], self.interval)
+            if same_size and np.array_equal(stage.patterns, self.patterns[index]):
+                self._stages[index].base.copy_(to_matrix(torch.tensor(stage.tables)))
+                taken += 1
+        if not taken:
+            raise UsageError(f"no stage of {model.name} fits this recipe and scale; leave out --init")
