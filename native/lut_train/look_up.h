@@ -118,27 +118,29 @@ template <int Scale> void forward(const Pass &pass, float *out) {
         });
 }
 
-template <int N>
-void add_table_gradient(const Walks &walks, const float *blocks, int length, float *table_gradient) {
+// Adds one run's share to the table's gradient and, if `Slopes`, to its pixels'. A pixel's slope is the
+// difference between the two corners that its step joins. `slopes` keeps a row for each pixel, so that the
+// sum over a block's values is taken once a pixel rather than once a step.
+template <int N, bool Slopes>
+void scatter(const Walks &walks, const float *blocks, int length, const float *table, float *table_gradient,
+             float *slopes) {
     for (int x = 0; x < length; x++) {
+        // Every address is read before the first store, which later loads might have to wait for.
         const Row<N> block = Row<N>::load(blocks + x * N);
-        for (int k = 0; k < 5; k++)
-            (block * walks.weight[k][x]).add_to(table_gradient + walks.corner[k][x]);
-    }
-}
-
-// A pixel's slope is the difference between the two corners that its step joins. `slopes` keeps a row for
-// each pixel, so that the sum over a block's values is taken once a pixel rather than once a step.
-template <int N>
-void add_slopes(const Walks &walks, const float *blocks, int length, const float *table, float *slopes) {
-    for (int x = 0; x < length; x++) {
-        const Row<N> block = Row<N>::load(blocks + x * N);
-        Row<N> from = Row<N>::load(table + walks.corner[0][x]);
-        for (int k = 0; k < 4; k++) {
-            const Row<N> to = Row<N>::load(table + walks.corner[k + 1][x]);
-            (block * (to - from)).add_to(slopes + ptrdiff_t(x + walks.pixel[k][x]) * N);
-            from = to;
+        float *corners[5], *pixels[4];
+        Row<N> sums[5], entries[5];
+        for (int k = 0; k < 5; k++) {
+            corners[k] = table_gradient + walks.corner[k][x];
+            sums[k] = Row<N>::load(corners[k]) + block * walks.weight[k][x];
+            if (Slopes)
+                entries[k] = Row<N>::load(table + walks.corner[k][x]);
         }
+        for (int k = 0; Slopes && k < 4; k++)
+            pixels[k] = slopes + ptrdiff_t(x + walks.pixel[k][x]) * N;
+        for (int k = 0; k < 5; k++)
+            sums[k].store(corners[k]);
+        for (int k = 0; Slopes && k < 4; k++)
+            (block * (entries[k + 1] - entries[k])).add_to(pixels[k]);
     }
 }
 
@@ -163,9 +165,11 @@ void backward(const Pass &pass, const float *gradient, float *table_gradient, fl
                     turn<Scale, true>(blocks, length);
                 for (int pattern = 0; pattern < pass.count; pattern++) {
                     locate(pass, pattern, turns, pixels + at, length, walks);
-                    add_table_gradient<N>(walks, blocks, length, table_gradient);
                     if (plane_gradient)
-                        add_slopes<N>(walks, blocks, length, pass.table, slopes + size_t(at) * N);
+                        scatter<N, true>(walks, blocks, length, pass.table, table_gradient,
+                                         slopes + size_t(at) * N);
+                    else
+                        scatter<N, false>(walks, blocks, length, pass.table, table_gradient, nullptr);
                 }
             }
         });
