@@ -13,13 +13,18 @@ from picosr.train.lut.chain import LAST_GAIN, MIDDLE_BIAS, Chain
 from picosr.train.lut.grids import Grids
 from picosr.train.lut.passes import to_matrix
 
+# What 1.0 in a grid is in entries: the whole range of a pixel in the last stage, and less before it, where a
+# step also moves the input of every later stage.
+_LAST_UNIT = 255 / LAST_GAIN
+_MIDDLE_UNIT = 150.0
+
 
 def identity_grids(count: int, scale: int, interval: int, *, last: bool) -> Grids:
-    """A stage of `count` patterns that starts by repeating each pixel. Its grids are in pixels of 0..1."""
+    """A stage of `count` patterns that starts by repeating each pixel."""
     first_pixel = (torch.arange(levels(interval)) << interval).repeat_interleave(levels(interval) ** 3)
     entries = first_pixel // LAST_GAIN if last else (first_pixel - MIDDLE_BIAS).clamp(max=127)
     tables = entries.to(torch.int8)[:, None, None].expand(count, -1, scale, scale)
-    return Grids(to_matrix(tables), interval, 255 / LAST_GAIN if last else 255)
+    return Grids(to_matrix(tables), interval, _LAST_UNIT if last else _MIDDLE_UNIT)
 
 
 class DirectTables(Chain):

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from picosr import _native
 from picosr.models.lut.stage import levels
 
-_BRIGHTNESS_GAIN = 0.15
+_BRIGHTNESS_GAIN = 0.5
 
 Terms = tuple[NDArray[np.intp], NDArray[np.float64]]
 """For each row of a result, the rows that it sums and their weights."""

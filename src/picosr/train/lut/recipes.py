@@ -12,4 +12,7 @@ _STAGES = {
     "mulut-sdy-x3": ("sdy",) * 3,
 }
 
-LUT_RECIPES = tuple(Recipe(name, partial(DirectTables, stages)) for name, stages in _STAGES.items())
+LUT_RECIPES = tuple(
+    Recipe(name, partial(DirectTables, stages), patch=24, rate=8e-3, synthetic=0.05, zooms=(1.0, 0.7, 0.5))
+    for name, stages in _STAGES.items()
+)
