@@ -5,7 +5,7 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ from picosr.cli.outputs import Batch, Job
 from picosr.errors import InputError, PicosrError
 
 _MOST_AT_ONCE = 8  # each file under way holds a few bands
+_WAKE_SECONDS = 0.05  # a signal that lands on another thread is handled only when this one wakes
 
 Progress = Callable[[int, int | None], None]
 """Told how much is done, and the total if that is known."""
@@ -125,6 +126,8 @@ def run_batch(
             for future in [
                 pool.submit(run, job, threads // workers, part(job)) for job in jobs if job not in last
             ]:
+                while not wait([future], _WAKE_SECONDS).done:
+                    pass
                 future.result()
             for job in last:
                 run(job, threads, part(job))

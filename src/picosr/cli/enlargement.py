@@ -78,7 +78,7 @@ class Enlargement:
                 self._run_piped(inputs[0], None if output in (None, PIPE) else Path(output), cores)
                 return 0
             naming = Naming(_is_wanted, self._suffix, self._tag(), _ANY_TAG, _made_from)
-            batch = plan_batch(inputs, output, naming, recursive=recursive)
+            batch = plan_batch(inputs, output, naming, recursive=recursive, overwrite=self.overwrite)
             if batch.single and batch.jobs and self.format:
                 self._refuse_other_kind(_is_video(batch.jobs[0].source))
             return run_batch(batch, self._convert, overwrite=self.overwrite, threads=cores, alone=_is_video)

@@ -46,7 +46,9 @@ def names_a_folder(output: str) -> bool:
     return output.endswith(("/", os.sep)) or Path(output).is_dir() or not Path(output).suffix[1:2].isalpha()
 
 
-def plan_batch(inputs: Sequence[str], output: str | None, naming: Naming, *, recursive: bool) -> Batch:
+def plan_batch(
+    inputs: Sequence[str], output: str | None, naming: Naming, *, recursive: bool, overwrite: bool
+) -> Batch:
     """Plan the jobs for files and folders. With no `output` file or folder, results go beside them."""
     paths = [Path(name) for name in inputs]
     batch = Batch(single=len(paths) == 1 and not paths[0].is_dir())
@@ -62,7 +64,8 @@ def plan_batch(inputs: Sequence[str], output: str | None, naming: Naming, *, rec
         results = _earlier_results(folders, out, naming)
         batch.earlier_results = len(results)
         jobs = _name({s: folder for s, folder in folders.items() if s not in results}, naming)
-        sources = [*paths, *(job.source for job in jobs)]
+        # A shell's `*` names earlier results too. They count as done, but are never replaced.
+        sources = [*(paths if overwrite else ()), *(job.source for job in jobs)]
     protected = {_identity(source) for source in sources if source.exists()}
     for job in jobs:
         if job.target.exists() and _identity(job.target) in protected:

@@ -42,17 +42,22 @@ class Apng:
     def __init__(self, path: Path) -> None:
         self._patches: list[_Patch] = []
         self._shared: dict[bytes, bytes] = {}
+        self.has_poster = False  # a picture before the first frame, for where it is not played
         with path.open("rb") as file:
             for name, data in png_chunks(file):
                 if name == b"fcTL":
                     self._patches.append(_Patch(*struct.unpack(">4x4I2H2B", data)))
-                elif name in (b"IDAT", b"fdAT") and self._patches:  # earlier data is a stand-in, not a frame
+                elif name in (b"IDAT", b"fdAT"):
+                    if not self._patches:
+                        self.has_poster = True
+                        size = struct.unpack_from(">2I", self._shared[b"IHDR"])
+                        self._patches.append(_Patch(size[0], size[1], 0, 0, 0, 0, _CLEAR, False))
                     self._patches[-1].data.append(data[4:] if name == b"fdAT" else data)
                 elif name in (b"IHDR", b"PLTE", b"tRNS", b"acTL"):
                     self._shared[name] = data
         count, self.plays = struct.unpack(">2I", self._shared.pop(b"acTL"))
-        if not count or len(self._patches) != count:
-            raise ValueError(f"it holds {len(self._patches)} of its {count} frames")
+        if not count or len(self._patches) - self.has_poster != count:
+            raise ValueError(f"it holds {len(self._patches) - self.has_poster} of its {count} frames")
         self.seconds = [Fraction(patch.ticks, patch.ticks_a_second or 100) for patch in self._patches]
 
     def _decode(self, patch: _Patch) -> Array:
@@ -64,7 +69,7 @@ class Apng:
         return pixels.reshape(patch.height, patch.width, -1)
 
     def pictures(self) -> Iterator[Array]:
-        """Each frame as it is shown, with alpha."""
+        """The poster, if any, and each frame as it is shown, with alpha."""
         width, height = struct.unpack_from(">2I", self._shared[b"IHDR"])
         canvas = None
         for patch in self._patches:

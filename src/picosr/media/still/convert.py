@@ -12,7 +12,7 @@ from picosr.errors import PicosrError
 from picosr.media.formats import AVIF, BMP, BY_SUFFIX, MAX_PIXELS, WEBP, format_for, format_of
 from picosr.media.still.fit import fit, holds, refuse_frames
 from picosr.media.still.frame import Frame, Page, Still
-from picosr.media.still.read import open_still, refuse_oversize
+from picosr.media.still.read import is_avif_sequence, open_still, refuse_oversize
 from picosr.media.still.write import write_still
 from picosr.models.catalogue import CATALOGUE, DEFAULT_MODEL, ModelLike
 from picosr.pipeline.bands import thread_count
@@ -45,7 +45,8 @@ def output_suffix(source: Path) -> str:
     suffix = ".pgm" if source.suffix.lower() == ".pbm" else source.suffix if named else ".png"
     with suppress(PicosrError, OSError):  # converting the file will report these
         actual = format_of(source)
-        if actual is named and actual not in (AVIF, BMP):  # these two are read with more than can be written
+        # BMP may be read with alpha and AVIF with frames, but neither is written so.
+        if actual is named and actual is not BMP and not (actual is AVIF and is_avif_sequence(source)):
             return suffix
         still = open_still(source)
         if named and holds(named, still):
@@ -86,6 +87,7 @@ def upscale_still(
     plans = [make_plan(frame.layout.size, scale, size, model) for frame in still.frames]
     refuse_oversize(f"{source}: enlarged, it would have", sum(prod(p.size) for p in plans), max_pixels)
     done, total = 0, sum(plan.size[1] for plan in plans)
+    notes: list[str] = []
     overlapped = _ahead if cores > 1 else iter
 
     def enlarged(frame: Frame, plan: Plan) -> Iterator[Array]:
@@ -93,20 +95,21 @@ def upscale_still(
         samples = Samples(frame.layout.alpha, frame.levels())
         for band in overlapped(stream_plan(plan, overlapped(frame.bands()), samples, cores)):
             done += len(band)
-            progress(done, total)
+            progress(min(done, total), total)
             yield band
 
-    pages, notes = [], []
-    for original, plan in zip(still.frames, plans, strict=True):
+    def page(original: Frame, plan: Plan) -> Page:
         frame, changed = fit(original, format)
-        layout, metadata = (
-            replace(frame.layout, size=plan.size),
-            frame.metadata.resized(plan.source, plan.size),
-        )
-        pages.append(Page(layout, enlarged(frame, plan), metadata, frame.seconds))
-        notes += changed
+        notes.extend(changed)
+        metadata = frame.metadata.resized(plan.source, plan.size)
+        return Page(replace(frame.layout, size=plan.size), enlarged(frame, plan), metadata, frame.seconds)
+
+    pages = list(map(page, still.frames, plans))
+    poster = still.poster and page(still.poster, plans[0])
     if quality is None and still.format is format is WEBP and not still.lossy:
         quality = 100
     plays = 1 if still.plays is None else still.plays
-    write_still(target, pages, plays=plays, quality=quality, overwrite=overwrite, threads=cores)
+    write_still(
+        target, pages, plays=plays, poster=poster, quality=quality, overwrite=overwrite, threads=cores
+    )
     return Outcome(plans[0], len(pages), tuple(dict.fromkeys(notes)))

@@ -6,10 +6,14 @@ It is edited in place: writing it out afresh would move the maker's notes, which
 import struct
 from collections.abc import Iterator
 from fractions import Fraction
+from operator import truediv
 
 from PIL.ExifTags import IFD, Base
 
 from picosr.pipeline.plan import Size
+
+UNITS_AN_INCH = {2: 1.0, 3: 2.54}
+"""By the value of the ResolutionUnit tag."""
 
 _SHORT, _LONG, _RATIONAL = 3, 4, 5
 _SIDES = {Base.ImageWidth: 0, Base.ImageLength: 1, Base.ExifImageWidth: 0, Base.ExifImageHeight: 1}
@@ -57,6 +61,17 @@ def orientation_of(exif: bytes) -> int:
     except (struct.error, KeyError):
         return 1
     return value if 1 <= value <= 8 else 1
+
+
+def dpi_of(exif: bytes) -> tuple[float, float] | None:
+    block = _Block(exif)
+    try:
+        tags = next(block.directories())
+        unit = UNITS_AN_INCH[block.number(tags[Base.ResolutionUnit]) if Base.ResolutionUnit in tags else 2]
+        across, down = (truediv(*block.get("II", block.number(tags[tag]))) * unit for tag in _DENSITIES[0])
+    except (struct.error, KeyError, ZeroDivisionError):
+        return None
+    return (across, down) if across and down else None
 
 
 def _scale_densities(block: _Block, entries: list[int], zoom: tuple[Fraction, Fraction], swap: bool) -> None:

@@ -91,7 +91,8 @@ class Frame:
         layout = self.layout
         (width, height), step = layout.size, max(1, _READ_BYTES // layout.row_bytes)
         with decoding(self.path):
-            region = pyvips.Region.new(self.load())
+            image = self.load()  # it owns the pixels of an array, and a region does not keep it alive
+            region = pyvips.Region.new(image)
             for top in range(0, height, step):
                 data = region.fetch(0, top, width, min(step, height - top))
                 yield np.frombuffer(data, SAMPLE_TYPES[layout.bits]).reshape(-1, width, layout.channels)
@@ -118,9 +119,11 @@ class Still:
     format: Format
     frames: Sequence[Frame]
     plays: int | None = None
-    """How often an animation plays, 0 being for ever. `None` for one picture, or for pages."""
+    """How often an animation plays, 0 being for ever. `None` if the frames are pages."""
     lossy: bool = False
     jpeg_quality: float | None = None
+    poster: Frame | None = None
+    """What an APNG shows where it is not played, if that is not its first frame."""
 
 
 @dataclass(frozen=True)

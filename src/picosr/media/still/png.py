@@ -4,7 +4,7 @@ import struct
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import count
+from itertools import chain, count
 from typing import BinaryIO
 
 import numpy as np
@@ -64,24 +64,33 @@ def _delay(seconds: Fraction) -> tuple[int, int]:
     )
 
 
-def _animation_chunks(pages: Sequence[Page], plays: int, threads: int) -> Iterator[Chunk]:
+def _picture_chunks(page: Page, threads: int) -> Iterator[Chunk]:
+    return ((b"IDAT", data) for data in _compressed(page.bands, page.layout, threads))
+
+
+def _animation_chunks(
+    pages: Sequence[Page], plays: int, poster: Page | None, threads: int
+) -> Iterator[Chunk]:
     yield b"acTL", struct.pack(">2I", len(pages), plays)
+    if poster:
+        yield from _picture_chunks(poster, threads)
     numbers = count()
     for page, left, top, pixels in changes(pages):
         place = (pixels.shape[1], len(pixels), left, top)
         yield b"fcTL", struct.pack(">5I2H2x", next(numbers), *place, *_delay(page.seconds))
         for data in _compressed([pixels], page.layout, threads):
-            yield (b"IDAT", data) if page is pages[0] else (b"fdAT", next(numbers).to_bytes(4) + data)
+            is_first = page is (poster or pages[0])
+            yield (b"IDAT", data) if is_first else (b"fdAT", next(numbers).to_bytes(4) + data)
 
 
-def write_png(file: BinaryIO, pages: Sequence[Page], plays: int, threads: int) -> None:
+def write_png(file: BinaryIO, pages: Sequence[Page], plays: int, poster: Page | None, threads: int) -> None:
     layout = pages[0].layout
     colour_type = 2 * (layout.colours == 3) + 4 * layout.alpha
     header = b"IHDR", struct.pack(">2I2B3x", *layout.size, layout.bits, colour_type)
+    animated = len(pages) > 1 or poster
+    pixels = (
+        _animation_chunks(pages, plays, poster, threads) if animated else _picture_chunks(pages[0], threads)
+    )
     file.write(PNG_SIGNATURE)
-    file.writelines(png_chunk(*chunk) for chunk in (header, *_metadata_chunks(pages[0].metadata)))
-    if len(pages) > 1:
-        file.writelines(png_chunk(*chunk) for chunk in _animation_chunks(pages, plays, threads))
-    else:
-        file.writelines(png_chunk(b"IDAT", data) for data in _compressed(pages[0].bands, layout, threads))
-    file.write(png_chunk(b"IEND"))
+    for chunk in chain([header], _metadata_chunks(pages[0].metadata), pixels, [(b"IEND", b"")]):
+        file.write(png_chunk(*chunk))

@@ -17,7 +17,7 @@ from picosr.media.formats import AVIF, BMP, GIF, JPEG, MAX_PIXELS, PNG, PNM, TIF
 from picosr.media.still import tags
 from picosr.media.still.apng import Apng
 from picosr.media.still.chunks import png_chunks, riff_chunks
-from picosr.media.still.exif import orientation_of
+from picosr.media.still.exif import dpi_of, orientation_of
 from picosr.media.still.frame import Frame, Layout, Still, decoding, to_vips
 from picosr.media.still.metadata import EXIF_PREFIX, Metadata
 from picosr.pipeline.pillow import plain_mode
@@ -76,8 +76,10 @@ def _field(image: pyvips.Image, name: str) -> bytes | None:
 
 
 def _metadata(icc: bytes | None, exif: bytes | None, xmp: bytes | None) -> Metadata:
-    exif = exif and exif.removeprefix(EXIF_PREFIX)
-    return Metadata(icc or None, exif or None, xmp or None, orientation=orientation_of(exif) if exif else 1)
+    exif = (exif or b"").removeprefix(EXIF_PREFIX)
+    return Metadata(
+        icc or None, exif or None, xmp or None, dpi=dpi_of(exif), orientation=orientation_of(exif)
+    )
 
 
 def _open_vips(
@@ -99,7 +101,7 @@ def _open_vips(
         )
     layout = Layout((image.width, image.height), colours, image.bands > colours, _BITS[image.format])
     metadata = _metadata(*(_field(image, name) for name in ("icc-profile-data", "exif-data", "xmp-data")))
-    if _field(image, "resolution-unit") and min(image.xres, image.yres) > 0:
+    if loader == "jpegload" and _field(image, "resolution-unit") and min(image.xres, image.yres) > 0:
         metadata = replace(metadata, dpi=(image.xres * 25.4, image.yres * 25.4))
     return load, layout, metadata
 
@@ -121,7 +123,7 @@ def _animation(
     for picture in pictures():
         alpha = alpha or bool(picture[..., -1].min() < np.iinfo(picture.dtype).max)
     layout = replace(Layout.of(picture), alpha=alpha)
-    numbered, current = enumerate(pictures()), (-1, picture)
+    numbered, current = enumerate(pictures()), (0 if len(seconds) == 1 else -1, picture)
 
     def load(index: int) -> pyvips.Image:
         nonlocal current
@@ -194,7 +196,8 @@ def _read_png(path: Path, check: Check) -> Still:
     if b"acTL" not in named:
         return Still(PNG, [_vips_frame(path, load, layout, metadata)])
     apng = Apng(path)
-    return Still(PNG, _animation(path, apng.pictures, apng.seconds, metadata), apng.plays)
+    frames = _animation(path, apng.pictures, apng.seconds, metadata)
+    return Still(PNG, frames[apng.has_poster :], apng.plays, poster=frames[0] if apng.has_poster else None)
 
 
 def _read_webp(path: Path, check: Check) -> Still:
@@ -205,14 +208,19 @@ def _read_webp(path: Path, check: Check) -> Still:
     return Still(WEBP, [_vips_frame(path, *_open_vips(path, "webpload"))], lossy=b"VP8 " in names)
 
 
-def _read_avif(path: Path, check: Check) -> Still:
+def is_avif_sequence(path: Path) -> bool:
     with path.open("rb") as file:
-        is_sequence = b"avis" in file.read(48)
-    if is_sequence:
-        return Still(AVIF, _pillow_animation(path, AVIF, check)[0], plays=0, lossy=True)
-    load, layout, metadata = _open_vips(path, "heifload")
-    # The container's own rotation is what counts, and the decoder has applied it.
-    return Still(AVIF, [_vips_frame(path, load, layout, replace(metadata, orientation=1))], lossy=True)
+        return b"avis" in file.read(48)
+
+
+def _read_avif(path: Path, check: Check) -> Still:
+    """Pillow reads sequences, and interpolates halved colour where libvips repeats it. But it has 8 bits."""
+    if not is_avif_sequence(path):
+        load, layout, metadata = _open_vips(path, "heifload", unlimited=True)
+        if layout.bits > 8:  # the container's own rotation is what counts, and the decoder has applied it
+            frame = _vips_frame(path, load, layout, replace(metadata, orientation=1))
+            return Still(AVIF, [frame], lossy=True)
+    return Still(AVIF, _pillow_animation(path, AVIF, check)[0], plays=0, lossy=True)
 
 
 def _read_gif(path: Path, check: Check) -> Still:

@@ -12,6 +12,7 @@ from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import ImageFileDirectory_v2 as Directory
 
 from picosr.errors import InputError
+from picosr.media.still.exif import UNITS_AN_INCH
 from picosr.media.still.frame import Layout
 
 IPTC_RESOURCE = 0x0404
@@ -27,7 +28,6 @@ _DESCRIPTIVE = (
 )
 _JPEG_COMPRESSIONS = (6, 7)
 _REDUCED_OR_MASK = 0b101
-_UNITS_AN_INCH = {2: 1.0, 3: 2.54}
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def read_pages(path: Path) -> Iterator[tuple[int, PageTags]]:
 def _page_tags(directory: Directory, source: Image.Exif) -> PageTags:
     exif = Image.Exif()
     exif.update(descriptive_tags(source))
-    unit = _UNITS_AN_INCH.get(directory.get(Base.ResolutionUnit, 2), 0)
+    unit = UNITS_AN_INCH.get(directory.get(Base.ResolutionUnit, 2), 0)
     across, down = (float(directory.get(tag, 0)) * unit for tag in (Base.XResolution, Base.YResolution))
     orientation = directory.get(Base.Orientation, 1)
     return PageTags(

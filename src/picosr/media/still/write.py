@@ -17,7 +17,7 @@ from picosr.media.still.feed import encode
 from picosr.media.still.frame import Page
 from picosr.media.still.metadata import EXIF_PREFIX, Metadata
 from picosr.media.still.png import write_png
-from picosr.media.still.tags import IPTC_RESOURCE
+from picosr.media.still.tags import CLASSIC, IPTC_RESOURCE
 from picosr.media.still.tiff import write_tiff
 from picosr.media.still.webp import write_animation
 from picosr.pipeline.bands import thread_count
@@ -28,6 +28,7 @@ def write_still(
     pages: Sequence[Page],
     *,
     plays: int = 0,
+    poster: Page | None = None,
     quality: int | None = None,
     overwrite: bool = False,
     threads: int | None = None,
@@ -35,6 +36,7 @@ def write_still(
     """Write `pages`, which the format must be able to hold (see `fit`), with no partial file on failure.
 
     plays: how often an animation plays, 0 being for ever.
+    poster: what an APNG shows where it is not played. Other formats have no place for it.
     quality: from 1 to 100, for JPEG, WebP and AVIF. For WebP, 100 is lossless.
     """
     format = format_for(path)
@@ -47,7 +49,12 @@ def write_still(
         )
     try:
         with atomic_path(path, overwrite=overwrite) as temporary, temporary.open("wb") as file:
-            _write(file, format, pages, plays, quality or format.quality, thread_count(threads))
+            if format is PNG:
+                write_png(file, pages, plays, poster, thread_count(threads))
+            elif format is TIFF:
+                write_tiff(file, pages, thread_count(threads))
+            else:
+                _write_other(file, format, pages, plays, quality or format.quality)
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
     except pyvips.Error as error:
@@ -55,16 +62,12 @@ def write_still(
         raise InputError(f"{path}: cannot be written as {format.name} ({cause}); try png or tif") from error
 
 
-def _write(
-    file: BinaryIO, format: Format, pages: Sequence[Page], plays: int, quality: int | None, threads: int
+def _write_other(
+    file: BinaryIO, format: Format, pages: Sequence[Page], plays: int, quality: int | None
 ) -> None:
     first = pages[0]
-    if format is PNG:
-        write_png(file, pages, plays, threads)
-    elif format is TIFF:
-        write_tiff(file, pages, threads)
-    elif format is JPEG:  # colour at full resolution: halving it would undo the enlargement
-        _save(file, first, "jpegsave_target", Q=quality, subsample_mode="off")
+    if format is JPEG:
+        _write_jpeg(file, first, quality)
     elif format is AVIF:
         depth = 12 if first.layout.bits > 8 else 8
         _save(
@@ -116,10 +119,9 @@ def _attach(image: pyvips.Image, metadata: Metadata) -> tuple[pyvips.Image, int]
         if block:
             image.set_type(pyvips.GValue.blob_type, name, block)
             keep |= flag
-    if metadata.dpi or not metadata.exif:
-        across, down = metadata.dpi or (72, 72)  # what readers assume of a file that does not say
-        image = image.copy(xres=across / 25.4, yres=down / 25.4)
-        image.set_type(pyvips.GValue.gstr_type, "resolution-unit", "in")
+    across, down = metadata.dpi or (72, 72)  # what readers assume of a file that does not say
+    image = image.copy(xres=across / 25.4, yres=down / 25.4)
+    image.set_type(pyvips.GValue.gstr_type, "resolution-unit", "in")
     return image, keep
 
 
@@ -129,6 +131,21 @@ def _save(file: BinaryIO, page: Page, saver: str, **options: object) -> None:
         pyvips.Operation.call(saver, image, target, keep=keep, **options)
 
     encode(file, page.layout, page.bands, save)
+
+
+def _write_jpeg(file: BinaryIO, page: Page, quality: int | None) -> None:
+    """libvips leaves out the JFIF segment, which holds the DPI, so room is left for it at the start."""
+    dpi = page.metadata.dpi
+    density = (1, *(min(max(1, round(value)), 65535) for value in dpi)) if dpi else (0, 1, 1)
+    jfif = struct.pack(">2H5s3B2H2x", 0xFFE0, 16, b"JFIF", 1, 1, *density)
+    if page.layout.colours == 4:  # JFIF has no CMYK. An EXIF block, even an empty one, gets the DPI instead.
+        exif = page.metadata.exif or (CLASSIC + bytes(6) if dpi else None)
+        jfif, page = b"", replace(page, metadata=replace(page.metadata, exif=exif))
+    file.write(jfif)
+    # Colour stays at full resolution: halving it would undo its enlargement.
+    _save(file, page, "jpegsave_target", Q=quality, subsample_mode="off")
+    file.seek(0)
+    file.write(b"\xff\xd8" + jfif)
 
 
 def _write_gif(file: BinaryIO, pages: Sequence[Page], plays: int) -> None:

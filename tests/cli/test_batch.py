@@ -1,0 +1,186 @@
+"""Folders, through `picosr upscale`."""
+
+import io
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from picosr.cli.batch import run_batch
+from picosr.cli.outputs import Batch, Job
+
+
+@pytest.fixture
+def upscale(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *args: cli("upscale", "-m", "nearest", *args)
+
+
+def make(*names):
+    """A picture for each name, told apart by its height."""
+    for height, name in enumerate(names, 3):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (4, height), "teal").save(name)
+
+
+def heights(folder="."):
+    found = {}
+    for path in filter(Path.is_file, Path(folder).rglob("*")):
+        with Image.open(path) as image:
+            found[path.relative_to(folder).as_posix()] = image.height
+    return found
+
+
+def closing(result):
+    return result.status, result.err.splitlines()[-1]
+
+
+def test_a_tree_is_mirrored_without_hidden_files_and_other_files(upscale):
+    make("in/a.png", "in/sub/deep/b.JPG", "in/.c.png", "in/.git/d.png")
+    Path("in/notes.txt").write_text("hello")
+    assert closing(upscale("in", "-o", "flat")) == (0, "1 done; passed over 1 other file")
+    assert closing(upscale("in", "-r", "-o", "out")) == (0, "2 done; passed over 1 other file")
+    assert (heights("flat"), heights("out")) == ({"a_x2.png": 6}, {"a_x2.png": 6, "sub/deep/b_x2.JPG": 8})
+
+
+def test_a_bad_file_is_named_and_the_rest_go_on(upscale):
+    make("in/a.png", "in/z.png")
+    Path("in/bad.png").write_bytes(Path("in/a.png").read_bytes()[:45])
+    Path("in/phone.heic").write_bytes(b"\0\0\0\x18ftypheic")
+    result = upscale("in", "gone.jpg", "-o", "out")
+    assert closing(result) == (1, "2 done, 3 failed")
+    for cause in (
+        "in/bad.png: damaged",
+        "in/phone.heic: not an image that picosr reads",
+        "gone.jpg: no such",
+    ):
+        assert f"picosr: {cause}" in result.err
+    assert heights("out") == {"a_x2.png": 6, "z_x2.png": 8}
+
+
+def test_a_folder_with_nothing_to_do_says_so(upscale):
+    make("in/sub/a.png")
+    assert closing(upscale("in")) == (
+        1,
+        "picosr: in: holds nothing to convert; -r looks in the folders below",
+    )
+
+
+@pytest.mark.parametrize(
+    ("names", "args", "expected"),
+    [
+        (["a.png", "a.jpg"], [], {"a_x2.png": 6, "a_x2.jpg": 8}),
+        (["a.png", "a.jpg"], ["-f", "webp"], {"a_png_x2.webp": 6, "a_jpg_x2.webp": 8}),
+        (["one/a.png", "two/a.png"], [], {"one_a_x2.png": 6, "two_a_x2.png": 8}),
+    ],
+)
+def test_two_inputs_never_land_on_one_output(upscale, names, args, expected):
+    make(*names)
+    assert upscale(*names, "-o", "out", *args).status == 0
+    assert heights("out") == expected
+
+
+def test_nor_do_they_when_the_longer_names_are_taken_too(upscale):
+    names = ["x/s/a.png", "y/s/a.png", "y/s/a.jpg", "s_a.png", "b.png", "b.bmp", "b_png.png"]
+    make(*names)
+    assert closing(upscale(*names, "-o", "out", "-f", "png")) == (0, "7 done")
+    first = heights("out")
+    assert sorted(first.values()) == list(range(6, 20, 2))
+    upscale(*reversed(names), "-o", "again", "-f", "png")
+    assert heights("again") == first
+
+
+def test_a_newcomer_is_not_taken_for_done_by_anothers_result(upscale):
+    make("in/a.png")
+    upscale("in", "-f", "webp")
+    Image.new("RGB", (4, 50)).save("in/a.jpg")
+    upscale("in", "-f", "webp")
+    assert heights("in")["a_jpg_x2.webp"] == 100
+
+
+def test_a_file_named_twice_is_done_once(upscale):
+    make("in/a.png")
+    assert closing(upscale("in", "in/a.png", "in/../in/a.png")) == (0, "1 done")
+
+
+@pytest.mark.parametrize(("args", "folder"), [([], ""), (["-o", "."], ""), (["-o", "out"], "out/")])
+def test_a_second_run_does_only_what_is_missing(upscale, args, folder):
+    make("a.png", "sub/b.png")
+    upscale(".", "-r", *args)
+    before, written = heights(), Path(f"{folder}a_x2.png").stat().st_ino
+    Path(f"{folder}sub/b_x2.png").unlink()
+    line = "1 done, 1 skipped (the output exists; --overwrite replaces it); passed over 1 earlier result"
+    assert closing(upscale(".", "-r", *args)) == (0, line)
+    assert (heights(), Path(f"{folder}a_x2.png").stat().st_ino) == (before, written)
+    assert closing(upscale(".", "-r", "--overwrite", *args)) == (0, "2 done; passed over 2 earlier results")
+    assert heights() == before
+
+
+def test_results_of_other_options_and_of_a_glob_are_not_enlarged(upscale):
+    make("a.png", "a.jpg")
+    for args in (["-s", "1.5"], ["--size", "9x9", "-f", "webp"], ["--size", "8x"], []):
+        upscale(".", *args)
+    assert len(before := heights()) == 10
+    assert (upscale(*before).status, heights()) == (0, before)
+
+
+def test_results_in_an_output_folder_of_an_earlier_run_are_not_enlarged(upscale):
+    make("a.png")
+    upscale(".", "-o", "out")
+    upscale(".", "-r", "-o", "out", "-s", "3")
+    assert heights() == {"a.png": 3, "out/a_x2.png": 6, "out/a_x3.png": 9}
+
+
+def test_a_picture_that_only_has_a_results_name_is_an_input(upscale):
+    make("icon_x2.png", "a.png", "a_x2.png")
+    result = upscale(".", "--overwrite")
+    assert closing(result) == (1, "2 done, 1 failed")
+    assert "a.png: its output a_x2.png is an input" in result.err
+    assert heights() == {"icon_x2.png": 3, "a.png": 4, "a_x2.png": 5, "icon_x2_x2.png": 6, "a_x2_x2.png": 10}
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ["a.png", "-o", "a.png"],
+        ["link.png", "-o", "a.png"],
+        ["a.png", "-o", "here/a.png"],
+        ["a.png", "a_x2.png"],
+    ],
+)
+def test_an_input_is_never_overwritten(upscale, args):
+    make("a.png")
+    Image.new("RGB", (8, 6), "red").save("a_x2.png")
+    Path("link.png").symlink_to("a.png")
+    Path("here").symlink_to(".")
+    before = [Path(name).read_bytes() for name in ("a.png", "a_x2.png")]
+    result = upscale(*args, "--overwrite")
+    assert (result.status, "is an input" in result.err) == (1, True)
+    assert [Path(name).read_bytes() for name in ("a.png", "a_x2.png")] == before
+
+
+def test_files_run_side_by_side_and_share_the_threads(tmp_path):
+    both, shares = threading.Barrier(2, timeout=30), {}
+
+    def convert(work):
+        if work.source.name != "clip":
+            both.wait()
+        shares[work.source.name] = work.threads
+        return ""
+
+    batch = Batch(single=False, jobs=[Job(Path(name), tmp_path / name) for name in ("clip", "a", "b")])
+    assert run_batch(batch, convert, overwrite=False, threads=4, alone=lambda path: path.name == "clip") == 0
+    assert shares == {"a": 2, "b": 2, "clip": 4}
+
+
+def test_a_terminal_sees_progress(upscale, monkeypatch):
+    make("[red]a.png", "b.png")
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", terminal)
+    monkeypatch.setenv("TERM", "xterm")
+    upscale(".")
+    assert "100%" in terminal.getvalue()
+    assert "[red]a.png -> [red]a_x2.png" in terminal.getvalue()

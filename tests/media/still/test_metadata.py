@@ -1,0 +1,164 @@
+import io
+import struct
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageCms, ImageOps, IptcImagePlugin, PngImagePlugin
+from PIL.ExifTags import GPS, IFD, Base
+
+from picosr.media.still.chunks import png_chunk
+from picosr.media.still.exif import orientation_of, resized_exif
+
+ICC = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+XMP = (
+    '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:Description tiff:Orientation="6" tiff:ImageWidth="48" '
+    'tiff:XResolution="3000/10"><exif:PixelYDimension>32</exif:PixelYDimension><dc:title>Zoë 桜</dc:title>'
+    "<xmp:Thumbnails><rdf:Alt><xmpGImg:image>/9j/old</xmpGImg:image></rdf:Alt></xmp:Thumbnails>"
+    "</rdf:Description></x:xmpmeta>"
+).encode()
+SUFFIXES = ["jpg", "png", "webp", "tif", "avif"]
+
+
+def camera_exif(orientation=1):
+    exif = Image.Exif()
+    exif.update({Base.Make: "Acme", Base.Copyright: "CC0", Base.Orientation: orientation})
+    exif.update({Base.XResolution: 300, Base.YResolution: 150, Base.ResolutionUnit: 2})
+    exif[IFD.Exif] = {
+        Base.DateTimeOriginal: "2020:02:03 04:05:06",
+        Base.ExifImageWidth: 48,
+        Base.ExifImageHeight: 32,
+    }
+    exif[IFD.GPSInfo] = {GPS.GPSLatitudeRef: "N", GPS.GPSLatitude: (1.0, 2.0, 3.5)}
+    return exif
+
+
+def with_thumbnail(exif, thumbnail):
+    """Pillow writes no second directory, so add one."""
+    block = bytearray(exif.tobytes()[6:])
+    link = 10 + 12 * int.from_bytes(block[8:10])
+    block[link : link + 4] = len(block).to_bytes(4)
+    entries = (513, 4, 1, len(block) + 30, 514, 4, 1, len(thumbnail))
+    return b"Exif\0\0" + block + struct.pack(">H" + "HHII" * 2 + "I", 2, *entries, 0) + thumbnail
+
+
+def save_tagged(pixels, path, orientation=1):
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", XMP.decode())
+    exif = camera_exif(orientation)
+    if path.endswith("tif"):
+        exif[Base.XMLPacket] = XMP
+    options = {"icc_profile": ICC, "xmp": XMP, "pnginfo": text, "dpi": (300, 150), "exif": exif.tobytes()}
+    Image.fromarray(pixels).save(path, **options)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation_comes_out_upright_and_stays_so(enlarge, shown, photo, suffix, orientation):
+    exif = Image.Exif()
+    exif[Base.Orientation] = orientation
+    Image.fromarray(photo).save("plain.png", exif=exif)
+    Image.fromarray(photo).save(f"in.{suffix}", exif=exif, **{} if suffix == "tif" else {"quality": 95})
+    enlarge(f"in.{suffix}", f"out.{suffix}")
+    with Image.open("plain.png") as plain, Image.open(f"out.{suffix}") as out:
+        upright = np.asarray(ImageOps.exif_transpose(plain))
+        assert out.getexif().get(Base.Orientation, 1) == 1
+    assert np.abs(shown(f"out.{suffix}", step=2) - upright).mean() < 6
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(s, s) for s in SUFFIXES] + [("jpg", "tif"), ("tif", "jpg"), ("jpg", "png")]
+)
+def test_profile_exif_xmp_and_dpi_are_kept_and_follow_the_size(enlarge, photo, old, new):
+    save_tagged(photo, f"in.{old}", orientation=1 if old == "avif" else 6)
+    enlarge(f"in.{old}", f"out.{new}", scale=3)
+    width, height, dpi = (144, 96, (900, 450)) if old == "avif" else (96, 144, (450, 900))
+    with Image.open(f"out.{new}") as out:
+        exif, xmp = out.getexif(), out.info["xmp"].decode()
+        inner, gps = exif.get_ifd(IFD.Exif), exif.get_ifd(IFD.GPSInfo)
+        assert (out.size, out.info["icc_profile"]) == ((width, height), ICC)
+        assert (exif[Base.Make], exif[Base.Copyright], gps[GPS.GPSLatitude]) == ("Acme", "CC0", (1, 2, 3.5))
+        assert inner[Base.DateTimeOriginal] == "2020:02:03 04:05:06"
+        assert (inner[Base.ExifImageWidth], inner[Base.ExifImageHeight]) == (width, height)
+        assert (exif[Base.XResolution], exif[Base.YResolution]) == pytest.approx(dpi, abs=0.1)
+        if new in ("jpg", "png", "tif"):
+            assert out.info["dpi"] == pytest.approx(dpi, abs=0.1)
+    assert f'tiff:ImageWidth="{width}" tiff:XResolution="900/1"><exif:PixelYDimension>{height}<' in xmp
+    assert "<dc:title>Zoë 桜</dc:title></rdf:Description>" in xmp
+    assert old == "avif" or 'tiff:Orientation="1"' in xmp
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_no_stale_thumbnail_remains(enlarge, photo, suffix):
+    thumbnail = io.BytesIO()
+    Image.fromarray(photo[::4, ::4]).save(thumbnail, "JPEG", comment="the old thumbnail")
+    Image.fromarray(photo).save("in.jpg", exif=with_thumbnail(camera_exif(), thumbnail.getvalue()))
+    with Image.open("in.jpg") as source:
+        assert source.getexif().get_ifd(IFD.IFD1)
+    enlarge("in.jpg", f"out.{suffix}")
+    assert b"the old thumbnail" not in Path(f"out.{suffix}").read_bytes()
+    with Image.open(f"out.{suffix}") as out:
+        assert Base.JpegIFOffset not in out.getexif().get_ifd(IFD.IFD1)
+
+
+def test_iptc_is_kept_without_photoshops_thumbnail(enlarge, photo):
+    resources = {0x0404: b"\x1c\x02\x78\x00\x05Title", 0x040C: b"the old thumbnail!"}
+    block = b"Photoshop 3.0\0" + b"".join(
+        struct.pack(">4sH2xI", b"8BIM", k, len(v)) + v for k, v in resources.items()
+    )
+    Image.fromarray(photo).save("in.jpg", extra=b"\xff\xed" + (len(block) + 2).to_bytes(2) + block)
+    enlarge("in.jpg", "between.tif")
+    for source, target in ("in.jpg", "out.jpg"), ("between.tif", "back.jpg"):
+        enlarge(source, target)
+        with Image.open(target) as out:
+            assert IptcImagePlugin.getiptcinfo(out) == {(2, 120): b"Title"}
+        assert b"the old thumbnail" not in Path(target).read_bytes()
+
+
+def test_a_png_keeps_its_gamma_and_text_and_the_exif_after_its_pixels(enlarge, photo):
+    text = PngImagePlugin.PngInfo()
+    text.add(b"gAMA", (35000).to_bytes(4))
+    text.add_itxt("parameters", "桜, steps: 20")
+    Image.fromarray(photo).save("in.png", pnginfo=text)
+    data = Path("in.png").read_bytes()
+    Path("in.png").write_bytes(data[:-12] + png_chunk(b"eXIf", camera_exif(8).tobytes()[6:]) + data[-12:])
+    enlarge("in.png", "out.png")
+    with Image.open("out.png") as out:
+        assert (out.size, out.info["gamma"], out.info["parameters"]) == ((64, 96), 0.35, "桜, steps: 20")
+        assert out.getexif()[Base.Make] == "Acme"
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_nothing_is_invented_for_a_bare_file(enlarge, photo, suffix):
+    Image.fromarray(photo).save("in.png")
+    enlarge("in.png", f"out.{suffix}")
+    with Image.open(f"out.{suffix}") as out:
+        assert not any(out.info.get(key) for key in ("exif", "xmp", "icc_profile"))
+        assert suffix != "png" or "dpi" not in out.info
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "bmp"])
+def test_dpi_with_no_exif_follows_the_size(enlarge, photo, suffix):
+    Image.fromarray(photo).save(f"in.{suffix}", dpi=(300, 100))
+    enlarge(f"in.{suffix}", f"out.{suffix}", size=(72, 64))
+    with Image.open(f"out.{suffix}") as out:
+        assert out.info["dpi"] == pytest.approx((450, 200), abs=0.1)
+
+
+def test_a_side_past_16_bits_fits_its_exif_tag():
+    exif = Image.Exif()
+    exif.load(resized_exif(camera_exif().tobytes()[6:], (70000, 9), (Fraction(3, 2), Fraction(2)), False))
+    assert exif.get_ifd(IFD.Exif)[Base.ExifImageWidth] == 70000
+    assert (exif[Base.XResolution], exif[Base.YResolution]) == (450, 300)
+
+
+@given(st.integers(0, 400), st.lists(st.tuples(st.integers(0, 250), st.integers(0, 255)), max_size=4))
+def test_damaged_exif_is_dropped_or_made_upright(length, damage):
+    block = bytearray(with_thumbnail(camera_exif(6), b"small")[6:])
+    for place, value in damage:
+        block[place] = value
+    out = resized_exif(bytes(block[:length]), (9, 9), (Fraction(2), Fraction(2)), True)
+    assert out is None or (orientation_of(out) == 1 and len(out) <= length)
