@@ -6,7 +6,7 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 # A kernel is a folder under native/. A file's name says which instruction set it is compiled for.
-file(GLOB portable CONFIGURE_DEPENDS native/*/*.c native/*/scalar.cpp native/lut/engine.cpp)
+file(GLOB portable CONFIGURE_DEPENDS native/*/*.c native/*/scalar.cpp native/lut/engine.cpp native/lut/pack.cpp)
 file(GLOB avx2 CONFIGURE_DEPENDS native/*/avx2.cpp)
 file(GLOB avx512 CONFIGURE_DEPENDS native/*/avx512.cpp)
 file(GLOB neon CONFIGURE_DEPENDS native/*/neon.cpp)

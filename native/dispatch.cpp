@@ -14,7 +14,6 @@ namespace {
 Kernels scalar() {
     Kernels k{};
     k.isa = "scalar";
-    k.lut_run = lut::run_scalar;
     k.lut_train = &lut_train::scalar;
     k.resample = picosr_resample_scalar;
     return k;
@@ -24,6 +23,7 @@ Kernels scalar() {
 Kernels avx2() {
     Kernels k = scalar();
     k.isa = "avx2";
+    k.lut = &lut::avx2;
     k.lut_train = &lut_train::avx2;
     k.resample = picosr_resample_avx2;
     return k;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "lut/engine.h"
+#include "lut/vector.h"
 #include "lut_train/lut_train.h"
 #include "resample/resample.h"
 
@@ -12,7 +12,7 @@ namespace picosr {
 
 struct Kernels {
     const char *isa;
-    decltype(lut::run_scalar) *lut_run;
+    const lut::RowOps *lut; // null for the portable kernel
     const lut_train::Passes *lut_train;
     decltype(picosr_resample_scalar) *resample;
 };

@@ -2,6 +2,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bind.h"
+#include "lut/engine.h"
 
 namespace picosr {
 namespace {
@@ -24,26 +25,31 @@ picosr_lut_stage describe(const StageArrays &arrays, bool last) {
     return stage;
 }
 
+std::vector<picosr_lut_stage> describe(const std::vector<StageArrays> &arrays) {
+    require(!arrays.empty(), "a model needs a stage");
+    std::vector<picosr_lut_stage> stages;
+    for (const StageArrays &stage : arrays)
+        stages.push_back(describe(stage, &stage == &arrays.back()));
+    return stages;
+}
+
 class LutEngine {
   public:
-    explicit LutEngine(std::vector<StageArrays> stages) : arrays(std::move(stages)) {
-        require(!arrays.empty(), "a model needs a stage");
-        for (const StageArrays &stage : arrays)
-            engine.stages.push_back(describe(stage, &stage == &arrays.back()));
-    }
+    explicit LutEngine(std::vector<StageArrays> stages)
+        : arrays(std::move(stages)), engine(describe(arrays)) {}
 
     void run(Array<const uint8_t, 3> image, size_t start, size_t stop, Array<uint8_t, 3> out) const {
         const size_t height = image.shape(0), width = image.shape(1), channels = image.shape(2);
-        const size_t scale = engine.stages.back().scale;
+        const size_t scale = engine.scale();
         require(width >= 1 && width <= 1 << 24 && height >= 1 && height <= 1 << 24,
                 "an image's sides must be 1 to 16777216 pixels");
         require(channels == 1 || channels == 3, "an image must have 1 or 3 channels");
         require(start <= stop && stop <= height, "the band must lie within the image");
         require(has_shape(out, (stop - start) * scale, width * scale, channels), "out has the wrong shape");
-        const auto kernel = kernels().lut_run;
+        const lut::RowOps *ops = kernels().lut;
         nb::gil_scoped_release released;
-        kernel(engine,
-               {image.data(), int(height), int(width), int(channels), int(start), int(stop), out.data()});
+        engine.run(ops,
+                   {image.data(), int(height), int(width), int(channels), int(start), int(stop), out.data()});
     }
 
   private:

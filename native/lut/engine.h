@@ -1,24 +1,33 @@
-// A 4-D table model as the dispatch table's kernels take it.
+// Runs a 4-D table model on bands of an image.
 #pragma once
 
 #include <vector>
 
-#include "lut/lut.h"
+#include "lut/pack.h"
+#include "lut/vector.h"
 
 namespace picosr::lut {
 
-// The arrays that `stages` point to must outlive it.
-struct Engine {
-    std::vector<picosr_lut_stage> stages;
-};
-
-// Rows start..stop of an image with interleaved channels, and the place for their enlargement.
+// Rows start..stop of an image with 1 or 3 interleaved channels, and the place for their enlargement.
 struct Band {
     const uint8_t *image;
     int height, width, channels, start, stop;
     uint8_t *out;
 };
 
-void run_scalar(const Engine &engine, const Band &band);
+class Engine {
+  public:
+    // The arrays that `stages` point to must outlive the engine.
+    explicit Engine(std::vector<picosr_lut_stage> stages);
+
+    int scale() const { return stages.back().scale; }
+
+    // With null `ops`, runs the portable kernel.
+    void run(const RowOps *ops, const Band &band) const;
+
+  private:
+    std::vector<picosr_lut_stage> stages;
+    std::vector<PackedStage> packed;
+};
 
 } // namespace picosr::lut

@@ -67,8 +67,8 @@ uint8_t picosr_lut_round(int32_t sum, int32_t divisor);
 void picosr_lut_row(const picosr_lut_stage *stage, const uint8_t *const *rows, int width, uint8_t *out,
                     ptrdiff_t stride);
 
-/* Something that does what picosr_lut_row does, for row `y` of stage number `stage`. */
-typedef void picosr_lut_row_fn(void *context, int stage, int y, const uint8_t *const *rows, uint8_t *out,
+/* Something that does what picosr_lut_row does, for the next row of stage number `stage`. */
+typedef void picosr_lut_row_fn(void *context, int stage, const uint8_t *const *rows, uint8_t *out,
                                ptrdiff_t stride);
 
 /* A plane on its way through a model. Each stage keeps 2 * reach + 1 rows of its input in `buffer`. */

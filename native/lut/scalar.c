@@ -127,7 +127,7 @@ static void run_stage(const picosr_lut_stream *stream, int s, ring input, int y,
     for (int dy = -input.reach; dy <= input.reach; dy++)
         rows[dy] = ring_row(input, clamp(y + dy, 0, stream->height - 1));
     if (stream->row)
-        stream->row(stream->context, s, y, rows, out, stride);
+        stream->row(stream->context, s, rows, out, stride);
     else
         picosr_lut_row(&stream->stages[s], rows, stream->width, out, stride);
 }
