@@ -60,6 +60,12 @@ def test_a_bad_file_is_named_and_the_rest_go_on(upscale):
     assert heights("out") == {"a_x2.png": 6, "z_x2.png": 8}
 
 
+def test_a_name_too_long_for_its_result_fails_alone(upscale):
+    make("in/a.png", f"in/{'b' * 250}.png")
+    assert closing(upscale("in", "-o", "out.v2")) == (1, "1 done, 1 failed")
+    assert heights("out.v2") == {"a_x2.png": 6}
+
+
 def test_a_folder_with_nothing_to_do_says_so(upscale):
     make("in/sub/a.png")
     assert closing(upscale("in")) == (

@@ -54,6 +54,14 @@ def test_other_scales_are_passes_and_a_resample(sharpener, noise):
     )
 
 
+@pytest.mark.parametrize("scale", [5, 7, 10])
+def test_nearest_keeps_hard_edges_at_any_whole_scale(noise, scale):
+    image = noise(9, 11, 3)
+    np.testing.assert_array_equal(
+        picosr.upscale(image, scale, "nearest"), image.repeat(scale, 0).repeat(scale, 1)
+    )
+
+
 def test_scale_one_gives_a_copy(noise):
     image = noise(4, 4)
     out = picosr.upscale(image, 1, "bicubic")

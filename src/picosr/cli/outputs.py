@@ -43,7 +43,9 @@ class Batch:
 
 
 def names_a_folder(output: str) -> bool:
-    return output.endswith(("/", os.sep)) or Path(output).is_dir() or not Path(output).suffix[1:2].isalpha()
+    """Whether it is one, ends with a slash, or has no suffix but a number, as `v1.2` has."""
+    suffix = Path(output).suffix[1:]
+    return output.endswith(("/", os.sep)) or Path(output).is_dir() or not suffix or suffix.isdigit()
 
 
 def plan_batch(
@@ -53,7 +55,7 @@ def plan_batch(
     paths = [Path(name) for name in inputs]
     batch = Batch(single=len(paths) == 1 and not paths[0].is_dir())
     out = None if output is None else Path(output)
-    if output is not None and not names_a_folder(output):
+    if output is not None and not names_a_folder(output) and (batch.single or naming.wanted(Path(output))):
         if not batch.single:
             raise UsageError(f"{output}: names one file, but there are several inputs; end a folder with '/'")
         jobs, sources = [Job(paths[0], Path(output))], paths
@@ -66,9 +68,9 @@ def plan_batch(
         jobs = _name({s: folder for s, folder in folders.items() if s not in results}, naming)
         # A shell's `*` names earlier results too. They count as done, but are never replaced.
         sources = [*(paths if overwrite else ()), *(job.source for job in jobs)]
-    protected = {_identity(source) for source in sources if source.exists()}
+    protected = set(map(_identity, sources)) - {None}
     for job in jobs:
-        if job.target.exists() and _identity(job.target) in protected:
+        if _identity(job.target) in protected:
             batch.refused.append(
                 InputError(f"{job.source}: its output {job.target} is an input; name another with -o")
             )
@@ -77,9 +79,12 @@ def plan_batch(
     return batch
 
 
-def _identity(path: Path) -> tuple[int, int]:
+def _identity(path: Path) -> tuple[int, int] | None:
     """The same through links, and under any spelling that the file system takes for the same."""
-    status = path.stat()
+    try:
+        status = path.stat()
+    except OSError:
+        return None
     return status.st_dev, status.st_ino
 
 

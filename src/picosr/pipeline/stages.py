@@ -76,19 +76,26 @@ def _interleave(parts: list[Array]) -> Array:
 
 @dataclass(frozen=True)
 class Resize:
-    """A Lanczos resample, to `size`, of an image of `height` rows."""
+    """A resample, to `size`, of an image of `height` rows."""
 
     size: Size
     height: int
     samples: Samples
+    filter: str
 
     def needs(self, rows: range) -> range:
-        return needed_rows(self.height, self.size[1], rows)
+        return needed_rows(self.height, self.size[1], rows, self.filter)
 
     def run(self, window: Array, rows: range, threads: int | None) -> Array:
         top, levels = self.needs(rows).start, self.samples.levels
         resize = partial(
-            resample, size=self.size, threads=threads, rows=rows, top=top, source_height=self.height
+            resample,
+            size=self.size,
+            filter=self.filter,
+            threads=threads,
+            rows=rows,
+            top=top,
+            source_height=self.height,
         )
         out = resample_weighted(window, resize) if self.samples.alpha else resize(window)
         if levels or self.samples.alpha:

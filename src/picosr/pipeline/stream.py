@@ -9,7 +9,7 @@ from picosr.pipeline.plan import Plan
 from picosr.pipeline.stages import Array, ModelPass, Resize, Samples
 
 # The largest array that a band may need. Smaller bands spend more of their time on the model's border.
-BAND_BYTES = 32 << 20
+BAND_BYTES = 16 << 20
 
 
 def _stages(plan: Plan, samples: Samples) -> list[ModelPass | Resize]:
@@ -19,7 +19,8 @@ def _stages(plan: Plan, samples: Samples) -> list[ModelPass | Resize]:
         stages.append(ModelPass(model, height, samples))
         height *= model.scale
     if plan.enlarged != plan.size:
-        stages.append(Resize(plan.size, height, samples))
+        blocks = plan.passes and not plan.passes[0].border  # such as pixel art, whose edges must stay hard
+        stages.append(Resize(plan.size, height, samples, "box" if blocks else "lanczos"))
     return stages
 
 

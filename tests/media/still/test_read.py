@@ -121,13 +121,30 @@ def test_a_truncated_file_is_named_and_leaves_nothing(enlarge, tmp_path, suffix,
     assert list(tmp_path.iterdir()) == [source]
 
 
-def test_a_tiff_that_cannot_be_shown_is_refused_by_its_cause():
-    tifffile.imwrite("signed.tif", np.zeros((4, 4), np.int16))
-    tifffile.imwrite("raw.tif", np.zeros((4, 4), np.uint16), extratags=[(50706, "B", 4, (1, 4, 0, 0))])
-    with pytest.raises(InputError, match=r"1 channel\(s\) of type short"):
-        read_pixels("signed.tif")
-    with pytest.raises(InputError, match="camera raw file"):
-        read_pixels("raw.tif")
+@pytest.mark.parametrize(
+    ("dtype", "options", "cause"),
+    [
+        ("i2", {}, r"3 channel\(s\) of type short"),
+        ("f8", {}, "64-bit samples"),
+        ("u1", {"compression": "lzma"}, "compression 34925"),
+        ("u1", {"photometric": "ycbcr"}, "plain YCbCr"),
+        ("u1", {"photometric": "cielab"}, "8-bit Lab"),
+        ("u2", {"extratags": [(50706, "B", 4, (1, 4, 0, 0))]}, "camera raw file"),
+    ],
+)
+def test_a_tiff_that_cannot_be_shown_is_refused_by_its_cause(dtype, options, cause):
+    tifffile.imwrite("in.tif", np.zeros((5, 5, 3), dtype), **{"photometric": "rgb", **options})
+    with pytest.raises(InputError, match=cause):
+        read_pixels("in.tif")
+
+
+@pytest.mark.parametrize(
+    "options", [{"bigtiff": True, "byteorder": ">"}, {"tile": (16, 16)}, {"planarconfig": "separate"}]
+)
+def test_a_tiff_reads_the_same_however_it_is_laid_out(photo, options):
+    stored = photo.transpose(2, 0, 1) if "planarconfig" in options else photo
+    tifffile.imwrite("in.tif", stored * np.uint16(257), photometric="rgb", **options)
+    np.testing.assert_array_equal(read_pixels("in.tif"), photo)
 
 
 def huge_jpeg(photo):

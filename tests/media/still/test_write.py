@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from picosr.media.still.deflate import map_strips
 from picosr.media.still.frame import Layout, Page
 from picosr.media.still.read import open_still
 from picosr.media.still.write import write_still
+from picosr.pipeline.bands import run_model
 
 
 @given(st.lists(st.integers(1, 12), min_size=1, max_size=6), st.integers(1, 9))
@@ -81,6 +83,30 @@ def test_a_jpeg_has_colour_at_full_resolution(enlarge, photo):
     enlarge("in.jpg", "out.jpg", quality=60)
     with Image.open("out.jpg") as out:
         assert JpegImagePlugin.get_sampling(out) == 0
+
+
+def test_the_input_is_not_replaced_even_with_leave(enlarge, photo):
+    Image.fromarray(photo).save("in.png")
+    with pytest.raises(InputError, match="is the input"):
+        enlarge("in.png", "in.png", overwrite=True)
+
+
+def test_the_model_and_the_encoder_overlap(enlarge, photo, monkeypatch):
+    """While the encoder holds its first band, the model makes the second."""
+    Image.fromarray(photo).save("in.png")
+    made, second = [], threading.Event()
+
+    def counted(*args):
+        made.append(run_model(*args))
+        if len(made) == 2:
+            second.set()
+        return made[-1]
+
+    monkeypatch.setattr("picosr.pipeline.stream.BAND_BYTES", 3000)
+    monkeypatch.setattr("picosr.pipeline.stages.run_model", counted)
+    waits = []
+    enlarge("in.png", "out.png", threads=2, progress=lambda *_: waits.append(all(waits) and second.wait(30)))
+    assert waits[0]
 
 
 def test_a_lossless_webp_stays_lossless(enlarge, shown, photo):

@@ -8,7 +8,7 @@ from math import prod
 from pathlib import Path
 
 from picosr.atomic import refuse_existing
-from picosr.errors import PicosrError
+from picosr.errors import InputError, PicosrError
 from picosr.media.formats import AVIF, BMP, BY_SUFFIX, MAX_PIXELS, WEBP, format_for, format_of
 from picosr.media.still.fit import fit, holds, refuse_frames
 from picosr.media.still.frame import Frame, Page, Still
@@ -66,8 +66,8 @@ def _ahead(bands: Iterable[Array]) -> Iterator[Array]:
 
 
 def upscale_still(
-    source: Path,
-    target: Path,
+    source: Path | str,
+    target: Path | str,
     *,
     scale: float | None = None,
     size: WantedSize | None = None,
@@ -79,7 +79,10 @@ def upscale_still(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Outcome:
     """Enlarge every frame of `source` by streaming. `progress` is told the rows done and their total."""
+    source, target = Path(source), Path(target)
     format, cores = format_for(target), thread_count(threads)
+    if target.exists() and source.exists() and target.samefile(source):
+        raise InputError(f"{target}: is the input; name another file to write")
     refuse_existing(target, overwrite)
     still = open_still(source, max_pixels)
     refuse_frames(still, format)

@@ -99,6 +99,8 @@ def _drop_thumbnail(block: _Block) -> None:
 
 def resized_exif(exif: bytes, size: Size, zoom: tuple[Fraction, Fraction], transposed: bool) -> bytes | None:
     """`exif` for the upright picture at `size`, with no thumbnail. `None` if it is too damaged to edit."""
+    if exif[:4] not in (b"II*\0", b"MM\0*"):
+        return None
     block = _Block(exif)
     try:
         for entries in block.directories():

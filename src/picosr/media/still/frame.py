@@ -16,6 +16,7 @@ from PIL.Image import DecompressionBombError
 from picosr.errors import InputError, PicosrError
 from picosr.media.formats import Format
 from picosr.media.still.metadata import Metadata
+from picosr.media.still.upright import upright
 from picosr.pipeline.depth import Levels
 from picosr.pipeline.plan import Size
 from picosr.pipeline.stages import Array
@@ -66,7 +67,7 @@ def decoding(path: Path) -> Iterator[None]:
         raise
     except (
         *(pyvips.Error, DecompressionBombError, struct.error, zlib.error),
-        *(OSError, ValueError, SyntaxError, EOFError, IndexError, RuntimeError),  # all from Pillow
+        *(OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, RuntimeError),  # all from Pillow
     ) as error:
         if isinstance(error, OSError) and error.filename:
             raise
@@ -77,32 +78,41 @@ def decoding(path: Path) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Frame:
-    """One upright picture of a file. The frames of an animation must be read in order."""
+    """One picture of a file, its layout upright. The frames of an animation must be read in order."""
 
     path: Path
     layout: Layout
     load: Callable[[], pyvips.Image]
-    """Opens the pixels, which can then be read once, from the top."""
+    """Opens the pixels as they are stored, which can then be read once, from the top."""
     metadata: Metadata
     seconds: Fraction = Fraction(0)
+    multiscan: bool = False
+    """Whether its decoder holds the whole picture, which is best let go before the work starts."""
 
-    def bands(self) -> Iterator[Array]:
-        """The pixels, as consecutive arrays of rows x W x C."""
-        layout = self.layout
-        (width, height), step = layout.size, max(1, _READ_BYTES // layout.row_bytes)
+    def _stored_bands(self) -> Iterator[Array]:
+        dtype, channels = SAMPLE_TYPES[self.layout.bits], self.layout.channels
         with decoding(self.path):
             image = self.load()  # it owns the pixels of an array, and a region does not keep it alive
-            region = pyvips.Region.new(image)
-            for top in range(0, height, step):
-                data = region.fetch(0, top, width, min(step, height - top))
-                yield np.frombuffer(data, SAMPLE_TYPES[layout.bits]).reshape(-1, width, layout.channels)
+            region, width, height = pyvips.Region.new(image), image.width, image.height
+            rows = max(1, _READ_BYTES // (width * channels * dtype.itemsize))
+            for top in range(0, height, rows):
+                data = region.fetch(0, top, width, min(rows, height - top))
+                yield np.frombuffer(data, dtype).reshape(-1, width, channels)
+
+    def bands(self) -> Iterator[Array]:
+        """The upright pixels, as consecutive arrays of rows x W x C."""
+        if self.metadata.orientation == 1 and not self.multiscan:
+            return self._stored_bands()
+        return upright(
+            self._stored_bands(), self.metadata.orientation, max(1, _READ_BYTES // self.layout.row_bytes)
+        )
 
     def levels(self) -> Levels | None:
         """The range that a deep image spans, which takes a reading of its own."""
         if self.layout.bits == 8:
             return None
         dtype, low, high = SAMPLE_TYPES[self.layout.bits], 0.0, 0.0
-        for band in self.bands():
+        for band in self._stored_bands():
             low, high = np.minimum(low, band.min()), np.maximum(high, band.max())
             if dtype.kind == "u" and high >= 2**15:
                 break  # every bit is in use

@@ -28,7 +28,7 @@ class Metadata:
     png_chunks: tuple[Chunk, ...] = ()
     """Colour, pixel shape and text, as only PNG holds them."""
     orientation: int = 1
-    """How the pixels were turned when they were read, which `exif` and `xmp` do not yet reflect."""
+    """The turn that reading gives the pixels, which `exif` and `xmp` do not yet reflect."""
 
     def resized(self, old: Size, new: Size) -> Self:
         """For an upright picture of size `old` that now has size `new`, and so prints as large as before."""

@@ -24,10 +24,11 @@ from picosr.pipeline.pillow import plain_mode
 from picosr.pipeline.plan import Size
 from picosr.pipeline.stages import Array
 
+Load = Callable[[], pyvips.Image]
 Check = Callable[[Size, int], None]
 """Refuses so many frames of that size, before any is decoded."""
 
-_BITS = {"uchar": 8, "ushort": 16, "float": 32, "double": 32}
+_BITS = {"uchar": 8, "ushort": 16, "float": 32}
 _PNG_KEPT = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV", b"cLLI", b"tEXt", b"zTXt", b"iTXt")
 _PNG_STALE = (b"XML:com.adobe.xmp\0", b"Raw profile type ")
 _STANDARD_LUMA_SUM = 3688  # of the quantisation table in annex K of the JPEG standard, which is quality 50
@@ -54,21 +55,12 @@ def refuse_oversize(subject: str, pixels: int, max_pixels: int) -> None:
         )
 
 
-def _frame(path: Path, layout: Layout, load: Callable[[], pyvips.Image], metadata: Metadata) -> Frame:
-    """A frame that is turned upright, from the layout and the metadata of the picture as it is stored."""
-    orientation = metadata.orientation
-    if orientation > 4:
+def _frame(path: Path, load: Load, layout: Layout, metadata: Metadata, multiscan: bool = False) -> Frame:
+    """From the layout and the metadata of a picture as it is stored."""
+    if metadata.orientation > 4:
         layout = replace(layout, size=layout.size[::-1])
         metadata = replace(metadata, dpi=metadata.dpi and metadata.dpi[::-1])
-
-    def upright() -> pyvips.Image:
-        image = load().copy()
-        image.set_type(pyvips.GValue.gint_type, "orientation", orientation)
-        image = image.autorot()
-        # A band of the turned picture crosses every stored row. Tiles keep few of those in memory at once.
-        return image.tilecache(max_tiles=1) if orientation > 4 else image
-
-    return Frame(path, layout, load if orientation == 1 else upright, metadata)
+    return Frame(path, layout, load, metadata, multiscan=multiscan)
 
 
 def _field(image: pyvips.Image, name: str) -> bytes | None:
@@ -82,15 +74,13 @@ def _metadata(icc: bytes | None, exif: bytes | None, xmp: bytes | None) -> Metad
     )
 
 
-def _open_vips(
-    path: Path, loader: str, **options: object
-) -> tuple[Callable[..., pyvips.Image], Layout, Metadata]:
-    def load(access: str = "sequential") -> pyvips.Image:
+def _open_vips(path: Path, loader: str, **options: object) -> tuple[Load, Layout, Metadata]:
+    def load() -> pyvips.Image:
         # Naming the loader keeps libvips from reading brackets in the path as options.
-        image = pyvips.Operation.call(loader, os.fsencode(path), access=access, fail_on="error", **options)
-        if image.interpretation in ("lab", "labs", "labq"):
-            return image.colourspace("rgb16" if image.interpretation == "labs" else "srgb")
-        return image.cast("float") if image.format == "double" else image
+        image = pyvips.Operation.call(
+            loader, os.fsencode(path), access="sequential", fail_on="error", **options
+        )
+        return image.colourspace("rgb16") if image.interpretation in ("lab", "labs") else image
 
     image = load()
     colours = 4 if image.interpretation == "cmyk" else 3 if image.bands > 2 else 1
@@ -104,11 +94,6 @@ def _open_vips(
     if loader == "jpegload" and _field(image, "resolution-unit") and min(image.xres, image.yres) > 0:
         metadata = replace(metadata, dpi=(image.xres * 25.4, image.yres * 25.4))
     return load, layout, metadata
-
-
-def _vips_frame(path: Path, load: Callable[..., pyvips.Image], layout: Layout, metadata: Metadata) -> Frame:
-    """Turning needs the rows out of order, for which libvips decodes a large picture to a temporary file."""
-    return _frame(path, layout, partial(load, "random") if metadata.orientation > 2 else load, metadata)
 
 
 def _array_frame(path: Path, pixels: Array) -> Frame:
@@ -131,7 +116,7 @@ def _animation(
             current = next(numbered)
         return to_vips(current[1][..., : layout.channels])
 
-    frames = (_frame(path, layout, partial(load, index), metadata) for index in range(len(seconds)))
+    frames = (_frame(path, partial(load, index), layout, metadata) for index in range(len(seconds)))
     return [replace(frame, seconds=time) for frame, time in zip(frames, seconds, strict=True)]
 
 
@@ -166,11 +151,12 @@ def _read_jpeg(path: Path, check: Check) -> Still:
     from PIL.JpegImagePlugin import JpegImageFile
 
     with JpegImageFile(path) as header:
-        percent = 100 * sum(next(iter(header.quantization.values()))) / _STANDARD_LUMA_SUM
+        percent = 100 * sum(header.quantization.get(0, ())) / _STANDARD_LUMA_SUM
         # Of Photoshop's resources, the others hold thumbnails and the old size.
         metadata = replace(metadata, iptc=header.info.get("photoshop", {}).get(tags.IPTC_RESOURCE))
     quality = 100 - percent / 2 if percent < 100 else 5000 / percent
-    return Still(JPEG, [_vips_frame(path, load, layout, metadata)], lossy=True, jpeg_quality=quality)
+    frame = _frame(path, load, layout, metadata, multiscan="progressive" in header.info)
+    return Still(JPEG, [frame], lossy=True, jpeg_quality=quality)
 
 
 def _read_png(path: Path, check: Check) -> Still:
@@ -194,7 +180,7 @@ def _read_png(path: Path, check: Check) -> Still:
             xmp = data[len(_PNG_STALE[0]) + 4 :]
     metadata = replace(_metadata(metadata.icc, exif, xmp), dpi=dpi, png_chunks=tuple(kept))
     if b"acTL" not in named:
-        return Still(PNG, [_vips_frame(path, load, layout, metadata)])
+        return Still(PNG, [_frame(path, load, layout, metadata, multiscan=bool(named[b"IHDR"][12]))])
     apng = Apng(path)
     frames = _animation(path, apng.pictures, apng.seconds, metadata)
     return Still(PNG, frames[apng.has_poster :], apng.plays, poster=frames[0] if apng.has_poster else None)
@@ -205,7 +191,7 @@ def _read_webp(path: Path, check: Check) -> Still:
     if b"ANIM" in names:
         frames, plays = _pillow_animation(path, WEBP, check)
         return Still(WEBP, frames, plays or 0, lossy=b"VP8 " in names)
-    return Still(WEBP, [_vips_frame(path, *_open_vips(path, "webpload"))], lossy=b"VP8 " in names)
+    return Still(WEBP, [_frame(path, *_open_vips(path, "webpload"))], lossy=b"VP8 " in names)
 
 
 def is_avif_sequence(path: Path) -> bool:
@@ -218,7 +204,7 @@ def _read_avif(path: Path, check: Check) -> Still:
     if not is_avif_sequence(path):
         load, layout, metadata = _open_vips(path, "heifload", unlimited=True)
         if layout.bits > 8:  # the container's own rotation is what counts, and the decoder has applied it
-            frame = _vips_frame(path, load, layout, replace(metadata, orientation=1))
+            frame = _frame(path, load, layout, replace(metadata, orientation=1))
             return Still(AVIF, [frame], lossy=True)
     return Still(AVIF, _pillow_animation(path, AVIF, check)[0], plays=0, lossy=True)
 
@@ -235,7 +221,7 @@ def _read_tiff(path: Path, check: Check) -> Still:
         metadata = replace(
             metadata, exif=page.exif, iptc=page.iptc, dpi=page.dpi, orientation=page.orientation
         )
-        frames.append(_vips_frame(path, load, layout, metadata))
+        frames.append(_frame(path, load, layout, metadata))
         lossy |= page.lossy
     return Still(TIFF, frames, lossy=lossy)
 

@@ -3,11 +3,12 @@
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from PIL import Image, TiffTags
+from PIL import TiffTags
 from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import ImageFileDirectory_v2 as Directory
 
@@ -27,6 +28,8 @@ _DESCRIPTIVE = (
     *(Base.XPTitle, Base.XPComment, Base.XPAuthor, Base.XPKeywords, Base.XPSubject),
 )
 _JPEG_COMPRESSIONS = (6, 7)
+_COMPRESSIONS = (*range(1, 9), 32771, 32773, 32946, 50001)  # none, fax, LZW, JPEG, deflate, PackBits, WebP
+_YCBCR, _LAB = 6, 8
 _REDUCED_OR_MASK = 0b101
 
 
@@ -50,53 +53,76 @@ def _fits(group: int | None, tag: int, value: object) -> bool:
     return True
 
 
-def descriptive_tags(exif: Image.Exif) -> dict[int, Any]:
-    """The tags that tell of the picture, not of how its pixels are stored."""
-    found: dict[int, Any] = {t: exif[t] for t in _DESCRIPTIVE if t in exif and _fits(None, t, exif[t])}
+def _read_directory(file: BinaryIO, offset: int | None = None, group: int | None = None) -> Directory:
+    """The directory at `offset`, or the first."""
+    file.seek(0)
+    header = file.read(16)
+    # Pillow knows a BigTIFF only by its little-endian header, but takes the byte order apart from that.
+    directory = Directory(BIG[:8] + header[8:] if b"+" in header[2:4] else header[:8], header[:2], group)
+    file.seek(directory.next if offset is None else offset)
+    directory.load(file)
+    return directory
+
+
+def _descriptive_tags(file: BinaryIO, main: Directory) -> dict[int, Any]:
+    found: dict[int, Any] = {t: main[t] for t in _DESCRIPTIVE if t in main and _fits(None, t, main[t])}
     for group in (IFD.Exif, IFD.GPSInfo):
-        inner = {t: v for t, v in exif.get_ifd(group).items() if t != IFD.Interop and _fits(group, t, v)}
-        if inner:
-            found[group] = inner
+        if isinstance(offset := main.get(group), int):
+            tags = _read_directory(file, offset, group).items()
+            if inner := {t: v for t, v in tags if t != IFD.Interop and _fits(group, t, v)}:
+                found[group] = inner
     return found
+
+
+def descriptive_tags(exif: bytes) -> dict[int, Any]:
+    """The tags of an EXIF block that tell of the picture, not of how its pixels are stored."""
+    file = BytesIO(exif)
+    return _descriptive_tags(file, _read_directory(file))
+
+
+def _unreadable(page: Directory) -> str | None:
+    """What libvips would fail on, or would give wrong colours for."""
+    colour, compression = page.get(Base.PhotometricInterpretation), page.get(Base.Compression, 1)
+    bits = page.get(Base.BitsPerSample, (1,))[0]
+    if compression not in _COMPRESSIONS:
+        return f"compression {compression}"
+    if bits == 64:
+        return "64-bit samples"
+    if colour == _YCBCR and compression not in _JPEG_COMPRESSIONS:
+        return "plain YCbCr"
+    return "8-bit Lab" if colour == _LAB and bits == 8 else None
 
 
 def read_pages(path: Path) -> Iterator[tuple[int, PageTags]]:
     """Each page with its index, leaving out thumbnails and the smaller levels of a pyramid."""
     with path.open("rb") as file:
-        header = file.read(16)
-        big = b"+" in header[2:4]
-        directory = Directory(header if big else header[:8])
-        offsets: dict[int, None] = {}
-        while (offset := directory.next) and offset not in offsets:
-            offsets[offset] = None
-            file.seek(offset)
-            directory.load(file)
-            if Base.ImageWidth not in directory:
-                raise ValueError(f"page {len(offsets)} is missing")
-            reduced = directory.get(Base.NewSubfileType, 0) & _REDUCED_OR_MASK
-            if (
-                Base.DNGVersion in directory
-                or header[8:10] == b"CR"
-                or (reduced and Base.SubIFDs in directory)
-            ):
-                raise InputError(f"{path}: is a camera raw file; develop it first, as 'picosr demosaic' does")
-            if len(offsets) == 1 or not reduced:
-                source = Image.Exif()
-                source.bigtiff, source.endian = big, "<" if header[:2] == b"II" else ">"
-                source.load_from_fp(file, offset)
-                yield len(offsets) - 1, _page_tags(directory, source)
-        if not offsets:
-            raise ValueError("it has no pages")
+        is_canon_raw = file.read(10)[8:] == b"CR"
+        offset, seen = None, set[int | None]()
+        while offset != 0 and offset not in seen:
+            seen.add(offset)
+            page = _read_directory(file, offset)
+            if Base.ImageWidth not in page:
+                raise ValueError(f"page {len(seen)} is missing")
+            reduced = page.get(Base.NewSubfileType, 0) & _REDUCED_OR_MASK
+            if is_canon_raw or Base.DNGVersion in page or (reduced and Base.SubIFDs in page):
+                raise InputError(f"{path}: is a camera raw file; develop it into an image first")
+            if offset is None or not reduced:
+                if kind := _unreadable(page):
+                    raise InputError(
+                        f"{path}: a TIFF with {kind} is not read; save it as RGB, with LZW or deflate"
+                    )
+                yield len(seen) - 1, _page_tags(file, page)
+            offset = page.next
 
 
-def _page_tags(directory: Directory, source: Image.Exif) -> PageTags:
-    exif = Image.Exif()
-    exif.update(descriptive_tags(source))
+def _page_tags(file: BinaryIO, directory: Directory) -> PageTags:
+    exif = Directory(CLASSIC)
+    exif.update(_descriptive_tags(file, directory))
     unit = UNITS_AN_INCH.get(directory.get(Base.ResolutionUnit, 2), 0)
     across, down = (float(directory.get(tag, 0)) * unit for tag in (Base.XResolution, Base.YResolution))
     orientation = directory.get(Base.Orientation, 1)
     return PageTags(
-        exif=exif.tobytes()[6:] if exif else None,
+        exif=CLASSIC + exif.tobytes(len(CLASSIC)) if exif else None,
         iptc=directory._tagdata.get(Base.IPTCNAA),  # as stored: Photoshop declares these bytes to be numbers
         dpi=(across, down) if across > 0 and down > 0 else None,
         orientation=orientation if orientation in range(1, 9) else 1,

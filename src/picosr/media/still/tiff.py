@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
-from PIL import Image, TiffTags
+from PIL import TiffTags
 from PIL.ExifTags import Base
 from PIL.TiffImagePlugin import ImageFileDirectory_v2 as Directory
 
@@ -34,9 +34,7 @@ def _directory(header: bytes, page: Page, lengths: list[int]) -> Directory:
     if metadata.dpi:
         tags[Base.XResolution], tags[Base.YResolution], tags[Base.ResolutionUnit] = *metadata.dpi, _INCH
     if metadata.exif:
-        exif = Image.Exif()
-        exif.load(metadata.exif)
-        tags |= descriptive_tags(exif)
+        tags |= descriptive_tags(metadata.exif)
     blocks = (
         (Base.InterColorProfile, metadata.icc, TiffTags.UNDEFINED),
         (Base.XMLPacket, metadata.xmp, TiffTags.BYTE),

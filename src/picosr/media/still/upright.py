@@ -1,0 +1,40 @@
+"""Turning a picture upright without holding it in memory."""
+
+from collections.abc import Iterable, Iterator
+from tempfile import SpooledTemporaryFile
+
+import numpy as np
+
+from picosr.pipeline.stages import Array
+
+_IN_MEMORY_BYTES = 16 << 20
+
+
+def upright(bands: Iterable[Array], orientation: int, rows: int) -> Iterator[Array]:
+    """Read all of `bands` into a temporary file, then give bands of the picture under that EXIF orientation.
+
+    Each is turned on its own. After a quarter turn it is a run of columns, and `rows` rows of every run
+    are put side by side.
+    """
+    transposed = orientation > 4
+    across = -1 if orientation in (2, 3, 6, 7) else 1
+    down = -1 if orientation in (3, 4, 7, 8) else 1
+    with SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
+        blocks = []
+        for band in bands:
+            turned = np.ascontiguousarray((band.swapaxes(0, 1) if transposed else band)[::down, ::across])
+            blocks.append((file.tell(), turned.shape))
+            file.write(turned.data)
+
+        def read(offset: int, shape: tuple[int, ...], start: int, stop: int) -> Array:
+            row_bytes = shape[1] * shape[2] * turned.itemsize
+            file.seek(offset + start * row_bytes)
+            data = file.read((min(stop, shape[0]) - start) * row_bytes)
+            return np.frombuffer(data, turned.dtype).reshape(-1, *shape[1:])
+
+        if transposed:
+            for top in range(0, len(turned), rows):
+                yield np.hstack([read(*block, top, top + rows) for block in blocks[::across]])
+        else:
+            for offset, shape in blocks[::down]:
+                yield read(offset, shape, 0, shape[0])
