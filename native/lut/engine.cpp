@@ -19,7 +19,7 @@ Window window_at(const uint8_t *const *rows, const Offset *pixels, Offset from) 
 class VectorStage {
   public:
     VectorStage(const RowOps &ops, const picosr_lut_stage &stage, const PackedStage &packed, int width)
-        : ops(ops), stage(stage), packed(packed), width(width),
+        : ops(ops), look_ups(ops.look_ups[stage.interval - 4]), stage(stage), packed(packed), width(width),
           length(size_t(whole_runs(width + 2 * PICOSR_LUT_MAX_REACH)) * slots(stage.scale)),
           bytes(length * (1 + stage.scale)) {
         for (const PackedPattern &pattern : packed.patterns)
@@ -54,7 +54,7 @@ class VectorStage {
         for (int k = 0; k < 4; k++)
             turns[k] = window_at(rows, pattern.pixels[k], {0, 0});
         int16_t *sums = rings[term].sums.data();
-        ops.sum_turns[stage.scale - 1](pattern.table(), stage.interval, turns, whole_runs(width), sums);
+        look_ups.sum_turns[stage.scale - 1](pattern.table(), turns, whole_runs(width), sums);
         terms[term] = sums;
     }
 
@@ -67,7 +67,7 @@ class VectorStage {
         for (int dy = done ? pattern.most.dy : pattern.least.dy; dy <= pattern.most.dy; dy++) {
             int16_t *const sums[4] = {kept(0, dy), kept(1, dy), kept(2, dy), kept(3, dy)};
             const Window window = window_at(rows, pattern.pixels[0], {dy, pattern.least.dx});
-            ops.split_turns[stage.scale - 1](pattern.table(), stage.interval, window, windows, sums);
+            look_ups.split_turns[stage.scale - 1](pattern.table(), window, windows, sums);
         }
         for (int turns = 0; turns < 4; turns++) {
             const Offset shift = pattern.shifts[turns];
@@ -89,6 +89,7 @@ class VectorStage {
     }
 
     const RowOps &ops;
+    const LookUps &look_ups;
     const picosr_lut_stage &stage;
     const PackedStage &packed;
     const int width;

@@ -50,7 +50,7 @@ Column make_column(const picosr_lut_stage &stage, int value, const Order &order)
     return column;
 }
 
-void fill(PackedPattern &packed, const int8_t *table, int levels, const std::vector<Column> &columns) {
+void fill_pairs(PackedPattern &packed, const int8_t *table, int levels, const std::vector<Column> &columns) {
     const size_t row_bytes = 2 * columns.size();
     packed.lines.resize((size_t(levels - 1) * levels * levels * levels * row_bytes + 63) / 64);
     int8_t *out = reinterpret_cast<int8_t *>(packed.lines.data());
@@ -65,6 +65,20 @@ void fill(PackedPattern &packed, const int8_t *table, int levels, const std::vec
                         out[c * row_bytes + 2 * j + 1] = in[steps[3]];
                     }
                 }
+}
+
+void fill_cells(PackedPattern &packed, const int8_t *table, int levels) {
+    const int last = levels - 2;
+    const auto row = [&](int a, int b, int c, int d) { return ((a * levels + b) * levels + c) * levels + d; };
+    packed.lines.resize(last * 0x1111 / 4 + 1);
+    int8_t *const cells = reinterpret_cast<int8_t *>(packed.lines.data());
+    for (int cell = 0; cell <= last * 0x1111; cell++) {
+        const int a = cell >> 12, b = cell >> 8 & 15, c = cell >> 4 & 15, d = cell & 15;
+        if (std::max({b, c, d}) <= last)
+            for (int k = 0; k < 16; k++)
+                cells[16 * cell + k] =
+                    table[row(a + (k >> 3), b + (k >> 2 & 1), c + (k >> 1 & 1), d + (k & 1))];
+    }
 }
 
 PackedPattern pack(const picosr_lut_stage &stage, int pattern) {
@@ -93,7 +107,11 @@ PackedPattern pack(const picosr_lut_stage &stage, int pattern) {
         for (const int value : values)
             columns.push_back(make_column(stage, value, {0, 1, 2, 3}));
     const size_t size = size_t(picosr_lut_rows(stage.interval)) * stage.scale * stage.scale;
-    fill(packed, stage.tables + pattern * size, picosr_lut_levels(stage.interval), columns);
+    const int8_t *table = stage.tables + pattern * size;
+    if (stage.scale == 1 && !packed.merged)
+        fill_cells(packed, table, picosr_lut_levels(stage.interval));
+    else
+        fill_pairs(packed, table, picosr_lut_levels(stage.interval), columns);
     return packed;
 }
 
