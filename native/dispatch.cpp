@@ -49,6 +49,9 @@ bool has_avx512() { return (_xgetbv(0) & 0xe6) == 0xe6 && cpuid_has(7, 1, 0xc003
 #else
 bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 bool has_avx512() {
+#ifdef PICOSR_SIMDE
+    return true;
+#endif
     return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
            __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi");
 }
@@ -59,6 +62,7 @@ bool has_avx512() {
 Kernels neon() {
     Kernels k = scalar();
     k.isa = "neon";
+    k.lut = &lut::neon;
     k.resample = picosr_resample_neon;
     return k;
 }

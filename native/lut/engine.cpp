@@ -5,6 +5,8 @@
 namespace picosr::lut {
 namespace {
 
+static_assert(kRun >= 2 * PICOSR_LUT_MAX_REACH, "one more run holds the windows that overhang a row");
+
 int whole_runs(int width) { return (width + kRun - 1) / kRun * kRun; }
 
 Window window_at(const uint8_t *const *rows, const Offset *pixels, Offset from) {
@@ -20,7 +22,7 @@ class VectorStage {
   public:
     VectorStage(const RowOps &ops, const picosr_lut_stage &stage, const PackedStage &packed, int width)
         : ops(ops), look_ups(ops.look_ups[stage.interval - 4]), stage(stage), packed(packed), width(width),
-          length(size_t(whole_runs(width + 2 * PICOSR_LUT_MAX_REACH)) * slots(stage.scale)),
+          length(size_t(whole_runs(width) + kRun) * slots(stage.scale)),
           bytes(length * (1 + stage.scale)) {
         for (const PackedPattern &pattern : packed.patterns)
             for (int turns = 0; turns < (pattern.merged ? 4 : 1); turns++) {

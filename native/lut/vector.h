@@ -62,6 +62,6 @@ struct RowOps {
     void (*interleave)(const uint8_t *planes, size_t length, uint8_t *out);
 };
 
-extern const RowOps avx2, avx512, neon;
+extern const RowOps avx2, neon;
 
 } // namespace picosr::lut

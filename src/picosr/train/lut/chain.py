@@ -11,9 +11,14 @@ from picosr.models.lut.stage import Stage, offsets
 from picosr.train.lut.passes import look_up, to_tables
 from picosr.train.trainable import Trainable
 
+# A middle stage's pixel is its mean entry plus the bias; the last stage's is its mean entry times the gain.
 MIDDLE_BIAS = 127
 LAST_GAIN = 4
-"""A middle stage's pixel is its mean entry plus the bias; the last stage's is its mean entry times the gain."""
+
+
+def identity_entries(pixels: torch.Tensor, *, last: bool) -> torch.Tensor:
+    """The entries with which a stage would repeat `pixels`."""
+    return pixels / LAST_GAIN if last else pixels - MIDDLE_BIAS
 
 
 class Chain(Trainable):

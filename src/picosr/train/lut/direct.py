@@ -9,7 +9,7 @@ from picosr.errors import UsageError
 from picosr.models.lut.model import LutModel
 from picosr.models.lut.stage import levels
 from picosr.models.model import Model
-from picosr.train.lut.chain import LAST_GAIN, MIDDLE_BIAS, Chain
+from picosr.train.lut.chain import LAST_GAIN, Chain, identity_entries
 from picosr.train.lut.grids import Grids
 from picosr.train.lut.passes import to_matrix
 
@@ -22,7 +22,7 @@ _MIDDLE_UNIT = 150.0
 def identity_grids(count: int, scale: int, interval: int, *, last: bool) -> Grids:
     """A stage of `count` patterns that starts by repeating each pixel."""
     first_pixel = (torch.arange(levels(interval)) << interval).repeat_interleave(levels(interval) ** 3)
-    entries = first_pixel // LAST_GAIN if last else (first_pixel - MIDDLE_BIAS).clamp(max=127)
+    entries = identity_entries(first_pixel, last=last).clamp(max=127)
     tables = entries.to(torch.int8)[:, None, None].expand(count, -1, scale, scale)
     return Grids(to_matrix(tables), interval, _LAST_UNIT if last else _MIDDLE_UNIT)
 
