@@ -15,6 +15,8 @@ Kernels scalar() {
     Kernels k{};
     k.isa = "scalar";
     k.lut_train = &lut_train::scalar;
+    k.net = &picosr_net_scalar;
+    k.net_backward = net_train::backward_scalar;
     k.resample = picosr_resample_scalar;
     return k;
 }
@@ -25,6 +27,8 @@ Kernels avx2() {
     k.isa = "avx2";
     k.lut = &lut::avx2;
     k.lut_train = &lut_train::avx2;
+    k.net = &picosr_net_avx2;
+    k.net_backward = net_train::backward_avx2;
     k.resample = picosr_resample_avx2;
     return k;
 }
@@ -33,6 +37,8 @@ Kernels avx512() {
     Kernels k = avx2();
     k.isa = "avx512";
     k.lut_train = &lut_train::avx512;
+    k.net = &picosr_net_avx512;
+    k.net_backward = net_train::backward_avx512;
     return k;
 }
 
@@ -63,6 +69,7 @@ Kernels neon() {
     Kernels k = scalar();
     k.isa = "neon";
     k.lut = &lut::neon;
+    k.net = &picosr_net_neon;
     k.resample = picosr_resample_neon;
     return k;
 }

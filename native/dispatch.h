@@ -6,6 +6,7 @@
 
 #include "lut/vector.h"
 #include "lut_train/lut_train.h"
+#include "net_train/net_train.h"
 #include "resample/resample.h"
 
 namespace picosr {
@@ -14,6 +15,8 @@ struct Kernels {
     const char *isa;
     const lut::RowOps *lut; // null for the portable kernel
     const lut_train::Passes *lut_train;
+    const picosr_net_kernels *net;
+    net_train::Backward *net_backward;
     decltype(picosr_resample_scalar) *resample;
 };
 

@@ -5,6 +5,8 @@
 namespace picosr {
 void bind_lut(nb::module_ &m);
 void bind_lut_train(nb::module_ &m);
+void bind_net(nb::module_ &m);
+void bind_net_train(nb::module_ &m);
 void bind_resample(nb::module_ &m);
 } // namespace picosr
 
@@ -30,5 +32,7 @@ NB_MODULE(_native, m) {
 
     bind_lut(m);
     bind_lut_train(m);
+    bind_net(m);
+    bind_net_train(m);
     bind_resample(m);
 }

@@ -36,6 +36,36 @@ def lut_look_up_backward(
     plane_gradient: NDArray[np.float32] | None,
     /,
 ) -> None: ...
+
+NET_PATCH_SIDE: int
+NET_STATE_STRIDE: int
+
+def net_cubic(scale: int, /) -> list[tuple[int, int, int, int, int]]: ...
+def net_upscale(
+    net: tuple[NDArray[Any], ...],
+    scale: int,
+    image: NDArray[np.uint8],
+    start: int,
+    stop: int,
+    out: NDArray[np.uint8],
+    /,
+) -> None: ...
+def net_forward(
+    net: tuple[NDArray[Any], ...],
+    inputs: NDArray[np.uint8],
+    states: NDArray[np.int8],
+    detail: NDArray[np.float32],
+    /,
+) -> None: ...
+def net_backward(
+    net: tuple[NDArray[Any], ...],
+    inputs: NDArray[np.uint8],
+    states: NDArray[np.int8],
+    slopes: NDArray[np.float32],
+    detail_gradient: NDArray[np.float32],
+    out: NDArray[np.float32],
+    /,
+) -> None: ...
 def isa() -> str: ...
 def select_isa(isa: str, /) -> None: ...
 def supported_isas() -> list[str]: ...

@@ -36,6 +36,9 @@ class Entry:
 
 _ENTRIES = (
     # Table networks
+    Entry("fast", "Table network: MuLUT's quality in half the time of a Lanczos resize"),
+    Entry("balanced", "Table network: a small CNN's quality in the time of a Lanczos resize"),
+    Entry("best", "Table network: the sharpest, in a few times that"),
     # 4-D tables
     Entry("sr-lut-s", "SR-LUT: one table of pattern S"),
     Entry("sr-lut-deep", "SR-LUT, its table filled by a deeper network"),

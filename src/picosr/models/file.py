@@ -10,10 +10,11 @@ from picosr.atomic import atomic_path
 from picosr.errors import InputError
 from picosr.models.lut.model import LutModel
 from picosr.models.model import StoredModel, Tensors
+from picosr.models.net.upscaler import NetUpscaler
 
 FORMAT_VERSION = 1
 
-FAMILIES: tuple[type[StoredModel], ...] = (LutModel,)
+FAMILIES: tuple[type[StoredModel], ...] = (LutModel, NetUpscaler)
 
 
 def _checksum(tensors: Tensors) -> str:

@@ -2,10 +2,11 @@
 
 from picosr.errors import UsageError
 from picosr.train.lut.recipes import LUT_RECIPES
+from picosr.train.net.recipes import NET_RECIPES
 from picosr.train.recipe import Recipe
 
 RECIPES: tuple[Recipe, ...] = (
-    # Table networks
+    *NET_RECIPES,
     *LUT_RECIPES,
 )
 

@@ -1,0 +1,45 @@
+#include "net_train/backward.h"
+
+namespace picosr::net_train {
+
+void forward(const picosr_net_kernels &kernels, const Batch &batch, float *detail) {
+    const picosr_net &net = *batch.net;
+    struct Work {
+        Taps taps;
+        alignas(64) int8_t state[PICOSR_NET_MAX_CHANNELS][STRIDE];
+        alignas(64) int16_t detail[PICOSR_NET_MAX_OUTPUTS * PIXELS];
+    };
+    const auto work = std::make_unique<Work>();
+    const uint8_t *taps[PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS];
+    int8_t *state[PICOSR_NET_MAX_CHANNELS];
+    for (int i = 0; i < net.planes * PICOSR_NET_TAPS; i++)
+        taps[i] = work->taps.planes[i];
+    for (int c = 0; c < net.channels; c++)
+        state[c] = work->state[c];
+    const size_t state_bytes = size_t(net.channels) * STRIDE;
+    const int table_bytes = net.channels * net.channels * PICOSR_NET_LEVELS;
+
+    for (int patch = 0; patch < batch.count; patch++) {
+        work->taps.unfold(batch, patch);
+        kernels.head(&net, taps, state, PIXELS);
+        for (int layer = 0; layer < net.layers; layer++) {
+            const int8_t *move = net.shifts + layer * net.channels * 2;
+            for (int c = 0; c < net.channels; c++, move += 2)
+                if (move[0] || move[1])
+                    shift(state[c], state[c], move[0], move[1]);
+            std::memcpy(states_of(batch, patch, layer), work->state, state_bytes);
+            kernels.layer(net.tables + layer * table_bytes, net.channels, state, PIXELS);
+        }
+        std::memcpy(states_of(batch, patch, net.layers), work->state, state_bytes);
+        kernels.tail(&net, taps, state, work->detail, PIXELS);
+        for (int i = 0; i < net.outputs * PIXELS; i++)
+            *detail++ = work->detail[i] * (1.f / 32);
+    }
+}
+
+void backward_scalar(const Batch &batch, const float *slopes, const float *detail_gradient,
+                     const Gradients &out) {
+    backward_with<Layers>(batch, slopes, detail_gradient, out);
+}
+
+} // namespace picosr::net_train

@@ -1,0 +1,129 @@
+"""A table network while it learns. It runs in integers from the first step, so freezing it loses nothing."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from picosr.errors import UsageError
+from picosr.models.net.network import LEVELS, MAX_WEIGHT, Network
+from picosr.train.net.passes import NetPasses
+from picosr.train.soap import Soap
+
+# Integer steps for one unit of each parameter, chosen so that one learning rate suits them all.
+_HEAD_UNIT, _TAIL_UNIT, _SKIP_UNIT = 64, 128, 38
+# A table is a sum of hinges that open away from zero at these states. So it is smooth enough to have a
+# slope, and zero at zero: flat input leaves every state at zero, and gets no detail.
+_KNOTS = (0, 16, 32)
+_WEIGHT_DECAY = 0.05
+# The last part of the budget holds the few coarse linear weights still, so the tables can fit their rounding.
+_ENDS_LEARN_UNTIL = 0.85
+
+
+def _hinges(states: torch.Tensor) -> torch.Tensor:
+    return torch.stack([(sign * states - knot).relu() for knot in _KNOTS for sign in (1, -1)])
+
+
+def _shifts(layers: int, channels: int) -> NDArray[np.int8]:
+    """Half of the channels swing along a row or a column: out, back, out the other way, back."""
+    directions = np.resize([[0, 1], [1, 0], [0, -1], [-1, 0]], (channels, 2))
+    directions[channels // 2 :] = 0
+    shifts: NDArray[np.int8] = (np.resize([1, -1, -1, 1], layers)[:, None, None] * directions).astype(np.int8)
+    return shifts
+
+
+def _contrast_tables() -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """Gains that bring a window's range most of the way to 80, and their inverses."""
+    ranges = np.arange(256)
+    levels = np.minimum(ranges >> 3, (ranges >> 5) + 8)
+    middles = np.bincount(levels, ranges) / np.bincount(levels)
+    losses = np.round(32 * (middles + 32) / (80 + 32))
+    return np.round(32 * 32 / losses).astype(np.uint8), losses.astype(np.uint8)
+
+
+def _rounded_filters(filters: torch.Tensor) -> NDArray[np.int8]:
+    """Round square filters that sum to zero so that they still do, moving the taps that lose least by it."""
+    exact = filters.detach().flatten(-2).numpy()
+    exact = exact / np.maximum(1, np.abs(exact).max(-1, keepdims=True) / MAX_WEIGHT)
+    low = np.floor(exact)
+    ranks = (low - exact).argsort(-1).argsort(-1)
+    rounded: NDArray[np.int8] = (low + (ranks < -low.sum(-1, keepdims=True))).astype(np.int8)
+    return rounded.reshape(filters.shape)
+
+
+class TrainableNetwork(torch.nn.Module):
+    """Maps N x planes x 36 x 36 pixels to N x outputs x 32 x 32 of detail, in grey levels."""
+
+    def __init__(self, planes: int, channels: int, layers: int, outputs: int) -> None:
+        super().__init__()
+        window = torch.tensor([0.6, 1, 0.6]).outer(torch.tensor([0.6, 1, 0.6]))
+        self.head = torch.nn.Parameter(
+            (torch.randn(channels, planes, 3, 3) * window).flatten(1) * 0.15 / planes**0.5
+        )
+        self.hinges = torch.nn.Parameter(
+            torch.randn(layers, channels, channels * 2 * len(_KNOTS)) * 0.4 / (channels * layers) ** 0.5
+        )
+        self.tail = torch.nn.Parameter(torch.randn(outputs, channels) * 0.02)
+        self.skip = torch.nn.Parameter(torch.zeros(outputs, planes * 25))
+        self._planes, self._shifts = planes, _shifts(layers, channels)
+        self._gains, self._losses = _contrast_tables()
+        states = 8.0 * (torch.arange(LEVELS) - LEVELS // 2)
+        self._values, self._slopes = 2 * _hinges(states), _hinges(states + 0.5) - _hinges(states - 0.5)
+        self._slopes[:, [0, -1]] = 0  # the outer levels also hold every state beyond them
+
+    def _unrounded(self) -> tuple[tuple[torch.Tensor, ...], torch.Tensor]:
+        """Head, tables, tail and skip in integer units, and the hinges' weights by table."""
+        layers, channels, _ = self.hinges.shape
+        weights = self.hinges.view(layers, channels, channels, -1).transpose(1, 2).contiguous()
+        head = self.head.view(channels, self._planes, 3, 3) * _HEAD_UNIT
+        skip = self.skip.view(-1, self._planes, 5, 5) * _SKIP_UNIT
+        head, skip = (filters - filters.mean((2, 3), keepdim=True) for filters in (head, skip))
+        return (head, weights @ self._values, self.tail * _TAIL_UNIT, skip), weights.detach()
+
+    def _round(
+        self, head: torch.Tensor, tables: torch.Tensor, tail: torch.Tensor, skip: torch.Tensor
+    ) -> Network:
+        return Network(
+            _rounded_filters(head),
+            self._shifts,
+            tables.detach().round().clamp_(-127, 127).to(torch.int8).numpy(),
+            tail.detach().round().clamp_(-MAX_WEIGHT, MAX_WEIGHT).to(torch.int8).numpy(),
+            _rounded_filters(skip),
+            self._gains,
+            self._losses,
+        )
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        unrounded, weights = self._unrounded()
+        pixels, slopes = inputs.to(torch.uint8).numpy(), (weights @ self._slopes).numpy()
+        detail: torch.Tensor = NetPasses.apply(self._round(*unrounded), pixels, slopes, *unrounded)
+        return detail
+
+    def freeze(self) -> Network:
+        return self._round(*self._unrounded()[0])
+
+    def optimizer(self, rate: float) -> torch.optim.Optimizer:
+        ends = {"params": [self.head, self.tail, self.skip], "lr": rate}
+        return Soap([ends, {"params": [self.hinges], "lr": rate, "weight_decay": _WEIGHT_DECAY}])
+
+    def advance(self, progress: float) -> None:
+        for weights in (self.head, self.tail, self.skip):
+            weights.requires_grad_(progress < _ENDS_LEARN_UNTIL)
+
+    @torch.no_grad()
+    def start_from(self, network: Network, outputs: torch.Tensor) -> None:
+        """Take over a network of the same width and no more layers. `outputs` maps its outputs to ours."""
+        layers, channels, _ = network.shifts.shape
+        if not np.array_equal(network.shifts, self._shifts[:layers]):
+            raise UsageError(
+                f"--init has {layers} layers of {channels} channels, but this recipe needs "
+                f"at most {len(self._shifts)} of {len(self.head)}"
+            )
+        head, tables, tail, skip = (
+            torch.tensor(tensor).float()
+            for tensor in (network.head, network.tables, network.tail, network.skip)
+        )
+        self.head.copy_(head.flatten(1) / _HEAD_UNIT)
+        self.hinges[:layers] = (tables @ torch.linalg.pinv(self._values)).transpose(1, 2).flatten(2)
+        self.hinges[layers:] *= 0.1
+        self.tail.copy_(outputs @ tail / _TAIL_UNIT)
+        self.skip.copy_(outputs @ skip.flatten(1) / _SKIP_UNIT)

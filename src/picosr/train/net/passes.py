@@ -1,0 +1,59 @@
+"""The native passes as one differentiable function. The forward pass is the integer network itself."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from picosr import _native
+from picosr.models.model import Pixels
+from picosr.models.net.network import Network
+from picosr.pipeline.bands import for_each_band
+
+SIDE = _native.NET_PATCH_SIDE
+
+
+class NetPasses(torch.autograd.Function):
+    """`head`, `tables`, `tail` and `skip` are the network's tensors before rounding, and get its gradient."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, network: Network, inputs: Pixels, slopes: NDArray[np.float32], *unrounded: torch.Tensor
+    ) -> torch.Tensor:
+        layers, channels, _ = network.shifts.shape
+        states = np.empty((len(inputs), layers + 1, channels, _native.NET_STATE_STRIDE), np.int8)
+        detail = np.empty((len(inputs), len(network.tail), SIDE, SIDE), np.float32)
+
+        def work(start: int, stop: int) -> None:
+            _native.net_forward(network, inputs[start:stop], states[start:stop], detail[start:stop])
+
+        for_each_band(work, range(len(inputs)), states[0].size, torch.get_num_threads())
+        ctx.saved = network, inputs, slopes, states
+        return torch.from_numpy(detail)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        network, inputs, slopes, states = ctx.saved
+        learned = network.head, network.tables, network.tail, network.skip
+        sizes = [tensor.size for tensor in learned]
+        detail = gradient.contiguous().numpy()
+        parts = {}
+
+        def work(start: int, stop: int) -> None:
+            parts[start] = out = np.zeros(sum(sizes), np.float32)
+            _native.net_backward(
+                network, inputs[start:stop], states[start:stop], slopes, detail[start:stop], out
+            )
+
+        for_each_band(work, range(len(inputs)), states[0].size, torch.get_num_threads())
+        total = parts.pop(0)
+        for start in sorted(parts):
+            total += parts[start]
+        pieces = torch.from_numpy(total).split(sizes)
+        return (
+            None,
+            None,
+            None,
+            *(piece.view(like.shape) for piece, like in zip(pieces, learned, strict=True)),
+        )

@@ -1,0 +1,47 @@
+"""The trainable form of `NetUpscaler`."""
+
+from collections.abc import Mapping
+
+import torch
+
+from picosr import _native
+from picosr.errors import UsageError
+from picosr.models.filters import resampling_matrix
+from picosr.models.model import Model
+from picosr.models.net.upscaler import NetUpscaler
+from picosr.train.net.network import TrainableNetwork
+from picosr.train.net.passes import SIDE
+from picosr.train.trainable import Trainable
+
+
+class TrainableUpscaler(Trainable):
+    """`layers` gives the depth at scales 2, 3 and 4."""
+
+    context = 2
+
+    def __init__(self, channels: int, layers: tuple[int, int, int], scale: int) -> None:
+        super().__init__()
+        self.scale = scale
+        self.network = TrainableNetwork(1, channels, layers[scale - 2], scale**2)
+        self._cubic = torch.zeros(SIDE * scale, SIDE + 4)
+        for x in range(SIDE):
+            self._cubic[x * scale : (x + 1) * scale, x : x + 5] = torch.tensor(_native.net_cubic(scale)) / 64
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        detail = torch.pixel_shuffle(self.network(inputs), self.scale)
+        return self._cubic @ inputs @ self._cubic.T + detail
+
+    def freeze(self, name: str, origin: Mapping[str, str]) -> NetUpscaler:
+        return NetUpscaler(name=name, scale=self.scale, origin=origin, network=self.network.freeze())
+
+    def optimizer(self, rate: float) -> torch.optim.Optimizer:
+        return self.network.optimizer(rate)
+
+    def advance(self, progress: float) -> None:
+        self.network.advance(progress)
+
+    def start_from(self, model: Model) -> None:
+        if not isinstance(model, NetUpscaler):
+            raise UsageError(f"{model.name} is not an upscaling table network, so --init cannot use it")
+        axis = torch.from_numpy(resampling_matrix(model.scale, self.scale, "bilinear")).float()
+        self.network.start_from(model.network, torch.kron(axis, axis))

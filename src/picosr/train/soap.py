@@ -1,0 +1,55 @@
+"""SOAP (Vyas et al., 2024): Adam, run in the eigenbasis of each matrix's gradient covariances.
+
+The inputs of a small network's layers are strongly correlated, which slows plain Adam, and its matrices are
+small enough for the eigenvectors to cost little.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+
+_MOMENTUM, _DECAY = 0.9, 0.99
+
+
+class Soap(torch.optim.Optimizer):
+    """For parameters that are matrices, or stacks of matrices."""
+
+    def __init__(self, groups: Iterable[dict[str, Any]]) -> None:
+        super().__init__(groups, {"weight_decay": 0.0})
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weights in group["params"]:
+                if weights.grad is not None:
+                    weights.mul_(1 - group["lr"] * group["weight_decay"])
+                    weights.sub_(_direction(weights.grad, self.state[weights]), alpha=group["lr"])
+
+
+def _direction(gradient: torch.Tensor, state: dict[str, torch.Tensor]) -> torch.Tensor:
+    if not state:
+        state.update(step=torch.zeros(()), mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
+        state.update(rows=gradient @ gradient.mT, columns=gradient.mT @ gradient)
+    step = int(state["step"].add_(1))
+    if step % min(128, 1 << step.bit_length() // 2) == 0:  # ever more rarely, as the covariances settle
+        _refresh(state)
+    left, right = state["left"], state["right"]
+    turned = left.mT @ gradient @ right
+    mean = state["mean"].lerp_(turned, 1 - _MOMENTUM)
+    square = state["square"].mul_(_DECAY).addcmul_(turned, turned, value=1 - _DECAY)
+    if step % 2:
+        state["rows"].lerp_(gradient @ gradient.mT, 0.03)
+        state["columns"].lerp_(gradient.mT @ gradient, 0.03)
+    correction: float = (1 - _DECAY**step) ** 0.5 / (1 - _MOMENTUM**step)
+    return left @ (mean / square.sqrt().add_(1e-12)).mul_(correction) @ right.mT
+
+
+def _refresh(state: dict[str, torch.Tensor]) -> None:
+    """Move to the covariances' present eigenvectors, and carry both moments along."""
+    left, right = (torch.linalg.eigh(state[side]).eigenvectors.contiguous() for side in ("rows", "columns"))
+    if "left" in state:
+        to_left, to_right = left.mT @ state["left"], state["right"].mT @ right
+        state["mean"] = to_left @ state["mean"] @ to_right
+        state["square"] = to_left.square() @ state["square"] @ to_right.square()
+    state.update(left=left, right=right)
