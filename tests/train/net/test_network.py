@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+import torch
+
+import picosr
+from picosr import _native
+from picosr.train.net.network import TrainableNetwork
+from picosr.train.net.passes import NetPasses
+from picosr.train.net.upscaler import TrainableUpscaler
+from picosr.train.synthetic import text
+
+
+def stirred(form, seed=0):
+    torch.manual_seed(seed)
+    with torch.no_grad():
+        for weights in form.parameters():
+            weights.add_(torch.randn_like(weights) * 0.03)
+    return form
+
+
+def patches(count, planes=1):
+    image = np.asarray(text(np.random.default_rng(0)))[..., 1]
+    return (
+        torch.tensor(image[: 36 * count, : 36 * planes])
+        .float()
+        .view(count, 36, planes, 36)
+        .transpose(1, 2)
+        .contiguous()
+    )
+
+
+@pytest.mark.parametrize("scale", [2, 3, 4])
+def test_the_frozen_model_is_the_trainable_form_rounded(scale):
+    form, inputs = stirred(TrainableUpscaler(16, (4, 4, 4), scale)), patches(1)
+    learned = form(inputs).detach()[0, 0].clamp(0, 255).numpy()
+    frozen = picosr.upscale(inputs[0, 0].byte().numpy(), scale, form.freeze("m", {}))
+    cubic = picosr.upscale(inputs[0, 0].byte().numpy(), scale, "bicubic")
+    inside, whole = slice(4 * scale, 28 * scale), slice(6 * scale, 30 * scale)
+    assert np.abs(learned[inside, inside] - frozen[whole, whole]).max() < 0.5 + 2 / 32 + 1e-3
+    assert np.abs(learned[inside, inside] - cubic[whole, whole]).max() > 5
+
+
+def test_any_weights_keep_a_flat_colour_and_keep_grey_grey():
+    model = stirred(TrainableUpscaler(8, (2, 2, 2), 3)).freeze("m", {})
+    for colour in np.random.default_rng(0).integers(256, size=(20, 3), dtype=np.uint8):
+        assert (picosr.upscale(np.tile(colour, (5, 6, 1)), 3, model) == colour).all()
+    grey = patches(1)[0, 0].byte().numpy()
+    assert (
+        picosr.upscale(np.dstack([grey] * 3), 3, model) == picosr.upscale(grey, 3, model)[..., None]
+    ).all()
+
+
+def straight_through(network, inputs, slopes, states, head, tables, tail, skip):
+    """The surrogate that the native backward pass differentiates, on the states of the native forward pass."""
+    count, (layers, channels, _) = len(inputs), network.shifts.shape
+    windows = inputs.unfold(2, 5, 1).unfold(3, 5, 1)
+    windows = windows - windows[..., 2:3, 2:3]
+    inner = windows[..., 1:4, 1:4]
+    ranges = (inner.amax((4, 5)) - inner.amin((4, 5))).amax(1, keepdim=True).long()
+    contrast = torch.minimum(ranges >> 3, (ranges >> 5) + 8)
+    states = torch.tensor(states[..., :1024]).view(count, layers + 1, channels, 32, 32).long()
+
+    def pinned(state, true):
+        return true + (state - state.detach()) * (true.abs() < 127)
+
+    state = torch.einsum("npyxij,cpij->ncyx", inner, head) * torch.tensor(network.gains)[contrast] / 1024
+    for layer, moves in enumerate(network.shifts.tolist()):
+        moved = [torch.nn.functional.pad(state[:, c], (-dx, dx, -dy, dy)) for c, (dy, dx) in enumerate(moves)]
+        state = pinned(torch.stack(moved, 1), states[:, layer])
+        marks = torch.nn.functional.one_hot(((states[:, layer] + 68) >> 3).clamp(0, 15), 16).float()
+        through = torch.einsum("ncyxl,col->noyx", marks * state[..., None], slopes[layer])
+        state = state + through + torch.einsum("ncyxl,col->noyx", marks, tables[layer]) / 2
+    deep = torch.einsum("ncyx,oc->noyx", pinned(state, states[:, layers]), tail)
+    return (
+        deep * torch.tensor(network.losses)[contrast] / 8192
+        + torch.einsum("npyxij,opij->noyx", windows, skip) / 128
+    )
+
+
+@pytest.mark.parametrize(("planes", "channels", "outputs"), [(1, 8, 9), (1, 16, 4), (4, 24, 8), (1, 40, 16)])
+def test_native_gradients_equal_autograd_on_the_surrogate(isa, planes, channels, outputs):
+    network, inputs = stirred(TrainableNetwork(planes, channels, 3, outputs)).freeze(), patches(2, planes)
+    slopes, upstream = torch.randn(network.tables.shape) * 0.1, torch.randn(2, outputs, 32, 32)
+    learned = [
+        torch.tensor(t).float().requires_grad_()
+        for t in (network.head, network.tables, network.tail, network.skip)
+    ]
+    pixels = inputs.byte().numpy()
+    states = np.empty((2, 4, channels, _native.NET_STATE_STRIDE), np.int8)
+    _native.net_forward(network, pixels, states, np.empty(upstream.shape, np.float32))
+    native = NetPasses.apply(network, pixels, slopes.numpy(), *learned)
+    surrogate = straight_through(network, inputs, slopes, states, *learned)
+    torch.testing.assert_close(native, surrogate, atol=1 / 32 + 1e-3, rtol=0)
+    found, expected = (torch.autograd.grad(detail, learned, upstream) for detail in (native, surrogate))
+    for ours, theirs in zip(found, expected, strict=True):
+        assert (ours - theirs).norm() < (0.04 if isa == "avx512" else 1e-4) * theirs.norm()
+
+
+def test_starting_from_a_model_recovers_it():
+    model = stirred(TrainableUpscaler(16, (4, 4, 4), 2)).freeze("m", {})
+    form = TrainableUpscaler(16, (4, 4, 4), 2)
+    form.start_from(model)
+    for ours, theirs in zip(form.freeze("m", {}).network, model.network, strict=True):
+        assert np.abs(ours.astype(int) - theirs).max() <= 1
+
+
+def test_starting_from_another_width_or_family_is_refused():
+    form = TrainableUpscaler(16, (4, 4, 4), 2)
+    with pytest.raises(picosr.UsageError, match="4 layers of 8 channels"):
+        form.start_from(TrainableUpscaler(8, (4, 4, 4), 2).freeze("m", {}))
+    with pytest.raises(picosr.UsageError, match="not an upscaling table network"):
+        form.start_from(picosr.load_model("bicubic"))
