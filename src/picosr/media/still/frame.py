@@ -22,10 +22,12 @@ from picosr.pipeline.plan import Size
 from picosr.pipeline.stages import Array
 
 SAMPLE_TYPES: dict[int, np.dtype[Any]] = {8: np.dtype("u1"), 16: np.dtype("u2"), 32: np.dtype("f4")}
-_READ_BYTES = 4 << 20
+_READ_BYTES = 1 << 20  # libvips keeps dozens of reads in its caches of rows
 
 # A cached load would hold on to its pixels, and would not see that its file had been replaced.
 pyvips.cache_set_max(0)
+# Its caches of rows also grow with its threads, which have little to do here.
+pyvips.concurrency_set(min(2, pyvips.concurrency_get()))
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ class Frame:
         if self.metadata.orientation == 1 and not self.multiscan:
             return self._stored_bands()
         return upright(
-            self._stored_bands(), self.metadata.orientation, max(1, _READ_BYTES // self.layout.row_bytes)
+            self._stored_bands(), self.metadata.orientation, max(1, 4 * _READ_BYTES // self.layout.row_bytes)
         )
 
     def levels(self) -> Levels | None:

@@ -157,7 +157,9 @@ def _write_gif(file: BinaryIO, pages: Sequence[Page], plays: int) -> None:
         image = image.copy()
         image.set_type(pyvips.GValue.array_int_type, "delay", [b - a for a, b in pairwise(times)])
         image.set_type(pyvips.GValue.gint_type, "loop", plays)
-        image.gifsave_target(target, page_height=height, keep_duplicate_frames=True, interpalette_maxerror=0)
+        image.gifsave_target(
+            target, page_height=height, keep_duplicate_frames=True, interpalette_maxerror=0, effort=4
+        )
 
     strip = replace(pages[0].layout, size=(width, height * len(pages)))
     encode(file, strip, chain.from_iterable(page.bands for page in pages), save)
