@@ -10,7 +10,7 @@ from picosr.train.net.passes import NetPasses
 from picosr.train.soap import Soap
 
 # Integer steps for one unit of each parameter, chosen so that one learning rate suits them all.
-_HEAD_UNIT, _TAIL_UNIT, _SKIP_UNIT = 64, 128, 38
+HEAD_UNIT, TAIL_UNIT, SKIP_UNIT = 64, 128, 38
 # A table is a sum of hinges that open away from zero at these states. So it is smooth enough to have a
 # slope, and zero at zero: flat input leaves every state at zero, and gets no detail.
 _KNOTS = (0, 16, 32)
@@ -40,7 +40,7 @@ def _contrast_tables() -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     return np.round(32 * 32 / losses).astype(np.uint8), losses.astype(np.uint8)
 
 
-def _rounded_filters(filters: torch.Tensor) -> NDArray[np.int8]:
+def rounded_filters(filters: torch.Tensor) -> NDArray[np.int8]:
     """Round square filters that sum to zero so that they still do, moving the taps that lose least by it."""
     exact = filters.detach().flatten(-2).numpy()
     exact = exact / np.maximum(1, np.abs(exact).max(-1, keepdims=True) / MAX_WEIGHT)
@@ -70,24 +70,32 @@ class TrainableNetwork(torch.nn.Module):
         self._values, self._slopes = 2 * _hinges(states), _hinges(states + 0.5) - _hinges(states - 0.5)
         self._slopes[:, [0, -1]] = 0  # the outer levels also hold every state beyond them
 
+    def _linear(self) -> tuple[torch.Tensor, torch.Tensor]:
+        """Head and skip in integer units, summing to zero on each plane."""
+        head = self.head.view(-1, self._planes, 3, 3) * HEAD_UNIT
+        skip = self.skip.view(-1, self._planes, 5, 5) * SKIP_UNIT
+        return head - head.mean((2, 3), keepdim=True), skip - skip.mean((2, 3), keepdim=True)
+
+    def _round_linear(self, head: torch.Tensor, skip: torch.Tensor) -> tuple[NDArray[np.int8], ...]:
+        return rounded_filters(head), rounded_filters(skip)
+
     def _unrounded(self) -> tuple[tuple[torch.Tensor, ...], torch.Tensor]:
         """Head, tables, tail and skip in integer units, and the hinges' weights by table."""
         layers, channels, _ = self.hinges.shape
         weights = self.hinges.view(layers, channels, channels, -1).transpose(1, 2).contiguous()
-        head = self.head.view(channels, self._planes, 3, 3) * _HEAD_UNIT
-        skip = self.skip.view(-1, self._planes, 5, 5) * _SKIP_UNIT
-        head, skip = (filters - filters.mean((2, 3), keepdim=True) for filters in (head, skip))
-        return (head, weights @ self._values, self.tail * _TAIL_UNIT, skip), weights.detach()
+        head, skip = self._linear()
+        return (head, weights @ self._values, self.tail * TAIL_UNIT, skip), weights.detach()
 
     def _round(
         self, head: torch.Tensor, tables: torch.Tensor, tail: torch.Tensor, skip: torch.Tensor
     ) -> Network:
+        whole_head, whole_skip = self._round_linear(head, skip)
         return Network(
-            _rounded_filters(head),
+            whole_head,
             self._shifts,
             tables.detach().round().clamp_(-127, 127).to(torch.int8).numpy(),
             tail.detach().round().clamp_(-MAX_WEIGHT, MAX_WEIGHT).to(torch.int8).numpy(),
-            _rounded_filters(skip),
+            whole_skip,
             self._gains,
             self._losses,
         )
@@ -122,8 +130,8 @@ class TrainableNetwork(torch.nn.Module):
             torch.tensor(tensor).float()
             for tensor in (network.head, network.tables, network.tail, network.skip)
         )
-        self.head.copy_(head.flatten(1) / _HEAD_UNIT)
+        self.head.copy_(head.flatten(1) / HEAD_UNIT)
         self.hinges[:layers] = (tables @ torch.linalg.pinv(self._values)).transpose(1, 2).flatten(2)
         self.hinges[layers:] *= 0.1
-        self.tail.copy_(outputs @ tail / _TAIL_UNIT)
-        self.skip.copy_(outputs @ skip.flatten(1) / _SKIP_UNIT)
+        self.tail.copy_(outputs @ tail / TAIL_UNIT)
+        self.skip.copy_(outputs @ skip.flatten(1) / SKIP_UNIT)
