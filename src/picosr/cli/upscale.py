@@ -11,7 +11,7 @@ Option = typer.Option
 
 def upscale(
     inputs: Annotated[
-        list[str], typer.Argument(metavar="INPUT...", help="Images, videos or folders; - is standard input.")
+        list[str], typer.Argument(metavar="INPUT", help="Images, videos or folders; - is standard input.")
     ],
     output: Annotated[
         str | None,
