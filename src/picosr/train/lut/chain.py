@@ -9,6 +9,7 @@ import torch
 from picosr.models.lut.model import LutModel
 from picosr.models.lut.stage import Stage, offsets
 from picosr.train.lut.passes import look_up, to_tables
+from picosr.train.lut.rounding import round_tables
 from picosr.train.trainable import Trainable
 
 # A middle stage's pixel is its mean entry plus the bias; the last stage's is its mean entry times the gain.
@@ -43,12 +44,14 @@ class Chain(Trainable):
         for stage in range(last):
             exact = (self.mean_entries(stage, planes) + MIDDLE_BIAS).clamp(0, 255)
             planes = exact.detach().round() + (exact - exact.detach())  # a straight-through gradient
-        return (self.mean_entries(last, planes) * LAST_GAIN).unflatten(0, inputs.shape[:2])
+        # Clipped, as in inference, so that overshooting black or white costs nothing.
+        pixels = torch.nn.functional.hardtanh(self.mean_entries(last, planes) * LAST_GAIN, -0.5, 255.5)
+        return pixels.unflatten(0, inputs.shape[:2])
 
     @torch.no_grad()
     def freeze(self, name: str, origin: Mapping[str, str]) -> LutModel:
         stages = tuple(
-            Stage(patterns, to_tables(self.matrix(index), len(patterns), scale))
+            Stage(patterns, round_tables(to_tables(self.matrix(index), len(patterns), scale)))
             for index, (patterns, scale) in enumerate(zip(self.patterns, self.scales, strict=True))
         )
         return LutModel(name=name, scale=self.scales[-1], origin=origin, stages=stages)

@@ -26,11 +26,10 @@ def to_matrix(tables: torch.Tensor) -> torch.Tensor:
     return torch.nn.functional.pad(blocks.transpose(0, 1).reshape(rows, used), (0, padding))
 
 
-def to_tables(matrix: torch.Tensor, count: int, scale: int) -> NDArray[np.int8]:
-    """The inverse of `to_matrix`, rounded."""
-    entries = matrix.detach().round().clamp_(-128, 127).to(torch.int8)
-    blocks = entries[:, : count * _block_columns(scale)].unflatten(1, (count, -1))[..., : scale**2]
-    return np.ascontiguousarray(blocks.transpose(0, 1).unflatten(2, (scale, scale)).numpy())
+def to_tables(matrix: torch.Tensor, count: int, scale: int) -> NDArray[np.float32]:
+    """The inverse of `to_matrix`."""
+    blocks = matrix.detach()[:, : count * _block_columns(scale)].unflatten(1, (count, -1))[..., : scale**2]
+    return blocks.transpose(0, 1).unflatten(2, (scale, scale)).numpy()
 
 
 class _LookUp(torch.autograd.Function):

@@ -1,0 +1,34 @@
+"""Rounding trained tables to int8."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picosr.models.lut.stage import INTERVAL_OF_ROWS, levels
+
+
+def _round_keeping_sums(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Round each row's values up or down, largest remainders first, so that they make its rounded sum."""
+    floors = np.floor(values)
+    rank = np.argsort(np.argsort(floors - values))
+    rounded: NDArray[np.float32] = floors + (rank < np.rint((values - floors).sum(1, keepdims=True)))
+    return rounded
+
+
+def round_tables(tables: NDArray[np.float32]) -> NDArray[np.int8]:
+    """Round a stage's patterns x rows x scale x scale entries.
+
+    In a smooth area every pattern and rotation reads the same rows, those of four equal pixels, so their
+    errors would add up to a visible offset. There, the entries that meet in one pixel are rounded together.
+    """
+    count, rows, scale, _ = tables.shape
+    exact = tables.reshape(count, rows, -1).clip(-128, 127)
+    rounded = np.rint(exact)
+    flat = np.arange(0, rows, (rows - 1) // (levels(INTERVAL_OF_ROWS[rows]) - 1))
+    block = np.arange(scale**2).reshape(scale, scale)
+    orbit_of = np.min([np.rot90(block, turns) for turns in range(4)], axis=0).ravel()
+    for orbit in np.unique(orbit_of):
+        together = np.ix_(np.arange(count), flat, orbit_of == orbit)
+        by_row = exact[together].swapaxes(0, 1)
+        kept = _round_keeping_sums(by_row.reshape(len(flat), -1))
+        rounded[together] = kept.reshape(by_row.shape).swapaxes(0, 1)
+    return np.ascontiguousarray(rounded.reshape(tables.shape), np.int8)
