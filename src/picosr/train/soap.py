@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-_MOMENTUM, _DECAY = 0.9, 0.99
+_MOMENTUM, _DECAY = 0.95, 0.99
 
 
 class Soap(torch.optim.Optimizer):

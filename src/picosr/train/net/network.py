@@ -13,14 +13,14 @@ from picosr.train.soap import Soap
 HEAD_UNIT, TAIL_UNIT, SKIP_UNIT = 64, 128, 38
 # A table is a sum of hinges that open away from zero at these states. So it is smooth enough to have a
 # slope, and zero at zero: flat input leaves every state at zero, and gets no detail.
-_KNOTS = (0, 16, 32)
-_WEIGHT_DECAY = 0.05
+_KNOTS = (0, 8, 20, 36)
+_WEIGHT_DECAY = 0.025
 # The last part of the budget holds the few coarse linear weights still, so the tables can fit their rounding.
 _ENDS_LEARN_UNTIL = 0.85
 
 
-def _hinges(states: torch.Tensor) -> torch.Tensor:
-    return torch.stack([(sign * states - knot).relu() for knot in _KNOTS for sign in (1, -1)])
+def hinges(states: torch.Tensor, axis: int = 0) -> torch.Tensor:
+    return torch.stack([(sign * states - knot).relu() for knot in _KNOTS for sign in (1, -1)], axis)
 
 
 def _shifts(layers: int, channels: int) -> NDArray[np.int8]:
@@ -64,10 +64,10 @@ class TrainableNetwork(torch.nn.Module):
         )
         self.tail = torch.nn.Parameter(torch.randn(outputs, channels) * 0.02)
         self.skip = torch.nn.Parameter(torch.zeros(outputs, planes * 25))
-        self._planes, self._shifts = planes, _shifts(layers, channels)
+        self._planes, self.shifts = planes, _shifts(layers, channels)
         self._gains, self._losses = _contrast_tables()
         states = 8.0 * (torch.arange(LEVELS) - LEVELS // 2)
-        self._values, self._slopes = 2 * _hinges(states), _hinges(states + 0.5) - _hinges(states - 0.5)
+        self._values, self._slopes = 2 * hinges(states), hinges(states + 0.5) - hinges(states - 0.5)
         self._slopes[:, [0, -1]] = 0  # the outer levels also hold every state beyond them
 
     def _linear(self) -> tuple[torch.Tensor, torch.Tensor]:
@@ -92,7 +92,7 @@ class TrainableNetwork(torch.nn.Module):
         whole_head, whole_skip = self._round_linear(head, skip)
         return Network(
             whole_head,
-            self._shifts,
+            self.shifts,
             tables.detach().round().clamp_(-127, 127).to(torch.int8).numpy(),
             tail.detach().round().clamp_(-MAX_WEIGHT, MAX_WEIGHT).to(torch.int8).numpy(),
             whole_skip,
@@ -110,8 +110,7 @@ class TrainableNetwork(torch.nn.Module):
         return self._round(*self._unrounded()[0])
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
-        ends = {"params": [self.head, self.tail, self.skip], "lr": rate}
-        return Soap([ends, {"params": [self.hinges], "lr": rate, "weight_decay": _WEIGHT_DECAY}])
+        return Soap([{"params": self.parameters(), "lr": rate, "weight_decay": _WEIGHT_DECAY}])
 
     def advance(self, progress: float) -> None:
         for weights in (self.head, self.tail, self.skip):
@@ -121,10 +120,10 @@ class TrainableNetwork(torch.nn.Module):
     def start_from(self, network: Network, outputs: torch.Tensor) -> None:
         """Take over a network of the same width and no more layers. `outputs` maps its outputs to ours."""
         layers, channels, _ = network.shifts.shape
-        if not np.array_equal(network.shifts, self._shifts[:layers]):
+        if not np.array_equal(network.shifts, self.shifts[:layers]):
             raise UsageError(
                 f"--init has {layers} layers of {channels} channels, but this recipe needs "
-                f"at most {len(self._shifts)} of {len(self.head)}"
+                f"at most {len(self.shifts)} of {len(self.head)}"
             )
         head, tables, tail, skip = (
             torch.tensor(tensor).float()

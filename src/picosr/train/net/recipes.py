@@ -3,6 +3,23 @@
 from functools import partial
 
 from picosr.train.net.upscaler import TrainableUpscaler
+from picosr.train.problems import Upscaling
 from picosr.train.recipe import Recipe
 
-NET_RECIPES = (Recipe("fast", partial(TrainableUpscaler, 16, (8, 12, 16)), batch=8, rate=3e-3),)
+# A network that has seen only bicubic shrinking draws halos around the crisper edges of other filters.
+_CRISPER = ("box",) * 3 + ("lanczos",) * 2
+_MIXED = Upscaling(("bicubic",) * 15 + _CRISPER)
+
+
+def _recipe(name: str, channels: int, layers: tuple[int, int, int], problem: Upscaling) -> Recipe:
+    """A larger scale has fewer input pixels for the same output, and spends some of that on depth."""
+    build = partial(TrainableUpscaler, channels, layers)
+    return Recipe(name, build, problem=problem, batch=16, rate=4e-3, synthetic=0.06, zooms=(0.75, 1.0, 1.25))
+
+
+NET_RECIPES = (
+    _recipe("fast", 16, (8, 12, 16), _MIXED),
+    _recipe("balanced", 24, (8, 12, 16), _MIXED),
+    _recipe("best", 40, (16, 16, 20), Upscaling(("bicubic",) * 35 + _CRISPER)),
+    _recipe("clean", 24, (8, 12, 16), Upscaling(_MIXED.filters, jpeg=(35, 95))),
+)
