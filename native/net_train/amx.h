@@ -77,8 +77,11 @@ template <int C> class TileLayers {
         if (layer == last_layer)
             largest = magnitude(gradient[0].at, C * sizeof(Plane) / 64, 16);
         const float unit = largest / 127;
-        state_backward(&slopes[layer * C], state, gradient, unit);
-        tables_backward(&sums[layer * C], unit / 2);
+        largest = 1e-30f;
+        for (int first = 0; first < PIXELS; first += PART) {
+            state_backward(&slopes[layer * C], state + first, gradient, first, unit);
+            tables_backward(&sums[layer * C], unit / 2, layer ? state - C * STRIDE + first : state);
+        }
     }
 
     void add_table_gradient(float *out) const {
@@ -88,8 +91,9 @@ template <int C> class TileLayers {
     }
 
   private:
-    static constexpr int GROUPS = C / 4, CHUNKS = PIXELS / 64, BLOCKS = (C + 15) / 16,
-                         TOGETHER = BLOCKS > 2 ? 1 : 2;
+    static constexpr int GROUPS = C / 4, BLOCKS = (C + 15) / 16, TOGETHER = BLOCKS > 2 ? 1 : 2;
+    // A patch goes in parts, so that `rounded` stays in the first-level cache.
+    static constexpr int PART = PIXELS / 2, CHUNKS = PART / 64;
 
     // For one input channel. A group has, for each level, the slopes to four outputs, 128 too high.
     struct Slopes {
@@ -101,15 +105,15 @@ template <int C> class TileLayers {
     };
 
     // Also fills `levels` and `rounded`, and finds `largest` for the next layer down.
-    void state_backward(const Slopes *tables, const int8_t *state, Plane *gradient, float unit) {
-        __m512 most = _mm512_set1_ps(1e-30f);
-        for (int p = 0; p < PIXELS; p += 16) {
+    void state_backward(const Slopes *tables, const int8_t *state, Plane *gradient, int first, float unit) {
+        __m512 most = _mm512_set1_ps(largest);
+        for (int p = 0; p < PART; p += 16) {
             if (p % 64 == 0)
                 find_levels(state, p);
             __m512i result[GROUPS], excess = _mm512_setzero_si512();
             for (int k = 0; k < GROUPS; k++) {
                 const __m512i bytes =
-                    to_bytes(gradient[4 * k].at + p, sizeof(Plane) / sizeof(float), 1 / unit);
+                    to_bytes(gradient[4 * k].at + first + p, sizeof(Plane) / sizeof(float), 1 / unit);
                 keep_rounded(bytes, 4 * k, p);
                 result[k] = by_position(bytes);
                 excess = _mm512_dpbusd_epi32(excess, _mm512_set1_epi8(-128), result[k]);
@@ -124,9 +128,9 @@ template <int C> class TileLayers {
                         through, _mm512_permutexvar_epi32(level, tables[c].groups[k]), result[k]);
                 const __m512 sum = _mm512_maskz_fmadd_ps(alive[c][p / 16 % 4], _mm512_cvtepi32_ps(through),
                                                          _mm512_set1_ps(unit * tables[c].unit),
-                                                         _mm512_load_ps(gradient[c].at + p));
+                                                         _mm512_load_ps(gradient[c].at + first + p));
                 most = larger_magnitude(most, sum);
-                _mm512_store_ps(gradient[c].at + p, sum);
+                _mm512_store_ps(gradient[c].at + first + p, sum);
             }
         }
         largest = _mm512_reduce_max_ps(most);
@@ -194,7 +198,8 @@ template <int C> class TileLayers {
     }
 
     // A table's gradient is the product of the result's gradient with the marks of its channel's levels.
-    void tables_backward(Sums *tables, float unit) {
+    // Meanwhile it fetches the `next` layer's state, which the forward pass left in main memory.
+    void tables_backward(Sums *tables, float unit, const int8_t *next) {
         mark_levels(0);
         mark_levels(1);
         for (int c = 0, i = 0; c < C; c += TOGETHER) {
@@ -204,6 +209,11 @@ template <int C> class TileLayers {
             _tile_zero(3);
             for (int chunk = 0; chunk < CHUNKS; chunk++, i++) {
                 mark_levels(i + 2); // early, since a tile's load waits for the stores behind it
+                for (int u = 0; u < TOGETHER; u++) {
+                    _mm_prefetch(next + (c + u) * STRIDE + 64 * chunk, _MM_HINT_T1);
+                    for (int o = chunk; o < C; o += CHUNKS)
+                        _mm_prefetch(&tables[c + u].outputs[o], _MM_HINT_T1);
+                }
                 fence();
                 multiply(i);
             }
@@ -218,7 +228,7 @@ template <int C> class TileLayers {
         }
     }
 
-    alignas(64) uint8_t levels[C][STRIDE];
+    alignas(64) uint8_t levels[C][PART + 64];
     alignas(64) int8_t rounded[CHUNKS][16 * BLOCKS][64] = {};
     __m512i marks[4][TOGETHER][16], products[64];
     __mmask16 alive[C][4];

@@ -14,7 +14,10 @@ _MIXED = Upscaling(("bicubic",) * 15 + _CRISPER)
 def _recipe(name: str, channels: int, layers: tuple[int, int, int], problem: Upscaling) -> Recipe:
     """A larger scale has fewer input pixels for the same output, and spends some of that on depth."""
     build = partial(TrainableUpscaler, channels, layers)
-    return Recipe(name, build, problem=problem, batch=16, rate=4e-3, synthetic=0.06, zooms=(0.75, 1.0, 1.25))
+    batch = 32 if channels > 32 else 16  # a wide network's optimiser step costs as much as 8 patches
+    return Recipe(
+        name, build, problem=problem, batch=batch, rate=4e-3, synthetic=0.06, zooms=(0.75, 1.0, 1.25)
+    )
 
 
 NET_RECIPES = (
