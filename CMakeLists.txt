@@ -60,3 +60,5 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native NOMINSIZE native/module.cpp ${bindings})
 target_link_libraries(_native PRIVATE kernels)
 install(TARGETS _native LIBRARY DESTINATION picosr)
+# `picosr export` copies the portable kernels' source text.
+install(DIRECTORY native DESTINATION picosr/export FILES_MATCHING PATTERN "*.c" PATTERN "*.h")

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from picosr.models.c_form import CForm
 from picosr.models.cost import Cost
 
 Pixels = NDArray[np.uint8]
@@ -40,6 +41,10 @@ class Model(ABC):
         `image` is H x W x C and `out` is (stop - start) * scale x W * scale x C, both C-contiguous, with C
         of 1 or 3. The model reads up to `border` rows around the band. Past the image, the edge repeats.
         """
+
+    def c_form(self) -> CForm | None:
+        """What it takes to run the model in C, if it is made of tables."""
+        return None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

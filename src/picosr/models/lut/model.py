@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from picosr import _native
+from picosr.models.c_form import CForm, c_array
 from picosr.models.cost import Cost
 from picosr.models.lut.stage import Stage
 from picosr.models.model import Pixels, StoredModel, Tensors
@@ -52,6 +54,30 @@ class LutModel(StoredModel):
 
     def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
         self._engine.run(image, start, stop, out)
+
+    def c_form(self) -> CForm:
+        return CForm(
+            kernels=("lut/scalar.c",),
+            arrays=self.tensors(),
+            definitions=self.c_stages("stages"),
+            engine=(Path(__file__).with_suffix(".c"),),
+            lag=self.border,
+            memory=f"channels * {self.c_memory('span')} + {self.scale**2} * span",
+        )
+
+    def c_stages(self, name: str, prefix: str = "") -> str:
+        """The stages as a C array, where the keys of their tensors have that prefix."""
+        lines = [f"static const picosr_lut_stage {name}[] = {{"]
+        for index, stage in enumerate(self.stages):
+            numbers = (stage.interval, stage.scale, int(index == len(self.stages) - 1), len(stage.patterns))
+            arrays = map(c_array, stage.tensors(f"{prefix}stages.{index}."))
+            lines.append(f"    {{{', '.join([*map(str, numbers), *arrays])}}},")
+        return "\n".join([*lines, "};\n"])
+
+    def c_memory(self, width: str) -> str:
+        """`picosr_lut_buffer_size`, as a constant expression."""
+        rows = [2 * stage.reach + 1 for stage in self.stages]
+        return f"({sum(rows)} * {width} + {sum(n * (n - 1) for n in rows)})"
 
     def tensors(self) -> Tensors:
         return {

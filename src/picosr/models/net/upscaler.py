@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import ClassVar, Self
 
 import numpy as np
 
 from picosr import _native
+from picosr.models.c_form import CForm
 from picosr.models.cost import Cost, Reads
 from picosr.models.model import Pixels, StoredModel, Tensors
 from picosr.models.net.network import LEVELS, Network, shift_additions
@@ -36,6 +38,9 @@ class NetUpscaler(StoredModel):
 
     def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
         _native.net_upscale(self.network, self.scale, image, start, stop, out)
+
+    def c_form(self) -> CForm:
+        return self.network.c_form(Path(__file__).with_suffix(".c"), carried="channels / 3 * 3")
 
     def tensors(self) -> Tensors:
         return self.network._asdict()

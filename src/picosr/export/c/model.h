@@ -1,0 +1,41 @@
+#ifndef MODEL_H
+#define MODEL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define MODEL_SCALE $scale
+#define MODEL_MAX_WIDTH 65536
+#define MODEL_MAX_HEIGHT 16777216
+
+/* An input row's result can be pulled once this many more rows are in, or the last one is. */
+#define MODEL_DELAY $delay
+
+$formats
+
+/* The bytes of buffer for input rows of up to `width` pixels. A constant expression, if its arguments are. */
+#define MODEL_BUFFER_SIZE(width, format) MODEL_BYTES((size_t)($span), (size_t)((format) % 4))
+#define MODEL_BYTES(span, channels) ($bytes)
+
+typedef struct model_stream model_stream;
+
+/* Begins an image. The stream lives in `buffer`, which may have any alignment and contents, and needs no
+ * ending. Returns NULL if the buffer is too small, or the width, height or format is out of range. */
+model_stream *model_start(void *buffer, size_t size, int width, int height, int format);
+
+/* Copies in the next row, from the top down, and returns 1. Call model_pull until it returns NULL before
+ * pushing another. A row that comes too early, or after the last, is not taken, and the result is 0. */
+int model_push(model_stream *stream, const uint8_t *row);
+
+/* The next output row, of width * MODEL_SCALE pixels, which is valid until the next call on this stream.
+ * Returns NULL when it needs another input row, and after all height * MODEL_SCALE rows. */
+const uint8_t *model_pull(model_stream *stream);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
