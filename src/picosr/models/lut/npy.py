@@ -22,6 +22,7 @@ Place = tuple[int, str]
 
 def _list_files(source: Path) -> list[Path]:
     if not source.is_dir():
+        source.stat()  # a wrong path is reported as that, before anything is read into its name
         return [source]
     files = [p for p in sorted(source.iterdir()) if p.suffix.lower() == ".npy" and not p.name.startswith(".")]
     if not files:

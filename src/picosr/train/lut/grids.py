@@ -105,7 +105,7 @@ class _Build(torch.autograd.Function):
 
 
 class Grids(torch.nn.Module):
-    """Gives a stage's matrix: a fixed int8 `base` plus `gain` times the grids, clipped to the range of int8."""
+    """A stage's matrix: a fixed int8 `base` plus `gain` times the grids, clipped to the range of int8."""
 
     base: torch.Tensor
 

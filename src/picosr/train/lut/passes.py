@@ -69,7 +69,7 @@ class _LookUp(torch.autograd.Function):
 def look_up(
     planes: torch.Tensor, matrix: torch.Tensor, patterns: NDArray[np.int8], scale: int
 ) -> torch.Tensor:
-    """The mean over patterns and rotations of the interpolated entries, for N x H x W whole numbers in 0..255.
+    """The interpolated entries' mean over patterns and rotations, for N x H x W whole numbers in 0..255.
 
     The result lacks the patterns' reach on each side.
     """

@@ -16,7 +16,7 @@ def _direct(name: str, *stages: str) -> Recipe:
 
 def _network(name: str, network: networks.Network, *stages: str) -> Recipe:
     return _recipe(
-        name, partial(NetworkTables, stages, network), route="network", batch=16, patch=12, rate=3e-3
+        name, partial(NetworkTables, stages, network), route="network", batch=16, patch=12, rate=7e-3
     )
 
 
