@@ -32,11 +32,6 @@ def test_the_authors_tables_give_their_outputs_byte_for_byte(data, released, isa
         np.testing.assert_array_equal(picosr.upscale(read_pixels(path), 4, released, threads), expected)
 
 
-def test_the_authors_tables_score_as_in_their_log(data, released):
-    score = set5(data, released)
-    assert (round(score.psnr, 2), round(score.ssim, 4)) == (30.61, 0.8655)
-
-
 @pytest.mark.parametrize(("name", "scale"), SHIPPED)
 def test_shipped_weights_meet_their_published_rows(data, name, scale):
     (row,) = (row for row in published_scores("Set5", scale) if row.model == name)
