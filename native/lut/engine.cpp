@@ -22,8 +22,7 @@ class VectorStage {
   public:
     VectorStage(const RowOps &ops, const picosr_lut_stage &stage, const PackedStage &packed, int width)
         : ops(ops), look_ups(ops.look_ups[stage.interval - 4]), stage(stage), packed(packed), width(width),
-          length(size_t(whole_runs(width) + kRun) * slots(stage.scale)),
-          bytes(length * (1 + stage.scale)) {
+          length(size_t(whole_runs(width) + kRun) * slots(stage.scale)), bytes(length * (1 + stage.scale)) {
         for (const PackedPattern &pattern : packed.patterns)
             for (int turns = 0; turns < (pattern.merged ? 4 : 1); turns++) {
                 const int depth = pattern.merged ? pattern.most.dy - pattern.shifts[turns].dy + 1 : 1;

@@ -43,9 +43,12 @@ inline bool all_zero(const float *values, size_t count) {
     return !any;
 }
 
-// A row is `Count` blocks of N floats, of which this does those from `column` on.
+// A pass down the rows that takes `Count` blocks of N columns from each.
+template <int N, int Count> struct Sweep {};
+
 template <int N, int Count>
-void mix_columns(const Mix mix, size_t column, const float *in, const int8_t *base, float *out) {
+void mix_columns(Sweep<N, Count>, const Mix mix, size_t column, const float *in, const int8_t *base,
+                 float *out) {
     const size_t columns = mix.columns;
     for (int row = 0; row < mix.rows; row++) {
         const size_t at = row * columns + column;
@@ -60,8 +63,8 @@ void mix_columns(const Mix mix, size_t column, const float *in, const int8_t *ba
 }
 
 template <int N, int Count>
-void mix_columns_backward(const Mix mix, size_t column, const float *gradient, const float *clipped,
-                          float *in_gradient) {
+void mix_columns_backward(Sweep<N, Count>, const Mix mix, size_t column, const float *gradient,
+                          const float *clipped, float *in_gradient) {
     const size_t columns = mix.columns;
     for (int row = 0; row < mix.rows; row++) {
         const size_t at = row * columns + column;
@@ -82,25 +85,26 @@ void mix_columns_backward(const Mix mix, size_t column, const float *gradient, c
     }
 }
 
-// Three patterns at x3 or x4 make 48 columns, which go in one sweep.
-inline void mix(const Mix &mix, const float *in, const int8_t *base, float *out) {
-    if (mix.columns == 4)
-        return mix_columns<4, 1>(mix, 0, in, base, out);
+// Covers a row with sweeps. Three patterns at x3 or x4 make 48 columns, which go in one.
+template <class Visit> void for_each_sweep(int columns, Visit visit) {
+    if (columns == 4)
+        return visit(Sweep<4, 1>(), 0);
     int column = 0;
-    for (; column + 48 <= mix.columns; column += 48)
-        mix_columns<16, 3>(mix, column, in, base, out);
-    for (; column < mix.columns; column += 16)
-        mix_columns<16, 1>(mix, column, in, base, out);
+    for (; column + 48 <= columns; column += 48)
+        visit(Sweep<16, 3>(), column);
+    for (; column < columns; column += 16)
+        visit(Sweep<16, 1>(), column);
+}
+
+inline void mix(const Mix &mix, const float *in, const int8_t *base, float *out) {
+    for_each_sweep(mix.columns,
+                   [&](auto sweep, int column) { mix_columns(sweep, mix, column, in, base, out); });
 }
 
 inline void mix_backward(const Mix &mix, const float *gradient, const float *clipped, float *in_gradient) {
-    if (mix.columns == 4)
-        return mix_columns_backward<4, 1>(mix, 0, gradient, clipped, in_gradient);
-    int column = 0;
-    for (; column + 48 <= mix.columns; column += 48)
-        mix_columns_backward<16, 3>(mix, column, gradient, clipped, in_gradient);
-    for (; column < mix.columns; column += 16)
-        mix_columns_backward<16, 1>(mix, column, gradient, clipped, in_gradient);
+    for_each_sweep(mix.columns, [&](auto sweep, int column) {
+        mix_columns_backward(sweep, mix, column, gradient, clipped, in_gradient);
+    });
 }
 
 } // namespace

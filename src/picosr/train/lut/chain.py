@@ -46,7 +46,7 @@ class Chain(Trainable):
             planes = exact.detach().round() + (exact - exact.detach())  # a straight-through gradient
         # Clipped, as in inference, so that overshooting black or white costs nothing.
         pixels = torch.nn.functional.hardtanh(self.mean_entries(last, planes) * LAST_GAIN, -0.5, 255.5)
-        return pixels.unflatten(0, inputs.shape[:2])
+        return torch.unflatten(pixels, 0, inputs.shape[:2])
 
     @torch.no_grad()
     def freeze(self, name: str, origin: Mapping[str, str]) -> LutModel:

@@ -116,5 +116,5 @@ class Grids(torch.nn.Module):
         self.grids = torch.nn.Parameter(torch.zeros(_mixers(interval, gain)[1], base.shape[1]))
 
     def forward(self) -> torch.Tensor:
-        matrix: torch.Tensor = _Build.apply(self.grids, self.base, self.interval, self.gain)
+        matrix: torch.Tensor = _Build.apply(self.grids, self.base, self.interval, self.gain)  # type: ignore[no-untyped-call]
         return matrix

@@ -29,7 +29,8 @@ def to_matrix(tables: torch.Tensor) -> torch.Tensor:
 def to_tables(matrix: torch.Tensor, count: int, scale: int) -> NDArray[np.float32]:
     """The inverse of `to_matrix`."""
     blocks = matrix.detach()[:, : count * _block_columns(scale)].unflatten(1, (count, -1))[..., : scale**2]
-    return blocks.transpose(0, 1).unflatten(2, (scale, scale)).numpy()
+    tables: NDArray[np.float32] = blocks.transpose(0, 1).unflatten(2, (scale, scale)).numpy()
+    return tables
 
 
 class _LookUp(torch.autograd.Function):
@@ -45,8 +46,9 @@ class _LookUp(torch.autograd.Function):
         count, height, width = planes.shape
         lost = 2 * int(np.abs(patterns).max())
         out = torch.empty(count, (height - lost) * scale, (width - lost) * scale)
-        ctx.arguments = planes.detach().to(torch.uint8).numpy(), patterns, matrix.detach().numpy(), gain
-        _native.lut_look_up(*ctx.arguments, out.numpy())
+        pixels, entries = planes.detach().to(torch.uint8).numpy(), matrix.detach().numpy()
+        _native.lut_look_up(pixels, patterns, entries, gain, out.numpy())
+        ctx.arguments = pixels, patterns, entries, gain
         return out
 
     @staticmethod
@@ -73,5 +75,5 @@ def look_up(
 
     The result lacks the patterns' reach on each side.
     """
-    out: torch.Tensor = _LookUp.apply(planes, matrix, patterns, scale, 1 / (4 * len(patterns)))
+    out: torch.Tensor = _LookUp.apply(planes, matrix, patterns, scale, 1 / (4 * len(patterns)))  # type: ignore[no-untyped-call]
     return out

@@ -33,7 +33,7 @@ class _NetworkStage(nn.Module):
         inputs = torch.cat([first / 255 - 0.5, (pixels[..., 1:] - first) / 64], -1)
         correction = 127 * torch.tanh(self.networks[pattern](inputs) / 8)
         entries = (identity_entries(first, last=self.last) + correction).clamp(-128, 127)
-        return entries.unflatten(-1, (self.scale, self.scale))
+        return torch.unflatten(entries, -1, (self.scale, self.scale))
 
     @torch.no_grad()
     def sample(self) -> torch.Tensor:
@@ -60,7 +60,10 @@ class NetworkTables(Chain):
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         networks = [weight for stage in self._stages for weight in stage.networks.parameters()]
         tables = [stage.matrix for stage in self._stages]
-        groups = [{"params": networks}, {"params": tables, "lr": _FINE_TUNING_RATE / (1 - FINE_TUNING_FROM)}]
+        groups: list[dict[str, object]] = [
+            {"params": networks},
+            {"params": tables, "lr": _FINE_TUNING_RATE / (1 - FINE_TUNING_FROM)},
+        ]
         optimizer = torch.optim.Adam(groups, rate, betas=(0.9, 0.995), fused=True)
 
         def end_decay_at_transfer(*_: object) -> None:
