@@ -7,11 +7,11 @@ from picosr.train.lut.direct import DirectTables
 from picosr.train.lut.transfer import NetworkTables
 from picosr.train.recipe import Recipe
 
-_recipe = partial(Recipe, synthetic=0.05, zooms=(0.7, 1.0, 1.3))
+_recipe = partial(Recipe, synthetic=0.01)
 
 
 def _direct(name: str, *stages: str) -> Recipe:
-    return _recipe(name, partial(DirectTables, stages), batch=64, patch=16, rate=8e-3, minutes=3)
+    return _recipe(name, partial(DirectTables, stages), batch=48, patch=16, rate=8e-3, minutes=3)
 
 
 def _network(name: str, network: networks.Network, *stages: str) -> Recipe:
