@@ -34,14 +34,16 @@ RUNS = (
 )
 
 
-def train(name, route, data, seconds):
-    """Yields each finished model with what sets it apart."""
+def train(name, route, data, seconds, datasets):
+    """Yields each finished model with what sets it apart. Runs share `datasets`, by the size of their patches."""
     recipe = find_recipe(name, route)
     run = Run(name, route, SCALE, [str(data)], seed=0, init=None, steps=None, minutes=seconds / 60)
     torch.manual_seed(run.seed)
     form = recipe.build(SCALE)
     size = recipe.problem.truth_size(recipe.patch + 2 * form.context, SCALE)
-    trainer = Trainer(recipe, run, form, load_dataset(run, recipe, size, print))
+    if size not in datasets:
+        datasets[size] = load_dataset(run, recipe, size, print)
+    trainer = Trainer(recipe, run, form, datasets[size])
     began = time.process_time()
     for _ in trainer.steps():
         run.seconds = time.process_time() - began  # so that other work on the machine costs no steps
@@ -62,7 +64,8 @@ def main():
     datasets = [find_dataset(folder, SCALE) for folder in options.sets]
 
     torch.set_num_threads(1)
-    trained = [pair for run in RUNS for pair in train(*run, options.data, options.seconds)]
+    loaded = {}
+    trained = [pair for run in RUNS for pair in train(*run, options.data, options.seconds, loaded)]
     models, traits = zip(*trained, strict=True)
     records = [
         {
