@@ -5,6 +5,7 @@
 namespace picosr {
 void bind_lut(nb::module_ &m);
 void bind_lut_train(nb::module_ &m);
+void bind_mosaic(nb::module_ &m);
 void bind_net(nb::module_ &m);
 void bind_net_train(nb::module_ &m);
 void bind_resample(nb::module_ &m);
@@ -32,6 +33,7 @@ NB_MODULE(_native, m) {
 
     bind_lut(m);
     bind_lut_train(m);
+    bind_mosaic(m);
     bind_net(m);
     bind_net_train(m);
     bind_resample(m);

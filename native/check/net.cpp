@@ -4,6 +4,14 @@
 namespace picosr::check {
 namespace {
 
+// The vector kernels leave out taps that no filter uses.
+void drop_taps(std::vector<int8_t> &filters, int taps, Random &random) {
+    for (int tap = 0, odds = random.between(-2, 4); tap < taps; tap++)
+        if (random.between(0, 3) < odds)
+            for (size_t i = tap; i < filters.size(); i += taps)
+                filters[i] = 0;
+}
+
 // Loud weights reach every wrap and saturation; quiet ones keep the state alive to the last layer.
 struct Net {
     Net(int planes, int outputs, Random &random) {
@@ -15,6 +23,8 @@ struct Net {
         tables = weights(layers * channels * channels * PICOSR_NET_LEVELS, loud ? 127 : 8);
         tail = weights(outputs * channels, loud ? PICOSR_NET_MAX_WEIGHT : 8);
         skip = weights(outputs * planes * PICOSR_NET_TAPS, loud ? PICOSR_NET_MAX_WEIGHT : 2);
+        drop_taps(head, planes * 9, random);
+        drop_taps(skip, planes * PICOSR_NET_TAPS, random);
         gains = random.values<uint8_t>(PICOSR_NET_LEVELS, 0, 127);
         losses = random.values<uint8_t>(PICOSR_NET_LEVELS, 0, 127);
         net = {planes,        channels,    layers,      outputs,      head.data(),  shifts.data(),
@@ -37,6 +47,20 @@ void check_upscale(const Kernels &portable, const Kernels &tested, Random &rando
         out[i].resize((stop - start) * width * colours * scale * scale);
         net::upscale_band(model.net, *(i ? tested : portable).net, scale, image.data(), height, width,
                           colours, start, stop, out[i].data());
+    }
+    expect_equal(out[0], out[1], "output");
+}
+
+void check_demosaic(const Kernels &portable, const Kernels &tested, Random &random) {
+    const int height = random.between(2, 7), width = random.between(2, 280);
+    const int start = random.between(0, height - 1), stop = random.between(start + 1, height);
+    const Net model(4, 8, random);
+    const auto samples = random.values<uint8_t>(height * width, 0, random.between(1, 255));
+    const mosaic::Mosaic<uint8_t> mosaic{samples.data(), height, width, random.between(0, 1), random.between(0, 1)};
+    std::vector<uint8_t> out[2];
+    for (int i = 0; i < 2; i++) {
+        out[i].resize((stop - start) * width * 3);
+        net::demosaic_band(model.net, *(i ? tested : portable).net, mosaic, start, stop, out[i].data());
     }
     expect_equal(out[0], out[1], "output");
 }
@@ -75,6 +99,7 @@ void check_training(const Kernels &portable, const Kernels &tested, Random &rand
 }
 
 const Check upscale("net_upscale", 40, check_upscale);
+const Check demosaic("net_demosaic", 20, check_demosaic);
 const Check training("net_train", 8, check_training);
 
 } // namespace

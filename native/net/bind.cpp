@@ -1,3 +1,4 @@
+#include "mosaic/arrays.h"
 #include "net/arrays.h"
 #include "net/band.h"
 
@@ -16,9 +17,21 @@ void upscale(const NetArrays &arrays, int scale, Array<const uint8_t, 3> image, 
                       int(image.shape(2)), int(start), int(stop), out.data());
 }
 
+void demosaic(const NetArrays &arrays, Array<const uint8_t, 2> samples, Site red, size_t start, size_t stop,
+              Array<uint8_t, 3> out) {
+    const picosr_net net = describe_net(arrays);
+    require(net.planes == 4 && net.outputs == 8, "the network does not fit a mosaic");
+    const auto mosaic = describe_mosaic(samples, red, start, stop, out);
+    const picosr_net_kernels &chosen = *kernels().net;
+    nb::gil_scoped_release released;
+    net::demosaic_band(net, chosen, mosaic, int(start), int(stop), out.data());
+}
+
 } // namespace
 
 void bind_net(nb::module_ &m) {
+    m.def("net_demosaic", &demosaic, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+          nb::arg().noconvert());
     m.def("net_upscale", &upscale, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
           nb::arg().noconvert());
     m.def("net_cubic", [](int scale) {

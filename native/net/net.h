@@ -60,6 +60,13 @@ typedef struct {
      */
     void (*enlarge)(const uint8_t *const *rows, int colours, int scale, const int16_t *detail, int n,
                     int16_t *scratch, uint8_t *out, ptrdiff_t stride, int width);
+    /* Splits `n` pairs of samples, any number of them. */
+    void (*unzip)(const uint8_t *pairs, uint8_t *first, uint8_t *second, int n);
+    /* Writes two rows of `width` * 2 RGB pixels, `stride` bytes apart, from `rows[4][3]` of RGGB cells. A
+     * missing sample is the mean of its nearest ones, plus half of what the pixel's own sample exceeds its
+     * four neighbours two pixels away by, plus `detail`: by site of the cell, then by colour. */
+    void (*colour)(const uint8_t *const *rows, const int16_t *detail, int n, uint8_t *out, ptrdiff_t stride,
+                   int width);
 } picosr_net_kernels;
 
 extern const picosr_net_kernels picosr_net_scalar, picosr_net_avx2, picosr_net_avx512, picosr_net_neon;
@@ -70,6 +77,11 @@ enum { PICOSR_NET_RED = 38, PICOSR_NET_GREEN = 75, PICOSR_NET_BLUE = 15 };
 /* Cubic interpolation in 64ths, by scale less 2 and by phase: four taps from picosr_net_first_tap on. */
 extern const int8_t picosr_net_cubic[3][4][4];
 static inline int picosr_net_first_tap(int scale, int phase) { return 2 * phase + 1 < scale ? -2 : -1; }
+
+/* Among `rows[4][3]` of cells, the samples at row `y` and column `x`, -2 to 3, from each cell's corner. */
+static inline const uint8_t *picosr_net_site(const uint8_t *const *rows, int y, int x) {
+    return rows[3 * ((y + 2) % 2 * 2 + (x + 2) % 2) + (y + 2) / 2] + (x + 2) / 2 - 1;
+}
 
 /* Rows go in one at a time, and each one's detail comes out picosr_net_border rows later. The caller repeats
  * the image's first and last rows; the stream repeats its first and last columns. */
@@ -107,6 +119,11 @@ const uint8_t *picosr_net_row(const picosr_net_stream *stream, int plane, int dy
  * scale * scale outputs. When it returns 1, it has written `scale` rows to `out`, `stride` bytes apart. */
 int picosr_net_upscale(picosr_net_stream *stream, int scale, const uint8_t *in, uint8_t *out,
                        ptrdiff_t stride);
+
+/* Pushes a row of RGGB cells, as two rows of the mosaic, through a network of 4 planes and 8 outputs. The
+ * stream's width counts cells. When it returns 1, it has written two rows of RGB, `stride` bytes apart. */
+int picosr_net_demosaic(picosr_net_stream *stream, const uint8_t *upper, const uint8_t *lower, uint8_t *out,
+                        ptrdiff_t stride);
 
 #ifdef __cplusplus
 }

@@ -142,4 +142,42 @@ static void enlarge(const uint8_t *const *rows, int colours, int scale, const in
         }
 }
 
-const picosr_net_kernels picosr_net_scalar = {head, layer, tail, split, enlarge};
+static void unzip(const uint8_t *pairs, uint8_t *first, uint8_t *second, int n) {
+    for (int x = 0; x < n; x++) {
+        first[x] = *pairs++;
+        second[x] = *pairs++;
+    }
+}
+
+static void colour(const uint8_t *const *rows, const int16_t *detail, int n, uint8_t *out, ptrdiff_t stride,
+                   int width) {
+    for (int site = 0; site < 4; site++, detail += 2 * n) {
+        const int row = site >> 1, column = site & 1, own = row + column;
+        const int16_t *const extra[2] = {detail, detail + n};
+        const uint8_t *near[5][5];
+        uint8_t *pixel = out + row * stride + 3 * column;
+        for (int dy = -2; dy <= 2; dy++)
+            for (int dx = -2; dx <= 2; dx++)
+                near[dy + 2][dx + 2] = picosr_net_site(rows, row + dy, column + dx);
+        for (int x = 0; x < width; x++, pixel += 6) {
+            const int centre = near[2][2][x], far = near[0][2][x] + near[4][2][x] + near[2][0][x] + near[2][4][x];
+            const int across = near[2][1][x] + near[2][3][x], down = near[1][2][x] + near[3][2][x];
+            int quarters[3]; /* the means of the nearest samples */
+            if (own == 1) {
+                quarters[2 * row] = across << 1;
+                quarters[2 - 2 * row] = down << 1;
+            } else {
+                quarters[1] = across + down;
+                quarters[2 - own] = near[1][1][x] + near[1][3][x] + near[3][1][x] + near[3][3][x];
+            }
+            pixel[own] = (uint8_t)centre;
+            for (int i = 0; i < 2; i++) {
+                const int c = i + (i >= own);
+                const int sum = (quarters[c] << 3) + (centre << 4) - (far << 2) + extra[i][x]; /* in 32nds */
+                pixel[c] = (uint8_t)(clamp(sum + 16, 0, 8191) >> 5);
+            }
+        }
+    }
+}
+
+const picosr_net_kernels picosr_net_scalar = {head, layer, tail, split, enlarge, unzip, colour};

@@ -38,6 +38,24 @@ inline void pack_weights(const int8_t *weights, int rows, int count, Weights *pa
             *packed++ = two_weights(weights[i], i + 1 < count ? weights[i + 1] : 0);
 }
 
+// Packs `rows` filters of `count` taps, less the taps that all of them weigh by zero. Moves the others to the
+// front of `window`, and returns their number.
+inline int pack_used(const int8_t *weights, int rows, int count, const uint8_t **window, Weights *packed) {
+    int indices[MAX_TAPS], used = 0;
+    for (int i = 0; i < count; i++) {
+        int row = 0;
+        while (row < rows && !weights[row * count + i])
+            row++;
+        window[used] = window[i];
+        indices[used] = i;
+        used += row < rows;
+    }
+    for (int row = 0; row < rows; row++, weights += count)
+        for (int i = 0; i < used; i += 2)
+            *packed++ = two_weights(weights[indices[i]], i + 1 < used ? weights[indices[i + 1]] : 0);
+    return used;
+}
+
 template <class Source> inline void pack_pairs(int count, Pair *pairs, Source source) {
     for (int i = 0; i < count; i += 2)
         *pairs++ = pair(source(i), source(i + 1 < count ? i + 1 : i));
@@ -56,12 +74,12 @@ inline Wide scaled(Wide a, Wide factors) {
 }
 
 void head(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state, int n) {
-    const int planes = net->planes, channels = net->channels, count = planes * 9, half = (count + 1) / 2;
+    const int planes = net->planes, channels = net->channels;
     const uint8_t *window[PICOSR_NET_MAX_PLANES * 9];
     Weights weights[PICOSR_NET_MAX_CHANNELS * PICOSR_NET_MAX_PLANES * 9 / 2];
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < planes * 9; i++)
         window[i] = taps[picosr_net_head_tap(i)];
-    pack_weights(net->head, channels, count, weights);
+    const int count = pack_used(net->head, channels, planes * 9, window, weights), half = (count + 1) / 2;
     const Bytes gains = load_table(net->gains);
 
     for (int x = 0; x < n; x += V) {
@@ -118,12 +136,13 @@ template <int N>
 void tail_by(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state, int16_t *detail,
              int n) {
     const int planes = net->planes, channels = net->channels, outputs = net->outputs;
-    const int count = planes * PICOSR_NET_TAPS, half = (count + 1) / 2;
+    const uint8_t *window[MAX_TAPS];
     Weights weights[PICOSR_NET_MAX_OUTPUTS * PICOSR_NET_MAX_CHANNELS / 2],
         skip[PICOSR_NET_MAX_OUTPUTS * MAX_TAPS / 2];
     Words offsets[PICOSR_NET_MAX_OUTPUTS];
     pack_weights(net->tail, outputs, channels, weights);
-    pack_weights(net->skip, outputs, count, skip);
+    std::memcpy(window, taps, sizeof *taps * planes * PICOSR_NET_TAPS);
+    const int count = pack_used(net->skip, outputs, planes * PICOSR_NET_TAPS, window, skip), half = (count + 1) / 2;
     for (int o = 0; o < outputs; o++) {
         int total = 0;
         for (int c = 0; c < channels; c++)
@@ -136,7 +155,7 @@ void tail_by(const picosr_net *net, const uint8_t *const *taps, int8_t *const *s
     for (int x = 0; x < n; x += V) {
         Pair states[PICOSR_NET_MAX_CHANNELS / 2], pixels[MAX_TAPS / 2];
         pack_pairs(channels, states, [&](int c) { return subtract(load(state[c] + x), splat(-128)); });
-        pack_pairs(count, pixels, [&](int i) { return load(taps[i] + x); });
+        pack_pairs(count, pixels, [&](int i) { return load(window[i] + x); });
         const Wide loss = widen<7>(look_up(losses, contrast(planes, taps, x)));
         for (int first = 0; first < outputs; first += N) {
             Wide deep[N], linear[N] = {};
@@ -256,7 +275,60 @@ void enlarge(const uint8_t *const *rows, int colours, int scale, const int16_t *
     kinds[colours == 3][scale - 2](rows, detail, n, scratch, out, stride, width);
 }
 
-constexpr picosr_net_kernels KERNELS{head, layer, tail, split, enlarge};
+void unzip(const uint8_t *pairs, uint8_t *first, uint8_t *second, int n) {
+    int x = 0;
+    for (; x + V <= n; x += V, pairs += 2 * V) {
+        const Bytes pieces[2] = {load_lanes(pairs, 32), load_lanes(pairs + 16, 32)};
+        store(first + x, gather<2>(pieces, WEAVE<2>.from_piece[0]));
+        store(second + x, gather<2>(pieces, WEAVE<2>.from_piece[1]));
+    }
+    picosr_net_scalar.unzip(pairs, first + x, second + x, n - x);
+}
+
+// The red, green and blue of one site, in V cells from `x` on.
+template <int Row, int Column>
+inline void colour_site(const uint8_t *const *rows, const int16_t *detail, int n, int x, Bytes *rgb) {
+    constexpr int OWN = Row + Column;
+    const auto at = [&](int dy, int dx) { return load(picosr_net_site(rows, Row + dy, Column + dx) + x); };
+    const auto add_opposite = [&](Wide sums, int dy, int dx, int8_t weight) {
+        return add_weighted(sums, pair(at(dy, dx), at(-dy, -dx)), two_weights(weight, weight));
+    };
+    const auto finish = [&](int c, Wide sums) {
+        int16_t base[V];
+        const int16_t *extra = detail + ptrdiff_t(4 * Row + 2 * Column + c - (c > OWN)) * n + x;
+        store_wide(base, sums);
+        const auto pixels = [&](int i) {
+            return scaled(add_words(load_words(base + i), load_words(extra + i)), splat_word(1 << 10));
+        };
+        rgb[c] = narrow_in_order(pixels(0), pixels(V / 2));
+    };
+    rgb[OWN] = at(0, 0);
+    const Wide peak = add_opposite(add_opposite(widen<4>(rgb[OWN]), 2, 0, -4), 0, 2, -4);
+    if constexpr (OWN == 1) {
+        finish(2 * Row, add_opposite(peak, 0, 1, 16));
+        finish(2 - 2 * Row, add_opposite(peak, 1, 0, 16));
+    } else {
+        finish(1, add_opposite(add_opposite(peak, 0, 1, 8), 1, 0, 8));
+        finish(2 - OWN, add_opposite(add_opposite(peak, 1, 1, 8), 1, -1, 8));
+    }
+}
+
+template <int Row>
+void colour_row(const uint8_t *const *rows, const int16_t *detail, int n, uint8_t *out, int width) {
+    for (int x = 0; x < width; x += V) {
+        Bytes planes[6];
+        colour_site<Row, 0>(rows, detail, n, x, planes);
+        colour_site<Row, 1>(rows, detail, n, x, planes + 3);
+        store_woven<6>(planes, out + ptrdiff_t(x) * 6, width - x);
+    }
+}
+
+void colour(const uint8_t *const *rows, const int16_t *detail, int n, uint8_t *out, ptrdiff_t stride, int width) {
+    colour_row<0>(rows, detail, n, out, width);
+    colour_row<1>(rows, detail, n, out + stride, width);
+}
+
+constexpr picosr_net_kernels KERNELS{head, layer, tail, split, enlarge, unzip, colour};
 
 } // namespace
 } // namespace picosr::net

@@ -1,9 +1,10 @@
-"""Image and video super-resolution made of table look-ups and additions."""
+"""Image and video super-resolution, and demosaicing, made of table look-ups and additions."""
 
 from picosr.errors import InputError, PicosrError, UsageError
 from picosr.measure import psnr, shrink, ssim
 from picosr.models.catalogue import load_model
 from picosr.models.model import Model
+from picosr.pipeline.demosaic import demosaic
 from picosr.pipeline.upscale import upscale
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "Model",
     "PicosrError",
     "UsageError",
+    "demosaic",
     "load_model",
     "psnr",
     "shrink",

@@ -37,6 +37,24 @@ def lut_look_up_backward(
     /,
 ) -> None: ...
 
+def mosaic_bilinear(
+    mosaic: NDArray[Any], red: tuple[int, int], start: int, stop: int, out: NDArray[Any], /
+) -> None: ...
+def mosaic_deepen(
+    mosaic: NDArray[Any],
+    red: tuple[int, int],
+    start: int,
+    stop: int,
+    out: NDArray[Any],
+    codes: NDArray[np.uint8],
+    answer: NDArray[np.uint8],
+    values: NDArray[np.float32],
+    steps: NDArray[np.float32],
+    limits: tuple[float, float],
+    /,
+) -> None: ...
+def mosaic_cell_table(table: NDArray[np.int8], cells: NDArray[np.uint8], planes: NDArray[np.uint8], /) -> None: ...
+
 NET_PATCH_SIDE: int
 NET_STATE_STRIDE: int
 
@@ -45,6 +63,15 @@ def net_upscale(
     net: tuple[NDArray[Any], ...],
     scale: int,
     image: NDArray[np.uint8],
+    start: int,
+    stop: int,
+    out: NDArray[np.uint8],
+    /,
+) -> None: ...
+def net_demosaic(
+    net: tuple[NDArray[Any], ...],
+    mosaic: NDArray[np.uint8],
+    red: tuple[int, int],
     start: int,
     stop: int,
     out: NDArray[np.uint8],

@@ -1,4 +1,4 @@
-"""PSNR and SSIM on luma, by the protocol of the super-resolution literature."""
+"""PSNR and SSIM, by the protocols of the super-resolution and demosaicing literature."""
 
 import math
 
@@ -10,6 +10,7 @@ from picosr.models.filters import Taps, apply_taps
 
 Plane = NDArray[np.float32]
 
+MOSAIC_SHAVE = 10
 SSIM_WINDOW = 11
 _SSIM_SIGMA = 1.5
 _C1, _C2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
@@ -38,6 +39,12 @@ def plane_psnr(reference: Plane, plane: Plane) -> float:
     """The PSNR of two arrays of values in 0..255; infinite if they are equal."""
     error = float(np.square(reference - plane).mean(dtype=np.float64))
     return 10 * math.log10(255**2 / error) if error else math.inf
+
+
+def colour_psnr(reference: NDArray[np.uint8], image: NDArray[np.uint8]) -> float:
+    """As demosaicing is scored: one PSNR over all three channels, less `MOSAIC_SHAVE` pixels on each side."""
+    kept = (slice(MOSAIC_SHAVE, -MOSAIC_SHAVE),) * 2
+    return plane_psnr(reference[kept].astype(np.float32), image[kept].astype(np.float32))
 
 
 def _gaussian(size: int) -> Taps:

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 
 from picosr.errors import UsageError
+from picosr.models.demosaic.bilinear import BilinearDemosaicer
 from picosr.models.file import read_model
 from picosr.models.interpolation import Interpolator
 from picosr.models.model import Model, Task
 
 WEIGHTS = Path(__file__).with_name("weights")
 DEFAULT_MODEL = "mulut-sdy-x2"
+DEFAULT_DEMOSAICER = "demosaic-balanced"
 
 ModelLike = Model | str | PathLike[str]
 
@@ -34,6 +36,8 @@ class Entry:
         return self.build is not None or self.weights(scale).is_file()
 
 
+_demosaicer = partial(Entry, task="demosaic", scales=(1,))
+
 _ENTRIES = (
     # Table networks
     Entry("fast", "Table network: MuLUT's quality in half the time of a Lanczos resize"),
@@ -51,6 +55,12 @@ _ENTRIES = (
     Entry("bilinear", "Linear interpolation", build=Interpolator.named),
     Entry("bicubic", "Cubic interpolation, as in MATLAB", build=Interpolator.named),
     Entry("lanczos", "Lanczos interpolation, three lobes", build=Interpolator.named),
+    # Demosaicing
+    _demosaicer("demosaic-balanced", "Table network: the best colours, in the time of OpenCV's VNG"),
+    _demosaicer("demosaic-mulut", "MuLUT: a table of 2x2 cells, then patterns S, D and Y on each colour"),
+    _demosaicer("demosaic-baseline-a", "MuLUT's first baseline: an x2 SR-LUT on each Bayer plane"),
+    _demosaicer("demosaic-baseline-b", "MuLUT's second baseline: the table of 2x2 cells alone"),
+    _demosaicer("demosaic-bilinear", "Linear interpolation of each colour", build=BilinearDemosaicer.named),
 )
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}
 

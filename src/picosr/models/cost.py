@@ -1,7 +1,8 @@
 """What a model does for one input pixel of one plane, counted from its structure."""
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 DataType = Literal["int8", "int16", "int32", "float16", "float32"]
@@ -27,3 +28,24 @@ class Cost:
     lookups: tuple[Reads, ...] = ()
     weight_reads: tuple[Reads, ...] = ()
     table_bytes: int = 0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        """The work of both. The field is the wider one's."""
+        return Cost(
+            additions=dict(Counter(self.additions) + Counter(other.additions)),
+            multiplications=dict(Counter(self.multiplications) + Counter(other.multiplications)),
+            receptive_field=max(self.receptive_field, other.receptive_field),
+            lookups=self.lookups + other.lookups,
+            weight_reads=self.weight_reads + other.weight_reads,
+            table_bytes=self.table_bytes + other.table_bytes,
+        )
+
+    def shared(self, pixels: int) -> "Cost":
+        """One pixel's part, where this work serves so many."""
+        return replace(
+            self,
+            additions={kind: count / pixels for kind, count in self.additions.items()},
+            multiplications={kind: count / pixels for kind, count in self.multiplications.items()},
+            lookups=tuple(replace(reads, count=reads.count / pixels) for reads in self.lookups),
+            weight_reads=tuple(replace(reads, count=reads.count / pixels) for reads in self.weight_reads),
+        )

@@ -8,13 +8,15 @@ import numpy as np
 
 from picosr.atomic import atomic_path
 from picosr.errors import InputError
+from picosr.models.demosaic.net import NetDemosaicer
+from picosr.models.demosaic.tables import CellTables, PlaneTables
 from picosr.models.lut.model import LutModel
 from picosr.models.model import StoredModel, Tensors
 from picosr.models.net.upscaler import NetUpscaler
 
 FORMAT_VERSION = 1
 
-FAMILIES: tuple[type[StoredModel], ...] = (LutModel, NetUpscaler)
+FAMILIES: tuple[type[StoredModel], ...] = (LutModel, NetUpscaler, NetDemosaicer, CellTables, PlaneTables)
 
 
 def _checksum(tensors: Tensors) -> str:

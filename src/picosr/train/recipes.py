@@ -1,6 +1,7 @@
 """Every recipe."""
 
 from picosr.errors import UsageError
+from picosr.train.demosaic.recipes import DEMOSAIC_RECIPES
 from picosr.train.lut.recipes import LUT_RECIPES
 from picosr.train.net.recipes import NET_RECIPES
 from picosr.train.recipe import Recipe
@@ -8,6 +9,7 @@ from picosr.train.recipe import Recipe
 RECIPES: tuple[Recipe, ...] = (
     *NET_RECIPES,
     *LUT_RECIPES,
+    *DEMOSAIC_RECIPES,
 )
 
 

@@ -1,0 +1,1 @@
+"""Demosaicing models: from a Bayer mosaic to red, green and blue at every pixel."""

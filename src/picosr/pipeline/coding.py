@@ -1,0 +1,82 @@
+"""How an 8-bit model sees a deep mosaic: the sample that each of its 256 codes stands for."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picosr.errors import InputError
+from picosr.models.model import Pixels
+
+_PROBED_SIDE = 128  # rows and columns that are looked at to tell whether 8 bits hold the samples
+_FINE = 65535
+
+
+def srgb_encode(light: NDArray[np.floating]) -> NDArray[np.floating]:
+    """The sRGB curve, from linear light in 0..1."""
+    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def srgb_decode(values: NDArray[np.floating]) -> NDArray[np.floating]:
+    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+
+
+def _widened_steps(whole: bool, white: float) -> Iterator[float]:
+    """The steps that 8-bit data may have in a wider type that reaches `white`: stretched, or shifted."""
+    if whole:
+        for bits in range(16, int(white).bit_length() - 1, -1):
+            yield from ((2**bits - 1) / 255, 2 ** (bits - 8))
+    else:
+        yield from (step for step in (1, 1 / 255) if 255 * step >= white - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    values: NDArray[np.float32]
+    limits: tuple[float, float]
+    """Those of the output."""
+    whole: bool
+    """Whether the samples are uint16, and not float32."""
+
+    @classmethod
+    def of(cls, mosaic: NDArray[Any], linear: bool | None) -> Self:
+        """Linear light is seen through the sRGB curve, as the training images were, and the rest evenly.
+
+        With `linear` unknown, only 8-bit data in a wider type is not taken for linear light.
+        """
+        whole, high = mosaic.dtype.kind == "u", float(mosaic.max())
+        low = 0 if whole else float(mosaic.min())
+        if not math.isfinite(low + high):
+            raise InputError("the mosaic holds NaN or infinite values; replace them first")
+        if whole:
+            white = 2.0 ** max(8, int(high).bit_length()) - 1
+        else:
+            white = 2.0 ** math.ceil(math.log2(max(high, 1e-20)))
+        codes = np.arange(256.0)
+        down, across = (side // _PROBED_SIDE | 1 for side in mosaic.shape)  # odd, to meet every colour
+        probed = mosaic[::down, ::across].astype(np.float64)
+        for step in () if linear else _widened_steps(whole, white):
+            if np.abs(probed - np.rint(probed / step) * step).max() < (min(1, step / 4) if whole else step / 1000):
+                if high < 255.5 * step:
+                    return cls((codes * step).astype(np.float32), (min(0, low), max(255 * step, high)), whole)
+        values = white * (codes / 255 if linear is False else srgb_decode(codes / 255))
+        return cls(values.astype(np.float32), (min(0, low), white), whole)
+
+    @cached_property
+    def steps(self) -> NDArray[np.float32]:
+        return np.gradient(self.values).astype(np.float32)
+
+    @cached_property
+    def _table(self) -> Pixels:
+        samples = np.arange(_FINE + 1) * (1 if self.whole else float(self.values[-1]) / _FINE)
+        return np.searchsorted(self.values[:-1] + np.diff(self.values) / 2, samples).astype(np.uint8)
+
+    def encode(self, samples: NDArray[Any]) -> Pixels:
+        """The nearest codes."""
+        if not self.whole:
+            samples = ((samples / self.values[-1]).clip(0, 1) * _FINE + 0.5).astype(np.uint16)
+        return self._table.take(samples)

@@ -1,0 +1,99 @@
+"""`picosr.demosaic`."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from picosr import _native
+from picosr.errors import InputError, UsageError
+from picosr.models.catalogue import CATALOGUE, DEFAULT_DEMOSAICER, ModelLike, load_model
+from picosr.models.demosaic.bayer import Site, red_site, sites
+from picosr.models.demosaic.model import Demosaicer
+from picosr.pipeline.bands import for_each_band, thread_count
+from picosr.pipeline.coding import Coding
+
+_CODED_ROWS = 32  # NumPy widens a look-up's indices to 64 bits, so few are taken at a time
+
+
+def resolve_demosaicer(model: ModelLike | None) -> Demosaicer:
+    """Load a model, if it can demosaic."""
+    model = DEFAULT_DEMOSAICER if model is None else model
+    other = isinstance(model, str) and model in CATALOGUE and CATALOGUE[model].task != "demosaic"
+    if not other and isinstance(model := load_model(model), Demosaicer):
+        return model
+    name = model if isinstance(model, str) else load_model(model).name
+    raise UsageError(f"{name} is an upscale model and cannot demosaic; 'picosr models' lists those that can")
+
+
+def demosaic(
+    mosaic: ArrayLike,
+    pattern: str = "RGGB",
+    model: ModelLike | None = None,
+    threads: int | None = None,
+    *,
+    linear: bool | None = None,
+) -> NDArray[Any]:
+    """Turn a Bayer mosaic into H x W x 3 RGB of the same type. Measured samples stay as they are.
+
+    mosaic: H x W, of uint8, uint16 or floats. Any number of a uint16's bits may be in use.
+    pattern: the top-left 2x2 cell in reading order: RGGB, BGGR, GRBG or GBRG.
+    model: a catalogue name, a model file, or what `load_model` returned.
+    threads: every core, if left out. The pixels do not depend on it.
+    linear: whether uint16 or float samples are linear light, as a sensor's are, or gamma-encoded. Left out,
+        they are taken for linear unless they are 8-bit data in a wider type. uint8 is never re-encoded.
+    """
+    red, demosaicer, cores = red_site(pattern), resolve_demosaicer(model), thread_count(threads)
+    given = _checked(np.asarray(mosaic))
+    samples = np.ascontiguousarray(given, np.float32 if given.dtype.kind == "f" else given.dtype.type)
+    height, width = samples.shape
+    out = np.empty((height, width, 3), samples.dtype)
+    coding = None if samples.dtype == np.uint8 else Coding.of(samples, linear)
+
+    def fill(start: int, stop: int) -> None:
+        demosaicer.fill(samples, red, start, stop, out[start:stop])
+
+    if coding and not demosaicer.any_depth:
+        _fill_deep(demosaicer, samples, red, coding, cores, out)
+    else:
+        for_each_band(fill, range(height), width, cores)
+    out = out.astype(given.dtype, copy=False)
+    if given.dtype.itemsize > samples.dtype.itemsize:
+        for rows, columns, colour in sites(red):
+            out[rows, columns, colour] = given[rows, columns]
+    return out
+
+
+def _checked(mosaic: NDArray[Any]) -> NDArray[Any]:
+    if mosaic.dtype.kind != "f" and mosaic.dtype.type not in (np.uint8, np.uint16):
+        raise InputError(f"expected a mosaic of uint8, uint16 or floats, not {mosaic.dtype}; convert it first")
+    if mosaic.shape[2:] in ((3,), (4,)):
+        raise InputError(f"an array of shape {mosaic.shape} is a colour image, not a mosaic, which is H x W")
+    if mosaic.ndim < 2 or mosaic.shape[2:] not in ((), (1,)):
+        raise InputError(f"expected a mosaic of shape H x W, not {mosaic.shape}")
+    if min(mosaic.shape[:2]) < 2:
+        raise InputError(f"a mosaic of shape {mosaic.shape} lacks a colour; it must be at least 2 x 2")
+    return mosaic.reshape(mosaic.shape[:2])
+
+
+def _fill_deep(
+    model: Demosaicer, mosaic: NDArray[Any], red: Site, coding: Coding, threads: int, out: NDArray[Any]
+) -> None:
+    """Run the model on 8-bit codes. `native/mosaic/deep.h` then restores what coding rounded away."""
+    height, width = mosaic.shape
+    codes = np.empty((height, width), np.uint8)
+
+    def encode(start: int, stop: int) -> None:
+        for top in range(start, stop, _CODED_ROWS):
+            rows = slice(top, min(stop, top + _CODED_ROWS))
+            codes[rows] = coding.encode(mosaic[rows])
+
+    def fill(start: int, stop: int) -> None:
+        answer = np.empty((stop - start, width, 3), np.uint8)
+        model.fill(codes, red, start, stop, answer)
+        _native.mosaic_deepen(
+            mosaic, red, start, stop, out[start:stop], codes, answer, coding.values, coding.steps, coding.limits
+        )
+
+    for work in (encode, fill):
+        for_each_band(work, range(height), width, threads)

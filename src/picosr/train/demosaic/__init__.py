@@ -1,0 +1,1 @@
+"""The trainable forms of the demosaicing models."""

@@ -1,0 +1,77 @@
+"""Demosaicing as a training problem."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import cycle
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from picosr.measure.scores import colour_psnr
+from picosr.models.demosaic.bayer import mosaic_of, sites
+from picosr.models.model import Model, Pixels
+from picosr.pipeline.demosaic import demosaic
+from picosr.train.patches import Patches
+
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+@cache
+def _blur(size: int, sigma: float) -> NDArray[np.float32]:
+    distance = np.abs(np.arange(size)[:, None] - np.arange(size))
+    weights = np.exp(-0.5 * (distance / sigma) ** 2) * (distance <= 4 * sigma)
+    return np.asarray(weights / weights.sum(1, keepdims=True), np.float32)
+
+
+@dataclass(frozen=True)
+class Chroma:
+    """A change to a patch's colour differences."""
+
+    gains: tuple[float, float]
+    blur: float = 0
+    """The sigma of a Gaussian, in pixels."""
+    shuffled: bool = False
+    """Whether red, green and blue change places."""
+
+    def apply(self, patch: Pixels, rng: Generator) -> NDArray[np.float32]:
+        planes = (patch[rng.permutation(3)] if self.shuffled else patch).astype(np.float32)
+        luma = (_LUMA @ planes.reshape(3, -1)).reshape(patch.shape[1:])
+        planes -= luma
+        if self.blur:
+            planes = _blur(len(luma), self.blur) @ planes @ _blur(len(luma), self.blur).T
+        planes *= rng.uniform(*self.gains)
+        planes += luma
+        return np.rint(planes.clip(0, 255, out=planes), out=planes)
+
+
+@dataclass(frozen=True)
+class Demosaicing:
+    """Filling in an RGGB mosaic. How far one colour predicts another differs widely between pictures."""
+
+    kinds: tuple[Chroma, ...] = (
+        *[Chroma((0.5, 1.1), blur=1.2)] * 2,
+        Chroma((0.5, 1.1), blur=0.7),
+        *[Chroma((0.7, 1.2))] * 3,
+        Chroma((1.2, 2.0)),
+        Chroma((1.2, 2.0), shuffled=True),
+    )
+    """The patches of a batch take these in turn."""
+
+    def truth_size(self, inputs: int, scale: int) -> int:
+        return inputs
+
+    def batch(
+        self, patches: Patches, count: int, scale: int, context: int, rng: Generator
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        drawn = zip(patches.draw(count, rng, colour=True), cycle(self.kinds))
+        truth = np.stack([kind.apply(patch, rng) for patch, kind in drawn])
+        mosaics = np.empty_like(truth[:, :1])
+        for rows, columns, colour in sites((0, 0)):
+            mosaics[:, 0, rows, columns] = truth[:, colour, rows, columns]
+        inner = slice(context, patches.size - context)
+        return torch.from_numpy(mosaics), torch.from_numpy(truth[..., inner, inner])
+
+    def score(self, model: Model, truth: Pixels, threads: int | None) -> float:
+        return colour_psnr(truth, demosaic(mosaic_of(truth), model=model, threads=threads))

@@ -1,0 +1,18 @@
+"""The recipes of the demosaicing models."""
+
+from functools import partial
+
+from picosr.train.demosaic.net import TrainableDemosaicer
+from picosr.train.demosaic.problem import Demosaicing
+from picosr.train.demosaic.tables import TrainableCellTables, TrainablePlaneTables
+from picosr.train.recipe import Recipe
+
+_recipe = partial(Recipe, problem=Demosaicing(), synthetic=0.08, zooms=(1.0, 0.7, 0.5))
+_tables = partial(_recipe, patch=24, rate=8e-3)
+
+DEMOSAIC_RECIPES = (
+    _recipe("demosaic-balanced", partial(TrainableDemosaicer, 16, 12), batch=16, patch=64, rate=4e-3),
+    _tables("demosaic-mulut", partial(TrainableCellTables, ("sdy",)), minutes=5),
+    _tables("demosaic-baseline-a", TrainablePlaneTables, minutes=1),
+    _tables("demosaic-baseline-b", partial(TrainableCellTables, ()), minutes=1),
+)

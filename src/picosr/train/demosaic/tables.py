@@ -1,0 +1,83 @@
+"""The trainable forms of the 4-D demosaicing tables."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+
+from picosr.models.demosaic.tables import CELL_INTERVAL, CellTables, PlaneTables
+from picosr.models.lut.stage import levels
+from picosr.train.lut.direct import DirectTables
+from picosr.train.lut.grids import Grids
+from picosr.train.trainable import Trainable
+
+_LEVELS = levels(CELL_INTERVAL)
+_STRIDES = _LEVELS ** np.arange(4)[::-1]
+_OWN_SAMPLE = [0, 0, 0, 0, 1, 1, 2, 2, 3, 3, 3, 3]  # what each of a row's entries is added to
+_CELL_UNIT = 150.0  # entries for 1.0 in a grid
+
+
+def _inner(images: torch.Tensor, context: int) -> torch.Tensor:
+    return images[..., context : images.shape[-2] - context, context : images.shape[-1] - context]
+
+
+def _keep_measured(planes: torch.Tensor, mosaics: torch.Tensor) -> torch.Tensor:
+    parity = torch.arange(mosaics.shape[-1]) % 2
+    return torch.where(parity[:, None] + parity == torch.arange(3).view(3, 1, 1), mosaics, planes)
+
+
+def _look_up(cells: torch.Tensor, matrix: torch.Tensor) -> torch.Tensor:
+    """Interpolate a row of `matrix` for each of N x 4 cells, in the 4-simplex that holds it."""
+    corner, fractions = np.divmod(cells.numpy().astype(np.intp), 1 << CELL_INTERVAL)
+    keys = np.sort(fractions << 16 | _STRIDES)[:, ::-1]
+    rows = np.column_stack([corner @ _STRIDES, keys & 0xFFFF]).cumsum(1)
+    weights = -np.diff(keys >> 16, prepend=1 << CELL_INTERVAL, append=0) / (1 << CELL_INTERVAL)
+    entries = matrix.index_select(0, torch.from_numpy(rows.ravel())).view(len(cells), 5, -1)
+    return (entries * torch.from_numpy(weights).float()[..., None]).sum(1)
+
+
+class TrainableCellTables(Trainable):
+    """`stages` names the patterns that refine each colour, as in ("sdy",). With none, it is Baseline-B."""
+
+    def __init__(self, stages: Sequence[str], scale: int) -> None:
+        super().__init__()
+        self.cells = Grids(torch.zeros(_LEVELS**4, 16, dtype=torch.int8), CELL_INTERVAL, _CELL_UNIT)
+        self._refiners = [DirectTables(stages, 1) for _ in range(3 if stages else 0)]
+        self.refiners = torch.nn.ModuleList(self._refiners)
+        self.context = self._refiners[0].context if stages else 0
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        cells = torch.pixel_unshuffle(inputs, 2).permute(0, 2, 3, 1)
+        entries = _look_up(cells.flatten(0, 2), self.cells())[:, :12].unflatten(0, cells.shape[:3])
+        planes = torch.pixel_shuffle((cells[..., _OWN_SAMPLE] + entries).permute(0, 3, 1, 2), 2).clamp(0, 255)
+        if self._refiners:
+            planes = planes.detach().round() + (planes - planes.detach())  # a straight-through gradient
+            pairs = zip(self._refiners, planes.split(1, 1), strict=True)
+            planes = torch.cat([refiner(plane.contiguous()) for refiner, plane in pairs], 1)
+        return _keep_measured(planes, _inner(inputs, self.context))
+
+    def optimizer(self, rate: float) -> torch.optim.Optimizer:
+        return torch.optim.AdamW(self.parameters(), rate, betas=(0.9, 0.995), weight_decay=0.1, fused=True)
+
+    @torch.no_grad()
+    def freeze(self, name: str, origin: Mapping[str, str]) -> CellTables:
+        table = self.cells()[:, :12].round().to(torch.int8).reshape(-1, 3, 2, 2).numpy()
+        refiners = tuple(refiner.freeze(name, {}) for refiner in self._refiners)
+        return CellTables(name=name, scale=1, origin=origin, table=table, refiners=refiners)
+
+
+class TrainablePlaneTables(Trainable):
+    def __init__(self, scale: int) -> None:
+        super().__init__()
+        self.enlarger = DirectTables(("s",), 2)
+        self.context = 2 * self.enlarger.context
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        red, upper, lower, blue = self.enlarger(torch.pixel_unshuffle(inputs, 2)).unbind(1)
+        return _keep_measured(torch.stack([red, (upper + lower) / 2, blue], 1), _inner(inputs, self.context))
+
+    def optimizer(self, rate: float) -> torch.optim.Optimizer:
+        return self.enlarger.optimizer(rate)
+
+    def freeze(self, name: str, origin: Mapping[str, str]) -> PlaneTables:
+        return PlaneTables(name=name, scale=1, origin=origin, enlarger=self.enlarger.freeze(name, {}))
