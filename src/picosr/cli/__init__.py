@@ -4,18 +4,19 @@ import sys
 
 import typer
 
-from picosr.cli import compare, energy, eval, export, import_tables, models, results, train, upscale
+from picosr.cli import compare, demosaic, energy, eval, export, import_tables, models, results, train, upscale
 from picosr.cli.console import report_error
 from picosr.errors import PicosrError, UsageError
 
 app = typer.Typer(
-    help="Enlarge images and video with models made of table look-ups and additions.",
+    help="Enlarge images and video, and demosaic sensor data, with models made of table look-ups and additions.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 app.callback()(lambda: None)
 app.command("upscale")(upscale.upscale)
+app.command("demosaic")(demosaic.demosaic)
 app.command("models")(models.models)
 app.command("import")(import_tables.import_tables)
 app.command("train")(train.train)

@@ -13,6 +13,7 @@ from picosr.models.model import Model, Pixels
 
 # Below this, handing a band to another thread costs more than the band.
 _MIN_BAND_PIXELS = 1 << 13
+_CHUNK_PIXELS = 1 << 15
 
 
 def thread_count(threads: int | None) -> int:
@@ -41,6 +42,17 @@ def for_each_band(work: Callable[[int, int], None], rows: range, width: int, thr
         wait(futures)
     for future in futures:
         future.result()
+
+
+def for_each_chunk(work: Callable[[slice], None], height: int, width: int, threads: int | None) -> None:
+    """Call `work(rows)` on a few rows at a time, so that NumPy's temporary arrays stay in the cache."""
+    step = max(1, _CHUNK_PIXELS // width)
+
+    def band(start: int, stop: int) -> None:
+        for top in range(start, stop, step):
+            work(slice(top, min(top + step, stop)))
+
+    for_each_band(band, range(height), width, threads)
 
 
 def run_model(model: Model, image: Pixels, threads: int | None, rows: range | None = None) -> Pixels:

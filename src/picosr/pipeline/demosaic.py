@@ -10,10 +10,8 @@ from picosr.errors import InputError, UsageError
 from picosr.models.catalogue import CATALOGUE, DEFAULT_DEMOSAICER, ModelLike, load_model
 from picosr.models.demosaic.bayer import Site, red_site, sites
 from picosr.models.demosaic.model import Demosaicer
-from picosr.pipeline.bands import for_each_band, thread_count
+from picosr.pipeline.bands import for_each_band, for_each_chunk, thread_count
 from picosr.pipeline.coding import Coding
-
-_CODED_ROWS = 32  # NumPy widens a look-up's indices to 64 bits, so few are taken at a time
 
 
 def resolve_demosaicer(model: ModelLike | None) -> Demosaicer:
@@ -83,10 +81,8 @@ def _fill_deep(
     height, width = mosaic.shape
     codes = np.empty((height, width), np.uint8)
 
-    def encode(start: int, stop: int) -> None:
-        for top in range(start, stop, _CODED_ROWS):
-            rows = slice(top, min(stop, top + _CODED_ROWS))
-            codes[rows] = coding.encode(mosaic[rows])
+    def encode(rows: slice) -> None:
+        codes[rows] = coding.encode(mosaic[rows])
 
     def fill(start: int, stop: int) -> None:
         answer = np.empty((stop - start, width, 3), np.uint8)
@@ -95,5 +91,5 @@ def _fill_deep(
             mosaic, red, start, stop, out[start:stop], codes, answer, coding.values, coding.steps, coding.limits
         )
 
-    for work in (encode, fill):
-        for_each_band(work, range(height), width, threads)
+    for_each_chunk(encode, height, width, threads)
+    for_each_band(fill, range(height), width, threads)

@@ -14,7 +14,7 @@ from PIL.TiffImagePlugin import ImageFileDirectory_v2 as Directory
 
 from picosr.errors import InputError
 from picosr.media.still.exif import UNITS_AN_INCH
-from picosr.media.still.frame import Layout
+from picosr.media.still.frame import Layout, decoding
 
 IPTC_RESOURCE = 0x0404
 """The number that IPTC has among the Photoshop resources of a JPEG file."""
@@ -93,10 +93,35 @@ def _unreadable(page: Directory) -> str | None:
     return "8-bit Lab" if colour == _LAB and bits == 8 else None
 
 
+def _is_raw(file: BinaryIO, page: Directory) -> bool:
+    """Canon marks its header, and DNG has a tag. Other cameras start with a preview of a picture below it."""
+    file.seek(8)
+    is_preview = page.get(Base.NewSubfileType, 0) & _REDUCED_OR_MASK and Base.SubIFDs in page
+    return file.read(2) == b"CR" or Base.DNGVersion in page or bool(is_preview)
+
+
+def is_camera_raw(path: Path) -> bool:
+    with decoding(path), path.open("rb") as file:
+        return _is_raw(file, _read_directory(file))
+
+
+def camera_exif(path: Path) -> bytes | None:
+    """What a raw file says of the shot, less the maker's notes, which point into the file."""
+    with decoding(path), path.open("rb") as file:
+        found = _descriptive_tags(file, _read_directory(file))
+    found.get(IFD.Exif, {}).pop(Base.MakerNote, None)
+    return _exif_block(found)
+
+
+def _exif_block(found: dict[int, Any]) -> bytes | None:
+    exif = Directory(CLASSIC)
+    exif.update(found)
+    return CLASSIC + exif.tobytes(len(CLASSIC)) if exif else None
+
+
 def read_pages(path: Path) -> Iterator[tuple[int, PageTags]]:
     """Each page with its index, leaving out thumbnails and the smaller levels of a pyramid."""
     with path.open("rb") as file:
-        is_canon_raw = file.read(10)[8:] == b"CR"
         offset, seen = None, set[int | None]()
         while offset != 0 and offset not in seen:
             seen.add(offset)
@@ -104,8 +129,8 @@ def read_pages(path: Path) -> Iterator[tuple[int, PageTags]]:
             if Base.ImageWidth not in page:
                 raise ValueError(f"page {len(seen)} is missing")
             reduced = page.get(Base.NewSubfileType, 0) & _REDUCED_OR_MASK
-            if is_canon_raw or Base.DNGVersion in page or (reduced and Base.SubIFDs in page):
-                raise InputError(f"{path}: is a camera raw file; develop it into an image first")
+            if _is_raw(file, page):
+                raise InputError(f"{path}: is a camera raw file; develop it first, with 'picosr demosaic'")
             if offset is None or not reduced:
                 if kind := _unreadable(page):
                     raise InputError(
@@ -116,13 +141,11 @@ def read_pages(path: Path) -> Iterator[tuple[int, PageTags]]:
 
 
 def _page_tags(file: BinaryIO, directory: Directory) -> PageTags:
-    exif = Directory(CLASSIC)
-    exif.update(_descriptive_tags(file, directory))
     unit = UNITS_AN_INCH.get(directory.get(Base.ResolutionUnit, 2), 0)
     across, down = (float(directory.get(tag, 0)) * unit for tag in (Base.XResolution, Base.YResolution))
     orientation = directory.get(Base.Orientation, 1)
     return PageTags(
-        exif=CLASSIC + exif.tobytes(len(CLASSIC)) if exif else None,
+        exif=_exif_block(_descriptive_tags(file, directory)),
         iptc=directory._tagdata.get(Base.IPTCNAA),  # as stored: Photoshop declares these bytes to be numbers
         dpi=(across, down) if across > 0 and down > 0 else None,
         orientation=orientation if orientation in range(1, 9) else 1,

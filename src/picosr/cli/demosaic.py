@@ -1,0 +1,201 @@
+"""`picosr demosaic`."""
+
+import math
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Option
+
+from picosr.cli.selection import Threads
+from picosr.errors import UsageError
+from picosr.media import formats
+from picosr.media.formats import MAX_PIXELS
+
+if TYPE_CHECKING:
+    from picosr.media.sensor.convert import Settings
+
+_TAG = "_rgb"
+_MOSAIC_FORMATS = (formats.PNG, formats.TIFF, formats.PNM, formats.BMP)
+_MOST_GAIN = 1000  # of one colour over another
+
+
+class ByteOrder(StrEnum):
+    little = "little"
+    big = "big"
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{1,7})[xX\u00d7](\d{1,7})", text)
+    if not found or min(map(int, found.groups())) < 2:
+        raise UsageError(f"--raw-size is WxH, such as 1920x1080 and at least 2x2, not '{text}'")
+    return int(found[1]), int(found[2])
+
+
+def _parse_blacks(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d{1,5}((, ?\d{1,5}){3})?", text):
+        raise UsageError(f"--black-level is one whole number, or four as R,Gr,Gb,B, not '{text}'")
+    return (tuple(map(int, text.split(","))) * 4)[:4]
+
+
+def _parse_gains(text: str) -> tuple[float, float, float] | Literal["auto"]:
+    if text == "auto":
+        return "auto"
+    wrong = UsageError(f"--gains is R,G,B above zero, such as 2.1,1,1.6, or auto, not '{text}'")
+    try:
+        gains = red, green, blue = tuple(map(float, text.split(",")))
+    except ValueError:
+        raise wrong from None
+    if not all(0 < gain < min(gains) * _MOST_GAIN for gain in gains):
+        raise wrong
+    return red, green, blue
+
+
+def demosaic(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(metavar="INPUT...", help="Mosaics, dumps, camera files or folders; - is standard input."),
+    ],
+    output: Annotated[
+        str | None,
+        Option("-o", "--output", metavar="FILE|DIR", help="Default: beside each input; - is standard output."),
+    ] = None,
+    pattern: Annotated[
+        str | None,
+        Option(metavar="RGGB", help="The top-left 2x2 cell, read by rows: RGGB (default), BGGR, GRBG or GBRG."),
+    ] = None,
+    model: Annotated[str | None, Option("-m", "--model", metavar="MODEL", help="A name or a model file.")] = None,
+    raw_size: Annotated[str | None, Option(metavar="WxH", help="Read headerless dumps of this size.")] = None,
+    bits: Annotated[int | None, Option(min=8, max=16, metavar="N", help="The bits in use in a sample.")] = None,
+    byte_order: Annotated[ByteOrder | None, Option(help="Of a dump's 16-bit words. Default: little.")] = None,
+    packed: Annotated[bool, Option("--packed", help="The dump is MIPI RAW10, RAW12 or RAW14.")] = False,
+    black_level: Annotated[
+        str | None, Option(metavar="N", help="One level, or four as R,Gr,Gb,B. Default: the file's, or 0.")
+    ] = None,
+    white_level: Annotated[
+        int | None, Option(min=1, max=65535, metavar="N", help="Where the sensor clips.")
+    ] = None,
+    gains: Annotated[
+        str | None, Option(metavar="R,G,B", help="White balance, or auto. Default: the file's, or else auto.")
+    ] = None,
+    exposure: Annotated[float | None, Option(min=-8, max=8, metavar="STOPS", help="Brighten or darken.")] = None,
+    linear: Annotated[bool, Option("--linear", help="Write linear light in 16 bits.")] = False,
+    deep: Annotated[bool, Option("--deep", help="Write sRGB in 16 bits, not 8.")] = False,
+    develop: Annotated[
+        bool | None,
+        Option(
+            "--develop/--no-develop",
+            help="Apply levels, white balance and colour, or keep the samples as they are. "
+            "Default: develop, except an image that is given none of the options for that.",
+        ),
+    ] = None,
+    format: Annotated[
+        str | None, Option("-f", "--format", metavar="FORMAT", help="png, tif, jpg, ... Default: the input's, or png.")
+    ] = None,
+    quality: Annotated[int | None, Option(min=1, max=100, metavar="Q", help="For JPEG, WebP and AVIF.")] = None,
+    recursive: Annotated[bool, Option("-r", "--recursive", help="Take the folders below too.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")] = False,
+    threads: Threads = None,
+    max_pixels: Annotated[int, Option(min=1, metavar="N", help="Refuse a file of more pixels.")] = MAX_PIXELS,
+) -> None:
+    """Turn Bayer mosaics, sensor dumps and camera raw files into pictures."""
+    from picosr.media.sensor.convert import Settings
+    from picosr.media.sensor.dump import DumpLayout
+    from picosr.models.demosaic.bayer import red_site
+    from picosr.pipeline.demosaic import resolve_demosaicer
+
+    dump = None
+    if raw_size is not None:
+        if bits is None:
+            raise UsageError("--raw-size needs --bits, from 8 to 16")
+        dump = DumpLayout(_parse_size(raw_size), bits, byte_order is ByteOrder.big, packed)
+    elif byte_order or packed:
+        raise UsageError("--byte-order and --packed describe a dump; give --raw-size and --bits too")
+    if pattern is not None:
+        red_site(pattern)
+    if exposure is not None and math.isnan(exposure):
+        raise UsageError("--exposure is a number of stops, from -8 to 8")
+    developing = linear or deep or any(value is not None for value in (black_level, white_level, gains, exposure))
+    if developing and develop is False:
+        raise UsageError("--no-develop keeps the samples as they are; leave out levels, gains and rendering")
+    settings = Settings(
+        model=resolve_demosaicer(model),
+        pattern=pattern and pattern.upper(),
+        dump=dump,
+        bits=bits,
+        blacks=None if black_level is None else _parse_blacks(black_level),
+        white=white_level,
+        gains=None if gains is None else _parse_gains(gains),
+        develop=True if develop is None and (developing or bits) else develop,
+        rendering="linear" if linear else "srgb16" if deep else "srgb",
+        exposure=exposure or 0,
+        quality=quality,
+        max_pixels=max_pixels,
+    )
+    suffix = _checked_suffix(format, output, needs_16_bits=linear or deep)
+    raise typer.Exit(_run(inputs, output, suffix, settings, recursive, overwrite, threads))
+
+
+def _checked_suffix(format: str | None, output: str | None, needs_16_bits: bool) -> str | None:
+    """The suffix that `-f` asks for. Refuses a format that cannot be written, before any file is touched."""
+    from picosr.cli.outputs import names_a_folder
+    from picosr.cli.pipes import PIPE
+
+    suffix = format and "." + format.lower().removeprefix(".")
+    asked = {formats.format_named(suffix, "-f")} if suffix else set()
+    if output not in (None, PIPE) and not names_a_folder(output):
+        asked.add(formats.format_for(Path(output)))
+    if len(asked) > 1:
+        raise UsageError(f"-f {format} does not match the suffix of {output}; leave one out")
+    if needs_16_bits and (shallow := asked - {formats.PNG, formats.TIFF, formats.PNM}):
+        raise UsageError(f"{shallow.pop().name} does not hold 16 bits; write png, tif or ppm")
+    return suffix
+
+
+def _run(
+    inputs: list[str],
+    output: str | None,
+    asked_suffix: str | None,
+    settings: "Settings",
+    recursive: bool,
+    overwrite: bool,
+    threads: int | None,
+) -> int:
+    import sys
+    import warnings
+
+    from picosr.cli.batch import Work, run_batch, unwinding_on_terminate
+    from picosr.cli.outputs import Naming, plan_batch
+    from picosr.cli.pipes import PIPE, is_piped, run_piped
+    from picosr.media.sensor import camera
+    from picosr.media.sensor.convert import demosaic_file
+    from picosr.media.sensor.dump import is_dump_name
+    from picosr.pipeline.bands import thread_count
+
+    def wanted(path: Path) -> bool:
+        suffix = path.suffix.lower()
+        has_header = suffix in camera.SUFFIXES or formats.BY_SUFFIX.get(suffix) in _MOSAIC_FORMATS
+        return is_dump_name(path) or (has_header and not settings.dump)
+
+    def suffix(source: Path) -> str:
+        own = formats.BY_SUFFIX.get(source.suffix.lower())
+        return asked_suffix or {formats.TIFF: source.suffix, formats.PNM: ".ppm"}.get(own or formats.PNG, ".png")
+
+    def convert(work: Work) -> str:
+        work.progress(0, 1)
+        return demosaic_file(
+            work.source, work.target, settings, threads=work.threads, overwrite=overwrite, note=work.note
+        )
+
+    cores = thread_count(threads)
+    with unwinding_on_terminate(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="PIL")  # its remarks on odd tags, several lines each
+        if is_piped(inputs, output):
+            source = sys.stdin.buffer if inputs == [PIPE] else Path(inputs[0])
+            run_piped(source, None if output in (None, PIPE) else Path(output), suffix, convert, cores)
+            return 0
+        naming = Naming(wanted, suffix, _TAG, _TAG)
+        batch = plan_batch(inputs, output, naming, recursive=recursive, overwrite=overwrite)
+        return run_batch(batch, convert, overwrite=overwrite, threads=cores)

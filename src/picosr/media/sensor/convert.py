@@ -1,0 +1,189 @@
+"""Demosaicing one file into another."""
+
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picosr.atomic import refuse_existing
+from picosr.errors import InputError
+from picosr.media.formats import MAX_PIXELS, PNM, format_for, sniff
+from picosr.media.sensor.camera import is_camera_raw, read_camera
+from picosr.media.sensor.dump import DumpLayout, read_dump
+from picosr.media.sensor.stored import pnm_samples, stored_mosaic
+from picosr.media.still.fit import fit, refuse_frames
+from picosr.media.still.frame import Frame, Layout, Page, to_vips
+from picosr.media.still.metadata import Metadata
+from picosr.media.still.read import open_still, refuse_oversize
+from picosr.media.still.write import write_still
+from picosr.models.model import Model
+from picosr.pipeline.demosaic import demosaic
+from picosr.pipeline.develop import Capture, Gains, Rendering, clipping_level, develop, estimate_gains
+from picosr.pipeline.resample import resample
+
+_LINEAR_GAMMA = (b"gAMA", struct.pack(">I", 100_000))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """What the user says of the input, and wants of the output. `None` leaves a value to the file."""
+
+    model: Model
+    pattern: str | None = None
+    dump: DumpLayout | None = None
+    bits: int | None = None
+    blacks: tuple[int, ...] | None = None
+    white: int | None = None
+    gains: Gains | Literal["auto"] | None = None
+    develop: bool | None = None
+    """Left out, dumps and camera files are developed, and images are not."""
+    rendering: Rendering = "srgb"
+    exposure: float = 0
+    quality: int | None = None
+    max_pixels: int = MAX_PIXELS
+
+
+@dataclass(frozen=True)
+class _Conversion:
+    source: Path
+    settings: Settings
+    threads: int
+    summaries: list[str]
+
+    def pictures(self, target: Path) -> tuple[list[Frame], int | None]:
+        """The demosaiced frames, and how often they play."""
+        source, settings = self.source, self.settings
+        if not source.is_file():
+            raise InputError(f"{source}: no such file; check the name")
+        if dump := settings.dump:
+            refuse_oversize(f"{source}: it has", dump.size[0] * dump.size[1], settings.max_pixels)
+            pixels = self._from_samples(read_dump(source, dump), settings.develop is not False)
+            return [self._frame(pixels, Metadata())], None
+        if is_camera_raw(source):
+            return [self._from_camera()], None
+        if not sniff(source):
+            raise InputError(
+                f"{source}: not an image or a camera's raw file; for a headerless dump, give --raw-size WxH "
+                "and --bits N"
+            )
+        still = open_still(source, settings.max_pixels)
+        refuse_frames(still, format_for(target))
+        return [self._from_image(frame, is_pnm=still.format is PNM) for frame in still.frames], still.plays
+
+    def _from_image(self, frame: Frame, is_pnm: bool) -> Frame:
+        mosaic, white, developed = stored_mosaic(frame), None, bool(self.settings.develop)
+        if developed and mosaic.dtype.kind == "f":
+            raise InputError(f"{self.source}: holds float samples, which have no levels; use --no-develop")
+        if is_pnm and (developed or self.settings.bits):
+            mosaic, white = pnm_samples(self.source, mosaic)
+        # A grey profile does not describe the colours, and developing gives them a curve of their own.
+        chunks = () if developed else frame.metadata.png_chunks
+        metadata = replace(frame.metadata, icc=None, png_chunks=chunks)
+        return self._frame(self._from_samples(mosaic, developed, white), metadata, frame.seconds)
+
+    def _from_samples(self, mosaic: NDArray[Any], developed: bool, white: int | None = None) -> NDArray[Any]:
+        bits, pattern = self.settings.bits, self.settings.pattern or "RGGB"
+        if min(mosaic.shape) < 2:
+            raise InputError(f"{self.source}: is one pixel high or wide, so it lacks a colour")
+        if bits and mosaic.max() >= 2**bits:
+            raise InputError(
+                f"{self.source}: holds samples up to {mosaic.max()}, above the {2**bits - 1} of --bits {bits}; "
+                "give the right depth, or 16 if they fill the top of their words"
+            )
+        if bits and bits > 8 * mosaic.itemsize:
+            raise InputError(f"{self.source}: has 8-bit samples, not the {bits} of --bits; leave that out")
+        if not developed:
+            return self._demosaiced(mosaic, pattern, linear=True if self.settings.dump else None)
+        capture = Capture(mosaic, pattern, 2**bits - 1 if bits else white or np.iinfo(mosaic.dtype).max)
+        return self._developed(replace(capture, white=clipping_level(capture)))
+
+    def _from_camera(self) -> Frame:
+        shot = read_camera(self.source, self.settings.max_pixels)
+        capture = shot.capture
+        if self.settings.pattern not in (None, capture.pattern):
+            raise InputError(
+                f"{self.source}: says its pattern is {capture.pattern}, not {self.settings.pattern}; "
+                "leave out --pattern"
+            )
+        if self.settings.develop is False:
+            return self._frame(self._demosaiced(capture.mosaic, capture.pattern, linear=True), shot.metadata)
+        pixels = self._developed(capture)
+        if (aspect := shot.pixel_aspect) != 1:
+            height, width = pixels.shape[:2]
+            size = round(width * max(1, aspect)), round(height / min(1, aspect))
+            pixels = resample(pixels, size, "bicubic", self.threads)
+        return self._frame(pixels, shot.metadata)
+
+    def _demosaiced(self, mosaic: NDArray[Any], pattern: str, linear: bool | None) -> NDArray[Any]:
+        self.summaries.append(pattern)
+        try:
+            return demosaic(mosaic, pattern, self.settings.model, self.threads, linear=linear)
+        except InputError as error:
+            raise InputError(f"{self.source}: {error}") from None
+
+    def _developed(self, capture: Capture) -> NDArray[Any]:
+        settings = self.settings
+        capture = replace(capture, blacks=settings.blacks or capture.blacks, white=settings.white or capture.white)
+        if max(capture.blacks) >= capture.white:
+            raise InputError(
+                f"{self.source}: the black level, {max(capture.blacks)}, is not below the white level, "
+                f"{capture.white}; check --black-level and --white-level"
+            )
+        known = None if settings.gains == "auto" else settings.gains or capture.gains
+        gains = known or estimate_gains(capture)
+        listed = ",".join(f"{gain / gains[1]:.3f}" for gain in gains)
+        self.summaries.append(f"{capture.pattern}, {'' if known else 'estimated '}gains {listed}")
+        return develop(
+            capture,
+            gains,
+            rendering=settings.rendering,
+            exposure=settings.exposure,
+            model=settings.model,
+            threads=self.threads,
+        )
+
+    def _frame(self, pixels: NDArray[Any], metadata: Metadata, seconds: Fraction = Fraction(0)) -> Frame:
+        layout = Layout.of(pixels)
+        if metadata.orientation > 4:
+            layout = replace(layout, size=layout.size[::-1])
+        if self.settings.rendering == "linear":
+            metadata = replace(metadata, png_chunks=(_LINEAR_GAMMA,))
+        return Frame(self.source, layout, partial(to_vips, pixels), metadata, seconds)
+
+
+def demosaic_file(
+    source: Path,
+    target: Path,
+    settings: Settings,
+    *,
+    threads: int,
+    overwrite: bool = False,
+    note: Callable[[str], None] = lambda note: None,
+) -> str:
+    """Write the picture, and return a few words on what was done."""
+    format = format_for(target)
+    refuse_existing(target, overwrite)
+    conversion = _Conversion(source, settings, threads, [])
+    frames, plays = conversion.pictures(target)
+    pages, notes = [], []
+    for frame, changed in (fit(frame, format) for frame in frames):
+        size = frame.layout.size
+        pages.append(Page(frame.layout, frame.bands(), frame.metadata.resized(size, size), frame.seconds))
+        notes += changed
+    write_still(
+        target,
+        pages,
+        plays=1 if plays is None else plays,
+        quality=settings.quality,
+        overwrite=overwrite,
+        threads=threads,
+    )
+    for line in dict.fromkeys(notes):
+        note(line)
+    return "{}x{}, {}, model {}".format(*pages[0].layout.size, conversion.summaries[0], settings.model.name)

@@ -1,0 +1,123 @@
+"""From a sensor's samples to a picture: levels, white balance, demosaicing, colour matrix and curve."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picosr.models.catalogue import ModelLike
+from picosr.models.demosaic.bayer import red_site, sites
+from picosr.pipeline.bands import for_each_chunk
+from picosr.pipeline.coding import srgb_encode
+from picosr.pipeline.demosaic import demosaic
+
+Gains = tuple[float, float, float]
+Rendering = Literal["srgb", "srgb16", "linear"]
+
+_FULL = 65535
+_PROBED_SIDE = 256  # rows and columns of cells that white balance is estimated from
+_USABLE = (0.02, 0.95)  # of a cell's brightest colour: darker is mostly noise, and brighter may have clipped
+# How far a cell's ratios to green may be from the last estimate's and still count, in natural logarithms.
+_NEARLY_GREY = (0.4, 0.3, 0.2, 0.15, 0.1, 0.1)
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """A mosaic of linear light, with what is known of its sensor."""
+
+    mosaic: NDArray[Any]
+    """uint8 or uint16."""
+    pattern: str
+    white: int
+    blacks: tuple[int, ...] = (0, 0, 0, 0)
+    """Of red, the green in red's rows, the other green, and blue."""
+    gains: Gains | None = None
+    matrix: NDArray[np.float64] | None = None
+    """From the balanced sensor's colours to linear sRGB. Each row sums to 1."""
+
+    def planes(self) -> list[NDArray[Any]]:
+        """In the order of `blacks`."""
+        return [self.mosaic[rows, columns] for rows, columns, _ in sites(red_site(self.pattern))]
+
+
+def clipping_level(capture: Capture) -> int:
+    """Where the sensor really clips. That is just under `white` if two colours pile up on the top sample."""
+    top = int(capture.mosaic.max())
+    if top < 0.9 * capture.white or top <= max(capture.blacks):
+        return capture.white
+    red, green, _, blue = (np.count_nonzero(plane == top) > 8 for plane in capture.planes())
+    return top if sum((red, green, blue)) >= 2 else capture.white
+
+
+def estimate_gains(capture: Capture) -> Gains:
+    """Start from the mean colour, then close in on the cells that it makes nearly grey."""
+    height, width = (side // 2 for side in capture.mosaic.shape)
+    probed = np.s_[: height : height // _PROBED_SIDE + 1, : width : width // _PROBED_SIDE + 1]
+    red, upper, lower, blue = (
+        (plane[probed].ravel().astype(np.float64) - black) / (capture.white - black)
+        for plane, black in zip(capture.planes(), capture.blacks, strict=True)
+    )
+    cells = np.column_stack([red, (upper + lower) / 2, blue])
+    cells = cells[(cells.min(1) > 0) & (cells.max(1) < _USABLE[1])]
+    if not len(cells):
+        return 1.0, 1.0, 1.0
+    cells = cells[cells.max(1) >= _USABLE[0] * cells.max()]
+    ratios, grey = np.log(cells / cells[:, 1:2]), cells.mean(0)
+    for spread in _NEARLY_GREY:
+        distances = np.square(ratios - np.log(grey / grey[1])).sum(1)
+        weights = np.exp(-0.5 * distances / spread**2)
+        if weights.mean() < 0.02:  # hardly anything is grey, so the mean is the better guess
+            break
+        grey = weights @ cells
+    return float(grey[1] / grey[0]), 1.0, float(grey[1] / grey[2])
+
+
+def _balanced(capture: Capture, gains: Gains, threads: int | None) -> NDArray[np.uint16]:
+    """From black to white in 16 bits. Every colour clips where the first one does, so highlights stay white."""
+    out = np.empty(capture.mosaic.shape, np.uint16)
+    for (rows, columns, colour), black in zip(sites(red_site(capture.pattern)), capture.blacks, strict=True):
+        light = (np.arange(_FULL + 1) - black) * (gains[colour] / min(gains) / (capture.white - black))
+        table = np.rint(light.clip(0, 1) * _FULL).astype(np.uint16)
+        _look_up(table, capture.mosaic[rows, columns], out[rows, columns], threads)
+    return out
+
+
+def _look_up(table: NDArray[Any], plane: NDArray[Any], out: NDArray[Any], threads: int | None) -> None:
+    def work(rows: slice) -> None:
+        out[rows] = table.take(plane[rows])
+
+    for_each_chunk(work, *plane.shape, threads)
+
+
+@cache
+def _curve(rendering: Rendering) -> NDArray[Any]:
+    if rendering == "linear":
+        return np.arange(_FULL + 1, dtype=np.uint16)
+    dtype = np.dtype(np.uint8 if rendering == "srgb" else np.uint16)
+    return np.asarray(np.rint(srgb_encode(np.arange(_FULL + 1) / _FULL) * np.iinfo(dtype).max), dtype)
+
+
+def develop(
+    capture: Capture,
+    gains: Gains,
+    *,
+    rendering: Rendering = "srgb",
+    exposure: float = 0,
+    model: ModelLike | None = None,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """H x W x 3 in sRGB's primaries. `exposure` is in stops."""
+    light = demosaic(_balanced(capture, gains, threads), capture.pattern, model, threads, linear=True)
+    matrix = ((np.eye(3) if capture.matrix is None else capture.matrix) * 2.0**exposure).astype(np.float32)
+    curve = _curve(rendering)
+    out = light if curve.dtype == light.dtype else np.empty(light.shape, curve.dtype)
+
+    def work(rows: slice) -> None:
+        mixed = light[rows].astype(np.float32) @ matrix.T
+        mixed += 0.5
+        out[rows] = curve.take(mixed.clip(0, _FULL, out=mixed).astype(np.intp))
+
+    for_each_chunk(work, *capture.mosaic.shape, threads)
+    return out
