@@ -56,7 +56,8 @@ void check_demosaic(const Kernels &portable, const Kernels &tested, Random &rand
     const int start = random.between(0, height - 1), stop = random.between(start + 1, height);
     const Net model(4, 8, random);
     const auto samples = random.values<uint8_t>(height * width, 0, random.between(1, 255));
-    const mosaic::Mosaic<uint8_t> mosaic{samples.data(), height, width, random.between(0, 1), random.between(0, 1)};
+    const mosaic::Mosaic<uint8_t> mosaic{samples.data(), height, width, random.between(0, 1),
+                                         random.between(0, 1)};
     std::vector<uint8_t> out[2];
     for (int i = 0; i < 2; i++) {
         out[i].resize((stop - start) * width * 3);

@@ -11,9 +11,9 @@ extern "C" {
 
 enum { PICOSR_CELL_INTERVAL = 4 };
 
-/* `table` is [17^4][3][2][2]. An entry is added to the cell's sample of that colour: for green, the one in the
- * same row. Reads two rows of `cells` * 2 samples, and writes two of each colour. Rows are `stride` bytes apart
- * and colours `plane` bytes. */
+/* `table` is [17^4][3][2][2]. An entry is added to the cell's sample of that colour: for green, the one in
+ * the same row. Reads two rows of `cells` * 2 samples, and writes two of each colour. Rows are `stride` bytes
+ * apart and colours `plane` bytes. */
 void picosr_cell_row(const int8_t *table, const uint8_t *in, int cells, uint8_t *out, ptrdiff_t stride,
                      ptrdiff_t plane);
 

@@ -19,14 +19,17 @@ struct Coded {
 // Second differences, in codes. Under the first, interpolation errs less than the model's rounding.
 constexpr float SMOOTH = 0.5f, BUSY = 1.5f;
 
-// Near detail, a missing sample is the model's, plus the interpolated part that coding rounded away. On smooth
-// slopes, where the model would see only the steps between codes, it is the exact mosaic's interpolation.
-template <class T> void deepen_band(const Mosaic<T> &mosaic, const Coded &coded, int start, int stop, T *out) {
+// Near detail, a missing sample is the model's, plus the interpolated part that coding rounded away. On
+// smooth slopes, where the model would see only the steps between codes, it is the exact mosaic's
+// interpolation.
+template <class T>
+void deepen_band(const Mosaic<T> &mosaic, const Coded &coded, int start, int stop, T *out) {
     const int width = mosaic.width;
     const Mosaic<uint8_t> codes{coded.codes, mosaic.height, width, mosaic.red_row, mosaic.red_column};
     Ring<float> exact(width), fractions(width), bends(width);
     Ring<uint8_t> code_rows(width);
-    std::vector<float> smooth(3 * size_t(width)), sharp(smooth.size()), weights(width + 2), result(smooth.size());
+    std::vector<float> smooth(3 * size_t(width)), sharp(smooth.size()), weights(width + 2),
+        result(smooth.size());
     float inverses[256];
     for (int code = 0; code < 256; code++)
         inverses[code] = 1 / coded.steps[code];

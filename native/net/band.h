@@ -37,7 +37,8 @@ inline void upscale_band(const picosr_net &net, const picosr_net_kernels &kernel
             out += row * scale * scale;
 }
 
-// Fills in rows start..stop of a mosaic. Cells begin at a red sample, so the outer ones may overhang the image.
+// Fills in rows start..stop of a mosaic. Cells begin at a red sample, so the outer ones may overhang the
+// image.
 inline void demosaic_band(const picosr_net &net, const picosr_net_kernels &kernels,
                           const mosaic::Mosaic<uint8_t> &mosaic, int start, int stop, uint8_t *out) {
     const int left = mosaic.red_column, span = (mosaic.width + left + 1) / 2 * 2;

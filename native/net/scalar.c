@@ -160,7 +160,8 @@ static void colour(const uint8_t *const *rows, const int16_t *detail, int n, uin
             for (int dx = -2; dx <= 2; dx++)
                 near[dy + 2][dx + 2] = picosr_net_site(rows, row + dy, column + dx);
         for (int x = 0; x < width; x++, pixel += 6) {
-            const int centre = near[2][2][x], far = near[0][2][x] + near[4][2][x] + near[2][0][x] + near[2][4][x];
+            const int centre = near[2][2][x],
+                      far = near[0][2][x] + near[4][2][x] + near[2][0][x] + near[2][4][x];
             const int across = near[2][1][x] + near[2][3][x], down = near[1][2][x] + near[3][2][x];
             int quarters[3]; /* the means of the nearest samples */
             if (own == 1) {

@@ -142,7 +142,8 @@ void tail_by(const picosr_net *net, const uint8_t *const *taps, int8_t *const *s
     Words offsets[PICOSR_NET_MAX_OUTPUTS];
     pack_weights(net->tail, outputs, channels, weights);
     std::memcpy(window, taps, sizeof *taps * planes * PICOSR_NET_TAPS);
-    const int count = pack_used(net->skip, outputs, planes * PICOSR_NET_TAPS, window, skip), half = (count + 1) / 2;
+    const int count = pack_used(net->skip, outputs, planes * PICOSR_NET_TAPS, window, skip),
+              half = (count + 1) / 2;
     for (int o = 0; o < outputs; o++) {
         int total = 0;
         for (int c = 0; c < channels; c++)
@@ -323,7 +324,8 @@ void colour_row(const uint8_t *const *rows, const int16_t *detail, int n, uint8_
     }
 }
 
-void colour(const uint8_t *const *rows, const int16_t *detail, int n, uint8_t *out, ptrdiff_t stride, int width) {
+void colour(const uint8_t *const *rows, const int16_t *detail, int n, uint8_t *out, ptrdiff_t stride,
+            int width) {
     colour_row<0>(rows, detail, n, out, width);
     colour_row<1>(rows, detail, n, out + stride, width);
 }

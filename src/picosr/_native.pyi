@@ -36,7 +36,6 @@ def lut_look_up_backward(
     plane_gradient: NDArray[np.float32] | None,
     /,
 ) -> None: ...
-
 def mosaic_bilinear(
     mosaic: NDArray[Any], red: tuple[int, int], start: int, stop: int, out: NDArray[Any], /
 ) -> None: ...
@@ -53,7 +52,9 @@ def mosaic_deepen(
     limits: tuple[float, float],
     /,
 ) -> None: ...
-def mosaic_cell_table(table: NDArray[np.int8], cells: NDArray[np.uint8], planes: NDArray[np.uint8], /) -> None: ...
+def mosaic_cell_table(
+    table: NDArray[np.int8], cells: NDArray[np.uint8], planes: NDArray[np.uint8], /
+) -> None: ...
 
 NET_PATCH_SIDE: int
 NET_STATE_STRIDE: int

@@ -9,7 +9,7 @@ from picosr.cli.console import report_error
 from picosr.errors import PicosrError, UsageError
 
 app = typer.Typer(
-    help="Enlarge images and video, and demosaic sensor data, with models made of table look-ups and additions.",
+    help="Enlarge images and video, and demosaic sensor data, with table look-ups and additions.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

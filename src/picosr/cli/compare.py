@@ -8,9 +8,20 @@ import typer
 
 from picosr.atomic import atomic_path, refuse_existing
 from picosr.cli.console import say
-from picosr.cli.selection import Jpeg, Models, Overwrite, Shrink, Threads, select_models
+from picosr.cli.selection import (
+    USUAL_MODELS,
+    Jpeg,
+    Models,
+    Overwrite,
+    Pattern,
+    Shrink,
+    TaskName,
+    Threads,
+    select_models,
+    select_protocol,
+    select_task,
+)
 from picosr.errors import InputError, UsageError
-from picosr.models.catalogue import DEFAULT_MODEL
 from picosr.models.model import Pixels
 
 if TYPE_CHECKING:
@@ -35,9 +46,7 @@ def _parse_crop(crop: str, picture: Pixels) -> "Box":
 
 
 def compare(
-    image: Annotated[
-        Path, typer.Argument(help="The ground truth, or with --no-truth the picture to enlarge.")
-    ],
+    image: Annotated[Path, typer.Argument(help="The ground truth, or with --no-truth the models' input.")],
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="FILE", help="A .png sheet or an .html page.")
     ],
@@ -53,19 +62,21 @@ def compare(
         ),
     ] = None,
     no_truth: Annotated[
-        bool, typer.Option("--no-truth", help="Enlarge the picture as it is, and give no scores.")
+        bool, typer.Option("--no-truth", help="Take the picture as the input, and give no scores.")
     ] = False,
+    task_name: TaskName = None,
     shrink: Shrink = "bicubic",
     jpeg: Jpeg = None,
+    pattern: Pattern = None,
     overwrite: Overwrite = False,
     threads: Threads = None,
 ) -> None:
     """Show what several models make of one picture.
 
-    The picture is shrunk, enlarged again and scored. Without -m, by bicubic and the default model.
+    The picture is shrunk or made a mosaic, restored, and scored. Without -m, by plain interpolation and the
+    default model.
     """
     from picosr.measure.datasets import display_name
-    from picosr.measure.protocol import Upscaling
     from picosr.media import read_pixels
     from picosr.report.comparison import Box, compare_with_truth, compare_without_truth, most_detailed
     from picosr.report.page import build_page
@@ -76,23 +87,26 @@ def compare(
     if output.exists() and image.exists() and output.samefile(image):
         raise UsageError(f"{output}: is the picture itself; name another file to write")
     refuse_existing(output, overwrite)
+    task = select_task(task_name, models)
     [(scale, chosen)] = select_models(
-        models or ["bicubic", DEFAULT_MODEL], None if scale is None else [scale]
+        models or USUAL_MODELS[task], None if scale is None else [scale]
     ).items()
-    protocol = Upscaling(scale, shrink, jpeg)
-    if no_truth and not protocol.standard:
+    protocol = select_protocol(task, scale, shrink, jpeg, pattern)
+    if no_truth and (shrink != "bicubic" or jpeg):
         raise UsageError("--shrink and --jpeg degrade a ground truth, so they do not go with --no-truth")
 
     picture = read_pixels(image)
+    if no_truth and task == "demosaic" and (picture.ndim == 3 or min(picture.shape) < 2):
+        raise InputError(f"{image}: --no-truth takes a mosaic: a grey image of at least 2x2 pixels")
     try:
         problem = None if no_truth else protocol.pose(picture)
     except InputError as error:
-        raise InputError(f"{image}: {error}; pass --no-truth to enlarge it as it is") from error
+        raise InputError(f"{image}: {error}; pass --no-truth to use it as it is") from error
     picture, growth = (problem.truth, 1) if problem else (picture, scale)
     if crop is not None:
         region = _parse_crop(crop, picture)
     elif suffix == ".png":
-        region = most_detailed(picture, _CROP_SIDE * scale // growth)
+        region = most_detailed(picture, _CROP_SIDE * max(2, scale) // growth)
     else:
         region = Box(0, 0, picture.shape[1], picture.shape[0])
     if region.width * region.height * growth**2 > _PANEL_PIXELS[suffix]:
@@ -101,7 +115,7 @@ def compare(
             f"{_PANEL_PIXELS[suffix] // 10**6} megapixels for {suffix}; choose a smaller part with --crop"
         )
 
-    title = f"{display_name(image)} at x{scale}" + ("" if protocol.standard else f" ({protocol.degradation})")
+    title = protocol.title(display_name(image))
     if problem:
         comparison = compare_with_truth(title, problem, region, protocol, chosen, threads)
     else:

@@ -1,8 +1,10 @@
 """What commands print: results on standard output, messages on standard error."""
 
 import json
+import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stderr
 
 
 def say(message: str) -> None:
@@ -16,6 +18,24 @@ def report_error(error: Exception) -> None:
         say(f"picosr: {error.filename}: {error.strerror}")
     else:
         say(f"picosr: {error}")
+
+
+@contextmanager
+def muting_libraries() -> Iterator[None]:
+    """Drop what C libraries print on standard error by themselves. Our own lines still get there."""
+    if sys.stderr is not sys.__stderr__:
+        yield
+        return
+    with (
+        os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace") as kept,
+        open(os.devnull, "wb") as nowhere,  # noqa: PTH123
+        redirect_stderr(kept),
+    ):
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(kept.fileno(), 2)
 
 
 def print_json(rows: Sequence[Mapping[str, object]]) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Option
 
+from picosr.cli.console import muting_libraries
 from picosr.cli.selection import Threads
 from picosr.errors import UsageError
 from picosr.media import formats
@@ -56,19 +57,29 @@ def _parse_gains(text: str) -> tuple[float, float, float] | Literal["auto"]:
 def demosaic(
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="INPUT...", help="Mosaics, dumps, camera files or folders; - is standard input."),
+        typer.Argument(
+            metavar="INPUT...", help="Mosaics, dumps, camera files or folders; - is standard input."
+        ),
     ],
     output: Annotated[
         str | None,
-        Option("-o", "--output", metavar="FILE|DIR", help="Default: beside each input; - is standard output."),
+        Option(
+            "-o", "--output", metavar="FILE|DIR", help="Default: beside each input; - is standard output."
+        ),
     ] = None,
     pattern: Annotated[
         str | None,
-        Option(metavar="RGGB", help="The top-left 2x2 cell, read by rows: RGGB (default), BGGR, GRBG or GBRG."),
+        Option(
+            metavar="RGGB", help="The top-left 2x2 cell, read by rows: RGGB (default), BGGR, GRBG or GBRG."
+        ),
     ] = None,
-    model: Annotated[str | None, Option("-m", "--model", metavar="MODEL", help="A name or a model file.")] = None,
+    model: Annotated[
+        str | None, Option("-m", "--model", metavar="MODEL", help="A name or a model file.")
+    ] = None,
     raw_size: Annotated[str | None, Option(metavar="WxH", help="Read headerless dumps of this size.")] = None,
-    bits: Annotated[int | None, Option(min=8, max=16, metavar="N", help="The bits in use in a sample.")] = None,
+    bits: Annotated[
+        int | None, Option(min=8, max=16, metavar="N", help="The bits in use in a sample.")
+    ] = None,
     byte_order: Annotated[ByteOrder | None, Option(help="Of a dump's 16-bit words. Default: little.")] = None,
     packed: Annotated[bool, Option("--packed", help="The dump is MIPI RAW10, RAW12 or RAW14.")] = False,
     black_level: Annotated[
@@ -80,7 +91,9 @@ def demosaic(
     gains: Annotated[
         str | None, Option(metavar="R,G,B", help="White balance, or auto. Default: the file's, or else auto.")
     ] = None,
-    exposure: Annotated[float | None, Option(min=-8, max=8, metavar="STOPS", help="Brighten or darken.")] = None,
+    exposure: Annotated[
+        float | None, Option(min=-8, max=8, metavar="STOPS", help="Brighten or darken.")
+    ] = None,
     linear: Annotated[bool, Option("--linear", help="Write linear light in 16 bits.")] = False,
     deep: Annotated[bool, Option("--deep", help="Write sRGB in 16 bits, not 8.")] = False,
     develop: Annotated[
@@ -92,9 +105,12 @@ def demosaic(
         ),
     ] = None,
     format: Annotated[
-        str | None, Option("-f", "--format", metavar="FORMAT", help="png, tif, jpg, ... Default: the input's, or png.")
+        str | None,
+        Option("-f", "--format", metavar="FORMAT", help="png, tif, jpg, ... Default: the input's, or png."),
     ] = None,
-    quality: Annotated[int | None, Option(min=1, max=100, metavar="Q", help="For JPEG, WebP and AVIF.")] = None,
+    quality: Annotated[
+        int | None, Option(min=1, max=100, metavar="Q", help="For JPEG, WebP and AVIF.")
+    ] = None,
     recursive: Annotated[bool, Option("-r", "--recursive", help="Take the folders below too.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")] = False,
     threads: Threads = None,
@@ -117,7 +133,9 @@ def demosaic(
         red_site(pattern)
     if exposure is not None and math.isnan(exposure):
         raise UsageError("--exposure is a number of stops, from -8 to 8")
-    developing = linear or deep or any(value is not None for value in (black_level, white_level, gains, exposure))
+    developing = (
+        linear or deep or any(value is not None for value in (black_level, white_level, gains, exposure))
+    )
     if developing and develop is False:
         raise UsageError("--no-develop keeps the samples as they are; leave out levels, gains and rendering")
     settings = Settings(
@@ -181,7 +199,9 @@ def _run(
 
     def suffix(source: Path) -> str:
         own = formats.BY_SUFFIX.get(source.suffix.lower())
-        return asked_suffix or {formats.TIFF: source.suffix, formats.PNM: ".ppm"}.get(own or formats.PNG, ".png")
+        return asked_suffix or {formats.TIFF: source.suffix, formats.PNM: ".ppm"}.get(
+            own or formats.PNG, ".png"
+        )
 
     def convert(work: Work) -> str:
         work.progress(0, 1)
@@ -190,7 +210,7 @@ def _run(
         )
 
     cores = thread_count(threads)
-    with unwinding_on_terminate(), warnings.catch_warnings():
+    with unwinding_on_terminate(), muting_libraries(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="PIL")  # its remarks on odd tags, several lines each
         if is_piped(inputs, output):
             source = sys.stdin.buffer if inputs == [PIPE] else Path(inputs[0])

@@ -8,7 +8,7 @@ from typing import Annotated, cast
 import typer
 
 from picosr.cli.console import print_json, print_table, say
-from picosr.cli.selection import Json, Models, Scales, select_models, trained_models
+from picosr.cli.selection import Json, Models, Scales, TaskName, select_models, select_task, trained_models
 from picosr.errors import UsageError
 from picosr.models.cost import DataType
 
@@ -16,6 +16,7 @@ from picosr.models.cost import DataType
 def energy(
     models: Models = None,
     scales: Scales = None,
+    task_name: TaskName = None,
     size: Annotated[str, typer.Option(metavar="WxH", help="The size of the output.")] = "1280x720",
     dtype: Annotated[
         str | None,
@@ -25,19 +26,21 @@ def energy(
 ) -> None:
     """Count a model's operations and estimate their energy.
 
-    The figures are for one plane. Without -m, it lists every model that has weights.
+    Upscaling is counted for one plane. Without -m, it lists every model of the task that has weights.
     """
     from picosr.measure.energy import estimate
     from picosr.report.rows import memory, with_prefix
 
     if not (sides := re.fullmatch(r"([1-9]\d{0,8})[xX]([1-9]\d{0,8})", size)):
         raise UsageError(f"--size takes a width and a height such as 1280x720, not {size!r}")
+    task = select_task(task_name, models)
     if models:
         chosen = [model for group in select_models(models, scales).values() for model in group]
     else:
-        chosen = [model for scale in scales or [2] for model in trained_models(scale)]
+        scales = scales or [2 if task == "upscale" else 1]
+        chosen = [model for scale in scales for model in trained_models(scale) if model.task == task]
         if not chosen:
-            raise UsageError("no model has that scale; see 'picosr models'")
+            raise UsageError(f"no {task} model has that scale; see 'picosr models'")
     rows = [estimate(model, (int(sides[1]), int(sides[2])), cast(DataType | None, dtype)) for model in chosen]
     if as_json:
         print_json([asdict(row) for row in rows])
@@ -73,4 +76,5 @@ def energy(
             for row in rows
         ),
     )
-    say(f"Both energies are estimates at 45 nm, for one plane of a {size} output.")
+    counted = "one plane" if task == "upscale" else "all three colours"
+    say(f"Both energies are estimates at 45 nm, for {counted} of a {size} output.")

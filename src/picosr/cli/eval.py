@@ -8,9 +8,22 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from picosr.cli.console import print_json, print_table, report_error
-from picosr.cli.selection import Jpeg, Json, Models, Overwrite, Scales, Shrink, Threads, select_models
+from picosr.cli.selection import (
+    USUAL_MODELS,
+    Jpeg,
+    Json,
+    Models,
+    Overwrite,
+    Pattern,
+    Scales,
+    Shrink,
+    TaskName,
+    Threads,
+    select_models,
+    select_protocol,
+    select_task,
+)
 from picosr.errors import InputError, UsageError
-from picosr.models.catalogue import DEFAULT_MODEL
 from picosr.models.model import Model
 
 if TYPE_CHECKING:
@@ -66,7 +79,7 @@ def _print_scores(rows: "Sequence[Row]") -> None:
         "model": [row["model"] for row in rows],
         "dataset": [row["dataset"] for row in rows],
         "image": [row["image"] or f"mean of {row['images']}" for row in rows],
-        "scale": [f"x{row['scale']}" for row in rows],
+        "scale": [f"x{row['scale']}" if row["scale"] > 1 else "" for row in rows],
         "PSNR": [number(row["psnr"], 2) for row in rows],
         "SSIM": [number(row["ssim"], 4) for row in rows],
         "published\nPSNR": [number(row["published_psnr"], 2) for row in rows],
@@ -83,8 +96,10 @@ def eval_(
     ],
     models: Models = None,
     scales: Scales = None,
+    task_name: TaskName = None,
     shrink: Shrink = "bicubic",
     jpeg: Jpeg = None,
+    pattern: Pattern = None,
     per_image: Annotated[bool, typer.Option("--per-image", help="Also list every image.")] = False,
     published: Annotated[
         bool, typer.Option("--published", help="Also list the papers' other methods.")
@@ -99,9 +114,8 @@ def eval_(
 ) -> None:
     """Score models by PSNR and SSIM, as papers do.
 
-    Without -m, it scores bicubic and the default model.
+    Without -m, it scores plain interpolation and the default model.
     """
-    from picosr.measure.protocol import Upscaling
     from picosr.report.plot import check_plot, energy_charts, save_plot
     from picosr.report.rows import json_safe, score_rows, write_csv
 
@@ -109,8 +123,10 @@ def eval_(
         raise UsageError("--json and --csv both print to standard output; choose one")
     if plot:
         check_plot(plot, overwrite)
-    chosen = select_models(models or ["bicubic", DEFAULT_MODEL], scales)
-    results, failed = score_folders(folders, {Upscaling(s, shrink, jpeg): chosen[s] for s in chosen}, threads)
+    task = select_task(task_name, models)
+    chosen = select_models(models or USUAL_MODELS[task], scales)
+    plan = {select_protocol(task, scale, shrink, jpeg, pattern): chosen[scale] for scale in chosen}
+    results, failed = score_folders(folders, plan, threads)
 
     rows = score_rows(results, per_image=per_image, published=published)
     if as_json:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from picosr.cli.console import print_json, print_table
-from picosr.models.catalogue import CATALOGUE, DEFAULT_MODEL
+from picosr.models.catalogue import CATALOGUE, DEFAULT_DEMOSAICER, DEFAULT_MODEL
 
 
 def models(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
@@ -24,7 +24,7 @@ def models(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
             e.name,
             e.task,
             " ".join(f"x{s}" for s in e.scales if e.trained(s)) or "no weights",
-            e.summary + (" (default)" if e.name == DEFAULT_MODEL else ""),
+            e.summary + (" (default)" if e.name in (DEFAULT_MODEL, DEFAULT_DEMOSAICER) else ""),
         )
         for e in CATALOGUE.values()
     ]

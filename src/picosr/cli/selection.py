@@ -2,14 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from picosr.cli.console import say
 from picosr.errors import UsageError
-from picosr.models.catalogue import CATALOGUE, load_model
-from picosr.models.model import Model
+from picosr.models.catalogue import CATALOGUE, DEFAULT_DEMOSAICER, DEFAULT_MODEL, load_model
+from picosr.models.model import Model, Task
+
+if TYPE_CHECKING:
+    from picosr.measure.protocol import Protocol
+
+USUAL_MODELS: dict[Task, list[str]] = {
+    "upscale": ["bicubic", DEFAULT_MODEL],
+    "demosaic": ["demosaic-bilinear", DEFAULT_DEMOSAICER],
+}
 
 Models = Annotated[
     list[str] | None,
@@ -27,6 +35,15 @@ Shrink = Annotated[
 Jpeg = Annotated[
     int | None, typer.Option(metavar="QUALITY", min=1, max=100, help="Compress the shrunk image as JPEG.")
 ]
+TaskName = Annotated[
+    str | None,
+    typer.Option(
+        "--task", metavar="TASK", help="upscale or demosaic. Default: that of the models, or upscale."
+    ),
+]
+Pattern = Annotated[
+    str | None, typer.Option(metavar="RGGB", help="For demosaicing: RGGB (standard), BGGR, GRBG or GBRG.")
+]
 Threads = Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: every core.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -35,6 +52,33 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 def trained_models(scale: int) -> list[Model]:
     """Every model of the catalogue that can run at `scale`."""
     return [load_model(e.name, scale) for e in CATALOGUE.values() if scale in e.scales and e.trained(scale)]
+
+
+def select_task(asked: str | None, names: Sequence[str] | None) -> Task:
+    """The one task that `--task` and all the models share."""
+    if asked is not None and asked not in USUAL_MODELS:
+        raise UsageError(f"unknown task '{asked}'; choose from {', '.join(USUAL_MODELS)}")
+    task = asked
+    for name in names or ():
+        own = (CATALOGUE[name] if name in CATALOGUE else load_model(name)).task
+        if task not in (None, own):
+            other = f"--task is {task}" if asked else f"the others {task}"
+            raise UsageError(f"{name} is a model for the task {own}, but {other}; take one task at a time")
+        task = own
+    return task or "upscale"
+
+
+def select_protocol(task: Task, scale: int, shrink: str, jpeg: int | None, pattern: str | None) -> "Protocol":
+    """Refuses the options of the other task."""
+    from picosr.measure.protocol import Demosaicing, Upscaling
+
+    if task == "upscale":
+        if pattern is not None:
+            raise UsageError("--pattern is for demosaicing; add --task demosaic, or leave it out")
+        return Upscaling(scale, shrink, jpeg)
+    if shrink != "bicubic" or jpeg:
+        raise UsageError("--shrink and --jpeg are for upscaling; leave them out of demosaicing")
+    return Demosaicing(pattern="RGGB" if pattern is None else pattern.upper())
 
 
 def select_models(names: Sequence[str], scales: Sequence[int] | None) -> dict[int, list[Model]]:

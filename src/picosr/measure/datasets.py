@@ -10,7 +10,10 @@ from picosr.media import list_images
 
 # The sets that papers report on, and how many images each has.
 STANDARD_SETS = {"Set5": 5, "Set14": 14, "BSD100": 100, "Urban100": 100, "Manga109": 109}
-_ALIASES = {name.lower(): name for name in STANDARD_SETS} | {"b100": "BSD100", "bsds100": "BSD100"}
+MOSAIC_SETS = {"Kodak": 24, "McMaster": 18}
+KNOWN_SETS = STANDARD_SETS | MOSAIC_SETS
+_ALIASES = {name.lower(): name for name in KNOWN_SETS}
+_ALIASES |= {"b100": "BSD100", "bsds100": "BSD100", "kodak24": "Kodak", "mcm": "McMaster"}
 
 # HR, DIV2K_valid_HR, GTmod12. The group is the prefix that the folder of shrunk images shares.
 _TRUTH_FOLDER = re.compile(r"(.+_|)(?:HR|GT|GTmod12)", re.IGNORECASE)
@@ -40,7 +43,7 @@ class Dataset:
     def standard_name(self) -> str | None:
         """The standard set that this is, going by its name and its number of images."""
         name = _ALIASES.get(self.name.lower())
-        return name if name and len(self.samples) == STANDARD_SETS[name] else None
+        return name if name and len(self.samples) == KNOWN_SETS[name] else None
 
 
 def _subfolders(folder: Path) -> list[Path]:

@@ -4,12 +4,17 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
 
 from picosr.errors import InputError, UsageError
 from picosr.measure.degrade import compress, crop_to_multiple, shrink
-from picosr.measure.scores import SSIM_WINDOW, luma, plane_psnr, plane_ssim
+from picosr.measure.scores import MOSAIC_SHAVE, SSIM_WINDOW, Plane, colour_psnr, luma, plane_psnr, plane_ssim
+from picosr.models.demosaic.bayer import mosaic_of, red_site, sites
 from picosr.models.filters import FILTERS
 from picosr.models.model import Model, Pixels
+from picosr.pipeline.demosaic import demosaic
 from picosr.pipeline.upscale import upscale
 
 
@@ -36,6 +41,10 @@ class Protocol(ABC):
     @abstractmethod
     def degradation(self) -> str:
         """How the input is made from the ground truth, in a word or two."""
+
+    @abstractmethod
+    def title(self, subject: str) -> str:
+        """A heading for scores on `subject`."""
 
     @property
     @abstractmethod
@@ -78,6 +87,9 @@ class Upscaling(Protocol):
     def degradation(self) -> str:
         return self.filter + (f", JPEG {self.jpeg}" if self.jpeg else "")
 
+    def title(self, subject: str) -> str:
+        return f"{subject} at x{self.scale}" + ("" if self.standard else f" ({self.degradation})")
+
     @property
     def standard(self) -> bool:
         return self.takes_supplied and self.jpeg is None
@@ -113,3 +125,58 @@ class Upscaling(Protocol):
 
     def preview(self, given: Pixels) -> Pixels:
         return upscale(given, self.scale, "nearest")
+
+
+@dataclass(frozen=True)
+class Demosaicing(Protocol):
+    """Keep one colour of each pixel, demosaic, and score all three channels within a shaved border."""
+
+    scale: int = 1
+    pattern: str = "RGGB"
+
+    def __post_init__(self) -> None:
+        red_site(self.pattern)
+
+    @property
+    def degradation(self) -> str:
+        return f"{self.pattern} mosaic"
+
+    def title(self, subject: str) -> str:
+        return f"{subject} ({self.degradation})"
+
+    @property
+    def standard(self) -> bool:
+        return self.pattern == "RGGB"
+
+    @property
+    def takes_supplied(self) -> bool:
+        return False
+
+    def pose(self, truth: Pixels, supplied: Pixels | None = None) -> Problem:
+        height, width = truth.shape[:2]
+        if min(height, width) < (least := 2 * MOSAIC_SHAVE + SSIM_WINDOW):
+            raise InputError(
+                f"{width}x{height} is too small to score demosaicing, which needs {least}x{least}"
+            )
+        colours = truth if truth.ndim == 3 else np.dstack([truth] * 3)
+
+        def planes(image: Pixels) -> list[Plane]:
+            kept = slice(MOSAIC_SHAVE, -MOSAIC_SHAVE)
+            return [image[kept, kept, colour].astype(np.float32) for colour in range(3)]
+
+        def score(answer: Pixels) -> Score:
+            return Score(
+                colour_psnr(colours, answer), fmean(map(plane_ssim, planes(colours), planes(answer)))
+            )
+
+        return Problem(mosaic_of(colours, self.pattern), colours, score)
+
+    def solve(self, model: Model, given: Pixels, threads: int | None) -> Pixels:
+        return demosaic(given, self.pattern, model, threads)
+
+    def preview(self, given: Pixels) -> Pixels:
+        """Each sample in its own colour."""
+        picture = np.zeros((*given.shape, 3), np.uint8)
+        for rows, columns, colour in sites(red_site(self.pattern)):
+            picture[rows, columns, colour] = given[rows, columns]
+        return picture

@@ -60,9 +60,9 @@ class Coding:
         down, across = (side // _PROBED_SIDE | 1 for side in mosaic.shape)  # odd, to meet every colour
         probed = mosaic[::down, ::across].astype(np.float64)
         for step in () if linear else _widened_steps(whole, white):
-            if np.abs(probed - np.rint(probed / step) * step).max() < (min(1, step / 4) if whole else step / 1000):
-                if high < 255.5 * step:
-                    return cls((codes * step).astype(np.float32), (min(0, low), max(255 * step, high)), whole)
+            error = np.abs(probed - np.rint(probed / step) * step).max()
+            if high < 255.5 * step and error < (min(1, step / 4) if whole else step / 1000):
+                return cls((codes * step).astype(np.float32), (min(0, low), max(255 * step, high)), whole)
         values = white * (codes / 255 if linear is False else srgb_decode(codes / 255))
         return cls(values.astype(np.float32), (min(0, low), white), whole)
 

@@ -64,7 +64,9 @@ def demosaic(
 
 def _checked(mosaic: NDArray[Any]) -> NDArray[Any]:
     if mosaic.dtype.kind != "f" and mosaic.dtype.type not in (np.uint8, np.uint16):
-        raise InputError(f"expected a mosaic of uint8, uint16 or floats, not {mosaic.dtype}; convert it first")
+        raise InputError(
+            f"expected a mosaic of uint8, uint16 or floats, not {mosaic.dtype}; convert it first"
+        )
     if mosaic.shape[2:] in ((3,), (4,)):
         raise InputError(f"an array of shape {mosaic.shape} is a colour image, not a mosaic, which is H x W")
     if mosaic.ndim < 2 or mosaic.shape[2:] not in ((), (1,)):
@@ -88,7 +90,16 @@ def _fill_deep(
         answer = np.empty((stop - start, width, 3), np.uint8)
         model.fill(codes, red, start, stop, answer)
         _native.mosaic_deepen(
-            mosaic, red, start, stop, out[start:stop], codes, answer, coding.values, coding.steps, coding.limits
+            mosaic,
+            red,
+            start,
+            stop,
+            out[start:stop],
+            codes,
+            answer,
+            coding.values,
+            coding.steps,
+            coding.limits,
         )
 
     for_each_chunk(encode, height, width, threads)

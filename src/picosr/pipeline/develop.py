@@ -64,18 +64,17 @@ def estimate_gains(capture: Capture) -> Gains:
     if not len(cells):
         return 1.0, 1.0, 1.0
     cells = cells[cells.max(1) >= _USABLE[0] * cells.max()]
-    ratios, grey = np.log(cells / cells[:, 1:2]), cells.mean(0)
+    ratios, grey = np.log(cells[:, 1:2] / cells), np.log(cells[:, 1].mean() / cells.mean(0))
     for spread in _NEARLY_GREY:
-        distances = np.square(ratios - np.log(grey / grey[1])).sum(1)
-        weights = np.exp(-0.5 * distances / spread**2)
-        if weights.mean() < 0.02:  # hardly anything is grey, so the mean is the better guess
+        weights = np.exp(-0.5 * np.square(ratios - grey).sum(1) / spread**2)
+        if weights.mean() < 0.02:  # hardly anything is grey, so the last guess is the better one
             break
-        grey = weights @ cells
-    return float(grey[1] / grey[0]), 1.0, float(grey[1] / grey[2])
+        grey = weights @ ratios / weights.sum()
+    return float(np.exp(grey[0])), 1.0, float(np.exp(grey[2]))
 
 
 def _balanced(capture: Capture, gains: Gains, threads: int | None) -> NDArray[np.uint16]:
-    """From black to white in 16 bits. Every colour clips where the first one does, so highlights stay white."""
+    """In 16 bits from black to white. Each colour clips where the first one does, so highlights are white."""
     out = np.empty(capture.mosaic.shape, np.uint16)
     for (rows, columns, colour), black in zip(sites(red_site(capture.pattern)), capture.blacks, strict=True):
         light = (np.arange(_FULL + 1) - black) * (gains[colour] / min(gains) / (capture.white - black))

@@ -152,9 +152,7 @@ def energy_charts(results: Sequence[Result]) -> list[Chart]:
         for row in published_scores(benchmark, protocol.scale):
             if picojoules := published_picojoules(row):
                 points.append(Point(row.method, picojoules, row.psnr[benchmark], published=True))
-        title = f"{dataset.name} at x{protocol.scale}" + (
-            "" if protocol.standard else f" ({protocol.degradation})"
-        )
+        title = protocol.title(dataset.name)
         x_label = "Estimated energy of the arithmetic, one 1280x720 plane (pJ)"
         charts.append(Chart(title, x_label, points, published_label="published, by the authors' own counts"))
     return charts

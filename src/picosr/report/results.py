@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from picosr.measure.datasets import STANDARD_SETS
+from picosr.measure.datasets import MOSAIC_SETS, STANDARD_SETS
 from picosr.measure.energy import Energy
 from picosr.measure.published import Published, PublishedTable, published_scores, published_tables
 from picosr.report.figures import Figures
@@ -31,7 +31,7 @@ counts, which [differ from ours](energy.md#against-the-papers). No figure here d
 | figures | meaning |
 | --- | --- |
 | measured | scored from the shipped weights by the command below |
-| recorded | scored once after training; these models ship no weights |
+| recorded | scored once: models that ship no weights, and other libraries' methods |
 | published | quoted from a paper, and not reproduced here |
 
 In brackets is our PSNR less the published one. This command writes the page, and fills the columns of each
@@ -40,6 +40,13 @@ standard set whose folder it is given:
 ```text
 {command}
 ```
+"""
+
+_DEMOSAICING = """\
+## Demosaicing
+
+Scores are over all three channels of an RGGB mosaic, by [its protocol](demosaicing.md#quality), and energies
+are for all three colours. `benchmarks/demosaic_peers.py` records other libraries' methods by the same code.
 """
 
 
@@ -130,6 +137,21 @@ def _every_model(figures: Sequence[Figures]) -> str:
     return text
 
 
+def _demosaicing(figures: Sequence[Figures]) -> str:
+    costs = ("picojoules", "table_bytes", "receptive_field")
+    header = ["method", "figures", *MOSAIC_SETS, *(_COSTS[field][0] for field in costs)]
+    rows = (
+        [
+            f"`{ours.model}`" if ours.energy else _plain(ours.model),
+            _plain(ours.origin),
+            *(_our_cell(ours, dataset) for dataset in MOSAIC_SETS),
+            *_cost_cells(ours.energy, costs),
+        ]
+        for ours in figures
+    )
+    return f"{_DEMOSAICING}\n{_table(header, rows)}"
+
+
 def _beside_published(table: PublishedTable, figures: Sequence[Figures]) -> str:
     datasets = [name for name in STANDARD_SETS if any(name in paper.psnr for paper in table.rows)]
     costs = [field for field in _COSTS if any(getattr(paper, field) for paper in table.rows)]
@@ -151,5 +173,8 @@ def _beside_published(table: PublishedTable, figures: Sequence[Figures]) -> str:
 
 def results_page(figures: Sequence[Figures], command: str) -> str:
     """The page for `figures`, which says that `command` writes it."""
+    demosaicers = [ours for ours in figures if ours.scale == 1]
+    figures = [ours for ours in figures if ours.scale > 1]
     sections = [_INTRODUCTION.format(command=command), _every_model(figures), _shortfalls(figures)]
+    sections += [_demosaicing(demosaicers)] if demosaicers else []
     return "\n".join(sections + [_beside_published(table, figures) for table in published_tables()])

@@ -93,8 +93,8 @@ class _Conversion:
             raise InputError(f"{self.source}: is one pixel high or wide, so it lacks a colour")
         if bits and mosaic.max() >= 2**bits:
             raise InputError(
-                f"{self.source}: holds samples up to {mosaic.max()}, above the {2**bits - 1} of --bits {bits}; "
-                "give the right depth, or 16 if they fill the top of their words"
+                f"{self.source}: holds samples up to {mosaic.max()}, above the {2**bits - 1} of "
+                f"--bits {bits}; give the right depth, or 16 if they fill the top of their words"
             )
         if bits and bits > 8 * mosaic.itemsize:
             raise InputError(f"{self.source}: has 8-bit samples, not the {bits} of --bits; leave that out")
@@ -129,7 +129,9 @@ class _Conversion:
 
     def _developed(self, capture: Capture) -> NDArray[Any]:
         settings = self.settings
-        capture = replace(capture, blacks=settings.blacks or capture.blacks, white=settings.white or capture.white)
+        capture = replace(
+            capture, blacks=settings.blacks or capture.blacks, white=settings.white or capture.white
+        )
         if max(capture.blacks) >= capture.white:
             raise InputError(
                 f"{self.source}: the black level, {max(capture.blacks)}, is not below the white level, "

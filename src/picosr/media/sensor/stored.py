@@ -18,8 +18,12 @@ def stored_mosaic(frame: Frame) -> NDArray[Any]:
     pixels = np.concatenate(list(replace(frame, metadata=replace(frame.metadata, orientation=1)).bands()))
     if colours == 4 or (pixels[..., 1:colours] != pixels[..., :1]).any():
         raise InputError(f"{frame.path}: is a colour image, not a mosaic, which has one sample a pixel")
-    if frame.layout.alpha and pixels[..., -1].min() < (1 if frame.layout.bits == 32 else 2**frame.layout.bits - 1):
-        raise InputError(f"{frame.path}: has transparent pixels, which a mosaic cannot; save it without alpha")
+    if frame.layout.alpha and pixels[..., -1].min() < (
+        1 if frame.layout.bits == 32 else 2**frame.layout.bits - 1
+    ):
+        raise InputError(
+            f"{frame.path}: has transparent pixels, which a mosaic cannot; save it without alpha"
+        )
     return np.ascontiguousarray(pixels[..., 0])
 
 

@@ -22,9 +22,7 @@ def red_site(pattern: str) -> Site:
 
 def sites(red: Site) -> list[tuple[slice, slice, int]]:
     """The rows, the columns and the colour of a mosaic's red, two green and blue samples, in that order."""
-    return [
-        (slice(red[0] ^ y, None, 2), slice(red[1] ^ x, None, 2), y + x) for y in (0, 1) for x in (0, 1)
-    ]
+    return [(slice(red[0] ^ y, None, 2), slice(red[1] ^ x, None, 2), y + x) for y in (0, 1) for x in (0, 1)]
 
 
 def mosaic_of(image: NDArray[Any], pattern: str = "RGGB") -> NDArray[Any]:

@@ -79,7 +79,7 @@ class PlaneTables(_TableDemosaicer):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CellTables(_TableDemosaicer):
-    """One table maps each cell to its colours, which is Baseline-B. MuLUT then refines each colour's plane."""
+    """One table maps each cell to its colours, which is Baseline-B. MuLUT then refines each colour."""
 
     family: ClassVar[str] = "lut-cells"
 
