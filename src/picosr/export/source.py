@@ -43,7 +43,7 @@ _TASKS = {
         step=2,
         colours="3",
         formats={"RGGB": 1, "GRBG": 5, "GBRG": 9, "BGGR": 13},
-        about_formats="The top-left cell of a mosaic of bytes, at least 2 x 2. The output is interleaved RGB.",
+        about_formats="The top-left cell of a mosaic of bytes, at least 2 x 2. The output is RGB.",
         files="PGM",
         usage="RGGB|GRBG|GBRG|BGGR < mosaic.pgm > colour.ppm",
     ),
@@ -83,14 +83,15 @@ def _array(key: str, array: NDArray[Any]) -> str:
 def header(model: Model, form: CForm, name: str) -> str:
     task, macro = _TASKS[model.task], name.upper()
     step = task.step
-    formats = "".join(f"\n#define {macro}_{key} {value}" for key, value in task.formats.items())
+    formats = "\n#define ".join(f"{macro}_{key} {value}" for key, value in task.formats.items())
     rows = f"({step**2} * channels + {(step * model.scale) ** 2} * {task.colours}) * span"
     return _banner(model) + _fill(
         "model.h",
         name,
         scale=model.scale,
         delay=step * form.lag + step - 1,
-        formats=f"/* Formats. {task.about_formats} */{formats}",
+        about_formats=task.about_formats,
+        formats=formats,
         # A mosaic's cells may overhang it at both ends.
         span=f"(width) / {step} + {step - 1 + 2 * form.margin}" if step > 1 or form.margin else "width",
         bytes=f"{_STREAM_BYTES} + {rows} + \\\n    {form.memory}",

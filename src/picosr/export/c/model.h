@@ -15,7 +15,8 @@ extern "C" {
 /* An input row's result can be pulled once this many more rows are in, or the last one is. */
 #define MODEL_DELAY $delay
 
-$formats
+/* Formats. $about_formats */
+#define $formats
 
 /* The bytes of buffer for input rows of up to `width` pixels. A constant expression, if its arguments are. */
 #define MODEL_BUFFER_SIZE(width, format) MODEL_BYTES((size_t)($span), (size_t)((format) % 4))
