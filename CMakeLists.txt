@@ -43,7 +43,7 @@ if(processor MATCHES "^(x86_64|AMD64|amd64)$")
       set_source_files_properties(${avx512} native/dispatch.cpp PROPERTIES COMPILE_DEFINITIONS PICOSR_SIMDE)
     else()
       set_source_files_properties(${avx512} PROPERTIES COMPILE_OPTIONS
-        "-mfma;-mavx512f;-mavx512bw;-mavx512dq;-mavx512vl;-mavx512vbmi")
+        "-mfma;-mavx512f;-mavx512bw;-mavx512dq;-mavx512vl;-mavx512vbmi;-mavx512vnni")
     endif()
   endif()
 elseif(processor MATCHES "^(aarch64|arm64|ARM64)$")

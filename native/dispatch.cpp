@@ -50,8 +50,8 @@ bool cpuid_has(int leaf, int reg, unsigned bits) {
 }
 // FMA and OSXSAVE; the system saves the YMM registers; AVX2.
 bool has_avx2() { return cpuid_has(1, 2, 0x08001000) && (_xgetbv(0) & 6) == 6 && cpuid_has(7, 1, 0x20); }
-// The system saves the ZMM registers; F, DQ, BW and VL; VBMI.
-bool has_avx512() { return (_xgetbv(0) & 0xe6) == 0xe6 && cpuid_has(7, 1, 0xc0030000) && cpuid_has(7, 2, 2); }
+// The system saves the ZMM registers; F, DQ, BW and VL; VBMI and VNNI.
+bool has_avx512() { return (_xgetbv(0) & 0xe6) == 0xe6 && cpuid_has(7, 1, 0xc0030000) && cpuid_has(7, 2, 0x802); }
 #else
 bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 bool has_avx512() {
@@ -59,7 +59,7 @@ bool has_avx512() {
     return true;
 #endif
     return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-           __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi");
+           __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vnni");
 }
 #endif
 #endif
