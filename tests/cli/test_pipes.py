@@ -70,3 +70,9 @@ def test_a_terminal_is_not_sent_an_image(pipe, monkeypatch):
         2,
         "picosr: standard output is a terminal; redirect it, or name a file with -o\n",
     )
+
+
+@pytest.mark.parametrize("data", [b"", b"\0\0\0\x18ftypmp42"])
+def test_a_video_on_standard_input_must_be_y4m(pipe, data):
+    status, _, err = pipe(data, "-", "-o", "b.mp4")
+    assert (status, err.startswith("picosr: standard input: is not a Y4M stream")) == (1, True)

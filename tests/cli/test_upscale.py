@@ -142,6 +142,8 @@ def test_a_file_is_replaced_only_with_overwrite(upscale):
         (["a.png", "-f", "xyz"], 2, "cannot be written as 'xyz'"),
         (["a.png", "-o", "b.xyz"], 2, "cannot be written as 'xyz'"),
         (["a.png", "-f", "mp4"], 2, "not a format for an image"),
+        (["a.png", "--crf", "9"], 2, "are for videos"),
+        (["clip.mp4", "--quality", "9"], 2, "is for images"),
         (["a.png", "-f", "jpg", "-o", "b.png"], 2, "does not match"),
         (["a.png", "cut.png", "-o", "b.png"], 2, "several inputs"),
         (["a.png", "-"], 2, "one file at a time"),
@@ -189,7 +191,10 @@ def test_a_full_disk_leaves_no_partial_file(upscale, suffix):
         text=True,
     )
     assert (result.returncode, names()) == (1, ["a.png"])
-    assert result.stderr == f"picosr: a_x16.{suffix}: cannot be written (File too large)\n"
+    assert (
+        result.stderr
+        == f"picosr: a_x16.{suffix}: cannot be written (File too large); name another place with -o\n"
+    )
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from picosr.pipeline.resample import resample
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Sharpener(Model):
-    """A stand-in for a trained model: it is not linear, it reads its whole border, and it makes white 254."""
+    """A stand-in for a trained model: it is not linear, mixes the colours and makes white 254."""
 
     @property
     def border(self):
@@ -22,7 +22,7 @@ class Sharpener(Model):
         padded = np.pad(image, ((5, 5), (5, 5), (0, 0)), "edge")[start : stop + 10].astype(np.float32)
         height, width = padded.shape[:2]
         around = sum(np.roll(padded, shift, axis) for shift in (-3, -1, 1, 3) for axis in (0, 1)) / 8
-        sharp = padded + np.clip((padded - around) / 4, -12, 12)
+        sharp = padded + np.clip((padded - around).mean(axis=2, keepdims=True) / 4, -12, 12)
         enlarged = resample(sharp, (width * self.scale, height * self.scale), "bicubic", 1)
         cut = slice(5 * self.scale, -5 * self.scale)
         out[...] = np.rint(enlarged[cut, cut]).clip(1, 254)

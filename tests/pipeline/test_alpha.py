@@ -53,3 +53,11 @@ def test_clear_stays_clear_and_opaque_stays_opaque(sharpener, scale):
 def test_nearest_repeats_every_channel(noise):
     image = noise(9, 7, 4)
     np.testing.assert_array_equal(picosr.upscale(image, 3, "nearest"), image.repeat(3, 0).repeat(3, 1))
+
+
+@pytest.mark.parametrize("scale", [1.5, 2])
+def test_float_colours_past_one_leave_alpha_as_it_would_be(sharpener, scale):
+    plain = logo(0) / np.float32(255)
+    bright, expected = (picosr.upscale(plain * (gain, -gain, gain, 1), scale, sharpener) for gain in (8, 0))
+    np.testing.assert_array_equal(bright[..., 3], expected[..., 3])
+    assert (bright[..., 3].min(), bright[..., 3].max()) == (0, 1)

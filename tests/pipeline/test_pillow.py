@@ -42,3 +42,11 @@ def test_a_turned_photo_comes_back_upright_with_its_profile_and_print_size(noise
         out = picosr.upscale(image, 2, "nearest")
         np.testing.assert_array_equal(np.asarray(out)[::2, ::2], np.asarray(ImageOps.exif_transpose(image)))
     assert out.info == {"icc_profile": b"icc", "dpi": (300, 200)}
+
+
+def test_an_inks_edges_stay_off_the_other_plates(sharpener, noise):
+    inks = np.full((8, 8, 4), 40, np.uint8)
+    inks[..., 1] = noise(8, 8)
+    out = np.asarray(picosr.upscale(Image.frombytes("CMYK", (8, 8), inks.tobytes()), 2, sharpener))
+    assert (out[..., [0, 2, 3]] == 40).all()
+    np.testing.assert_array_equal(out[..., 1], picosr.upscale(inks[..., 1], 2, sharpener))

@@ -1,6 +1,5 @@
-"""What `picosr upscale` does with its options: naming results, and sending each file to its converter."""
+"""What `picosr upscale` does with its options: sending each file to its converter."""
 
-import re
 import sys
 import warnings
 from collections.abc import Callable
@@ -14,21 +13,14 @@ from picosr.cli.batch import Progress, Work, progress_bar, run_batch, unwinding_
 from picosr.cli.console import say
 from picosr.cli.outputs import Naming, names_a_folder, plan_batch
 from picosr.cli.pipes import PIPE, is_piped, run_piped
-from picosr.errors import PicosrError, UsageError
+from picosr.cli.sizes import ANY_TAG, made_from, size_tag
+from picosr.errors import UsageError
 from picosr.media import formats, video
 from picosr.media.folders import is_image
 from picosr.models.catalogue import DEFAULT_MODEL
 from picosr.models.model import Model
 from picosr.pipeline.bands import thread_count
-from picosr.pipeline.plan import WantedSize, check_request, make_plan, own_scale, target_size
-
-_ANY_TAG = r"_(?:x\d+(?:\.\d+)?|\d+x\d+|[wh]\d+)"
-
-
-def parse_size(text: str) -> WantedSize:
-    if not (found := re.fullmatch(r"(\d{0,9})[xX\u00d7](\d{0,9})", text)) or not any(found.groups()):
-        raise UsageError(f"--size is WxH, such as 3840x2160, 3840x or x2160, not '{text}'")
-    return int(found[1]) if found[1] else None, int(found[2]) if found[2] else None
+from picosr.pipeline.plan import WantedSize, check_request, make_plan, own_scale
 
 
 def _is_video(path: Path) -> bool:
@@ -40,19 +32,6 @@ def _is_video(path: Path) -> bool:
 def _is_wanted(path: Path) -> bool:
     """Pictures that cannot be read are taken too, so that each is named."""
     return is_image(path) or _is_video(path) or path.suffix.lower() in formats.UNREADABLE_SUFFIXES
-
-
-def _made_from(result: Path, source: Path, tag: str) -> bool:
-    """False for a picture of someone's own that merely has a result's name: its size does not fit the tag."""
-    from picosr.media.still.read import open_still
-
-    try:
-        old, new = (open_still(path).frames[0].layout.size for path in (source, result))
-    except (PicosrError, OSError):
-        return True
-    if tag[1] == "x":
-        return new == target_size(old, float(tag[2:]), None)
-    return tag[1:] in (f"w{new[0]}", f"h{new[1]}", f"{new[0]}x{new[1]}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,9 +56,10 @@ class Enlargement:
             if is_piped(inputs, output):
                 self._run_piped(inputs[0], None if output in (None, PIPE) else Path(output), cores)
                 return 0
-            naming = Naming(_is_wanted, self._suffix, self._tag(), _ANY_TAG, _made_from)
+            tag = size_tag(self.scale or own_scale(self.model), self.size)
+            naming = Naming(_is_wanted, self._suffix, tag, ANY_TAG, made_from)
             batch = plan_batch(inputs, output, naming, recursive=recursive, overwrite=self.overwrite)
-            if batch.single and batch.jobs and self.format:
+            if batch.single and batch.jobs:
                 self._refuse_other_kind(_is_video(batch.jobs[0].source))
             return run_batch(batch, self._convert, overwrite=self.overwrite, threads=cores, alone=_is_video)
 
@@ -95,16 +75,15 @@ class Enlargement:
                 raise UsageError(f"-f {self.format[1:]} does not match the suffix of {output}; leave one out")
 
     def _refuse_other_kind(self, is_video: bool) -> None:
+        """A folder may hold both kinds, but an option that cannot apply to the only input is a mistake."""
+        if is_video and self.quality is not None:
+            raise UsageError("--quality is for images; a video takes --crf")
+        if not is_video and (self.codec or self.crf is not None):
+            raise UsageError("--codec and --crf are for videos; an image takes -f and --quality")
         if self.format and is_video == (self.format in formats.BY_SUFFIX):
             raise UsageError(
                 f"-f {self.format[1:]} is not a format for {'a video' if is_video else 'an image'}"
             )
-
-    def _tag(self) -> str:
-        if not self.size:
-            return f"_x{self.scale or own_scale(self.model):.10g}"
-        width, height = self.size
-        return f"_{width}x{height}" if width and height else f"_w{width}" if width else f"_h{height}"
 
     def _suffix(self, source: Path) -> str:
         is_video = _is_video(source)
@@ -166,10 +145,12 @@ class Enlargement:
     def _run_piped(self, name: str, target: Path | None, threads: int) -> None:
         """Y4M flows straight through. Everything else needs a file at each end."""
         source = cast(BufferedReader, sys.stdin.buffer) if name == PIPE else Path(name)
-        # A pipe may hold a single byte so far, and no image format starts with this one.
-        is_video = (
-            _is_video(source) if isinstance(source, Path) else source.peek(1)[:1] == video.Y4M_SIGNATURE[:1]
-        )
+        if isinstance(source, Path):
+            is_video = _is_video(source)
+        else:  # a pipe may hold a single byte so far, and no image format starts with Y4M's
+            is_video = source.peek(1)[:1] == video.Y4M_SIGNATURE[:1] or bool(
+                target and video.is_video(target)
+            )
         self._refuse_other_kind(is_video)
         if not is_video or (isinstance(source, Path) and self.format not in (None, ".y4m")):
             run_piped(source, target, self._suffix, self._convert, threads)

@@ -62,7 +62,8 @@ def upscale(
     ] = MAX_PIXELS,
 ) -> None:
     """Enlarge images, videos, or whole folders of them."""
-    from picosr.cli.enlargement import Enlargement, parse_size
+    from picosr.cli.enlargement import Enlargement
+    from picosr.cli.sizes import parse_size
     from picosr.pipeline.plan import resolve_model
 
     enlargement = Enlargement(

@@ -1,5 +1,6 @@
 """16-bit and float images through an 8-bit model: its detail on top of a full-precision interpolation."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -26,15 +27,30 @@ class Levels:
 
     black: float
     white: float
+    opaque: float | None = None
+    """The top of alpha's range, if that is not `white`."""
+
+    @property
+    def of_alpha(self) -> "Levels":
+        return Levels(0, self.opaque or self.white)
 
     @classmethod
-    def spanning(cls, dtype: np.dtype[Any], low: float, high: float) -> Self:
-        """For samples from `low` to `high`: 0 to 1 for floats, widened to hold them, or the bits in use."""
-        if dtype.kind != "f":
+    def spanning(cls, bands: Iterable[NDArray[Any]], alpha: bool, name: str = "the image") -> Self:
+        """For uint16, the bits in use. For floats, 0 to 1, widened to hold every sample."""
+        low, high, most_alpha = 0.0, 1.0, 1.0
+        for band in bands:
+            high = np.maximum(high, band.max())
+            if band.dtype.kind == "f":
+                low = np.minimum(low, band.min())
+                most_alpha = max(most_alpha, float(band[..., -1].max())) if alpha else 1.0
+            elif high >= 2**15:
+                break  # every bit is in use
+        if band.dtype.kind != "f":
             return cls(0, 2 ** max(8, int(high).bit_length()) - 1)
         if not (np.isfinite(low) and np.isfinite(high)):
-            raise InputError("the image holds NaN or infinite values; replace them first")
-        return cls(min(0.0, float(low)), max(1.0, float(high)))
+            raise InputError(f"{name} holds NaN or infinite values; replace them first")
+        # A render's colours go far past 1 while its alpha does not. Floats from 0 to 255 share one range.
+        return cls(float(low), float(high), most_alpha if most_alpha < 2 else None)
 
 
 def _detail_weight(steps: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -50,7 +50,7 @@ class ModelPass:
         inputs, top = self._inputs(rows), self.needs(rows).start
         local, levels = range(inputs.start - top, inputs.stop - top), self.samples.levels
 
-        def enlarge(planes: Array) -> Array:
+        def enlarge(planes: Array, levels: Levels | None) -> Array:
             if levels:
                 return run_deep(self.model, planes, threads, local, levels)
             return run_model(self.model, planes, threads, local)
@@ -59,10 +59,13 @@ class ModelPass:
         alpha = np.ascontiguousarray(window[..., -1]) if self.samples.alpha else None
         if alpha is not None and self.model.border:
             colour = fill_hidden(colour, alpha, self._reach)
-        # Of four inks, the model takes cyan, magenta and yellow as a colour image and black as a grey one.
-        parts = [enlarge(colour[..., first : first + 3]) for first in range(0, colour.shape[2], 3)]
+        # Inks go one by one: a model that works on luma would put an ink's edges on the other plates too.
+        parts = [
+            enlarge(part, levels) for part in (np.dsplit(colour, 4) if colour.shape[2] == 4 else [colour])
+        ]
         if alpha is not None:
-            parts.append(enlarge_alpha(alpha, local, self.model.scale, enlarge))
+            run = partial(enlarge, levels=levels and levels.of_alpha)
+            parts.append(enlarge_alpha(alpha, local, self.model.scale, run))
         skip = rows.start - inputs.start * self.model.scale
         return _interleave([part[skip : skip + len(rows)] for part in parts])
 
@@ -99,6 +102,8 @@ class Resize:
         )
         out = resample_weighted(window, resize) if self.samples.alpha else resize(window)
         if levels or self.samples.alpha:
-            low, high = (levels.black, levels.white) if levels else (0, 255)
-            out.clip(low, high, out=out)
+            levels = levels or Levels(0, 255)
+            out.clip(levels.black, levels.white, out=out)
+            if self.samples.alpha and levels != levels.of_alpha:
+                out[..., -1].clip(0, levels.of_alpha.white, out=out[..., -1])
         return out if out.dtype == window.dtype else np.rint(out, out=out).astype(window.dtype)

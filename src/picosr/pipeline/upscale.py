@@ -67,11 +67,10 @@ def _check_array(image: NDArray[Any]) -> None:
         raise InputError(f"the array is empty: its shape is {image.shape}")
 
 
-def _levels(image: NDArray[Any], bits: int | None) -> Levels:
-    high = image.max()
+def _levels(image: NDArray[Any], alpha: bool, bits: int | None) -> Levels:
     if bits is None:
-        return Levels.spanning(image.dtype, image.min(), high)
-    if high >= 2**bits:
+        return Levels.spanning([image], alpha)
+    if (high := image.max()) >= 2**bits:
         raise InputError(f"the array holds {high}, which does not fit in {bits} bits")
     return Levels(0, 2**bits - 1)
 
@@ -81,7 +80,7 @@ def _enlarge(plan: Plan, image: NDArray[Any], alpha: bool, bits: int | None, thr
         raise UsageError(f"bits={bits!r} does not suit {image.dtype}; it is from 8 to 16, for uint16")
     if image.dtype != np.uint8:
         native = image.astype(np.float32 if image.dtype.kind == "f" else np.uint16, copy=False)
-        out = run_plan(plan, native, Samples(alpha, _levels(native, bits)), threads)
+        out = run_plan(plan, native, Samples(alpha, _levels(native, alpha, bits)), threads)
         return out.astype(image.dtype, copy=False)
     if image.shape[2] in (1, 3) and len(plan.passes) == 1 and plan.enlarged == plan.size:
         return run_model(plan.passes[0], image, threads)

@@ -84,3 +84,19 @@ def test_depth_is_rounded_where_it_must_be(enlarge, shown):
     tifffile.imwrite("float.tif", (ramp / 65535).astype(np.float32))
     assert "rounded to 16 bits" in enlarge("float.tif", "out.png")[0]
     np.testing.assert_array_equal(shown("out.png", step=2), ramp)
+
+
+@pytest.mark.parametrize(("white", "opaque"), [(8, 1), (255, 255)])
+def test_floats_that_are_scaled_to_fit_keep_their_alpha(enlarge, shown, white, opaque):
+    pixels = np.float32([[[white, 0, 0, opaque], [0, white / 5, 0, opaque / 5]]])
+    tifffile.imwrite("in.tif", pixels, photometric="rgb", extrasamples=[2])
+    enlarge("in.tif", "out.webp", quality=100)
+    assert shown("out.webp", step=2).tolist() == [[[255, 0, 0, 255], [0, 51, 0, 51]]]
+
+
+@pytest.mark.parametrize("length", [60_000, 60_001])
+def test_xmp_that_jpeg_cannot_hold_is_said_to_be_left_out(enlarge, photo, length):
+    Image.fromarray(photo).save("in.webp", xmp=b"x" * length)
+    notes = enlarge("in.webp", "out.jpg")
+    with Image.open("out.jpg") as out:
+        assert (len(out.info.get("xmp", b"")), len(notes)) == ((length, 0) if length == 60_000 else (0, 1))

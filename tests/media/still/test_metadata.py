@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps, IptcImagePlugin, PngImagePlugin
@@ -148,6 +149,12 @@ def test_dpi_with_no_exif_follows_the_size(enlarge, photo, suffix):
         assert out.info["dpi"] == pytest.approx((450, 200), abs=0.1)
 
 
+def test_a_senseless_dpi_does_not_stop_the_picture(enlarge, shown, photo):
+    Image.fromarray(photo).save("in.bmp", dpi=(1e8, 1e8))
+    enlarge("in.bmp", "out.bmp")
+    np.testing.assert_array_equal(shown("out.bmp", step=2), photo)
+
+
 def test_a_side_past_16_bits_fits_its_exif_tag():
     exif = Image.Exif()
     exif.load(resized_exif(camera_exif().tobytes()[6:], (70000, 9), (Fraction(3, 2), Fraction(2)), False))
@@ -161,4 +168,25 @@ def test_damaged_exif_is_dropped_or_made_upright(length, damage):
     for place, value in damage:
         block[place] = value
     out = resized_exif(bytes(block[:length]), (9, 9), (Fraction(2), Fraction(2)), True)
-    assert out is None or (orientation_of(out) == 1 and len(out) <= length)
+    assert out is None or (orientation_of(out) == 1 and len(out) <= length and out[:8] == block[:8])
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_text_outside_ascii_keeps_its_bytes(enlarge, photo, suffix):
+    exif = Image.Exif()
+    exif.update({Base.Copyright: "© Zoë 桜".encode(), Base.Artist: "Zoë".encode("latin-1")})
+    Image.fromarray(photo).save("in.jpg", exif=exif)
+    enlarge("in.jpg", "between.tif")
+    enlarge("between.tif", f"out.{suffix}")
+    with Image.open(f"out.{suffix}") as out:
+        assert {tag: out.getexif()[tag].encode("latin-1") for tag in exif} == dict(exif)
+
+
+@pytest.mark.parametrize(
+    ("options", "kept"), [({}, ""), ({"ome": True}, ""), ({"description": "Harbour"}, "Harbour")]
+)
+def test_a_description_that_states_the_old_size_is_left_out(enlarge, photo, options, kept):
+    tifffile.imwrite("in.tif", photo, **options)
+    enlarge("in.tif", "out.tif")
+    with tifffile.TiffFile("out.tif") as out:
+        assert (out.pages[0].description, out.series[0].shape) == (kept, (64, 96, 3))

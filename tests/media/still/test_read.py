@@ -129,11 +129,13 @@ def test_a_truncated_file_is_named_and_leaves_nothing(enlarge, tmp_path, suffix,
         ("u1", {"compression": "lzma"}, "compression 34925"),
         ("u1", {"photometric": "ycbcr"}, "plain YCbCr"),
         ("u1", {"photometric": "cielab"}, "8-bit Lab"),
+        ("u1", {"photometric": "minisblack", "extrasamples": [0]}, "not marked as alpha"),
         ("u2", {"extratags": [(50706, "B", 4, (1, 4, 0, 0))]}, "camera raw file"),
     ],
 )
 def test_a_tiff_that_cannot_be_shown_is_refused_by_its_cause(dtype, options, cause):
-    tifffile.imwrite("in.tif", np.zeros((5, 5, 3), dtype), **{"photometric": "rgb", **options})
+    shape = 5, 5, 2 if "extrasamples" in options else 3
+    tifffile.imwrite("in.tif", np.zeros(shape, dtype), **{"photometric": "rgb", **options})
     with pytest.raises(InputError, match=cause):
         read_pixels("in.tif")
 
@@ -171,6 +173,12 @@ def test_past_the_pixel_limit_the_header_alone_is_refused(enlarge, photo, suffix
         InputError, match="3,600,000,000 pixels, past the limit of 2,000,000,000; --max-pixels"
     ):
         enlarge(f"in.{suffix}", "out.png")
+
+
+def test_so_is_a_result_past_it_before_the_input_is_decoded(enlarge):
+    Path("in.pgm").write_bytes(b"P5 30000 30000 255 ")
+    with pytest.raises(InputError, match="enlarged, it would have 3,600,000,000 pixels"):
+        enlarge("in.pgm", "out.png")
 
 
 @pytest.mark.parametrize("quality", [30, 50, 75, 92, 98])

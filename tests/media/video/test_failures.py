@@ -107,15 +107,16 @@ def test_an_interrupt_leaves_nothing(clip, convert, tmp_path):
     assert list(tmp_path.iterdir()) == [source]
 
 
-def test_a_failed_write_is_one_line_and_leaves_nothing(noisy, convert, tmp_path):
+@pytest.mark.parametrize(("name", "crf"), [("out.mp4", 0), ("out.y4m", None)])
+def test_a_failed_write_is_one_line_and_leaves_nothing(noisy, convert, tmp_path, name, crf):
     resource = pytest.importorskip("resource")
     source, limits = noisy("in.mp4"), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (8000, limits[1]))
     try:
         with pytest.raises(
-            InputError, match=r"out\.mp4: cannot be written \(File too large\); check the disk"
+            InputError, match=rf"{name}: cannot be written \(File too large\); name another place"
         ):
-            convert(source, crf=0)
+            convert(source, name, crf=crf)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert list(tmp_path.iterdir()) == [source]

@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from picosr.media.video import mux
+from picosr.media.video import encode
 from picosr.media.video.frames import siting_of
 
 # The name, then what its result must have: frames, size, pixel format and matrix.
@@ -24,12 +24,12 @@ SAMPLES = [
 
 @pytest.fixture(autouse=True)
 def _quickest_presets(monkeypatch):
-    options = mux.encoder_options
+    options = encode.encoder_options
 
     def quickest(codec, *rest):
         return options(codec, *rest) | ({"cpu-used": "8"} if codec.name == "vp9" else {"preset": "ultrafast"})
 
-    monkeypatch.setattr(mux, "encoder_options", quickest)
+    monkeypatch.setattr(encode, "encoder_options", quickest)
 
 
 def test_the_list_is_complete(data):

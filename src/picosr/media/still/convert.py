@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
 
-from picosr.atomic import refuse_existing
-from picosr.errors import InputError, PicosrError
+from picosr.errors import PicosrError
 from picosr.media.formats import AVIF, BMP, BY_SUFFIX, MAX_PIXELS, WEBP, format_for, format_of
 from picosr.media.still.fit import fit, holds, refuse_frames
 from picosr.media.still.frame import Frame, Page, Still
 from picosr.media.still.read import is_avif_sequence, open_still, refuse_oversize
 from picosr.media.still.write import write_still
+from picosr.media.target import check_target
 from picosr.models.catalogue import CATALOGUE, DEFAULT_MODEL, ModelLike
 from picosr.pipeline.bands import thread_count
-from picosr.pipeline.plan import Plan, WantedSize, make_plan
+from picosr.pipeline.plan import Plan, WantedSize, check_request, make_plan, own_scale
 from picosr.pipeline.stages import Array, Samples
 from picosr.pipeline.stream import stream_plan
 
@@ -81,10 +81,9 @@ def upscale_still(
     """Enlarge every frame of `source` by streaming. `progress` is told the rows done and their total."""
     source, target = Path(source), Path(target)
     format, cores = format_for(target), thread_count(threads)
-    if target.exists() and source.exists() and target.samefile(source):
-        raise InputError(f"{target}: is the input; name another file to write")
-    refuse_existing(target, overwrite)
-    still = open_still(source, max_pixels)
+    check_request(scale, size)
+    check_target(target, source, overwrite)
+    still = open_still(source, max_pixels, 1 if size else scale or own_scale(model))
     refuse_frames(still, format)
     model = suited_model(still) if model is None else model
     plans = [make_plan(frame.layout.size, scale, size, model) for frame in still.frames]

@@ -1,6 +1,7 @@
 """Bringing an EXIF block up to date.
 
-It is edited in place: writing it out afresh would move the maker's notes, which hold absolute offsets.
+It is edited in place. Pillow would write it out afresh, which moves the maker's notes with their absolute
+offsets, and turns text outside ASCII into question marks.
 """
 
 import struct
@@ -114,4 +115,4 @@ def resized_exif(exif: bytes, size: Size, zoom: tuple[Fraction, Fraction], trans
         _drop_thumbnail(block)
     except struct.error:
         return None
-    return bytes(block)
+    return bytes(block) if block[:8] == exif[:8] else None  # a wrong offset may point into the header

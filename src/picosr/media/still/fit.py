@@ -6,29 +6,30 @@ from dataclasses import replace
 import pyvips
 
 from picosr.errors import InputError
-from picosr.media.formats import Format
+from picosr.media.formats import JPEG, Format
 from picosr.media.still.frame import Frame, Layout, Still
+from picosr.pipeline.depth import Levels
 
 _TYPES = {8: "uchar", 16: "ushort"}
 _PROFILE_SPACES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
+_JPEG_BLOCK_BYTES = {"exif": 65_524, "xmp": 60_000}  # libvips leaves a longer one out
 
 Step = Callable[[pyvips.Image], pyvips.Image]
 
 
 def refuse_frames(still: Still, format: Format) -> None:
     """Stop unless `format` holds every frame of `still`."""
-    kind, others = ("pages", "tif") if still.plays is None else ("animation", "webp, png or gif")
-    if len(still.frames) > 1 and format.frames != kind:
+    if not still.frames_fit(format):
+        kind, others = ("pages", "tif") if still.plays is None else ("frames", "webp, png or gif")
         raise InputError(
-            f"{still.frames[0].path}: {format.name} cannot hold its {len(still.frames)} "
-            f"{'pages' if still.plays is None else 'frames'} as they are; write {others}"
+            f"{still.frames[0].path}: {format.name} cannot hold its {len(still.frames)} {kind} as they are; "
+            f"write {others}"
         )
 
 
 def holds(format: Format, still: Still) -> bool:
     """Whether `format` keeps the frames, the transparency and the depth of `still`."""
-    kind = "pages" if still.plays is None else "animation"
-    return (len(still.frames) == 1 or format.frames == kind) and all(
+    return still.frames_fit(format) and all(
         frame.layout.alpha <= format.alpha and frame.layout.bits <= format.bits for frame in still.frames
     )
 
@@ -43,9 +44,9 @@ def _then(frame: Frame, step: Step, layout: Layout) -> Frame:
 
 def _shallower(frame: Frame, bits: int) -> Frame:
     def step(image: pyvips.Image) -> pyvips.Image:
-        levels = frame.levels() if frame.layout.bits == 32 else None
-        black, white = (levels.black, levels.white) if levels else (0, 65535)
-        return (image - black) * ((2**bits - 1) / (white - black))
+        levels = (frame.layout.bits == 32 and frame.levels()) or Levels(0, 65535)
+        ranges = [levels] * frame.layout.colours + [levels.of_alpha] * frame.layout.alpha
+        return (image - [r.black for r in ranges]) * [(2**bits - 1) / (r.white - r.black) for r in ranges]
 
     return _then(frame, step, replace(frame.layout, bits=bits))
 
@@ -104,4 +105,9 @@ def fit(frame: Frame, format: Format) -> tuple[Frame, list[str]]:
         frame = _on_white(frame)
     if (frame.metadata.exif or frame.metadata.xmp) and not format.metadata:
         notes.append(f"{format.name} holds no EXIF or XMP, so they are left out")
+    for block, most in _JPEG_BLOCK_BYTES.items():
+        if format is JPEG and len(getattr(frame.metadata, block) or b"") > most:
+            notes.append(
+                f"its {block.upper()} is too long for JPEG and is left out; png, tif and webp keep it"
+            )
     return frame, notes

@@ -60,6 +60,12 @@ class Layout:
         return cls((width, height), 3 if channels > 2 else 1, channels % 2 == 0, 8 * pixels.itemsize)
 
 
+def cause_of(error: Exception) -> str:
+    """The first line of what a library said."""
+    detail: str = error.detail or error.message if isinstance(error, pyvips.Error) else str(error)
+    return detail.strip().partition("\n")[0]
+
+
 @contextmanager
 def decoding(path: Path) -> Iterator[None]:
     """Turn whatever a decoder raises into one line about `path`."""
@@ -69,13 +75,21 @@ def decoding(path: Path) -> Iterator[None]:
         raise
     except (
         *(pyvips.Error, DecompressionBombError, struct.error, zlib.error),
-        *(OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, RuntimeError),  # all from Pillow
+        *(
+            OSError,
+            ValueError,
+            SyntaxError,
+            EOFError,
+            LookupError,
+            TypeError,
+            RuntimeError,
+        ),  # all from Pillow
     ) as error:
         if isinstance(error, OSError) and error.filename:
             raise
-        detail = error.detail or error.message if isinstance(error, pyvips.Error) else str(error)
-        cause = detail.strip().partition("\n")[0]
-        raise InputError(f"{path}: damaged or truncated image ({cause}); copy or save it again") from error
+        raise InputError(
+            f"{path}: damaged or truncated image ({cause_of(error)}); copy or save it again"
+        ) from error
 
 
 @dataclass(frozen=True)
@@ -113,15 +127,7 @@ class Frame:
         """The range that a deep image spans, which takes a reading of its own."""
         if self.layout.bits == 8:
             return None
-        dtype, low, high = SAMPLE_TYPES[self.layout.bits], 0.0, 0.0
-        for band in self._stored_bands():
-            low, high = np.minimum(low, band.min()), np.maximum(high, band.max())
-            if dtype.kind == "u" and high >= 2**15:
-                break  # every bit is in use
-        try:
-            return Levels.spanning(dtype, low, high)
-        except InputError as error:
-            raise InputError(f"{self.path}: {error}") from None
+        return Levels.spanning(self._stored_bands(), self.layout.alpha, f"{self.path}: the image")
 
 
 @dataclass(frozen=True)
@@ -136,6 +142,9 @@ class Still:
     jpeg_quality: float | None = None
     poster: Frame | None = None
     """What an APNG shows where it is not played, if that is not its first frame."""
+
+    def frames_fit(self, format: Format) -> bool:
+        return len(self.frames) == 1 or format.frames == ("pages" if self.plays is None else "animation")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """The tags of a TIFF file, where libvips neither reads nor writes EXIF."""
 
+import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from itertools import accumulate
@@ -27,6 +28,8 @@ _DESCRIPTIVE = (
     *(Base.DateTime, Base.Artist, Base.HostComputer, Base.Copyright, Base.Rating, Base.RatingPercent),
     *(Base.XPTitle, Base.XPComment, Base.XPAuthor, Base.XPKeywords, Base.XPSubject),
 )
+# The descriptions of tifffile and OME. Their readers trust the size in them, which is the old one.
+_STATES_SHAPE = re.compile(r'^\{"shape":|<OME\b')
 _JPEG_COMPRESSIONS = (6, 7)
 _COMPRESSIONS = (*range(1, 9), 32771, 32773, 32946, 50001)  # none, fax, LZW, JPEG, deflate, PackBits, WebP
 _YCBCR, _LAB = 6, 8
@@ -64,12 +67,26 @@ def _read_directory(file: BinaryIO, offset: int | None = None, group: int | None
     return directory
 
 
+class _Text(str):
+    """Pillow reads text as Latin-1, which loses no byte, but would write it as ASCII with question marks."""
+
+    def encode(self, encoding: str = "", errors: str = "") -> bytes:
+        return super().encode("latin-1")
+
+
+def _copied(directory: Directory, tags: Iterable[int], group: int | None = None) -> dict[int, Any]:
+    found = {tag: directory[tag] for tag in tags if tag in directory}
+    return {t: _Text(v) if isinstance(v, str) else v for t, v in found.items() if _fits(group, t, v)}
+
+
 def _descriptive_tags(file: BinaryIO, main: Directory) -> dict[int, Any]:
-    found: dict[int, Any] = {t: main[t] for t in _DESCRIPTIVE if t in main and _fits(None, t, main[t])}
+    found = _copied(main, _DESCRIPTIVE)
+    if _STATES_SHAPE.search(str(main.get(Base.ImageDescription))):
+        found.pop(Base.ImageDescription, None)
     for group in (IFD.Exif, IFD.GPSInfo):
         if isinstance(offset := main.get(group), int):
-            tags = _read_directory(file, offset, group).items()
-            if inner := {t: v for t, v in tags if t != IFD.Interop and _fits(group, t, v)}:
+            directory = _read_directory(file, offset, group)
+            if inner := _copied(directory, set(directory) - {IFD.Interop}, group):
                 found[group] = inner
     return found
 
@@ -86,6 +103,8 @@ def _unreadable(page: Directory) -> str | None:
     bits = page.get(Base.BitsPerSample, (1,))[0]
     if compression not in _COMPRESSIONS:
         return f"compression {compression}"
+    if page.get(Base.ExtraSamples) == (0,):  # such as infrared, or a saved selection
+        return "an extra channel that is not marked as alpha"
     if bits == 64:
         return "64-bit samples"
     if colour == _YCBCR and compression not in _JPEG_COMPRESSIONS:

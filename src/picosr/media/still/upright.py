@@ -1,4 +1,4 @@
-"""Turning a picture upright without holding it in memory."""
+"""Turning a picture upright without holding it in memory, as a quarter turn by libvips does."""
 
 from collections.abc import Iterable, Iterator
 from tempfile import SpooledTemporaryFile

@@ -10,17 +10,20 @@ from typing import BinaryIO
 import pyvips
 from PIL import Image
 
-from picosr.atomic import atomic_path
 from picosr.errors import InputError
 from picosr.media.formats import AVIF, BMP, GIF, JPEG, PNG, TIFF, WEBP, Format, format_for
 from picosr.media.still.feed import encode
-from picosr.media.still.frame import Page
+from picosr.media.still.frame import Page, cause_of
 from picosr.media.still.metadata import EXIF_PREFIX, Metadata
 from picosr.media.still.png import write_png
+from picosr.media.still.pnm import write_pnm
 from picosr.media.still.tags import CLASSIC, IPTC_RESOURCE
 from picosr.media.still.tiff import write_tiff
 from picosr.media.still.webp import write_animation
+from picosr.media.target import writing
 from picosr.pipeline.bands import thread_count
+
+_MOST_BMP_DPI = 50_000_000  # pixels a metre fill 31 bits
 
 
 def write_still(
@@ -48,18 +51,17 @@ def write_still(
             f"{format.max_side:,} pixels a side; choose a smaller size{advice}"
         )
     try:
-        with atomic_path(path, overwrite=overwrite) as temporary, temporary.open("wb") as file:
+        with writing(path, overwrite) as temporary, temporary.open("wb") as file:
             if format is PNG:
                 write_png(file, pages, plays, poster, thread_count(threads))
             elif format is TIFF:
                 write_tiff(file, pages, thread_count(threads))
             else:
                 _write_other(file, format, pages, plays, quality or format.quality)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
     except pyvips.Error as error:
-        cause = (error.detail or error.message).strip().partition("\n")[0]
-        raise InputError(f"{path}: cannot be written as {format.name} ({cause}); try png or tif") from error
+        raise InputError(
+            f"{path}: cannot be written as {format.name} ({cause_of(error)}); try png or tif"
+        ) from error
 
 
 def _write_other(
@@ -69,17 +71,8 @@ def _write_other(
     if format is JPEG:
         _write_jpeg(file, first, quality)
     elif format is AVIF:
-        depth = 12 if first.layout.bits > 8 else 8
-        _save(
-            file,
-            first,
-            "heifsave_target",
-            Q=quality,
-            compression="av1",
-            bitdepth=depth,
-            subsample_mode="off",
-            effort=1,
-        )
+        options = {"Q": quality, "compression": "av1", "subsample_mode": "off", "effort": 1}
+        _save(file, first, "heifsave_target", bitdepth=12 if first.layout.bits > 8 else 8, **options)
     elif format is WEBP:
         lossy = {"Q": quality, "smart_subsample": True, "effort": 2}
         options = {"lossless": True, "Q": 30, "effort": 1} if quality == 100 else lossy
@@ -92,9 +85,9 @@ def _write_other(
     elif format is BMP:
         pixels = first.pixels()
         image = Image.fromarray(pixels if first.layout.colours == 3 else pixels[..., 0])
-        image.save(file, "BMP", dpi=first.metadata.dpi or (0, 0))
+        image.save(file, "BMP", dpi=[min(dpi, _MOST_BMP_DPI) for dpi in first.metadata.dpi or (0, 0)])
     else:
-        _write_pnm(file, first)
+        write_pnm(file, first)
 
 
 def _photoshop_block(iptc: bytes) -> bytes:
@@ -163,9 +156,3 @@ def _write_gif(file: BinaryIO, pages: Sequence[Page], plays: int) -> None:
 
     strip = replace(pages[0].layout, size=(width, height * len(pages)))
     encode(file, strip, chain.from_iterable(page.bands for page in pages), save)
-
-
-def _write_pnm(file: BinaryIO, page: Page) -> None:
-    layout = page.layout
-    file.write(b"P%d\n%d %d\n%d\n" % (6 if layout.colours == 3 else 5, *layout.size, 2**layout.bits - 1))
-    file.writelines(band.astype(band.dtype.newbyteorder(">")).tobytes() for band in page.bands)

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from picosr.media.video.track import Plane, Size
+from picosr.media.video.track import Plane
 from picosr.models.filters import Taps, apply_taps, resampling_taps
+from picosr.pipeline.plan import Size
 
 # How far a chroma sample lies from the first to the last of its luma samples, across and down.
 # Untagged chroma is left-sited, as in MPEG-2, H.264 and HEVC.

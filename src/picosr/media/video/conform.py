@@ -8,12 +8,16 @@ from picosr.media.video.track import FULL, Picture, Plane, Track
 _KR, _KB = 0.2126, 0.0722  # BT.709
 
 
+def _needs_bars(picture: Picture) -> bool:
+    return abs(picture.widening - 1) > 0.02
+
+
 def needs_conforming(picture: Picture, source: Track, target: Track) -> bool:
     return (
         source.layout.alpha
         or _levels(source) != _levels(target)
         or (source.display is not None and target.display is None)
-        or abs(picture.widening - 1) > 0.02
+        or _needs_bars(picture)
     )
 
 
@@ -37,7 +41,7 @@ def conform(picture: Picture, source: Track, target: Track) -> list[Plane]:
         *planes, alpha = planes
         white = (1, 1, 1) if target.layout.kind == "gbr" else (1, 0, 0)
         planes = [plane * alpha + level * (1 - alpha) for plane, level in zip(planes, white, strict=True)]
-    if abs(picture.widening - 1) > 0.02:
+    if _needs_bars(picture):
         planes = [_with_bars(plane, picture.widening) for plane in planes]
     if source.display and not target.display:
         planes = [_turned(plane, source.display) for plane in planes]

@@ -7,8 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from picosr.atomic import atomic_path, refuse_existing
-from picosr.errors import InputError, UsageError, require_extra
+from picosr.errors import UsageError, require_extra
+from picosr.media.target import check_target, writing
 from picosr.media.video.containers import container_for
 from picosr.media.video.enlarge import enlarge
 from picosr.media.video.overlap import overlap
@@ -70,9 +70,7 @@ def upscale_video(
     source = Path(source) if isinstance(source, str | PathLike) else source
     target = Path(target) if isinstance(target, str | PathLike) else target
     if isinstance(target, Path):
-        if isinstance(source, Path) and target.exists() and target.samefile(source):
-            raise InputError(f"{target}: is the input; name another file to write")
-        refuse_existing(target, overwrite)
+        check_target(target, source if isinstance(source, Path) else None, overwrite)
 
     with ExitStack() as stack:
         reader = _open_source(source, cores, tell, stack)
@@ -148,10 +146,9 @@ def _open_y4m(
 
         choose_copies(source.container, [track.index], None, source.name, path, note)
     if isinstance(target, Path):
-        target = stack.enter_context(stack.enter_context(atomic_path(target, overwrite=overwrite)).open("wb"))
-    writer = Y4mWriter(
-        target, track, note if source.container else lambda _: None
-    )  # from Y4M, nothing is lost
+        target = stack.enter_context(stack.enter_context(writing(target, overwrite)).open("wb"))
+    # From Y4M, nothing is lost.
+    writer = Y4mWriter(target, track, note if source.container else lambda _: None)
     return _Sink([writer.track], writer.write)
 
 
@@ -170,7 +167,8 @@ def _open_file(
     require_extra("video", "av", "writing video")
     from picosr.media.video.codecs import choose_codec, fitted
     from picosr.media.video.copies import choose_copies
-    from picosr.media.video.mux import Encoding, Muxer
+    from picosr.media.video.encode import Encoding
+    from picosr.media.video.mux import Muxer
 
     codecs = [choose_codec(codec, crf, container, track.layout) for track in tracks]
     copies = []
@@ -182,7 +180,7 @@ def _open_file(
         Encoding(fitted(track, chosen, container, source.name, note), chosen, crf, threads)
         for track, chosen in zip(tracks, codecs, strict=True)
     ]
-    temporary = stack.enter_context(atomic_path(target, overwrite=overwrite))
+    temporary = stack.enter_context(writing(target, overwrite))
     muxer = stack.enter_context(closing(Muxer(temporary, target, container, note)))
     muxer.start(encodings, source.container, copies)
     return _Sink([encoding.track for encoding in encodings], muxer.write, muxer.copies, muxer.finish)

@@ -1,7 +1,7 @@
 """The streams that are copied as they are: which a container can hold, and adding them to it."""
 
 import io
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import av
@@ -36,12 +36,16 @@ def label(stream: Stream) -> str:
     return f"{kind} track {stream.index} ({', '.join(d for d in details if d and d != 'und')})"
 
 
+def copy_labels(stream: Stream, tags: Mapping[str, str], disposition: Disposition) -> None:
+    stream.metadata.update(tags)
+    if "name" in tags:  # MP4's track title is read under one key and written from another
+        stream.metadata.setdefault("title", stream.metadata.pop("name"))
+    stream.disposition = disposition
+
+
 def add_copy(output: OutputContainer, stream: Stream) -> Stream:
     copy: Stream = output.add_stream_from_template(stream, opaque=True)
-    copy.metadata.update(stream.metadata)
-    if "name" in stream.metadata:  # MP4's track title is read under one key and written from another
-        copy.metadata.setdefault("title", copy.metadata.pop("name"))
-    copy.disposition = stream.disposition
+    copy_labels(copy, stream.metadata, stream.disposition)
     return copy
 
 

@@ -14,6 +14,7 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from picosr.errors import InputError
+from picosr.media.video.clock import Clock
 from picosr.media.video.containers import DEMUXERS
 from picosr.media.video.copies import is_unknown
 from picosr.media.video.decode import Decoder, describe, open_decoder, stated_rate
@@ -156,7 +157,7 @@ class Demuxer:
             for track in self.tracks
             if track.index in indices
         }
-        clock = _Clock()
+        clock = Clock()
         for packet in self._packets(self.container):
             if packet.stream_index not in indices:
                 continue
@@ -184,23 +185,3 @@ class Demuxer:
             self._tolerate_damage()
         if decoder.corrupt:
             self._tolerate_damage()
-
-
-class _Clock:
-    """Joins the parts of a broadcast stream whose clock restarts, keeping its tracks in step."""
-
-    def __init__(self) -> None:
-        self.shift = Fraction(0)
-        self.due: dict[int, Fraction] = {}
-
-    def join(self, packet: "av.Packet[Any]") -> None:
-        unit = packet.time_base
-        if packet.dts is not None and packet.stream.type in ("video", "audio"):
-            time = packet.dts * unit + self.shift
-            due = self.due.get(packet.stream_index, time)
-            if not due - Fraction(1, 10) <= time <= due + 10:
-                self.shift += due - time
-            self.due[packet.stream_index] = (packet.dts + (packet.duration or 1)) * unit + self.shift
-        shift = round(self.shift / unit)
-        packet.pts = None if packet.pts is None else packet.pts + shift
-        packet.dts = None if packet.dts is None else packet.dts + shift

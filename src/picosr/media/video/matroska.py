@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 
-from picosr.media.video.track import Size, Track
+from picosr.media.video.track import Track
+from picosr.pipeline.plan import Size
 
 TITLE_PADDING = "~" * 32
 

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from math import lcm
 from pathlib import Path
 from typing import Any
@@ -16,9 +15,9 @@ from av.video.stream import VideoStream
 
 from picosr.errors import InputError
 from picosr.media.video import matroska, sidedata
-from picosr.media.video.codecs import Codec, encoder_options, pixel_format
 from picosr.media.video.containers import DISC_CODECS, Container
-from picosr.media.video.copies import add_copy, codec_name, is_cover
+from picosr.media.video.copies import add_copy, codec_name, copy_labels, is_cover
+from picosr.media.video.encode import Encoding, add_encoder
 from picosr.media.video.frames import to_frame
 from picosr.media.video.track import Note, Picture, Track
 
@@ -42,14 +41,6 @@ def _timescale(source: InputContainer) -> int:
         if finer * seconds < 1 << 31:
             timescale = finer
     return timescale
-
-
-@dataclass(frozen=True)
-class Encoding:
-    track: Track
-    codec: Codec
-    crf: float | None
-    threads: int
 
 
 class Muxer:
@@ -91,40 +82,13 @@ class Muxer:
 
     def _add_encoder(self, encoding: Encoding, original: Stream | None) -> None:
         track, codec = encoding.track, encoding.codec
-        options = encoder_options(codec, track, encoding.crf, encoding.threads)
-        time_base = track.time_base
-        # B-frames are decoded before they are shown, and a transport stream has no times before zero.
-        starts_early = not original or (original.start_time or 0) * time_base < 0.5
-        if not self.container.reordering or (self.container.muxer == "mpegts" and starts_early):
-            options["bf"] = "0"
-        if self.container.muxer == "avi":  # it has a slot for each tick
-            time_base = max(time_base, 1 / track.rate / 2)
-        stream = self.output.add_stream(codec.encoder, track.rate, options, time_base=time_base)
-        assert isinstance(stream, VideoStream)
-        context = stream.codec_context
-        (context.width, context.height), context.pix_fmt = track.size, pixel_format(track.layout)
-        context.color_range, context.colorspace = track.colour.range, track.colour.matrix
-        context.color_primaries, context.color_trc = track.colour.primaries, track.colour.transfer
-        context.thread_type, context.thread_count = (
-            av.codec.context.ThreadType.AUTO,
-            min(encoding.threads, 16),
-        )
-        context.flags |= av.codec.context.Flags.frame_duration
-        context.field_order = 1  # progressive
-        if track.aspect:
-            context.sample_aspect_ratio = track.aspect
-        if codec.name == "hevc" and self.container.is_quicktime:
-            context.codec_tag = "hvc1"  # Apple's players refuse the default, hev1
-        stream.set_display_matrix(track.display)
+        stream = add_encoder(self.output, self.container, encoding, original)
         if original:
-            stream.metadata.update(_fresh(original.metadata))
-            stream.disposition = original.disposition
-            if "name" in stream.metadata:
-                stream.metadata.setdefault("title", stream.metadata.pop("name"))
+            copy_labels(stream, _fresh(original.metadata), original.disposition)
         if self._needs_display_size(track):
             stream.metadata["title"] = stream.metadata.get("title", "") + matroska.TITLE_PADDING
         try:
-            context.open()
+            stream.codec_context.open()
         except av.FFmpegError:
             raise InputError(
                 f"{self.target}: {codec.name} cannot encode {track.size[0]}x{track.size[1]} "
@@ -215,6 +179,9 @@ class Muxer:
     def _writing(self) -> Iterator[None]:
         try:
             yield
+        except OSError:
+            raise  # the disk's fault, not the format's
         except av.FFmpegError as error:
-            advice = "check the disk" if isinstance(error, OSError) else "try .mkv or another --codec"
-            raise InputError(f"{self.target}: cannot be written ({error.strerror}); {advice}") from None
+            raise InputError(
+                f"{self.target}: cannot be written ({error.strerror}); try .mkv or another --codec"
+            ) from None

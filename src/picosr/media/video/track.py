@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from picosr.pipeline.plan import Size
+
 if TYPE_CHECKING:
     from av import VideoFrame
 
 Plane = NDArray[Any]
-Size = tuple[int, int]
 Note = Callable[[str], None]
 
 MAX_SIDE = 16384

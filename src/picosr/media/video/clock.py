@@ -1,0 +1,26 @@
+"""A broadcast's or a disc's clock may restart. FFmpeg's command mends that, but its libraries do not."""
+
+from fractions import Fraction
+from typing import Any
+
+import av
+
+
+class Clock:
+    """Shifts the packets of each part to follow the part before, keeping the tracks in step."""
+
+    def __init__(self) -> None:
+        self.shift = Fraction(0)
+        self.due: dict[int, Fraction] = {}
+
+    def join(self, packet: "av.Packet[Any]") -> None:
+        unit = packet.time_base
+        if packet.dts is not None and packet.stream.type in ("video", "audio"):
+            time = packet.dts * unit + self.shift
+            due = self.due.get(packet.stream_index, time)
+            if not due - Fraction(1, 10) <= time <= due + 10:
+                self.shift += due - time
+            self.due[packet.stream_index] = (packet.dts + (packet.duration or 1)) * unit + self.shift
+        shift = round(self.shift / unit)
+        packet.pts = None if packet.pts is None else packet.pts + shift
+        packet.dts = None if packet.dts is None else packet.dts + shift
