@@ -78,8 +78,8 @@ template <int C> class ByteLayers {
     }
 
   private:
-    // Outputs go in groups of 4 and blocks of 32. So many channels' counts fit the first-level cache.
-    static constexpr int GROUPS = C / 4, BLOCKS = (C + 31) / 32, TOGETHER = C <= 24 ? C : C / 2;
+    // Outputs go in groups of 4 and blocks of 32. Several channels' rows take turns, to hide latency.
+    static constexpr int GROUPS = C / 4, BLOCKS = (C + 31) / 32, TOGETHER = 8;
 
     // For one input channel. A group has, for each level, the slopes to four outputs, 128 too high.
     struct Slopes {
@@ -139,14 +139,20 @@ template <int C> class ByteLayers {
     // state, which the forward pass left in main memory.
     void tables_backward(Sums *tables, int first, int block, float unit, const int8_t *next) {
         __m512i rows[TOGETHER][PICOSR_NET_LEVELS] = {};
-        const uint8_t *level = eights[first];
-        for (int p = 0; p < PIXELS; p++) {
+        for (int p = 0; p < PIXELS; p += 8) {
             _mm_prefetch(next + first * STRIDE + p * TOGETHER, _MM_HINT_T1);
-            const __m512i result = _mm512_cvtepi8_epi16(rounded[block][p]);
-#pragma GCC unroll 32
-            for (int u = 0; u < TOGETHER; u++) {
-                __m512i *row = (__m512i *)((uint64_t *)rows[u] + level[u * STRIDE + p]);
-                *row = _mm512_adds_epi16(result, *row);
+            // Eight at once: where loads may not pass stores, a load for each row would triple the time.
+            uint64_t level[TOGETHER];
+            for (int u = 0; u < TOGETHER; u++)
+                std::memcpy(&level[u], &eights[first + u][p], 8);
+#pragma GCC unroll 1
+            for (int i = 0; i < 8; i++) {
+                const __m512i result = _mm512_cvtepi8_epi16(rounded[block][p + i]);
+                for (int u = 0; u < TOGETHER; level[u++] >>= 8) {
+                    asm("" : "+r"(level[u])); // keeps the compiler from moving them into a vector
+                    __m512i *row = (__m512i *)((uint64_t *)rows + uint8_t(level[u])) + u * PICOSR_NET_LEVELS;
+                    *row = _mm512_adds_epi16(result, *row);
+                }
             }
         }
         for (int u = 0; u < TOGETHER; u++)

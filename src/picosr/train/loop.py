@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from statistics import fmean
 
 import numpy as np
-import torch
 
 from picosr.errors import PicosrError
 from picosr.train.checkpoint import Run
@@ -15,12 +14,6 @@ from picosr.train.recipe import Recipe
 from picosr.train.trainable import Trainable
 
 _WARM_UP_STEPS = 30
-
-
-def patch_loss(outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-    """Between the mean squared error and its logarithm, so that busy patches do not drown the quiet ones."""
-    mse = (outputs - targets).square().flatten(1).mean(1) / 255**2
-    return (mse + 3e-4).sqrt().mean()
 
 
 class Trainer:
@@ -51,7 +44,7 @@ class Trainer:
         inputs, targets = recipe.problem.batch(
             self.dataset.patches, recipe.batch, run.scale, form.context, rng
         )
-        loss = patch_loss(form(inputs), targets)
+        loss = form.loss((form(inputs) - targets).square().flatten(1).mean(1) / 255**2)
         if not math.isfinite(loss.item()):
             raise PicosrError(
                 f"the loss stopped being finite at step {run.step + 1}; the last good checkpoint is kept"

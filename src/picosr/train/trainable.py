@@ -23,6 +23,11 @@ class Trainable(torch.nn.Module, ABC):
     def freeze(self, name: str, origin: Mapping[str, str]) -> StoredModel:
         """The model that runs without torch."""
 
+    def loss(self, errors: torch.Tensor) -> torch.Tensor:
+        """From each patch's mean squared error, pixels in 0..1. The root keeps busy patches from drowning
+        the quiet ones."""
+        return (errors + 3e-4).sqrt().mean()
+
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         """The loop scales each group's rate by its schedule. The state must be tensors."""
         return torch.optim.Adam(self.parameters(), rate, betas=(0.9, 0.995), fused=True)

@@ -48,10 +48,9 @@ class Chain(Trainable):
         pixels = torch.nn.functional.hardtanh(self.mean_entries(last, planes) * LAST_GAIN, -0.5, 255.5)
         return torch.unflatten(pixels, 0, inputs.shape[:2])
 
-    def loss(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-        """The logarithm of each patch's error, as in PSNR: small tables gain most on predictable patches."""
-        mse = (outputs - targets).square().flatten(1).mean(1) / 255**2
-        return 0.02 * (mse + 3e-4).log().mean()  # the factor keeps gradients at the usual size
+    def loss(self, errors: torch.Tensor) -> torch.Tensor:
+        """The logarithm, as in PSNR: small tables gain most on predictable patches."""
+        return 0.02 * (errors + 3e-4).log().mean()  # the factor keeps gradients at the usual size
 
     @torch.no_grad()
     def freeze(self, name: str, origin: Mapping[str, str]) -> LutModel:

@@ -9,20 +9,19 @@ from picosr.train.recipe import Recipe
 # A network that has seen only bicubic shrinking draws halos around the crisper edges of other filters.
 _CRISPER = ("box",) * 3 + ("lanczos",) * 2
 _MIXED = Upscaling(("bicubic",) * 15 + _CRISPER)
+_ZOOMS = (0.7, 0.85, 1.0, 1.0, 1.15, 1.3)
 
 
 def _recipe(name: str, channels: int, layers: tuple[int, int, int], problem: Upscaling) -> Recipe:
     """A larger scale has fewer input pixels for the same output, and spends some of that on depth."""
     build = partial(TrainableUpscaler, channels, layers)
-    batch = 32 if channels > 32 else 16  # a wide network's optimiser step costs as much as 8 patches
-    return Recipe(
-        name, build, problem=problem, batch=batch, rate=4e-3, synthetic=0.06, zooms=(0.75, 1.0, 1.25)
-    )
+    batch = 32 if channels > 24 else 16  # a wide network's optimiser step costs as much as 8 patches
+    return Recipe(name, build, problem=problem, batch=batch, rate=4e-3, synthetic=0.06, zooms=_ZOOMS)
 
 
 NET_RECIPES = (
     _recipe("fast", 16, (8, 12, 16), _MIXED),
     _recipe("balanced", 24, (8, 12, 16), _MIXED),
-    _recipe("best", 40, (16, 16, 20), Upscaling(("bicubic",) * 35 + _CRISPER)),
+    _recipe("best", 32, (26, 26, 26), Upscaling(("bicubic",) * 35 + _CRISPER)),
     _recipe("clean", 24, (8, 12, 16), Upscaling(_MIXED.filters, jpeg=(35, 95))),
 )

@@ -29,7 +29,9 @@ class TrainableUpscaler(Trainable):
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         detail = torch.pixel_shuffle(self.network(inputs), self.scale)
-        return self._cubic @ inputs @ self._cubic.T + detail
+        pixels = self._cubic @ inputs @ self._cubic.T + detail
+        pixels.detach().clamp_(0, 255)  # as in inference, but the gradient passes straight through
+        return pixels
 
     def freeze(self, name: str, origin: Mapping[str, str]) -> NetUpscaler:
         return NetUpscaler(name=name, scale=self.scale, origin=origin, network=self.network.freeze())
