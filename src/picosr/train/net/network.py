@@ -14,7 +14,6 @@ HEAD_UNIT, TAIL_UNIT, SKIP_UNIT = 64, 128, 38
 # A table is a sum of hinges that open away from zero at these states. So it is smooth enough to have a
 # slope, and zero at zero: flat input leaves every state at zero, and gets no detail.
 _KNOTS = (0, 8, 20, 36)
-_WEIGHT_DECAY = 0.025
 # The last part of the budget holds the few coarse linear weights still, so the tables can fit their rounding.
 _ENDS_LEARN_UNTIL = 0.85
 
@@ -110,7 +109,16 @@ class TrainableNetwork(torch.nn.Module):
         return self._round(*self._unrounded()[0])
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
-        return Soap([{"params": self.parameters(), "lr": rate, "weight_decay": _WEIGHT_DECAY}])
+        """Noise alone walks a weight out to sqrt(rate / (2 decay)). The decay holds the hinges' at a spread
+        that keeps sums from saturating: past that the gradient is wrong, and a long run falls apart."""
+        layers, channels, _ = self.hinges.shape
+        spread = 0.3 / (layers * channels) ** 0.25
+        return Soap(
+            [
+                {"params": [self.hinges], "lr": rate, "weight_decay": rate / (2 * spread**2)},
+                {"params": [self.head, self.tail, self.skip], "lr": rate, "weight_decay": 0.025},
+            ]
+        )
 
     def advance(self, progress: float) -> None:
         for weights in (self.head, self.tail, self.skip):

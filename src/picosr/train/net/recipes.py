@@ -12,16 +12,15 @@ _MIXED = Upscaling(("bicubic",) * 15 + _CRISPER)
 _ZOOMS = (0.7, 0.85, 1.0, 1.0, 1.15, 1.3)
 
 
-def _recipe(name: str, channels: int, layers: tuple[int, int, int], problem: Upscaling) -> Recipe:
+def _recipe(name: str, channels: int, layers: tuple[int, int, int], rate: float, problem: Upscaling) -> Recipe:
     """A larger scale has fewer input pixels for the same output, and spends some of that on depth."""
     build = partial(TrainableUpscaler, channels, layers)
-    batch = 32 if channels > 24 else 16  # a wide network's optimiser step costs as much as 8 patches
-    return Recipe(name, build, problem=problem, batch=batch, rate=4e-3, synthetic=0.06, zooms=_ZOOMS)
+    return Recipe(name, build, problem=problem, rate=rate, synthetic=0.06, zooms=_ZOOMS)
 
 
 NET_RECIPES = (
-    _recipe("fast", 16, (8, 12, 16), _MIXED),
-    _recipe("balanced", 24, (8, 12, 16), _MIXED),
-    _recipe("best", 32, (26, 26, 26), Upscaling(("bicubic",) * 35 + _CRISPER)),
-    _recipe("clean", 24, (8, 12, 16), Upscaling(_MIXED.filters, jpeg=(35, 95))),
+    _recipe("fast", 16, (8, 12, 16), 2.5e-3, _MIXED),
+    _recipe("balanced", 24, (8, 12, 16), 2e-3, _MIXED),
+    _recipe("best", 32, (26, 26, 26), 1.2e-3, Upscaling(("bicubic",) * 35 + _CRISPER)),
+    _recipe("clean", 24, (8, 12, 16), 2e-3, Upscaling(_MIXED.filters, jpeg=(35, 95))),
 )
