@@ -14,6 +14,8 @@ namespace {
 Kernels scalar() {
     Kernels k{};
     k.isa = "scalar";
+    k.adder = &picosr_adder_scalar;
+    k.adder_float = &adder_float::scalar;
     k.lut_train = &lut_train::scalar;
     k.net = &picosr_net_scalar;
     k.net_backward = net_train::backward_scalar;
@@ -25,6 +27,8 @@ Kernels scalar() {
 Kernels avx2() {
     Kernels k = scalar();
     k.isa = "avx2";
+    k.adder = &picosr_adder_avx2;
+    k.adder_float = &adder_float::avx2;
     k.lut = &lut::avx2;
     k.lut_train = &lut_train::avx2;
     k.net = &picosr_net_avx2;
@@ -36,6 +40,8 @@ Kernels avx2() {
 Kernels avx512() {
     Kernels k = avx2();
     k.isa = "avx512";
+    k.adder = &picosr_adder_avx512;
+    k.adder_float = &adder_float::avx512;
     k.lut_train = &lut_train::avx512;
     k.net = &picosr_net_avx512;
     k.net_backward = net_train::backward_avx512;
@@ -51,7 +57,9 @@ bool cpuid_has(int leaf, int reg, unsigned bits) {
 // FMA and OSXSAVE; the system saves the YMM registers; AVX2.
 bool has_avx2() { return cpuid_has(1, 2, 0x08001000) && (_xgetbv(0) & 6) == 6 && cpuid_has(7, 1, 0x20); }
 // The system saves the ZMM registers; F, DQ, BW and VL; VBMI and VNNI.
-bool has_avx512() { return (_xgetbv(0) & 0xe6) == 0xe6 && cpuid_has(7, 1, 0xc0030000) && cpuid_has(7, 2, 0x802); }
+bool has_avx512() {
+    return (_xgetbv(0) & 0xe6) == 0xe6 && cpuid_has(7, 1, 0xc0030000) && cpuid_has(7, 2, 0x802);
+}
 #else
 bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 bool has_avx512() {
@@ -59,7 +67,8 @@ bool has_avx512() {
     return true;
 #endif
     return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-           __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vnni");
+           __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
+           __builtin_cpu_supports("avx512vnni");
 }
 #endif
 #endif
@@ -68,6 +77,8 @@ bool has_avx512() {
 Kernels neon() {
     Kernels k = scalar();
     k.isa = "neon";
+    k.adder = &picosr_adder_neon;
+    k.adder_float = &adder_float::neon;
     k.lut = &lut::neon;
     k.net = &picosr_net_neon;
     k.resample = picosr_resample_neon;

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "adder/adder.h"
+#include "adder_float/adder_float.h"
 #include "lut/vector.h"
 #include "lut_train/lut_train.h"
 #include "net_train/net_train.h"
@@ -13,6 +15,8 @@ namespace picosr {
 
 struct Kernels {
     const char *isa;
+    const picosr_adder_kernels *adder;
+    const adder_float::Passes *adder_float;
     const lut::RowOps *lut; // null for the portable kernel
     const lut_train::Passes *lut_train;
     const picosr_net_kernels *net;

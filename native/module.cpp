@@ -3,6 +3,8 @@
 #include "bind.h"
 
 namespace picosr {
+void bind_adder(nb::module_ &m);
+void bind_adder_float(nb::module_ &m);
 void bind_lut(nb::module_ &m);
 void bind_lut_train(nb::module_ &m);
 void bind_mosaic(nb::module_ &m);
@@ -31,6 +33,8 @@ NB_MODULE(_native, m) {
         return names;
     });
 
+    bind_adder(m);
+    bind_adder_float(m);
     bind_lut(m);
     bind_lut_train(m);
     bind_mosaic(m);

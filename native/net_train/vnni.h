@@ -66,8 +66,7 @@ template <int C> class ByteLayers {
         state_backward(&slopes[layer * C], state, gradient, unit);
         for (int block = 0; block < BLOCKS; block++)
             for (int c = 0; c < C; c += TOGETHER)
-                tables_backward(&sums[layer * C + c], c, block, unit / 2,
-                                layer ? state - C * STRIDE : state);
+                tables_backward(&sums[layer * C + c], c, block, unit / 2, layer ? state - C * STRIDE : state);
     }
 
     void add_table_gradient(float *out) const {

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -92,6 +93,41 @@ def net_backward(
     slopes: NDArray[np.float32],
     detail_gradient: NDArray[np.float32],
     out: NDArray[np.float32],
+    /,
+) -> None: ...
+def adder_layer(
+    x: NDArray[np.uint8],
+    size: int,
+    weights: NDArray[np.uint8] | NDArray[np.int16],
+    gains: NDArray[np.int32],
+    biases: NDArray[np.int64],
+    terms: Sequence[tuple[NDArray[np.uint8], int]],
+    table: NDArray[np.uint8],
+    out: NDArray[np.uint8],
+    /,
+) -> None: ...
+def adder_last_layer(
+    x: NDArray[np.uint8], size: int, weights: NDArray[np.int16], out: NDArray[np.int32], /
+) -> None: ...
+def adder_forward(
+    x: NDArray[np.float32],
+    weights: NDArray[np.float32],
+    stride: Sequence[int],
+    padding: Sequence[int],
+    start: int,
+    stop: int,
+    y: NDArray[np.float32],
+    /,
+) -> None: ...
+def adder_backward(
+    x: NDArray[np.float32],
+    weights: NDArray[np.float32],
+    of_y: NDArray[np.float32],
+    stride: Sequence[int],
+    padding: Sequence[int],
+    start: int,
+    stop: int,
+    of_x: NDArray[np.float32],
     /,
 ) -> None: ...
 def isa() -> str: ...

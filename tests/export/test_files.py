@@ -45,6 +45,7 @@ def test_nothing_is_written_over_a_file_unless_asked(cli, file, tmp_path, name):
     ("options", "cause"),
     [
         (["-m", "bicubic"], "not a table model"),
+        (["-m", "demosaic-bilinear"], "not a table model"),
         (["-s", "3"], "is for scale 2"),
         *(
             (["--name", name], "cannot be a name")

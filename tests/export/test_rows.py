@@ -7,8 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import picosr
 from picosr.export import export_c
+from picosr.models.demosaic.net import NetDemosaicer
+from picosr.models.demosaic.tables import CellTables, PlaneTables
 
+FORMATS = {"RGGB": 1, "GRBG": 5, "GBRG": 9, "BGGR": 13}
 SIZES = [
     (1, 1),
     (2, 2),
@@ -27,6 +31,11 @@ SIZES = [
 
 def python_results(model, rng, width, height):
     """An input in each format, the format's number and the output."""
+    if model.task == "demosaic":
+        for pattern, format in FORMATS.items() if min(width, height) >= 2 else ():
+            mosaic = rng.integers(256, size=(height, width), dtype=np.uint8)
+            yield mosaic, format, picosr.demosaic(mosaic, pattern, model)
+        return
     for channels in (1, 3):
         image = rng.integers(256, size=(height, width, channels), dtype=np.uint8)
         out = np.empty((height * model.scale, width * model.scale, channels), np.uint8)
@@ -74,3 +83,20 @@ def flags(target, tmp_path):
 def test_upscalers(target, flags, random_models, tmp_path):
     make = random_models
     check(target, tmp_path, [make.net(3, 5), make.net(4, 1), make.lut(4, 0), make.lut(3, 7, 1, 2)], *flags)
+
+
+def test_demosaicers(target, flags, random_models, tmp_path):
+    make = random_models
+    refiners = (
+        make.lut(1, 1),
+        make.lut(1, 2, 1),
+        make.lut(1, 2),
+    )  # their colours are ready at different rows
+    models = [
+        NetDemosaicer(name="net", scale=1, network=make.network(4, 8, 2, 8)),
+        PlaneTables(name="planes", scale=1, enlarger=make.lut(2, 2, 1)),
+    ]
+    if not target.runner:  # a million entries each are slow to compile
+        table = make.weights(9, 17**4, 3, 2, 2)
+        models += [CellTables(name="cells", scale=1, table=table, refiners=some) for some in (refiners, ())]
+    check(target, tmp_path, models, *flags)

@@ -1,5 +1,6 @@
 """The shipped models, exported by the command and run by their example programs."""
 
+import re
 import subprocess
 from io import BytesIO
 from pathlib import Path
@@ -10,8 +11,10 @@ from PIL import Image
 
 import picosr
 from picosr.export import export_c
+from picosr.models.demosaic.bayer import PATTERNS, mosaic_of
 
-CAT = Path(__file__).parents[2] / "examples/cat.png"
+ROOT = Path(__file__).parents[2]
+CAT = ROOT / "examples/cat.png"
 
 
 def netpbm(image):
@@ -30,6 +33,30 @@ def test_upscalers_give_pythons_bytes(cli, target, tmp_path, name, scale):
     program = target.build(tmp_path, "-O2")
     for image in (picture(), picture().convert("L")):
         assert target.run(program, netpbm(image)).stdout == netpbm(picosr.upscale(image, scale, name))
+
+
+def test_demosaic_balanced_gives_pythons_bytes(cli, target, tmp_path):
+    assert cli("export", "-m", "demosaic-balanced", "-o", tmp_path).status == 0
+    program = target.build(tmp_path, "-O2")
+    for pattern in PATTERNS:
+        mosaic = mosaic_of(np.asarray(picture()), pattern)
+        wanted = netpbm(Image.fromarray(picosr.demosaic(mosaic, pattern, "demosaic-balanced")))
+        assert target.run(program, netpbm(Image.fromarray(mosaic)), pattern).stdout == wanted
+    assert b"usage" in target.run(program, b"", "RGBG").stderr
+
+
+def test_the_documented_function_enlarges_a_frame(cli, host, tmp_path):
+    assert cli("export", "-m", "fast", "-s", 2, "-o", tmp_path).status == 0
+    function = re.search(r"```c\n(.*?)```", (ROOT / "docs/export.md").read_text("utf-8"), re.DOTALL)[1]
+    (tmp_path / "fast_x2_example.c").write_text(
+        f"{function}#include <stdio.h>\n"
+        "static uint8_t in[240 * 320 * 3];\n"
+        "static void write_row(const uint8_t *row) { fwrite(row, 640, 3, stdout); }\n"
+        "int main(void) { if (fread(in, sizeof in, 1, stdin)) enlarge(in, write_row); }\n"
+    )
+    frame = Image.open(CAT).convert("RGB").crop((0, 0, 320, 240))
+    made = host.run(host.build(tmp_path, "-O1"), frame.tobytes()).stdout
+    assert made == picosr.upscale(frame, 2, "fast").tobytes()
 
 
 @pytest.mark.parametrize("scale", [2, 3, 4])

@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from picosr.cli import compare, demosaic, energy, eval, export, import_tables, models, results, train, upscale
+from picosr.cli import (
+    compare,
+    demosaic,
+    energy,
+    eval,
+    export,
+    features,
+    import_tables,
+    models,
+    results,
+    train,
+    upscale,
+)
 from picosr.cli.console import report_error
 from picosr.errors import PicosrError, UsageError
 
@@ -23,6 +35,7 @@ app.command("train")(train.train)
 app.command("eval")(eval.eval_)
 app.command("energy")(energy.energy)
 app.command("compare")(compare.compare)
+app.command("features")(features.features)
 app.command("export")(export.export)
 app.command("results")(results.results)
 

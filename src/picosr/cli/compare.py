@@ -1,12 +1,11 @@
 """`picosr compare`."""
 
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from picosr.atomic import atomic_path, refuse_existing
+from picosr.atomic import atomic_path
 from picosr.cli.console import say
 from picosr.cli.selection import (
     USUAL_MODELS,
@@ -17,32 +16,18 @@ from picosr.cli.selection import (
     Shrink,
     TaskName,
     Threads,
+    check_drawing,
+    parse_crop,
     select_models,
     select_protocol,
     select_task,
 )
 from picosr.errors import InputError, UsageError
-from picosr.models.model import Pixels
-
-if TYPE_CHECKING:
-    from picosr.report.comparison import Box
 
 # The most pixels in one panel. A page holds a PNG of each, and a sheet lays them all side by side.
 _PANEL_PIXELS = {".html": 25_000_000, ".png": 4_000_000}
 # The side of the automatic crop, in input pixels.
 _CROP_SIDE = 32
-
-
-def _parse_crop(crop: str, picture: Pixels) -> "Box":
-    from picosr.report.comparison import Box
-
-    if not re.fullmatch(r"\d{1,9}(, ?\d{1,9}){3}", crop):
-        raise UsageError(f"--crop takes X,Y,WIDTH,HEIGHT such as 100,80,64,64, not {crop!r}")
-    box = Box(*map(int, crop.split(",")))
-    height, width = picture.shape[:2]
-    if not (0 < box.width <= width - box.x and 0 < box.height <= height - box.y):
-        raise UsageError(f"--crop {crop} is empty or reaches outside the {width}x{height} pixels compared")
-    return box
 
 
 def compare(
@@ -84,9 +69,7 @@ def compare(
 
     if (suffix := output.suffix.lower()) not in _PANEL_PIXELS:
         raise UsageError(f"{output}: name a .png file for a sheet, or an .html file for a page")
-    if output.exists() and image.exists() and output.samefile(image):
-        raise UsageError(f"{output}: is the picture itself; name another file to write")
-    refuse_existing(output, overwrite)
+    check_drawing(output, image, overwrite)
     task = select_task(task_name, models)
     [(scale, chosen)] = select_models(
         models or USUAL_MODELS[task], None if scale is None else [scale]
@@ -104,7 +87,7 @@ def compare(
         raise InputError(f"{image}: {error}; pass --no-truth to use it as it is") from error
     picture, growth = (problem.truth, 1) if problem else (picture, scale)
     if crop is not None:
-        region = _parse_crop(crop, picture)
+        region = parse_crop(crop, picture)
     elif suffix == ".png":
         region = most_detailed(picture, _CROP_SIDE * max(2, scale) // growth)
     else:

@@ -23,7 +23,7 @@ def report_error(error: Exception) -> None:
 @contextmanager
 def muting_libraries() -> Iterator[None]:
     """Drop what C libraries print on standard error by themselves. Our own lines still get there."""
-    if sys.stderr is not sys.__stderr__:
+    if sys.stderr is None or sys.stderr is not sys.__stderr__:
         yield
         return
     with (

@@ -8,8 +8,9 @@ from typing import Annotated, cast
 import typer
 
 from picosr.cli.console import print_json, print_table, say
-from picosr.cli.selection import Json, Models, Scales, TaskName, select_models, select_task, trained_models
+from picosr.cli.selection import Json, Models, Scales, TaskName, select_loaded, select_task, trained_models
 from picosr.errors import UsageError
+from picosr.models.catalogue import load_counted
 from picosr.models.cost import DataType
 
 
@@ -26,7 +27,8 @@ def energy(
 ) -> None:
     """Count a model's operations and estimate their energy.
 
-    Upscaling is counted for one plane. Without -m, it lists every model of the task that has weights.
+    Upscaling is counted for one plane. Without -m, it lists every model of the task that has weights;
+    with -m, it counts an architecture that has none too.
     """
     from picosr.measure.energy import estimate
     from picosr.report.rows import memory, with_prefix
@@ -35,7 +37,7 @@ def energy(
         raise UsageError(f"--size takes a width and a height such as 1280x720, not {size!r}")
     task = select_task(task_name, models)
     if models:
-        chosen = [model for group in select_models(models, scales).values() for model in group]
+        chosen = [model for group in select_loaded(models, scales, load_counted).values() for model in group]
     else:
         scales = scales or [2 if task == "upscale" else 1]
         chosen = [model for scale in scales for model in trained_models(scale) if model.task == task]
@@ -76,5 +78,5 @@ def energy(
             for row in rows
         ),
     )
-    counted = "one plane" if task == "upscale" else "all three colours"
+    counted = "one plane (EDSR and CARN: RGB)" if task == "upscale" else "all three colours"
     say(f"Both energies are estimates at 45 nm, for {counted} of a {size} output.")

@@ -1,18 +1,25 @@
-"""The options that `eval`, `energy` and `compare` share, and the models that they name."""
+"""The options that the measuring and drawing commands share, and the models that they name."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
 import typer
 
+from picosr.atomic import refuse_existing
 from picosr.cli.console import say
 from picosr.errors import UsageError
 from picosr.models.catalogue import CATALOGUE, DEFAULT_DEMOSAICER, DEFAULT_MODEL, load_model
-from picosr.models.model import Model, Task
+from picosr.models.cost import Counted
+from picosr.models.model import Model, Pixels, Task
 
 if TYPE_CHECKING:
     from picosr.measure.protocol import Protocol
+    from picosr.report.comparison import Box
+
+Loaded = TypeVar("Loaded", bound=Counted)
 
 USUAL_MODELS: dict[Task, list[str]] = {
     "upscale": ["bicubic", DEFAULT_MODEL],
@@ -49,6 +56,25 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
+def parse_crop(crop: str, picture: Pixels) -> "Box":
+    from picosr.report.comparison import Box
+
+    if not re.fullmatch(r"\d{1,9}(, ?\d{1,9}){3}", crop):
+        raise UsageError(f"--crop takes X,Y,WIDTH,HEIGHT such as 100,80,64,64, not {crop!r}")
+    box = Box(*map(int, crop.split(",")))
+    height, width = picture.shape[:2]
+    if not (0 < box.width <= width - box.x and 0 < box.height <= height - box.y):
+        raise UsageError(f"--crop {crop} is empty or reaches outside the {width}x{height} pixels")
+    return box
+
+
+def check_drawing(output: Path, image: Path, overwrite: bool) -> None:
+    """Refuse to draw a picture's sheet over that picture, or over any file without `overwrite`."""
+    if output.exists() and image.exists() and output.samefile(image):
+        raise UsageError(f"{output}: is the picture itself; name another file to write")
+    refuse_existing(output, overwrite)
+
+
 def trained_models(scale: int) -> list[Model]:
     """Every model of the catalogue that can run at `scale`."""
     return [load_model(e.name, scale) for e in CATALOGUE.values() if scale in e.scales and e.trained(scale)]
@@ -82,15 +108,21 @@ def select_protocol(task: Task, scale: int, shrink: str, jpeg: int | None, patte
 
 
 def select_models(names: Sequence[str], scales: Sequence[int] | None) -> dict[int, list[Model]]:
+    return select_loaded(names, scales, load_model)
+
+
+def select_loaded(
+    names: Sequence[str], scales: Sequence[int] | None, load: Callable[[str, int | None], Loaded]
+) -> dict[int, list[Loaded]]:
     """The models at each scale. A model may lack some of several scales, but not all."""
-    scales = scales or [max(load_model(name).scale for name in names)]
-    chosen: dict[int, dict[str, Model]] = {scale: {} for scale in scales}
+    scales = scales or [max(load(name, None).scale for name in names)]
+    chosen: dict[int, dict[str, Loaded]] = {scale: {} for scale in scales}
     gaps = []
     for name in dict.fromkeys(names):
         errors = []
         for scale, models in chosen.items():
             try:
-                models[name] = load_model(name, scale)
+                models[name] = load(name, scale)
             except UsageError as error:
                 errors.append(error)
         if len(errors) == len(chosen):
@@ -104,7 +136,9 @@ def select_models(names: Sequence[str], scales: Sequence[int] | None) -> dict[in
     return {scale: _told_apart(models) for scale, models in chosen.items()}
 
 
-def _told_apart(models: dict[str, Model]) -> list[Model]:
+def _told_apart(models: dict[str, Loaded]) -> list[Loaded]:
     """Files of the same name go by their paths."""
     names = [model.name for model in models.values()]
-    return [replace(m, name=given) if names.count(m.name) > 1 else m for given, m in models.items()]
+    return [
+        replace(cast(Any, m), name=given) if names.count(m.name) > 1 else m for given, m in models.items()
+    ]

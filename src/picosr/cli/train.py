@@ -1,5 +1,6 @@
 """`picosr train`."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,7 +24,11 @@ def train(
     minutes: Annotated[float | None, Option(help="The budget in minutes.")] = None,
     steps: Annotated[int | None, Option(help="The budget in steps, which makes a run repeatable.")] = None,
     seed: Annotated[int | None, Option(min=0, max=2**32, help="The random seed; 0 by default.")] = None,
-    route: Annotated[str | None, Option(help="For 4-D tables: direct, or the papers' network.")] = None,
+    batch: Annotated[int | None, Option(min=1, help="Patches a step; the recipe's by default.")] = None,
+    route: Annotated[
+        str | None,
+        Option(help="For 4-D tables: direct or network. For adders: no-power, no-shortcut or plain."),
+    ] = None,
     init: Annotated[str | None, Option(help="A trained model to start from, of any scale.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the output's checkpoint.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the output and its checkpoint.")] = False,
@@ -37,7 +42,19 @@ def train(
     from picosr.train.job import Job, run_job
 
     job = Job(
-        recipe, output, scale, route, data or (), steps, minutes, seed, init, resume, overwrite, threads
+        recipe,
+        output,
+        scale,
+        route,
+        data or (),
+        steps,
+        minutes,
+        seed,
+        init,
+        resume,
+        overwrite,
+        threads,
+        batch,
     )
     bar = Progress(console=Console(stderr=True), transient=True)
     task = bar.add_task("", total=1.0)
@@ -61,4 +78,5 @@ def train(
     if not finished:
         say("stopped; run the same command with --resume to go on")
         raise typer.Exit(130)
-    say(f"wrote {output}, validation {logged:.2f} dB")
+    if not math.isnan(logged):  # under torchrun, only the first process hears of the run
+        say(f"wrote {output}, validation {logged:.2f} dB")

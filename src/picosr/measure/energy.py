@@ -9,8 +9,7 @@ import numpy as np
 
 from picosr.errors import UsageError
 from picosr.measure.published import Published, published_prices
-from picosr.models.cost import DataType, Reads
-from picosr.models.model import Model
+from picosr.models.cost import Counted, DataType, Reads
 
 PAPER_SIZE = (1280, 720)
 
@@ -57,7 +56,7 @@ def _retyped(reads: Reads, dtype: DataType) -> Reads:
     return replace(reads, size=reads.size * new // old, memory=reads.memory * new // old, dtype=dtype)
 
 
-def estimate(model: Model, size: tuple[int, int] = PAPER_SIZE, dtype: DataType | None = None) -> Energy:
+def estimate(model: Counted, size: tuple[int, int] = PAPER_SIZE, dtype: DataType | None = None) -> Energy:
     """Count and price one plane of an output of `size`. With `dtype`, all arithmetic and weights take it."""
     if dtype not in (None, *get_args(DataType)):
         raise UsageError(f"unknown data type {dtype!r}; choose from {', '.join(get_args(DataType))}")

@@ -20,6 +20,7 @@ class Published:
     psnr: Mapping[str, float]
     ssim: Mapping[str, float]
     model: str | None = None
+    stand_in: str | None = None
     picojoules: float | None = None
     multiplications: float | None = None
     additions: float | None = None

@@ -7,13 +7,17 @@ from os import PathLike
 from pathlib import Path
 
 from picosr.errors import UsageError
+from picosr.models.adder.graph import DESIGNS, Design, build_graph
+from picosr.models.cost import Cost, Counted
 from picosr.models.demosaic.bilinear import BilinearDemosaicer
 from picosr.models.file import read_model
 from picosr.models.interpolation import Interpolator
+from picosr.models.lut.model import LutModel
 from picosr.models.model import Model, Task
 
 WEIGHTS = Path(__file__).with_name("weights")
-DEFAULT_MODEL = "mulut-sdy-x2"
+DEFAULT_MODEL = "balanced"
+JPEG_MODEL = "clean"
 DEFAULT_DEMOSAICER = "demosaic-balanced"
 
 ModelLike = Model | str | PathLike[str]
@@ -28,6 +32,8 @@ class Entry:
     task: Task = "upscale"
     scales: tuple[int, ...] = (2, 3, 4)
     build: Callable[[str, int], Model] | None = None
+    count: Callable[[int], Cost] | None = None
+    """Its cost at a scale that it has no weights for."""
 
     def weights(self, scale: int) -> Path:
         return WEIGHTS / f"{self.name}_x{scale}.safetensors"
@@ -35,21 +41,40 @@ class Entry:
     def trained(self, scale: int) -> bool:
         return self.build is not None or self.weights(scale).is_file()
 
+    @property
+    def first_scale(self) -> int:
+        return next(filter(self.trained, self.scales), self.scales[0])
+
 
 _demosaicer = partial(Entry, task="demosaic", scales=(1,))
+
+
+def _tables(name: str, summary: str, *stages: str) -> Entry:
+    return Entry(name, summary, count=lambda scale: LutModel.blank(stages, scale).cost())
+
+
+def _network(name: str, design: Design) -> Entry:
+    kind = "AdderSR" if design.adder else "Convolutional twin"
+    plan = "a small chain" if design.plan == "small" else design.plan.upper()
+    summary = f"{kind}: {plan} of {design.channels} channels"
+    return Entry(name, summary, count=lambda scale: build_graph(design, scale).cost())
+
 
 _ENTRIES = (
     # Table networks
     Entry("fast", "Table network: MuLUT's quality in half the time of a Lanczos resize"),
     Entry("balanced", "Table network: a small CNN's quality in the time of a Lanczos resize"),
     Entry("best", "Table network: the sharpest, in a few times that"),
+    Entry("clean", "Table network: balanced's size, for JPEG input, whose blocks and ringing it removes"),
     # 4-D tables
-    Entry("sr-lut-s", "SR-LUT: one table of pattern S"),
-    Entry("sr-lut-deep", "SR-LUT, its table filled by a deeper network"),
-    Entry("sr-lut-imdn", "SR-LUT, its table filled by a branching network"),
-    Entry("mulut-sdy", "MuLUT: patterns S, D and Y in one stage"),
-    Entry("mulut-sdy-x2", "MuLUT: patterns S, D and Y in two stages"),
-    Entry("mulut-sdy-x3", "MuLUT: patterns S, D and Y in three stages"),
+    _tables("sr-lut-s", "SR-LUT: one table of pattern S", "s"),
+    _tables("sr-lut-deep", "SR-LUT, its table filled by a deeper network", "s"),
+    _tables("sr-lut-imdn", "SR-LUT, its table filled by a branching network", "s"),
+    _tables("mulut-sdy", "MuLUT: patterns S, D and Y in one stage", "sdy"),
+    _tables("mulut-sdy-x2", "MuLUT: patterns S, D and Y in two stages", "sdy", "sdy"),
+    _tables("mulut-sdy-x3", "MuLUT: patterns S, D and Y in three stages", "sdy", "sdy", "sdy"),
+    # Adder networks and their twins
+    *(_network(name, design) for name, design in DESIGNS.items()),
     # Interpolation
     Entry("nearest", "Repeats each pixel", build=Interpolator.named),
     Entry("bilinear", "Linear interpolation", build=Interpolator.named),
@@ -68,8 +93,7 @@ CATALOGUE = {entry.name: entry for entry in _ENTRIES}
 @cache
 def _load_entry(name: str, scale: int | None) -> Model:
     entry = CATALOGUE[name]
-    if scale is None:
-        scale = next(filter(entry.trained, entry.scales), entry.scales[0])
+    scale = entry.first_scale if scale is None else scale
     if scale not in entry.scales:
         raise UsageError(f"{name} has no scale {scale}; choose from {', '.join(map(str, entry.scales))}")
     scale = int(scale)
@@ -103,3 +127,22 @@ def load_model(name_or_path: ModelLike, scale: int | None = None) -> Model:
     if scale is not None and scale != model.scale:
         raise UsageError(f"model {model.name} is for scale {model.scale}, not {scale}")
     return model
+
+
+@dataclass(frozen=True)
+class _Architecture:
+    name: str
+    scale: int
+    counts: Cost
+
+    def cost(self) -> Cost:
+        return self.counts
+
+
+def load_counted(name: str, scale: int | None = None) -> Counted:
+    """As `load_model`, but a name with no weights at that scale gives its architecture, to be counted."""
+    if (entry := CATALOGUE.get(name)) and entry.count:
+        scale = entry.first_scale if scale is None else scale
+        if scale in entry.scales and not entry.trained(scale):
+            return _Architecture(name, scale, entry.count(scale))
+    return load_model(name, scale)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Protocol
 
 DataType = Literal["int8", "int16", "int32", "float16", "float32"]
 
@@ -49,3 +49,15 @@ class Cost:
             lookups=tuple(replace(reads, count=reads.count / pixels) for reads in self.lookups),
             weight_reads=tuple(replace(reads, count=reads.count / pixels) for reads in self.weight_reads),
         )
+
+
+class Counted(Protocol):
+    """A model, or the bare architecture of one."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def scale(self) -> int: ...
+
+    def cost(self) -> Cost: ...

@@ -8,6 +8,7 @@ import numpy as np
 
 from picosr.atomic import atomic_path
 from picosr.errors import InputError
+from picosr.models.adder.model import AdderModel
 from picosr.models.demosaic.net import NetDemosaicer
 from picosr.models.demosaic.tables import CellTables, PlaneTables
 from picosr.models.lut.model import LutModel
@@ -16,7 +17,14 @@ from picosr.models.net.upscaler import NetUpscaler
 
 FORMAT_VERSION = 1
 
-FAMILIES: tuple[type[StoredModel], ...] = (LutModel, NetUpscaler, NetDemosaicer, CellTables, PlaneTables)
+FAMILIES: tuple[type[StoredModel], ...] = (
+    AdderModel,
+    LutModel,
+    NetUpscaler,
+    NetDemosaicer,
+    CellTables,
+    PlaneTables,
+)
 
 
 def _checksum(tensors: Tensors) -> str:

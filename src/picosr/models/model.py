@@ -1,7 +1,7 @@
 """What every model offers. Nothing outside `models` and `train` asks which family a model is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Self
 
@@ -41,6 +41,10 @@ class Model(ABC):
         `image` is H x W x C and `out` is (stop - start) * scale x W * scale x C, both C-contiguous, with C
         of 1 or 3. The model reads up to `border` rows around the band. Past the image, the edge repeats.
         """
+
+    def features(self, image: Pixels) -> Iterator[NDArray[np.float32]]:
+        """Each layer's H x W x channels maps of an image, if it is a network of filters."""
+        return iter(())
 
     def c_form(self) -> CForm | None:
         """What it takes to run the model in C, if it is made of tables."""

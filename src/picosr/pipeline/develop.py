@@ -87,15 +87,15 @@ def _look_up(table: NDArray[Any], plane: NDArray[Any], out: NDArray[Any], thread
     def work(rows: slice) -> None:
         out[rows] = table.take(plane[rows])
 
-    for_each_chunk(work, *plane.shape, threads)
+    for_each_chunk(work, len(plane), plane.shape[1], threads)
 
 
 @cache
 def _curve(rendering: Rendering) -> NDArray[Any]:
     if rendering == "linear":
         return np.arange(_FULL + 1, dtype=np.uint16)
-    dtype = np.dtype(np.uint8 if rendering == "srgb" else np.uint16)
-    return np.asarray(np.rint(srgb_encode(np.arange(_FULL + 1) / _FULL) * np.iinfo(dtype).max), dtype)
+    dtype, top = (np.uint8, 255) if rendering == "srgb" else (np.uint16, _FULL)
+    return np.asarray(np.rint(srgb_encode(np.arange(_FULL + 1) / _FULL) * top), dtype)
 
 
 def develop(
@@ -118,5 +118,5 @@ def develop(
         mixed += 0.5
         out[rows] = curve.take(mixed.clip(0, _FULL, out=mixed).astype(np.intp))
 
-    for_each_chunk(work, *capture.mosaic.shape, threads)
+    for_each_chunk(work, len(light), light.shape[1], threads)
     return out

@@ -52,7 +52,7 @@ def _runs(path: Path) -> dict[tuple[str, int], list[list[dict[str, Any]]]]:
 
 
 def recorded_figures(path: Path, skip: Container[tuple[str, int]]) -> list[Figures]:
-    """The runs in a JSON file, each labelled by what sets it apart. Any (model, scale) in `skip` is left."""
+    """The runs in a JSON file, each labelled by its steps and what sets it apart, less those in `skip`."""
     figures = []
     for key, runs in _runs(path).items():
         if key in skip:
@@ -63,7 +63,7 @@ def recorded_figures(path: Path, skip: Container[tuple[str, int]]) -> list[Figur
                 for name, value in run[0].items()
                 if name not in ("dataset", "score")
                 and all(record.get(name) == value for record in run)
-                and any(other[0].get(name) != value for other in runs)
+                and (name == "steps" or any(other[0].get(name) != value for other in runs))
             ]
             scores = {record["dataset"]: record["score"] for record in run}
             figures.append(Figures(*key, ", ".join(["recorded", *traits]), scores))

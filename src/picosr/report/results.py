@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from picosr.measure.datasets import MOSAIC_SETS, STANDARD_SETS
-from picosr.measure.energy import Energy
+from picosr.measure.energy import Energy, estimate
 from picosr.measure.published import Published, PublishedTable, published_scores, published_tables
+from picosr.models.catalogue import load_counted
 from picosr.report.figures import Figures
 from picosr.report.rows import memory, with_prefix
 
@@ -26,12 +27,14 @@ _INTRODUCTION = """\
 
 Scores are PSNR in dB / SSIM, on luma, by [the standard protocol](measuring.md). Energies and counts are
 [estimates](energy.md) for one plane of a 1280x720 output. The papers' energies rest on their authors' own
-counts, which [differ from ours](energy.md#against-the-papers). No figure here depends on the machine.
+counts, which [differ from ours](energy.md#against-the-papers) for tables. No figure here depends on the
+machine.
 
 | figures | meaning |
 | --- | --- |
 | measured | scored from the shipped weights by the command below |
 | recorded | scored once: models that ship no weights, and other libraries' methods |
+| counted | costs alone, from an architecture that was not trained here |
 | published | quoted from a paper, and not reproduced here |
 
 In brackets is our PSNR less the published one. This command writes the page, and fills the columns of each
@@ -161,12 +164,13 @@ def _beside_published(table: PublishedTable, figures: Sequence[Figures]) -> str:
         scale = f" at x{paper.scale}" if several_scales else ""
         scores = [_published_cell(paper, dataset) for dataset in datasets]
         rows.append([paper.method + scale, "published", *_cost_cells(paper, costs), *scores])
-        for ours in figures:
-            if (ours.model, ours.scale) == (paper.model, paper.scale):
-                scores = [_our_cell(ours, dataset, paper) for dataset in datasets]
-                rows.append(
-                    [f"`{ours.model}`{scale}", _plain(ours.origin), *_cost_cells(ours.energy, costs), *scores]
-                )
+        found = [f for f in figures if f.scale == paper.scale and f.model in (paper.model, paper.stand_in)]
+        if paper.model and costs and not (found and datasets):
+            found = [Figures(paper.model, paper.scale, "counted", {})]
+        for ours in found:
+            energy = ours.energy or (estimate(load_counted(ours.model, ours.scale)) if costs else None)
+            scores = [_our_cell(ours, dataset, paper) for dataset in datasets]
+            rows.append([f"`{ours.model}`{scale}", _plain(ours.origin), *_cost_cells(energy, costs), *scores])
     header = ["method", "figures", *(_COSTS[field][0] for field in costs), *datasets]
     return f"## {table.source}: {table.about}\n\n{_table(header, rows)}"
 

@@ -25,6 +25,7 @@ class Run:
     data: list[str]
     seed: int
     init: str | None
+    batch: int
     steps: int | None
     minutes: float
     step: int = 0

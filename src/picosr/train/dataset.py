@@ -52,7 +52,7 @@ def _centre(image: Pixels) -> Pixels:
 
 
 def load_dataset(run: Run, recipe: Recipe, size: int, note: Callable[[str], None]) -> Dataset:
-    """Patches of `size` pixels from the run's folders. With under ten real images, validation is synthetic."""
+    """Patches of `size` pixels from the run's folders. Under ten real images, validation is synthetic."""
     real = [image for folder in run.data for image in _read_folder(Path(folder), size, note)]
     held = min(_VALIDATION_IMAGES, len(real) // 10)
     validation = [_centre(real.pop(len(real) * (2 * i + 1) // (2 * held))) for i in reversed(range(held))]

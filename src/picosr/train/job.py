@@ -19,8 +19,10 @@ from picosr.train.checkpoint import Checkpoint, Run, checkpoint_path, read_check
 from picosr.train.dataset import load_dataset
 from picosr.train.loop import Trainer
 from picosr.train.recipes import find_recipe
+from picosr.train.team import Team, join_team
 
 _CHECKPOINT_SECONDS = (2.0, 30.0)  # the gap between checkpoints doubles from the first to the second
+_SAVING_SHARE = 0.1  # of the time, at most: a full-size network takes long to validate
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Job:
     resume: bool = False
     overwrite: bool = False
     threads: int | None = None
+    batch: int | None = None
 
 
 def _plan(job: Job, checkpoint: Checkpoint | None) -> Run:
@@ -50,7 +53,7 @@ def _plan(job: Job, checkpoint: Checkpoint | None) -> Run:
         raise UsageError("the budget must be above zero")
     if checkpoint:
         run = checkpoint.run
-        asked = {"recipe": job.recipe, "route": job.route, "scale": job.scale, "seed": job.seed}
+        asked = {option: getattr(job, option) for option in ("recipe", "route", "scale", "seed", "batch")}
         for option, value in {**asked, "data": data or None}.items():
             if value is not None and value != (saved := getattr(run, option)):
                 raise UsageError(f"{checkpoint.path}: its {option} is {saved}, not {value}; resume with that")
@@ -59,20 +62,36 @@ def _plan(job: Job, checkpoint: Checkpoint | None) -> Run:
         scale = scales[0] if job.scale is None else job.scale
         if scale not in scales:
             raise UsageError(f"{recipe.name} has no scale {scale}; choose from {', '.join(map(str, scales))}")
-        run = Run(recipe.name, recipe.route, scale, data, job.seed or 0, job.init, None, recipe.minutes)
+        batch = job.batch or recipe.batch
+        run = Run(
+            recipe.name, recipe.route, scale, data, job.seed or 0, job.init, batch, None, recipe.minutes
+        )
     if job.steps or job.minutes:
         run.steps, run.minutes = job.steps, job.minutes or run.minutes
     return run
 
 
-def _prepare(run: Run, checkpoint: Checkpoint | None, note: Callable[[str], None]) -> Trainer:
+def _open(job: Job, note: Callable[[str], None]) -> tuple[Run, Checkpoint | None]:
+    """The run that the options ask for, and its checkpoint, once nothing stands in its way."""
+    path = checkpoint_path(job.output)
+    checkpoint = read_checkpoint(path) if job.resume and path.exists() else None
+    run = _plan(job, checkpoint)
+    refuse_existing(job.output, job.overwrite)
+    if path.exists() and not (job.resume or job.overwrite):
+        raise UsageError(f"{path}: an unfinished run; pass --resume to go on or --overwrite to start again")
+    if job.resume:
+        note(f"resuming from step {run.step}" if checkpoint else f"{path}: not there, so starting afresh")
+    return run, checkpoint
+
+
+def _prepare(run: Run, checkpoint: Checkpoint | None, team: Team, note: Callable[[str], None]) -> Trainer:
     recipe = find_recipe(run.recipe, run.route)
     torch.manual_seed(run.seed)
     form = recipe.build(run.scale)
     if run.init and not checkpoint:
         form.start_from(load_model(run.init))
-    size = recipe.problem.truth_size(recipe.patch + 2 * form.context, run.scale)
-    trainer = Trainer(recipe, run, form, load_dataset(run, recipe, size, note))
+    dataset = load_dataset(run, recipe, recipe.truth_size(run.scale, form.context), note)
+    trainer = Trainer(recipe, run, form, dataset, team)
     if checkpoint:
         checkpoint.restore(form, trainer.optimizer)
     return trainer
@@ -87,6 +106,7 @@ def _origin(trainer: Trainer, psnr: float) -> dict[str, str]:
         "route": run.route,
         "data": ", ".join(sources + ["synthetic"] * bool(trainer.recipe.synthetic or not sources)),
         "steps": str(run.step),
+        "batch": str(run.batch),
         "seconds": f"{run.seconds:.0f}",
         "seed": str(run.seed),
         "validation_psnr": f"{psnr:.3f}",
@@ -107,36 +127,43 @@ def _stop_requests() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def run_job(job: Job, report: Callable[[Run, float], None], note: Callable[[str], None]) -> bool:
-    """Train, calling `report(run, validation_psnr)` after each step. False if it was stopped early."""
-    path = checkpoint_path(job.output)
-    checkpoint = read_checkpoint(path) if job.resume and path.exists() else None
-    run = _plan(job, checkpoint)
-    refuse_existing(job.output, job.overwrite)
-    if path.exists() and not (job.resume or job.overwrite):
-        raise UsageError(f"{path}: an unfinished run; pass --resume to go on or --overwrite to start again")
-    if job.resume:
-        note(f"resuming from step {run.step}" if checkpoint else f"{path}: not there, so starting afresh")
-    torch.set_num_threads(thread_count(job.threads))
-    trainer = _prepare(run, checkpoint, note)
+def _train(job: Job, trainer: Trainer, report: Callable[[Run, float], None]) -> bool:
+    run, team, path = trainer.run, trainer.team, checkpoint_path(job.output)
+    gap, longest = _CHECKPOINT_SECONDS
+    psnr = due = 0.0
 
-    def save() -> float:
-        if all(tensor.isfinite().all() for tensor in trainer.form.parameters()):
+    def save() -> None:
+        nonlocal psnr, due, gap
+        began = time.monotonic()
+        if team.first:
             save_checkpoint(path, run, trainer.form, trainer.optimizer)
-        return trainer.validate(job.threads)
+            psnr = trainer.validate(job.threads)
+        due = time.monotonic() + max(gap, (time.monotonic() - began) / _SAVING_SHARE)
+        gap = min(2 * gap, longest)
 
     with _stop_requests() as stop:
-        psnr, saved, (gap, longest) = save(), time.monotonic(), _CHECKPOINT_SECONDS
+        save()
         for _ in trainer.steps():
-            if stop.is_set():
+            if team.greatest(stop.is_set()):
                 save()
                 return False
-            if time.monotonic() - saved > gap:
-                psnr, saved, gap = save(), time.monotonic(), min(2 * gap, longest)
+            if time.monotonic() > due:
+                save()
             report(run, psnr)
-        report(run, psnr := save())
-        save_model(
-            trainer.form.freeze(run.recipe, _origin(trainer, psnr)), job.output, overwrite=job.overwrite
-        )
-    path.unlink()
+        save()
+        report(run, psnr)
+        if team.first:
+            model = trainer.form.freeze(run.recipe, _origin(trainer, psnr))
+            save_model(model, job.output, overwrite=job.overwrite)
+            path.unlink()
     return True
+
+
+def run_job(job: Job, report: Callable[[Run, float], None], note: Callable[[str], None]) -> bool:
+    """Train, calling `report(run, validation_psnr)` after each step. False if it was stopped early."""
+    with join_team(job.recipe, portable=find_recipe(job.recipe).portable) as team:
+        if not team.first:
+            report, note = lambda *_: None, lambda _: None
+        run, checkpoint = team.from_first(lambda: _open(job, note))
+        torch.set_num_threads(job.threads or max(1, thread_count(None) // team.on_this_machine))
+        return _train(job, _prepare(run, checkpoint, team, note), report)

@@ -46,7 +46,7 @@ def _jpeg(pixels: Pixels, quality: int) -> Pixels:
 
 @dataclass(frozen=True)
 class Upscaling:
-    """Enlarging one plane."""
+    """Enlarging one plane or, with `colour`, all three."""
 
     filters: tuple[str, ...] = ("bicubic",)
     """Each patch is shrunk by one of these, drawn evenly: repeat a name to favour it."""
@@ -54,18 +54,20 @@ class Upscaling:
     jpeg: tuple[int, int] | None = None
     """The range of qualities that the input is compressed at, if it is."""
 
+    colour: bool = False
+
     def truth_size(self, inputs: int, scale: int) -> int:
         return (inputs + 2 * _MARGIN) * scale
 
     def batch(
         self, patches: Patches, count: int, scale: int, context: int, rng: Generator
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        truth = torch.from_numpy(patches.draw(count, rng, colour=False)).float()
+        truth = torch.from_numpy(patches.draw(count, rng, colour=self.colour)).float()
         names = (self.filters[i] for i in rng.integers(len(self.filters), size=count))
         matrices = torch.stack([_shrinker(patches.size, scale, name) for name in names])[:, None]
         inputs = (matrices @ truth @ matrices.mT).round_().clamp_(0, 255)
         if self.jpeg:
-            for plane in inputs[:, 0].numpy():
+            for plane in inputs.flatten(0, 1).numpy():
                 top, left = rng.integers(8, size=2)  # the block grid falls anywhere
                 moved = np.pad(plane.astype(np.uint8), ((top, 0), (left, 0)), "edge")
                 plane[:] = _jpeg(moved, int(rng.integers(*self.jpeg, endpoint=True)))[top:, left:]

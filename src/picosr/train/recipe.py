@@ -21,6 +21,9 @@ class Recipe:
     patch: int = 32
     """The side of the input that a patch is scored on; the form's context comes on top."""
 
+    patch_is_output: bool = False
+    """Whether `patch` is the side of the output instead, as for a network that works at that size."""
+
     rate: float = 5e-3
     """The peak learning rate, which falls linearly to zero over the budget."""
 
@@ -32,3 +35,11 @@ class Recipe:
 
     zooms: tuple[float, ...] = (1.0,)
     """Each real image is used at all these sizes."""
+
+    portable: bool = False
+    """Whether its form is made of PyTorch operators alone, and so trains on a GPU and under `torchrun`."""
+
+    def truth_size(self, scale: int, context: int) -> int:
+        """The side of a patch of ground truth."""
+        side = -(-self.patch // scale) if self.patch_is_output else self.patch
+        return self.problem.truth_size(side + 2 * context, scale)

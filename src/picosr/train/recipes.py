@@ -1,6 +1,7 @@
 """Every recipe."""
 
 from picosr.errors import UsageError
+from picosr.train.adder.recipes import ADDER_RECIPES
 from picosr.train.demosaic.recipes import DEMOSAIC_RECIPES
 from picosr.train.lut.recipes import LUT_RECIPES
 from picosr.train.net.recipes import NET_RECIPES
@@ -9,6 +10,7 @@ from picosr.train.recipe import Recipe
 RECIPES: tuple[Recipe, ...] = (
     *NET_RECIPES,
     *LUT_RECIPES,
+    *ADDER_RECIPES,
     *DEMOSAIC_RECIPES,
 )
 

@@ -13,7 +13,8 @@ _MOMENTUM, _DECAY = 0.95, 0.99
 
 
 class Soap(torch.optim.Optimizer):
-    """For parameters that are matrices, or stacks of matrices."""
+    """A parameter of three axes is a stack of matrices, and one of four has a filter in each row. Vectors and
+    numbers get plain Adam."""
 
     def __init__(self, groups: Iterable[dict[str, Any]]) -> None:
         super().__init__(groups, {"weight_decay": 0.0})
@@ -24,25 +25,32 @@ class Soap(torch.optim.Optimizer):
             for weights in group["params"]:
                 if weights.grad is not None:
                     weights.mul_(1 - group["lr"] * group["weight_decay"])
-                    weights.sub_(_direction(weights.grad, self.state[weights]), alpha=group["lr"])
+                    gradient = weights.grad.flatten(1) if weights.dim() == 4 else weights.grad
+                    direction = (_direction if gradient.dim() > 1 else _adam)(gradient, self.state[weights])
+                    weights.sub_(direction.view(weights.shape), alpha=group["lr"])
+
+
+def _adam(gradient: torch.Tensor, state: dict[str, torch.Tensor]) -> torch.Tensor:
+    if "step" not in state:
+        state.update(step=torch.zeros(()), mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
+    step = int(state["step"].add_(1))
+    mean = state["mean"].lerp_(gradient, 1 - _MOMENTUM)
+    square = state["square"].mul_(_DECAY).addcmul_(gradient, gradient, value=1 - _DECAY)
+    correction: float = (1 - _DECAY**step) ** 0.5 / (1 - _MOMENTUM**step)
+    return (mean / square.sqrt().add_(1e-12)).mul_(correction)
 
 
 def _direction(gradient: torch.Tensor, state: dict[str, torch.Tensor]) -> torch.Tensor:
     if not state:
-        state.update(step=torch.zeros(()), mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
         state.update(rows=gradient @ gradient.mT, columns=gradient.mT @ gradient)
-    step = int(state["step"].add_(1))
+    step = int(state.get("step", 0)) + 1
     if step % min(128, 1 << step.bit_length() // 2) == 0:  # ever more rarely, as the covariances settle
         _refresh(state)
     left, right = state["left"], state["right"]
-    turned = left.mT @ gradient @ right
-    mean = state["mean"].lerp_(turned, 1 - _MOMENTUM)
-    square = state["square"].mul_(_DECAY).addcmul_(turned, turned, value=1 - _DECAY)
     if step % 2:
         state["rows"].lerp_(gradient @ gradient.mT, 0.03)
         state["columns"].lerp_(gradient.mT @ gradient, 0.03)
-    correction: float = (1 - _DECAY**step) ** 0.5 / (1 - _MOMENTUM**step)
-    return left @ (mean / square.sqrt().add_(1e-12)).mul_(correction) @ right.mT
+    return left @ _adam(left.mT @ gradient @ right, state) @ right.mT
 
 
 def _refresh(state: dict[str, torch.Tensor]) -> None:

@@ -112,7 +112,7 @@ def facades(rng: Generator) -> Image.Image:
         axes = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
         axes = (axes + rng.normal(0, 0.12, (2, 2))) * rng.uniform(300, 700, (2, 1))
         counts = rng.permutation([rng.integers(5, 26), rng.choice([1, 1, 3, 6, 10, 16])])
-        cells = np.indices(counts).reshape(2, -1).T[:, None]
+        cells = np.indices(tuple(counts)).reshape(2, -1).T[:, None]
         shapes = np.concatenate([corners[None], (cells + corners * rng.uniform(0.4, 0.9, 2)) / counts]) - 0.5
         depth = 1 + shapes @ rng.uniform(-0.5, 0.5, (2, 1))
         wall, *panes = (shapes @ axes / depth + rng.uniform(0, _CANVAS, 2)).reshape(-1, 8).tolist()

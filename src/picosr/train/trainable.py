@@ -24,9 +24,8 @@ class Trainable(torch.nn.Module, ABC):
         """The model that runs without torch."""
 
     def loss(self, errors: torch.Tensor) -> torch.Tensor:
-        """From each patch's mean squared error, pixels in 0..1. The root keeps busy patches from drowning
-        the quiet ones."""
-        return (errors + 3e-4).sqrt().mean()
+        """From the outputs' errors, pixels in 0..1. The root keeps busy patches from drowning quiet ones."""
+        return (errors.square().flatten(1).mean(1) + 3e-4).sqrt().mean()
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         """The loop scales each group's rate by its schedule. The state must be tensors."""

@@ -12,7 +12,7 @@ from picosr.media import read_pixels
 from picosr.media.still.chunks import PNG_SIGNATURE, png_chunk
 from picosr.media.still.convert import output_suffix, suited_model
 from picosr.media.still.read import open_still
-from picosr.models.catalogue import CATALOGUE, DEFAULT_MODEL
+from picosr.models.catalogue import DEFAULT_MODEL
 
 SUFFIXES = ["png", "jpg", "webp", "tif", "avif", "gif", "bmp", "ppm"]
 
@@ -200,7 +200,6 @@ def test_the_quality_of_a_jpeg_is_estimated(photo, quality):
         ("a.png", {}, DEFAULT_MODEL),
     ],
 )
-def test_lossy_files_get_the_cleaning_model(photo, monkeypatch, name, options, expected):
-    monkeypatch.setitem(CATALOGUE, "clean", CATALOGUE["bicubic"])
+def test_lossy_files_get_the_cleaning_model(photo, name, options, expected):
     Image.fromarray(photo).save(name, **options)
     assert suited_model(open_still(Path(name))) == expected

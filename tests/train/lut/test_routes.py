@@ -57,7 +57,10 @@ def trainer():
         recipe = Recipe("test", lambda _: form, route, batch=8, patch=12, rate=8e-3 if direct else 3e-3)
         patches = Patches([(images, 1.0)], recipe.problem.truth_size(12 + 2 * form.context, 2))
         return Trainer(
-            recipe, Run("test", route, 2, [], 0, None, steps, 1), form, Dataset(patches, images[:2])
+            recipe,
+            Run("test", route, 2, [], 0, None, recipe.batch, steps, 1),
+            form,
+            Dataset(patches, images[:2]),
         )
 
     return make

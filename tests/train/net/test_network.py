@@ -51,7 +51,7 @@ def test_any_weights_keep_a_flat_colour_and_keep_grey_grey():
 
 
 def straight_through(network, inputs, slopes, states, head, tables, tail, skip):
-    """The surrogate that the native backward pass differentiates, on the states of the native forward pass."""
+    """The surrogate that the native backward pass differentiates, on the native forward pass's states."""
     count, (layers, channels, _) = len(inputs), network.shifts.shape
     windows = inputs.unfold(2, 5, 1).unfold(3, 5, 1)
     windows = windows - windows[..., 2:3, 2:3]

@@ -49,7 +49,8 @@ def _unpacked(data: NDArray[np.uint8], layout: DumpLayout) -> NDArray[np.uint16]
     group, low = layout.group, layout.bits - 8
     groups = data.reshape(-1, group * layout.bits // 8)
     rest = sum(column.astype(np.uint32) << 8 * i for i, column in enumerate(groups.T[group:]))
-    samples = groups[:, :group].astype(np.uint16) << low
+    samples = groups[:, :group].astype(np.uint16)
+    samples <<= low
     for i, column in enumerate(samples.T):
         column |= np.asarray(rest >> low * i & (1 << low) - 1, np.uint16)
     return samples

@@ -14,13 +14,12 @@ from picosr.media.still.frame import Frame, Page, Still
 from picosr.media.still.read import is_avif_sequence, open_still, refuse_oversize
 from picosr.media.still.write import write_still
 from picosr.media.target import check_target
-from picosr.models.catalogue import CATALOGUE, DEFAULT_MODEL, ModelLike
+from picosr.models.catalogue import DEFAULT_MODEL, JPEG_MODEL, ModelLike
 from picosr.pipeline.bands import thread_count
 from picosr.pipeline.plan import Plan, WantedSize, check_request, make_plan, own_scale
 from picosr.pipeline.stages import Array, Samples
 from picosr.pipeline.stream import stream_plan
 
-CLEAN_MODEL = "clean"
 CLEAN_UP_TO_QUALITY = 92
 
 
@@ -36,7 +35,7 @@ class Outcome:
 def suited_model(still: Still) -> str:
     """The model for a file when none is named: one that removes compression's marks, if the file has them."""
     marked = still.lossy and round(still.jpeg_quality or 0) <= CLEAN_UP_TO_QUALITY
-    return CLEAN_MODEL if marked and CLEAN_MODEL in CATALOGUE else DEFAULT_MODEL
+    return JPEG_MODEL if marked else DEFAULT_MODEL
 
 
 def output_suffix(source: Path) -> str:
@@ -107,7 +106,7 @@ def upscale_still(
         return Page(replace(frame.layout, size=plan.size), enlarged(frame, plan), metadata, frame.seconds)
 
     pages = list(map(page, still.frames, plans))
-    poster = still.poster and page(still.poster, plans[0])
+    poster = page(still.poster, plans[0]) if still.poster else None
     if quality is None and still.format is format is WEBP and not still.lossy:
         quality = 100
     plays = 1 if still.plays is None else still.plays

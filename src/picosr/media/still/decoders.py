@@ -120,4 +120,4 @@ def pillow_animation(path: Path, format: Format, check: Check) -> tuple[list[Fra
 
 def open_pillow(path: Path, format: Format) -> ImageFile:
     """`Image.open` without its own pixel limit, which is lower than ours."""
-    return _PILLOW[format](path)
+    return _PILLOW[format](path)  # type: ignore[abstract]

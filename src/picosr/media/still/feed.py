@@ -52,7 +52,8 @@ def encode(
     save: Callable[[pyvips.Image, pyvips.Target], None],
 ) -> None:
     """Call `save(image, target)` with an image that draws on `bands` and a target that writes to `file`."""
-    tiff, failures = _VirtualTiff(layout, bands), []
+    tiff = _VirtualTiff(layout, bands)
+    failures: list[BaseException] = []
 
     # An exception cannot cross libvips, so each callback puts it aside and reports a failure.
     def read(count: int) -> bytes | memoryview | None:

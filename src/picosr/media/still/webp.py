@@ -1,6 +1,7 @@
 """Writing an animated WebP frame by frame. libwebp's own assembler merges frames and alters short delays."""
 
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from typing import BinaryIO
 
 from picosr.media.still.changes import changes
@@ -24,7 +25,8 @@ def write_animation(file: BinaryIO, pages: Sequence[Page], plays: int, options: 
         (b"ICCP", metadata.icc),
         (b"ANIM", bytes(4) + min(plays, 65535).to_bytes(2, "little")),
     ]
-    elapsed = shown = 0  # milliseconds are rounded on the running total, so that 1/30 s does not drift
+    # Milliseconds are rounded on the running total, so that 1/30 s does not drift.
+    elapsed, shown = Fraction(0), 0
     for page, left, top, pixels in changes(pages):
         elapsed += page.seconds * 1000
         delay = round(elapsed) - shown

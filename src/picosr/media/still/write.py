@@ -71,8 +71,8 @@ def _write_other(
     if format is JPEG:
         _write_jpeg(file, first, quality)
     elif format is AVIF:
-        options = {"Q": quality, "compression": "av1", "subsample_mode": "off", "effort": 1}
-        _save(file, first, "heifsave_target", bitdepth=12 if first.layout.bits > 8 else 8, **options)
+        av1 = {"Q": quality, "compression": "av1", "subsample_mode": "off", "effort": 1}
+        _save(file, first, "heifsave_target", bitdepth=12 if first.layout.bits > 8 else 8, **av1)
     elif format is WEBP:
         lossy = {"Q": quality, "smart_subsample": True, "effort": 2}
         options = {"lossless": True, "Q": 30, "effort": 1} if quality == 100 else lossy
@@ -144,7 +144,7 @@ def _write_jpeg(file: BinaryIO, page: Page, quality: int | None) -> None:
 def _write_gif(file: BinaryIO, pages: Sequence[Page], plays: int) -> None:
     width, height = pages[0].layout.size
     # GIF counts hundredths of a second. Rounding the running total keeps the whole from drifting.
-    times = [10 * round(100 * time) for time in accumulate((page.seconds for page in pages), initial=0)]
+    times = [0, *(10 * round(100 * time) for time in accumulate(page.seconds for page in pages))]
 
     def save(image: pyvips.Image, target: pyvips.Target) -> None:
         image = image.copy()

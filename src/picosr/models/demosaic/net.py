@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import ClassVar, Self
 
 from picosr import _native
+from picosr.models.c_form import CForm
 from picosr.models.cost import Cost
 from picosr.models.demosaic.bayer import Site
 from picosr.models.demosaic.model import Demosaicer
@@ -35,6 +37,9 @@ class NetDemosaicer(Demosaicer, StoredModel):
 
     def fill(self, mosaic: Pixels, red: Site, start: int, stop: int, out: Pixels) -> None:
         _native.net_demosaic(self.network, mosaic, red, start, stop, out)
+
+    def c_form(self) -> CForm:
+        return self.network.c_form(Path(__file__).with_suffix(".c"), "net/demosaic.c")
 
     def tensors(self) -> Tensors:
         return self.network._asdict()

@@ -3,12 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from picosr import _native
+from picosr.models.c_form import CForm
 from picosr.models.cost import Cost, Reads
 from picosr.models.demosaic.bayer import Site, nearest_like, sites
 from picosr.models.demosaic.model import Demosaicer
@@ -47,6 +49,17 @@ class _TableDemosaicer(Demosaicer, StoredModel):
         for down, across, colour in sites(((red[0] - start) % 2, red[1])):
             out[down, across, colour] = mosaic[start:stop][down, across]
 
+    def _c_form(self, engine: str, definitions: str, lag: int, memory: str, *kernels: str) -> CForm:
+        return CForm(
+            kernels=("lut/scalar.c", *kernels),
+            arrays=self.tensors(),
+            definitions=definitions,
+            engine=(Path(__file__).with_name("canvas.c"), Path(__file__).with_name(engine)),
+            lag=lag,
+            margin=lag,
+            memory=f"{6 * (2 * lag + 2)} * span + {memory}",
+        )
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PlaneTables(_TableDemosaicer):
@@ -67,6 +80,10 @@ class PlaneTables(_TableDemosaicer):
     def _planes(self, cells: Pixels) -> list[Pixels]:
         red, upper, lower, blue = (_run_plane(self.enlarger, cells[y, x]) for y, x, _ in sites((0, 0)))
         return [red, (upper | lower) - ((upper ^ lower) >> 1), blue]  # the mean, rounded up, within 8 bits
+
+    def c_form(self) -> CForm:
+        memory = f"16 * span + 4 * {self.enlarger.c_memory('span')}"
+        return self._c_form("plane_tables.c", self.enlarger.c_stages("stages"), self.enlarger.border, memory)
 
     def tensors(self) -> Tensors:
         return self.enlarger.tensors()
@@ -108,6 +125,16 @@ class CellTables(_TableDemosaicer):
         planes = np.empty((3, *cells.shape), np.uint8)
         _native.mosaic_cell_table(self.table, cells, planes)
         return list(map(_run_plane, self.refiners, planes) if self.refiners else planes)
+
+    def c_form(self) -> CForm:
+        refiners = dict(zip(COLOURS, self.refiners, strict=False))
+        counts = ", ".join(str(len(refiner.stages)) for refiner in self.refiners)
+        definitions = "".join(refiner.c_stages(name, f"{name}.") for name, refiner in refiners.items()) + (
+            f"static const picosr_lut_stage *const refiners[3] = {{{', '.join(refiners) or 'NULL'}}};\n"
+            f"static const int counts[3] = {{{counts or 0}}};\n"
+        )
+        memory = " + ".join(["14 * span", *(refiner.c_memory("2 * span") for refiner in self.refiners)])
+        return self._c_form("cell_tables.c", definitions, self.border // 2, memory, "mosaic/cell_table.c")
 
     def tensors(self) -> Tensors:
         return {"cells": self.table} | {

@@ -1,16 +1,18 @@
 """A chain of stages of 4-D tables, run on each colour channel alone."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from picosr import _native
 from picosr.models.c_form import CForm, c_array
 from picosr.models.cost import Cost
-from picosr.models.lut.stage import Stage
+from picosr.models.lut.stage import Stage, levels, offsets
 from picosr.models.model import Pixels, StoredModel, Tensors
 
 MAX_STAGES = 16
@@ -30,6 +32,16 @@ class LutModel(StoredModel):
         scales = [stage.scale for stage in self.stages]
         if scales != [1] * (len(scales) - 1) + [self.scale]:
             raise ValueError(f"the last stage must enlarge by {self.scale} and the rest by 1, not {scales}")
+
+    @classmethod
+    def blank(cls, stages: Sequence[str], scale: int) -> Self:
+        """Tables of zeros for stages such as ("sdy", "sdy"), which cost what trained ones do."""
+        sides = [1] * (len(stages) - 1) + [scale]
+        made = (
+            Stage(offsets(letters), np.zeros((len(letters), levels(4) ** 4, side, side), np.int8))
+            for letters, side in zip(stages, sides, strict=True)
+        )
+        return cls(name="blank", scale=scale, stages=tuple(made))
 
     @property
     def border(self) -> int:

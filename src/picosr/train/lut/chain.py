@@ -50,7 +50,8 @@ class Chain(Trainable):
 
     def loss(self, errors: torch.Tensor) -> torch.Tensor:
         """The logarithm, as in PSNR: small tables gain most on predictable patches."""
-        return 0.02 * (errors + 3e-4).log().mean()  # the factor keeps gradients at the usual size
+        mse = errors.square().flatten(1).mean(1)
+        return 0.02 * (mse + 3e-4).log().mean()  # the factor keeps gradients at the usual size
 
     @torch.no_grad()
     def freeze(self, name: str, origin: Mapping[str, str]) -> LutModel:

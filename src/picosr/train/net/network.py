@@ -102,7 +102,8 @@ class TrainableNetwork(torch.nn.Module):
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         unrounded, weights = self._unrounded()
         pixels, slopes = inputs.to(torch.uint8).numpy(), (weights @ self._slopes).numpy()
-        detail: torch.Tensor = NetPasses.apply(self._round(*unrounded), pixels, slopes, *unrounded)
+        given = self._round(*unrounded), pixels, slopes, *unrounded
+        detail: torch.Tensor = NetPasses.apply(*given)  # type: ignore[no-untyped-call]
         return detail
 
     def freeze(self) -> Network:

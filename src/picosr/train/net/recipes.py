@@ -12,7 +12,9 @@ _MIXED = Upscaling(("bicubic",) * 15 + _CRISPER)
 _ZOOMS = (0.7, 0.85, 1.0, 1.0, 1.15, 1.3)
 
 
-def _recipe(name: str, channels: int, layers: tuple[int, int, int], rate: float, problem: Upscaling) -> Recipe:
+def _recipe(
+    name: str, channels: int, layers: tuple[int, int, int], rate: float, problem: Upscaling
+) -> Recipe:
     """A larger scale has fewer input pixels for the same output, and spends some of that on depth."""
     build = partial(TrainableUpscaler, channels, layers)
     return Recipe(name, build, problem=problem, rate=rate, synthetic=0.06, zooms=_ZOOMS)

@@ -1,0 +1,28 @@
+// The adder layer in float: Y = -sum |X - W|, and AdderNet's gradient for X. Channels come last.
+#pragma once
+
+#include <cstddef>
+
+namespace picosr::adder_float {
+
+struct Axis {
+    int in, out, size, stride, padding;
+};
+
+struct Layer {
+    Axis rows, columns;
+    int inputs, outputs, groups; // channels, over all groups
+    const float *x;              // [images][rows.in][columns.in][inputs], and zero beyond that
+    const float *weights;        // [outputs][rows.size][columns.size][inputs / groups]
+};
+
+// Each writes pixels start..stop of its result, counted through all the images.
+struct Passes {
+    void (*forward)(const Layer &layer, ptrdiff_t start, ptrdiff_t stop, float *y);
+    // Takes dY/dX to be W - X, clipped to -1..1.
+    void (*backward)(const Layer &layer, const float *of_y, ptrdiff_t start, ptrdiff_t stop, float *of_x);
+};
+
+extern const Passes scalar, avx2, avx512, neon;
+
+} // namespace picosr::adder_float

@@ -1,0 +1,1 @@
+"""AdderSR: networks whose inner layers add up distances, and their convolutional twins."""

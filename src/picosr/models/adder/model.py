@@ -1,0 +1,179 @@
+"""Upscaling with an adder network or its twin, a tile at a time."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise, product
+from math import isqrt
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picosr.models.adder.floats import FloatLayer, Floats
+from picosr.models.adder.graph import GREY, PLANS, UNIT, Design, Graph, build_graph, tied
+from picosr.models.adder.integers import MAX_TAPS, Grid, IntegerLayer, quantise
+from picosr.models.cost import Cost
+from picosr.models.filters import apply_taps, resampling_taps
+from picosr.models.model import Pixels, StoredModel, Tensors, checked
+
+_TILE_BYTES = 1 << 23  # of the largest tensor, without its margins
+_LUMA = np.array([38, 75, 15], np.float32) / 128  # as the table networks weigh it, and exact in float32
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AdderModel(StoredModel):
+    """Runs in 8 bits if it has `integers`, as adder networks do, and otherwise in float32."""
+
+    family: ClassVar[str] = "adder"
+
+    graph: Graph = field(repr=False)
+    floats: tuple[FloatLayer, ...] = field(repr=False)
+    integers: tuple[IntegerLayer, ...] = field(default=(), repr=False)
+
+    def in_float(self) -> Self:
+        """The same network before it was rounded."""
+        return replace(self, integers=())
+
+    def quantised(self, ranges: NDArray[np.floating]) -> Self:
+        """In 8 bits, from the least and the greatest value of each layer's result."""
+        layers, bounds = self.graph.layers, np.vstack([[0, 0], ranges]).astype(np.float64)
+        grids = []
+        for members in tied(len(bounds), [layer.sources for layer in layers]):  # joined tensors share a grid
+            low, high = bounds[members].min(), bounds[members].max()
+            grids.append(Grid(low, max(high - low, 1e-3) / 255))
+        grids[0] = Grid(-GREY / UNIT, 1 / UNIT)
+        outs = [*grids[1:-1], None]
+        return replace(
+            self, integers=tuple(quantise(f, grids, o) for f, o in zip(self.floats, outs, strict=True))
+        )
+
+    def levelled(self) -> Self:
+        """A first layer that sums to zero makes all flat input alike. This takes its detail off."""
+        if self.graph.colours > 1:
+            return self
+        flat = np.zeros((1, 1, 1), np.uint8)
+
+        def detail(model: Self) -> Floats:
+            *_, last = model._walk(model._inputs(flat, range(1), range(1))[1])
+            shuffle = self.graph.layers[-1].shuffle
+            return last[:shuffle, :shuffle].ravel()
+
+        floats = (*self.floats[:-1], self.floats[-1].lowered(detail(self.in_float())))
+        integers = (*self.integers[:-1], self.integers[-1].lowered(detail(self))) if self.integers else ()
+        return replace(self, floats=floats, integers=integers)
+
+    @property
+    def border(self) -> int:
+        return self.graph.border
+
+    def cost(self) -> Cost:
+        return self.graph.cost("int8" if self.integers else "float32")
+
+    def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
+        scale = self.scale
+        for rows, columns in self._tiles(range(start, stop), range(image.shape[1])):
+            base, given = self._inputs(image, rows, columns)
+            for tensor in self._walk(given):
+                detail = tensor
+            detail = _centre(detail, *base.shape[:2]) * UNIT
+            pixels = base + detail if self.graph.colours == 1 else GREY + detail
+            if pixels.shape[2] > image.shape[2]:
+                pixels = pixels.mean(2, keepdims=True)
+            top, left = (rows.start - start) * scale, columns.start * scale
+            out[top : top + len(base), left : left + base.shape[1]] = np.floor(pixels + 0.5).clip(0, 255)
+
+    def features(self, image: Pixels) -> Iterator[Floats]:
+        height, width, _ = image.shape
+        tensors = self.in_float()._walk(self._inputs(image, range(height), range(width))[1])
+        for tensor, zoom in zip(tensors, self.graph.zooms()[1:], strict=True):
+            yield _centre(tensor, height * zoom, width * zoom)
+
+    def _tiles(self, rows: range, columns: range) -> Iterator[tuple[range, ...]]:
+        widest = max(max(layer.inputs, layer.outputs) * zoom**2 for layer, zoom in self.graph.working())
+        side = max(4 * self.border, isqrt(_TILE_BYTES // (widest * (1 if self.integers else 4))))
+
+        def cut(span: range) -> list[range]:
+            count = -(-len(span) // side)
+            return [span[a:b] for a, b in pairwise(len(span) * i // max(1, count) for i in range(count + 1))]
+
+        return product(cut(rows), cut(columns))
+
+    def _inputs(self, image: Pixels, rows: range, columns: range) -> tuple[Floats, Floats]:
+        """A tile's bicubic enlargement, and what the network reads of it, in grey levels with a margin."""
+        graph, scale, border = self.graph, self.scale, self.border
+        down, across = (
+            np.arange(span.start - border, span.stop + border).clip(0, size - 1)
+            for span, size in zip((rows, columns), image.shape, strict=False)
+        )
+        window = image[down[:, None], across].astype(np.float32)
+        cubic = np.empty((len(down) * scale, len(across) * scale, image.shape[2]), np.float32)
+        taps = (resampling_taps(len(axis), len(axis) * scale, "bicubic") for axis in (down, across))
+        apply_taps(window, next(taps), next(taps), cubic)
+        given, zoom = (cubic, scale) if graph.enlarged else (window, 1)
+        given = _centre(given, len(rows) * zoom + 2 * graph.margin, len(columns) * zoom + 2 * graph.margin)
+        if given.shape[2] > graph.colours:
+            given = (given * _LUMA).sum(2, keepdims=True)
+        base = _centre(cubic, len(rows) * scale, len(columns) * scale)
+        return base, given.repeat(graph.colours // given.shape[2], axis=2)
+
+    def _walk(self, given: Floats) -> Iterator[NDArray[Any]]:
+        """Each layer's result. Nothing is padded, so each is smaller than its input."""
+        layers = self.graph.layers
+        first = (
+            np.floor(given + 0.5).clip(0, 255).astype(np.uint8) if self.integers else (given - GREY) / UNIT
+        )
+        tensors: dict[int, NDArray[Any]] = {0: first}
+        steps: Sequence[FloatLayer | IntegerLayer] = self.integers or self.floats
+        for index, (layer, step) in enumerate(zip(layers, steps, strict=True)):
+            height, width, _ = tensors[layer.sources[-1]].shape  # the latest source is the smallest
+            parts = [_centre(tensors[source], height, width) for source in layer.sources]
+            height, width = height - layer.size + 1, width - layer.size + 1
+            terms = [_centre(tensors[source], height, width) for source, _ in layer.terms]
+            made = step(parts[0] if len(parts) == 1 else np.concatenate(parts, 2), terms)
+            tensors = {source: t for source, t in tensors.items() if self.graph.last_readers[source] > index}
+            r = layer.shuffle
+            shuffled = made.reshape(height, width, -1, r, r).transpose(0, 3, 1, 4, 2)
+            tensors[index + 1] = np.ascontiguousarray(shuffled).reshape(height * r, width * r, -1)
+            yield tensors[index + 1]
+
+    def tensors(self) -> Tensors:
+        _, *numbers = self.graph.design
+        tensors = {"design": np.array([list(PLANS).index(self.graph.design.plan), *numbers], np.int32)}
+        for index, floats in enumerate(self.floats):
+            tensors |= floats.tensors(f"floats.{index}.")
+        for index, integers in enumerate(self.integers):
+            tensors |= integers.tensors(f"integers.{index}.")
+        return tensors
+
+    @classmethod
+    def from_tensors(cls, tensors: Tensors, *, name: str, scale: int, origin: Mapping[str, str]) -> Self:
+        plan, channels, depth, *switches = checked(tensors, "design", np.int32, (6,), (0, 256)).tolist()
+        if (
+            scale not in (2, 3, 4)
+            or plan >= len(PLANS)
+            or channels % 8
+            or not channels
+            or not 0 < depth <= 64
+        ):
+            raise ValueError(
+                f"no network has plan {plan}, {channels} channels, depth {depth} and scale {scale}"
+            )
+        graph = build_graph(Design(list(PLANS)[plan], channels, depth, *map(bool, switches)), scale)
+        if any(layer.size**2 * layer.inputs > MAX_TAPS for layer in graph.layers):
+            raise ValueError(f"a filter has more than {MAX_TAPS} taps")
+        numbered = list(enumerate(graph.layers))
+        floats = tuple(FloatLayer.from_tensors(layer, tensors, f"floats.{i}.") for i, layer in numbered)
+        integers = tuple(
+            IntegerLayer.from_tensors(layer, tensors, f"integers.{i}.", last=i == len(numbered) - 1)
+            for i, layer in numbered
+            if "integers.0.weights" in tensors
+        )
+        model = cls(name=name, scale=scale, origin=origin, graph=graph, floats=floats, integers=integers)
+        if stray := set(tensors) - set(model.tensors()):
+            raise ValueError(f"tensor '{min(stray)}' is no part of this network")
+        return model
+
+
+def _centre(tensor: NDArray[Any], height: int, width: int) -> NDArray[Any]:
+    top, left = (tensor.shape[0] - height) // 2, (tensor.shape[1] - width) // 2
+    return tensor[top : top + height, left : left + width]

@@ -1,0 +1,36 @@
+"""Filter pruning (Li et al., ICLR 2017): each tensor keeps the channels whose filters weigh most."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picosr.models.adder.floats import FloatLayer
+from picosr.models.adder.graph import build_graph, tied
+from picosr.models.adder.model import AdderModel
+
+
+def _importance(source: FloatLayer) -> NDArray[np.float32]:
+    """By channel after the shuffle. An adder filter's effect shows in batch norm's scale, not in its norm."""
+    by_filter = np.abs(source.norm[2]) if source.layer.adder else np.abs(source.weights).sum((1, 2, 3))
+    by_channel: NDArray[np.float32] = by_filter.reshape(-1, source.layer.shuffle**2).sum(1)
+    return by_channel / max(float(by_channel.mean()), 1e-12)
+
+
+def prune(model: AdderModel, channels: int) -> list[FloatLayer]:
+    """The layers of `model` at that width. Tensors that are added together keep the same channels."""
+    graph = model.graph
+    scores = [np.ones(graph.colours, np.float32), *map(_importance, model.floats)]
+    sums = [[index + 1, *(term for term, _ in layer.terms)] for index, layer in enumerate(graph.layers)]
+    kept = [
+        np.sort(np.argsort(-np.sum([scores[member] for member in members], 0), kind="stable")[:channels])
+        for members in tied(len(scores), sums)
+    ]
+    narrow = build_graph(graph.design._replace(channels=channels), graph.scale)
+    pruned = []
+    for index, (source, layer) in enumerate(zip(model.floats, narrow.layers, strict=True)):
+        inputs = np.concatenate([kept[s] + n * len(scores[s]) for n, s in enumerate(layer.sources)])
+        outputs = (kept[index + 1][:, None] * layer.shuffle**2 + np.arange(layer.shuffle**2)).ravel()
+        weights, norm = source.weights[outputs][..., inputs], source.norm[:, outputs]
+        pruned.append(replace(source, layer=layer, weights=weights, norm=norm))
+    return pruned

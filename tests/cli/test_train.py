@@ -1,0 +1,160 @@
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+import picosr
+from picosr.train.checkpoint import read_checkpoint
+from picosr.train.synthetic import synthetic_images
+
+
+def same_weights(first, second):
+    a, b = (picosr.load_model(path).tensors() for path in (first, second))
+    return a.keys() == b.keys() and all(np.array_equal(a[key], b[key]) for key in a)
+
+
+@pytest.fixture
+def stop_at(monkeypatch):
+    """Makes the given step's loss call `action` first."""
+
+    def arm(step, action):
+        count, backward = iter(range(1, 10**6)), torch.Tensor.backward
+        monkeypatch.setattr(
+            torch.Tensor, "backward", lambda x: backward(action(x) if next(count) == step else x)
+        )
+
+    return arm
+
+
+def interrupt(loss):
+    signal.raise_signal(signal.SIGINT)
+    return loss
+
+
+@pytest.mark.parametrize("recipe", ["fast", "sr-lut-s"])
+def test_with_no_data_a_short_run_beats_bicubic(cli, tmp_path, recipe):
+    out = tmp_path / "m.safetensors"
+    result = cli("train", recipe, "-s", 2, "-o", out, "--steps", 150, "--seed", 5, "--threads", 1)
+    assert (result.status, result.out) == (0, "")
+    assert "validation" in result.err
+    assert list(tmp_path.iterdir()) == [out]
+    model, truth = picosr.load_model(out), synthetic_images(1, 99)[0]
+    assert {
+        "recipe": recipe,
+        "data": "synthetic",
+        "steps": "150",
+        "seed": "5",
+    }.items() <= model.origin.items()
+    ours, cubic = (
+        picosr.psnr(truth, picosr.upscale(picosr.shrink(truth, 2), 2, m), 2) for m in (model, "bicubic")
+    )
+    assert ours > cubic + 1
+
+
+@pytest.mark.parametrize("recipe", ["clean", "mulut-sdy-x2", "adder-small"])
+def test_a_run_resumed_after_ctrl_c_equals_one_that_never_stopped(cli, tmp_path, stop_at, recipe):
+    whole, broken, other = (tmp_path / f"{name}.safetensors" for name in ("whole", "broken", "other"))
+    options = ("train", recipe, "--steps", 9, "--threads", 1, "-o")
+    assert cli(*options, whole).status == cli(*options, other, "--seed", 1).status == 0
+    stop_at(4, interrupt)
+    stopped = cli(*options, broken)
+    assert stopped.status == 130
+    assert "--resume" in stopped.err
+    assert not broken.exists()
+
+    refused = cli(*options, broken)
+    assert (refused.status, "an unfinished run" in refused.err) == (2, True)
+    assert "its scale is 2, not 3" in cli(*options, broken, "--resume", "-s", 3).err
+    assert "resuming from step 4" in cli(*options, broken, "--resume").err
+    assert same_weights(whole, broken)
+    assert not same_weights(whole, other)
+
+
+def test_a_killed_run_goes_on_from_its_checkpoint(cli, tmp_path):
+    out, checkpoint = tmp_path / "m.safetensors", tmp_path / "m.safetensors.checkpoint"
+    command = [
+        sys.executable,
+        "-m",
+        "picosr",
+        "train",
+        "fast",
+        "-o",
+        out,
+        "--minutes",
+        "0.25",
+        "--threads",
+        "1",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not (checkpoint.exists() and read_checkpoint(checkpoint).run.step):
+            time.sleep(0.1)
+        process.kill()
+    step = read_checkpoint(checkpoint).run.step
+    result = cli("train", "fast", "-o", out, "--resume", "--steps", step + 3)
+    assert f"resuming from step {step}" in result.err
+    assert picosr.load_model(out).origin["steps"] == str(step + 3)
+
+
+def test_a_loss_that_is_not_finite_ends_the_run_and_keeps_the_checkpoint(cli, tmp_path, stop_at):
+    stop_at(3, lambda loss: loss * torch.nan)
+    result = cli("train", "fast", "-o", tmp_path / "m.safetensors", "--steps", 9)
+    assert result.status == 1
+    assert "stopped being finite at step 3" in result.err
+    assert [path.name for path in tmp_path.iterdir()] == ["m.safetensors.checkpoint"]
+    assert all(
+        np.isfinite(t).all() for t in read_checkpoint(tmp_path / "m.safetensors.checkpoint").tensors.values()
+    )
+
+
+def test_any_folder_of_images_serves_and_its_path_stays_private(cli, tmp_path):
+    folder = tmp_path / "private" / "my photos"
+    (folder / "more").mkdir(parents=True)
+    image = Image.fromarray(synthetic_images(1, 0)[0])
+    image.save(folder / "a.JPG")
+    image.convert("L").save(folder / "more" / "b.png")
+    image.resize((9, 9)).save(folder / "icon.png")
+    (folder / ".DS_Store").write_bytes(b"\0")
+    out = tmp_path / "m.safetensors"
+    result = cli("train", "fast", "-s", 3, "-o", out, "--data", folder, "--minutes", 0.003)
+    assert result.status == 0
+    assert "icon.png: passed over" in result.err
+    assert picosr.load_model(out, 3).origin["data"] == "my photos, synthetic"
+    assert b"private" not in out.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        (["nothing"], 2, "unknown recipe 'nothing'"),
+        (["fast", "-s", 5], 2, "no scale 5"),
+        (["fast", "--route", "network"], 2, "no route 'network'"),
+        (["fast", "--steps", 5, "--minutes", 1], 2, "not both"),
+        (["fast", "--steps", 0], 2, "above zero"),
+        (["fast", "--data", "absent"], 1, "no such folder"),
+        (["fast", "--data", "."], 1, "holds no image"),
+    ],
+)
+def test_a_wrong_call_gets_one_line(cli, tmp_path, monkeypatch, arguments, status, cause):
+    monkeypatch.chdir(tmp_path)
+    result = cli("train", *arguments, "-o", "m.safetensors")
+    assert (result.status, result.err.count("\n"), list(tmp_path.iterdir())) == (status, 1, [])
+    assert cause in result.err
+
+
+def test_an_existing_model_is_not_replaced(cli, tmp_path):
+    (out := tmp_path / "m.safetensors").write_text("mine")
+    result = cli("train", "fast", "-o", out, "--steps", 1)
+    assert (result.status, out.read_text()) == (1, "mine")
+    assert "--overwrite" in result.err
+
+
+def test_without_torch_it_says_what_to_install(cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    result = cli("train", "fast", "-o", tmp_path / "m.safetensors")
+    assert result.status == 2
+    assert 'pip install ".[train]"' in result.err

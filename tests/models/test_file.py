@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+import picosr
+from picosr.models.catalogue import CATALOGUE
+from picosr.models.file import read_tensors, write_tensors
+
+SHIPPED = CATALOGUE["fast"].weights(2)
+
+
+def test_a_cut_or_changed_file_is_refused_or_means_the_same(tmp_path):
+    whole, path, rng = SHIPPED.read_bytes(), tmp_path / "m.safetensors", np.random.default_rng(0)
+    header = 8 + int.from_bytes(whole[:8], "little")
+    image = rng.integers(256, size=(9, 9), dtype=np.uint8)
+    for length in (0, 5, header - 1, header, len(whole) - 1):
+        path.write_bytes(whole[:length])
+        with pytest.raises(picosr.InputError, match=r"m\.safetensors: damaged"):
+            picosr.load_model(path)
+    outcomes = []
+    for at in [*range(header), *rng.integers(header, len(whole), 50)]:
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << rng.integers(8)]) + whole[at + 1 :])
+        try:
+            outcomes.append(picosr.upscale(image, model=picosr.load_model(path)))
+        except picosr.InputError:
+            continue
+        assert at < header
+    assert all(np.array_equal(out, picosr.upscale(image, model="fast")) for out in outcomes)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format_version": "2"}, "upgrade picosr"),
+        ({"family": "future"}, "unknown model family 'future'"),
+        ({"scale": "3"}, "has shape"),
+        ({"scale": "two"}, "damaged"),
+        ({"format": "picosr-checkpoint"}, "not a picosr model"),
+    ],
+)
+def test_wrong_metadata_is_named(tmp_path, change, cause):
+    tensors, metadata = read_tensors(SHIPPED, "model", 1)
+    metadata |= {"format": "picosr-model", "format_version": "1"} | change
+    write_tensors(tmp_path / "m.safetensors", tensors, metadata, overwrite=False)
+    with pytest.raises(picosr.InputError, match=cause):
+        picosr.load_model(tmp_path / "m.safetensors")
+
+
+def test_another_programs_weights_are_refused(tmp_path):
+    save_file({"weight": np.zeros(3)}, tmp_path / "m.safetensors")
+    with pytest.raises(picosr.InputError, match="not a picosr model"):
+        picosr.load_model(tmp_path / "m.safetensors")

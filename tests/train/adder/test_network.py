@@ -1,0 +1,131 @@
+import os
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+import picosr
+from picosr.models.adder.graph import DESIGNS, Design
+from picosr.models.adder.model import AdderModel
+from picosr.train.adder import AdderBlock
+from picosr.train.adder.network import TrainableAdder
+from picosr.train.synthetic import synthetic_images
+
+
+def settled(design, scale, inputs):
+    """A random network whose batch norms and ranges have seen `inputs`."""
+    torch.manual_seed(0)
+    form = TrainableAdder(design, scale)
+    with torch.no_grad():
+        for module in form.modules():
+            if isinstance(module, torch.nn.BatchNorm2d):
+                module.momentum = 1
+                module.weight.uniform_(0.05, 0.3)
+        for name, weights in form.named_parameters():
+            if name.endswith("log_alpha"):
+                weights.uniform_(-0.1, 0.1)
+        form.blocks[-1].weight.mul_(40)
+        form(inputs)
+    return form.eval()
+
+
+def picture(design, side):
+    image = synthetic_images(1, 3)[0][:side, :side, : 3 if design.plan in ("edsr", "carn") else 1] // 2 + 64
+    return image, torch.tensor(image).permute(2, 0, 1)[None].float()
+
+
+@pytest.mark.parametrize("adder", [True, False])
+@pytest.mark.parametrize(
+    ("plan", "scale"), [("vdsr", 3), ("edsr", 4), ("edsr", 3), ("carn", 2), ("small", 2)]
+)
+def test_inference_without_torch_gives_the_trained_network_s_pixels(monkeypatch, plan, scale, adder):
+    design = Design(plan, 16, 1 if plan == "carn" else 2, adder)
+    image, inputs = picture(design, 40)
+    form = settled(design, scale, inputs)
+    monkeypatch.setattr(AdderModel, "levelled", lambda model: model)
+    model = form.freeze("", {})
+    right = form(inputs)[0].detach().permute(1, 2, 0).numpy().clip(0, 255)
+    rim, inner = form.context * scale, np.s_[model.border * scale : -model.border * scale]
+
+    def error(model):
+        return np.abs(picosr.upscale(image, scale, model)[rim:-rim, rim:-rim] - right)[inner, inner]
+
+    effect = np.abs(picosr.upscale(image, scale, "bicubic")[rim:-rim, rim:-rim] - right)[inner, inner].mean()
+    assert error(model.in_float()).max() < 0.6
+    assert error(model).mean() < 0.3 + 0.05 * effect < effect / 2
+    assert bool(model.integers) == adder
+
+
+def test_the_switches_take_the_shortcut_and_the_power_out():
+    for shortcut, power in np.ndindex(2, 2):
+        form = TrainableAdder(DESIGNS["adder-vdsr"]._replace(shortcut=shortcut, power=power), 2)
+        blocks = [block for block in form.blocks if isinstance(block, AdderBlock)]
+        assert [block.shortcut for block in blocks] == [shortcut] * 18
+        assert sum("alpha" in name for name, _ in form.named_parameters()) == 18 * power
+
+
+def test_maps_kept_in_16_bits_give_nearly_the_same_gradients():
+    design = Design("vdsr", 64, 2)
+    form, gradients = TrainableAdder(design, 2), []
+    for form._halves in True, False:
+        loss = form(picture(design, 14)[1]).square().mean()
+        gradients.append(torch.cat([g.flatten() for g in torch.autograd.grad(loss, list(form.parameters()))]))
+    assert 0 < (gradients[0] - gradients[1]).norm() < 0.01 * gradients[1].norm()
+
+
+def test_pruning_drops_the_channels_that_do_nothing():
+    design = Design("carn", 16, 1, adder=False)
+    _, inputs = picture(design, 16)
+    wide, narrow = settled(design, 2, inputs), TrainableAdder(design._replace(channels=8), 2)
+    with torch.no_grad():
+        for block in wide.blocks[:-1]:
+            block.weight.view(16, -1)[::2] = 0
+    narrow.start_from(wide.freeze("", {}))
+    torch.testing.assert_close(narrow(inputs), wide(inputs))
+    with pytest.raises(picosr.UsageError, match="fewer channels"):
+        wide.start_from(narrow.freeze("", {}))
+
+
+@pytest.mark.parametrize("recipe", ["adder-vdsr", "adder-carn-1of4", "carn-1of4", "conv-small"])
+def test_a_recipe_makes_a_model_that_upscales(cli, tmp_path, recipe):
+    out = tmp_path / "m.safetensors"
+    assert cli("train", recipe, "-s", 4, "-o", out, "--steps", 1, "--batch", 1).status == 0
+    assert picosr.upscale(np.zeros((5, 7, 3), np.uint8), 4, out).shape == (20, 28, 3)
+
+
+def torchrun(*arguments):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launcher = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    command = [
+        sys.executable,
+        *launcher,
+        f"--master-port={port}",
+        "-m",
+        "picosr",
+        "train",
+        *map(str, arguments),
+    ]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+
+
+def test_two_processes_on_loopback_train_one_model_from_both_halves_of_a_batch(cli, tmp_path):
+    shared, alone = tmp_path / "shared.safetensors", tmp_path / "alone.safetensors"
+    done = torchrun("adder-small", "--steps", 6, "--batch", 2, "-o", shared)
+    assert (done.returncode, done.stderr.count("wrote")) == (0, 1), done.stderr
+    assert list(tmp_path.iterdir()) == [shared]
+    # Alone, the first process would have seen these same patches, and nothing else.
+    assert cli("train", "adder-small", "--steps", 6, "--batch", 1, "--threads", 1, "-o", alone).status == 0
+    first, second = (picosr.load_model(path).floats[-1].weights for path in (shared, alone))
+    assert 0.01 < np.linalg.norm(first - second) / np.linalg.norm(second) < 1
+
+
+def test_a_table_recipe_refuses_several_processes(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    result = cli("train", "fast", "-o", tmp_path / "m.safetensors")
+    assert (result.status, "without torchrun" in result.err) == (2, True)
