@@ -7,16 +7,13 @@ those that the networks hand over.
 """
 
 import argparse
-import json
 import sys
 import time
 from pathlib import Path
 
 import torch
+from records import RECORDED, record
 
-from picosr.measure.datasets import find_dataset
-from picosr.measure.evaluate import evaluate
-from picosr.measure.protocol import Upscaling
 from picosr.train.checkpoint import Run
 from picosr.train.dataset import load_dataset
 from picosr.train.loop import Trainer
@@ -35,12 +32,22 @@ RUNS = (
 
 
 def train(name, route, data, seconds, datasets):
-    """Yields each finished model with what sets it apart. Runs share `datasets`, by the size of their patches."""
+    """Yields each finished model with what sets it apart. Runs share `datasets`, by patch size."""
     recipe = find_recipe(name, route)
-    run = Run(name, route, SCALE, [str(data)], seed=0, init=None, steps=None, minutes=seconds / 60)
+    run = Run(
+        name,
+        route,
+        SCALE,
+        [str(data)],
+        seed=0,
+        init=None,
+        batch=recipe.batch,
+        steps=None,
+        minutes=seconds / 60,
+    )
     torch.manual_seed(run.seed)
     form = recipe.build(SCALE)
-    size = recipe.problem.truth_size(recipe.patch + 2 * form.context, SCALE)
+    size = recipe.truth_size(SCALE, form.context)
     if size not in datasets:
         datasets[size] = load_dataset(run, recipe, size, print)
     trainer = Trainer(recipe, run, form, datasets[size])
@@ -59,33 +66,15 @@ def main():
     parser.add_argument("sets", nargs="+", type=Path)
     parser.add_argument("--data", type=Path, required=True, help="a folder of training images")
     parser.add_argument("--seconds", type=int, default=60, help="CPU time for each run")
-    parser.add_argument("-o", "--output", type=Path, default=Path("docs/results/recorded.json"))
+    parser.add_argument("-o", "--output", type=Path, default=RECORDED)
     options = parser.parse_args()
-    datasets = [find_dataset(folder, SCALE) for folder in options.sets]
 
     torch.set_num_threads(1)
     loaded = {}
     trained = [pair for run in RUNS for pair in train(*run, options.data, options.seconds, loaded)]
-    models, traits = zip(*trained, strict=True)
-    records = [
-        {
-            "model": result.model.name,
-            "scale": SCALE,
-            "dataset": dataset.standard_name,
-            "psnr": round(result.mean.psnr, 3),
-            "ssim": round(result.mean.ssim, 4),
-            "seconds": options.seconds,
-            **trait,
-        }
-        for dataset in datasets
-        for result, trait in zip(evaluate(dataset, Upscaling(SCALE), models, 1), traits, strict=True)
-    ]
-
-    # The file may also hold other families' records.
-    earlier = json.loads(options.output.read_text()) if options.output.exists() else []
-    kept = [record for record in earlier if record["model"] not in dict(RUNS)]
-    options.output.parent.mkdir(parents=True, exist_ok=True)
-    options.output.write_text("[\n" + ",\n".join(map(json.dumps, kept + records)) + "\n]\n")
+    record(
+        options.output, options.sets, [(m, {"seconds": options.seconds, **traits}) for m, traits in trained]
+    )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What picosr is timed against: two Lanczos resizes, and three small CNNs in OpenVINO."""
+"""What picosr is timed against: two Lanczos resizes, and CNNs in OpenVINO."""
 
 import sys
 from collections.abc import Callable
@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from picosr.models.model import Pixels
+
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # or importing OpenVINO reports home
 
-import openvino
-import openvino.opset13 as ops
-
-from picosr.models.model import Pixels
+import openvino  # noqa: E402
+import openvino.opset13 as ops  # noqa: E402
 
 # The kernel size and output channels of each layer before the last, which is 3x3 and sub-pixel.
 CNNS = {
@@ -20,6 +20,7 @@ CNNS = {
     "ECBSR-M4C16": [(3, 16)] * 5,
     "FSRCNN": [(5, 56), (1, 12), (3, 12), (3, 12), (3, 12), (3, 12), (1, 56)],
 }
+_VDSR = [(3, 64)] * 19
 
 
 def opencv_lanczos(image: Pixels, scale: int, threads: int) -> Callable[[], object]:
@@ -36,6 +37,16 @@ def pillow_lanczos(image: Pixels, scale: int) -> Callable[[], object]:
 
 
 def cnn(name: str, plane: Pixels, scale: int, threads: int) -> Callable[[], object]:
+    return _network(CNNS[name], plane, scale, threads, prelu=True)
+
+
+def vdsr(enlarged: Pixels, threads: int) -> Callable[[], object]:
+    return _network(_VDSR, enlarged, 1, threads, prelu=False)
+
+
+def _network(
+    layers: list[tuple[int, int]], plane: Pixels, scale: int, threads: int, *, prelu: bool
+) -> Callable[[], object]:
     """One plane in float32, with random weights, since the time does not depend on them."""
     rng = np.random.default_rng(0)
 
@@ -44,12 +55,12 @@ def cnn(name: str, plane: Pixels, scale: int, threads: int) -> Callable[[], obje
 
     node = source = ops.parameter([1, 1, *plane.shape], np.float32)
     inputs = 1
-    for index, (size, outputs) in enumerate([*CNNS[name], (3, scale**2)]):
+    for index, (size, outputs) in enumerate([*layers, (3, scale**2)]):
         padding = [size // 2] * 2
         node = ops.convolution(node, weights(outputs, inputs, size, size), [1, 1], padding, padding, [1, 1])
         node = ops.add(node, weights(1, outputs, 1, 1))
-        if index < len(CNNS[name]):
-            node = ops.prelu(node, weights(1, outputs, 1, 1))
+        if index < len(layers):
+            node = ops.prelu(node, weights(1, outputs, 1, 1)) if prelu else ops.relu(node)
         inputs = outputs
     model = openvino.Model([ops.depth_to_space(node, "blocks_first", scale)], [source])
     settings = {

@@ -8,13 +8,19 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
+from picosr import _native
+from picosr.media import read_pixels
+from picosr.models.model import Pixels
+
 Key = TypeVar("Key")
 
 _SETTLE_SECONDS = 0.01  # the peers' thread pools spin for a moment after their work
 
 
 def median_milliseconds(calls: Mapping[Key, Callable[[], object]], rounds: int) -> dict[Key, float]:
-    """Run the calls in turn, `rounds` times after one to warm up, so that a slow spell hits them all alike."""
+    """Run the calls in turn, `rounds` times after one to warm up, so that a slow spell hits all alike."""
     times: dict[Key, list[float]] = {key: [] for key in calls}
     for _ in range(1 + rounds):
         for key, call in calls.items():
@@ -23,6 +29,25 @@ def median_milliseconds(calls: Mapping[Key, Callable[[], object]], rounds: int) 
             call()
             times[key].append(1000 * (time.perf_counter() - began))
     return {key: statistics.median(taken[1:]) for key, taken in times.items()}
+
+
+def hold_to(isa: str | None = None) -> str:
+    """Use AVX2 where there is a choice, in the peers too. Call it before they are imported."""
+    isa = isa or ("avx2" if "avx2" in _native.supported_isas() else _native.isa())
+    _native.select_isa(isa)
+    if isa == "avx2":
+        os.environ.update(
+            ONEDNN_MAX_CPU_ISA="AVX2", ATEN_CPU_CAPABILITY="avx2", OPENCV_CPU_DISABLE="AVX512-SKX"
+        )
+    return isa
+
+
+def photo(width: int, height: int) -> Pixels:
+    """The example photo, mirrored out to size. A 4-D table's time depends on the picture."""
+    pixels = read_pixels(Path(__file__).parents[1] / "examples/cat.png")
+    return np.ascontiguousarray(
+        np.pad(pixels, ((0, height), (0, width), (0, 0)), "symmetric")[:height, :width]
+    )
 
 
 def machine() -> str:

@@ -1,0 +1,41 @@
+"""Every demosaicer beside OpenCV's on a 1080p frame, interleaved in one run. Prints a Markdown table.
+
+python benchmarks/demosaic.py [--isa avx2]
+"""
+
+import argparse
+import sys
+from functools import partial
+
+import numpy as np
+from timing import hold_to, machine, median_milliseconds, photo
+
+import picosr
+from picosr.models.catalogue import CATALOGUE, DEFAULT_DEMOSAICER
+from picosr.models.demosaic.bayer import mosaic_of
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--isa", help="avx2 by default, where the CPU has it")
+    isa = hold_to(parser.parse_args().isa)
+    import cv2
+
+    cv2.setNumThreads(2)
+    mosaic = mosaic_of(photo(1920, 1080))
+    deep = np.rint((mosaic / 255) ** 2.2 * 4095).astype(np.uint16)
+    names = [entry.name for entry in CATALOGUE.values() if entry.task == "demosaic"]
+    calls = {f"`{name}`": partial(picosr.demosaic, mosaic, "RGGB", name, 2) for name in names} | {
+        f"`{DEFAULT_DEMOSAICER}`, 12 bits": partial(picosr.demosaic, deep, threads=2),
+        "OpenCV bilinear": partial(cv2.cvtColor, mosaic, cv2.COLOR_BayerRGGB2RGB),
+        "OpenCV VNG": partial(cv2.cvtColor, mosaic, cv2.COLOR_BayerRGGB2RGB_VNG),
+    }
+    times = median_milliseconds(calls, 21)
+    print(f"{machine()}, {isa}, two threads\n\n| method | ms | against VNG |\n| --- | ---: | ---: |")
+    for name in sorted(times, key=times.get):
+        print(f"| {name} | {times[name]:.1f} | {times[name] / times['OpenCV VNG']:.2f} |")
+    sys.exit(times[f"`{DEFAULT_DEMOSAICER}`"] > times["OpenCV VNG"])
+
+
+if __name__ == "__main__":
+    main()
