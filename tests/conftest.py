@@ -3,7 +3,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tifffile
 from hypothesis import HealthCheck, settings
 
 from picosr import _native
@@ -61,3 +63,27 @@ def cli(monkeypatch, capsys):
         return Result(stopped.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+def _write_dng(path, samples, pattern="RGGB", side=2, orientation=1):
+    cfa = ["RGB".index(colour) for colour in pattern]
+    xyz_to_srgb = np.array([3.2406, -1.5372, -0.4986, -0.9689, 1.8758, 0.0415, 0.0557, -0.2040, 1.0570])
+    tags = [
+        (274, "H", 1, orientation),
+        (33421, "H", 2, (side, side)),
+        (33422, "B", len(cfa), cfa),
+        (50706, "B", 4, (1, 4, 0, 0)),
+        (50708, "s", 0, "test camera"),
+        (50714, "H", 1, 256),
+        (50717, "H", 1, 4095),
+        (50721, "2i", 9, [n for value in xyz_to_srgb for n in (round(value * 10000), 10000)]),
+        (50728, "2I", 3, [n for gain in (2, 1, 1.5) for n in (1000, round(gain * 1000))]),
+    ]
+    tifffile.imwrite(path, samples, photometric=32803, extratags=tags, metadata=None, planarconfig="contig")
+    return path
+
+
+@pytest.fixture
+def write_dng():
+    """Writes 12-bit samples as a DNG with a black level of 256, gains of 2, 1 and 1.5, and sRGB's primaries."""
+    return _write_dng

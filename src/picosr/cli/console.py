@@ -23,11 +23,12 @@ def report_error(error: Exception) -> None:
 @contextmanager
 def muting_libraries() -> Iterator[None]:
     """Drop what C libraries print on standard error by themselves. Our own lines still get there."""
-    if sys.stderr is None or sys.stderr is not sys.__stderr__:
+    own = sys.__stderr__
+    if own is None or sys.stderr is not own:
         yield
         return
     with (
-        os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace") as kept,
+        os.fdopen(os.dup(2), "w", 1, own.encoding, "backslashreplace") as kept,
         open(os.devnull, "wb") as nowhere,  # noqa: PTH123
         redirect_stderr(kept),
     ):

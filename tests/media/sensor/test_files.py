@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import pyvips
 import rawpy
-import tifffile
 from PIL import Image
 
 import picosr
@@ -26,26 +25,6 @@ def patches(path):
 def sensed(bits, pattern="RGGB", black=0, scene=SCENE):
     light = (scene / GAINS).clip(0, 1)
     return np.rint(black + mosaic_of(light, pattern) * (2**bits - 1 - black)).astype(np.uint16)
-
-
-def write_dng(path, samples, pattern="RGGB", side=2, orientation=1, photometric=32803):
-    cfa = ["RGB".index(colour) for colour in pattern]
-    xyz_to_srgb = np.array([3.2406, -1.5372, -0.4986, -0.9689, 1.8758, 0.0415, 0.0557, -0.2040, 1.0570])
-    tags = [
-        (274, "H", 1, orientation),
-        (33421, "H", 2, (side, side)),
-        (33422, "B", len(cfa), cfa),
-        (50706, "B", 4, (1, 4, 0, 0)),
-        (50708, "s", 0, "test camera"),
-        (50714, "H", 1, 256),
-        (50717, "H", 1, 4095),
-        (50721, "2i", 9, [n for value in xyz_to_srgb for n in (round(value * 10000), 10000)]),
-        (50728, "2I", 3, [n for gain in GAINS for n in (1000, round(gain * 1000))]),
-    ]
-    tifffile.imwrite(
-        path, samples, photometric=photometric, extratags=tags, metadata=None, planarconfig="contig"
-    )
-    return path
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".pgm"])
@@ -88,7 +67,7 @@ def test_linear_output_has_16_bits_of_the_scene_s_light(cli, tmp_path):
     assert np.abs(patches(tmp_path / "frame_rgb.png") - PATCHES * 65535).max() < 8
 
 
-def test_clipped_highlights_stay_white(cli, tmp_path):
+def test_clipped_highlights_stay_white(cli, tmp_path, write_dng):
     scene = np.where(np.arange(96)[:, None] < 64, SCENE, np.repeat([1.3, 5], 48)[np.arange(96) - 32, None])
     write_dng(source := tmp_path / "a.dng", sensed(12, black=256, scene=scene))
     assert cli("demosaic", source).status == 0
@@ -96,12 +75,12 @@ def test_clipped_highlights_stay_white(cli, tmp_path):
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)
-def test_a_dng_s_own_pattern_levels_and_balance_are_used(cli, tmp_path, pattern):
+def test_a_dng_s_own_pattern_levels_and_balance_are_used(cli, tmp_path, write_dng, pattern):
     assert cli("demosaic", write_dng(tmp_path / "a.dng", sensed(12, pattern, 256), pattern)).status == 0
     assert np.abs(patches(tmp_path / "a_rgb.png") - SRGB).max() < 2
 
 
-def test_a_dng_comes_out_upright(cli, tmp_path):
+def test_a_dng_comes_out_upright(cli, tmp_path, write_dng):
     for name, orientation in ("a", 1), ("b", 6):
         cli("demosaic", write_dng(tmp_path / f"{name}.dng", sensed(12, black=256), orientation=orientation))
     assert np.array_equal(read(tmp_path / "b_rgb.png"), np.rot90(read(tmp_path / "a_rgb.png"), -1))
@@ -125,10 +104,10 @@ def foveon(folder):
     return (folder / "a.x3f",)
 
 
-def x_trans(folder):
-    return (
-        write_dng(folder / "a.dng", np.tile(sensed(12), (2, 1)), "GGRGGBGGBGGRBRGRBGGGBGGRGGRGGBRBGBRG", 6),
-    )
+def test_an_x_trans_sensor_is_refused_by_name(cli, tmp_path, write_dng):
+    pattern = "GGRGGBGGBGGRBRGRBGGGBGGRGGRGGBRBGBRG"
+    result = cli("demosaic", write_dng(tmp_path / "a.dng", np.tile(sensed(12), (2, 1)), pattern, 6))
+    assert (result.status, "X-Trans" in result.err, len(list(tmp_path.iterdir()))) == (1, True, 1)
 
 
 @pytest.mark.parametrize(
@@ -143,7 +122,6 @@ def x_trans(folder):
         (dump(sensed(10)), "--raw-size"),
         (colour_image, "is a colour image"),
         (foveon, "Foveon"),
-        (x_trans, "X-Trans"),
     ],
 )
 def test_what_is_no_bayer_mosaic_is_refused_by_name(cli, tmp_path, make, cause):

@@ -1,0 +1,92 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+import picosr
+from picosr.measure.datasets import find_dataset
+from picosr.measure.evaluate import evaluate
+from picosr.measure.protocol import Upscaling
+from picosr.media import list_images, read_pixels
+from picosr.models.catalogue import CATALOGUE
+
+NAMES = ("fast", "balanced", "best", "clean")
+
+
+@pytest.mark.parametrize(
+    ("name", "scale", "set5", "bsd100"),
+    [
+        *[("fast", 2, 36.65, 31.23), ("fast", 4, 30.60, 26.86)],
+        *[("balanced", 2, 37.05, 31.53), ("balanced", 4, 30.80, 27.00)],
+        *[("best", 2, 37.40, 31.80), ("best", 4, 31.20, 27.20)],
+    ],
+)
+def test_shipped_weights_reach_their_scores(data, name, scale, set5, bsd100):
+    for folder, least in ("Set5", set5), ("BSD100", bsd100):
+        dataset = find_dataset(data / "test" / folder, scale)
+        [result] = evaluate(dataset, Upscaling(scale), [picosr.load_model(name, scale)])
+        assert result.mean.psnr >= least
+
+
+@pytest.mark.parametrize(
+    ("name", "most"), [("fast", 100e3), ("balanced", 300e3), ("clean", 300e3), ("best", 2e6)]
+)
+def test_the_files_are_small(name, most):
+    assert max(CATALOGUE[name].weights(scale).stat().st_size for scale in (2, 3, 4)) <= most
+
+
+@pytest.mark.parametrize("name", NAMES)
+@given(st.sampled_from([2, 3, 4]), st.tuples(*[st.integers(0, 255)] * 3))
+def test_flat_colour_stays_exact_and_grey_stays_grey(name, scale, colour):
+    assert (picosr.upscale(np.full((3, 4, 3), colour, np.uint8), scale, name) == colour).all()
+    grey = np.random.default_rng(colour).integers(256, size=(9, 11, 1), dtype=np.uint8)
+    assert (picosr.upscale(grey.repeat(3, 2), scale, name) == picosr.upscale(grey, scale, name)).all()
+
+
+@pytest.fixture(scope="module")
+def set14(data):
+    return [picosr.measure.crop_to_multiple(read_pixels(p), 12) for p in list_images(data / "test/Set14")]
+
+
+@pytest.mark.parametrize("quality", [50, 75, 90])
+def test_jpeg_files_come_out_half_a_decibel_above_lanczos(cli, set14, tmp_path, quality):
+    for index, truth in enumerate(set14):
+        Image.fromarray(picosr.shrink(truth, 2)).save(tmp_path / f"{index}.jpg", quality=quality)
+    assert cli("upscale", tmp_path, "-f", "png").status == 0
+    gains = [
+        picosr.psnr(truth, read_pixels(tmp_path / f"{index}_x2.png"), 2)
+        - picosr.psnr(truth, picosr.upscale(read_pixels(tmp_path / f"{index}.jpg"), 2, "lanczos"), 2)
+        for index, truth in enumerate(set14)
+    ]
+    assert np.mean(gains) >= 0.5
+
+
+@pytest.mark.parametrize("scale", [2, 3, 4])
+@pytest.mark.parametrize("filter", ["box", "lanczos"])
+def test_no_image_shrunk_another_way_scores_below_lanczos(set14, scale, filter):
+    for truth in set14:
+        small = picosr.shrink(truth, scale, filter=filter)
+        ours, lanczos = (
+            picosr.psnr(truth, picosr.upscale(small, scale, m), scale) for m in (None, "lanczos")
+        )
+        assert ours >= lanczos
+
+
+WORKING_MEMORY = """
+import numpy as np, picosr
+def kilobytes(field):
+    return next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith(field))
+image = np.full((1708, 3036, 3), 7, np.uint8)
+before = kilobytes("VmRSS")
+out = picosr.upscale(image, 2, "best", threads=2)
+print((kilobytes("VmHWM") - before) * 1024 - out.nbytes)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_working_memory_stays_under_32_megabytes_at_ten_times_1080p():
+    assert int(subprocess.check_output([sys.executable, "-c", WORKING_MEMORY])) < 32e6
