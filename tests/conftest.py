@@ -85,5 +85,5 @@ def _write_dng(path, samples, pattern="RGGB", side=2, orientation=1):
 
 @pytest.fixture
 def write_dng():
-    """Writes 12-bit samples as a DNG with a black level of 256, gains of 2, 1 and 1.5, and sRGB's primaries."""
+    """Writes 12-bit samples as a DNG: black level 256, gains of 2, 1 and 1.5, and sRGB primaries."""
     return _write_dng
