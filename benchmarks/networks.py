@@ -16,7 +16,7 @@ from timing import hold_to, machine, median_milliseconds
 
 import picosr
 from picosr.train.checkpoint import Run
-from picosr.train.dataset import Dataset, load_dataset
+from picosr.train.dataset import TrainingSet, load_dataset
 from picosr.train.loop import Trainer
 from picosr.train.net.network import HEAD_UNIT, SKIP_UNIT, TAIL_UNIT, TrainableNetwork, hinges
 from picosr.train.net.upscaler import TrainableUpscaler
@@ -49,7 +49,7 @@ class Unrounded(TrainableNetwork):
 
 
 @torch.no_grad()
-def validation_psnr(form: TrainableUpscaler, dataset: Dataset) -> float:
+def validation_psnr(form: TrainableUpscaler, dataset: TrainingSet) -> float:
     """On green, tile by tile, so that the unrounded form can be scored in the same way."""
     scores = []
     for image in dataset.validation:
@@ -70,7 +70,7 @@ def main() -> None:
     torch.set_num_threads(1)
     recipe = replace(find_recipe("fast"), batch=8, rate=3e-3)
     run = Run(recipe.name, recipe.route, 2, [options.data], 0, None, recipe.batch, options.steps, 0)
-    dataset = load_dataset(run, recipe, recipe.problem.truth_size(36, 2), print)
+    dataset = load_dataset(run, recipe, recipe.degradation.truth_size(36, 2), print)
 
     def trained(
         channels: int, layers: int, kind: type[TrainableNetwork] = TrainableNetwork

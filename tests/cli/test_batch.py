@@ -190,3 +190,13 @@ def test_a_terminal_sees_progress(upscale, monkeypatch):
     upscale(".")
     assert "100%" in terminal.getvalue()
     assert "[red]a.png -> [red]a_x2.png" in terminal.getvalue()
+
+
+def test_a_video_is_an_earlier_result_only_if_its_size_fits_its_name(cli, tmp_path):
+    clip = b"YUV4MPEG2 W4 H4 F25:1 Cmono\nFRAME\n" + bytes(16)
+    for name in "a.y4m", "b.y4m", "b_x2.y4m":
+        (tmp_path / name).write_bytes(clip)
+    for _ in range(2):
+        assert "b_x2.y4m is an input" in cli("upscale", tmp_path, "-m", "bicubic", "--overwrite").err
+    assert (tmp_path / "b_x2.y4m").read_bytes() == clip
+    assert [path.name for path in tmp_path.glob("a_*")] == ["a_x2.y4m"]

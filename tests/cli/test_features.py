@@ -31,7 +31,6 @@ def test_each_layer_of_each_model_gets_a_row_that_shows_the_edge(cli, edge, tmp_
         (["-m", "adder-vdsr", "-o", "maps.png"], "picosr train adder-vdsr"),
         (["-m", "adder-small", "-o", "maps.jpg"], ".png"),
         (["-m", "adder-small", "-o", "maps.png", "--crop", "0,0,300,40"], "limit"),
-        (["-m", "adder-small", "-o", "edge.png", "--overwrite"], "the picture itself"),
     ],
 )
 def test_a_wrong_call_gets_one_line(cli, edge, monkeypatch, options, cause):

@@ -118,10 +118,13 @@ def test_any_folder_of_images_serves_and_its_path_stays_private(cli, tmp_path):
     image.save(folder / "a.JPG")
     image.convert("L").save(folder / "more" / "b.png")
     image.resize((9, 9)).save(folder / "icon.png")
+    (folder / "LR_bicubic/X2").mkdir(parents=True)
+    image.save(folder / "LR_bicubic/X2/ax2.png")
     (folder / ".DS_Store").write_bytes(b"\0")
     out = tmp_path / "m.safetensors"
     result = cli("train", "fast", "-s", 3, "-o", out, "--data", folder, "--minutes", 0.003)
     assert result.status == 0
+    assert "passed over 1 shrunk" in result.err
     assert "icon.png: passed over" in result.err
     assert picosr.load_model(out, 3).origin["data"] == "my photos, synthetic"
     assert b"private" not in out.read_bytes()
@@ -158,3 +161,13 @@ def test_without_torch_it_says_what_to_install(cli, tmp_path, monkeypatch):
     result = cli("train", "fast", "-o", tmp_path / "m.safetensors")
     assert result.status == 2
     assert 'pip install ".[train]"' in result.err
+
+
+def test_init_takes_a_name_s_weights_at_the_scale_asked_for(cli, tmp_path):
+    out = tmp_path / "m.safetensors"
+    assert (
+        cli("train", "fast", "-s", 4, "--init", "fast", "--steps", 1, "--rate", 1e-9, "-o", out).status == 0
+    )
+    ours, shipped = (picosr.load_model(model, 4).network for model in (out, "fast"))
+    assert np.array_equal(ours.tail, shipped.tail)
+    assert np.abs(ours.tables.astype(int) - shipped.tables).max() <= 1

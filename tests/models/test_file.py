@@ -29,19 +29,19 @@ def test_a_cut_or_changed_file_is_refused_or_means_the_same(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"),
+    ("kind", "version", "change", "cause"),
     [
-        ({"format_version": "2"}, "upgrade picosr"),
-        ({"family": "future"}, "unknown model family 'future'"),
-        ({"scale": "3"}, "has shape"),
-        ({"scale": "two"}, "damaged"),
-        ({"format": "picosr-checkpoint"}, "not a picosr model"),
+        ("model", 2, {}, "upgrade picosr"),
+        ("model", 1, {"family": "future"}, "unknown model family 'future'"),
+        ("model", 1, {"scale": "3"}, "has shape"),
+        ("model", 1, {"scale": "1"}, "no upscale model has scale 1"),
+        ("model", 1, {"scale": "two"}, "damaged"),
+        ("checkpoint", 1, {}, "not a picosr model"),
     ],
 )
-def test_wrong_metadata_is_named(tmp_path, change, cause):
+def test_wrong_metadata_is_named(tmp_path, kind, version, change, cause):
     tensors, metadata = read_tensors(SHIPPED, "model", 1)
-    metadata |= {"format": "picosr-model", "format_version": "1"} | change
-    write_tensors(tmp_path / "m.safetensors", tensors, metadata, overwrite=False)
+    write_tensors(tmp_path / "m.safetensors", kind, version, tensors, metadata | change, overwrite=False)
     with pytest.raises(picosr.InputError, match=cause):
         picosr.load_model(tmp_path / "m.safetensors")
 

@@ -13,7 +13,6 @@ sizes = st.tuples(sides, sides)
 shapes = st.tuples(sides, sides, st.integers(1, 5))
 filters = st.sampled_from(list(FILTERS))
 dtypes = st.sampled_from([np.uint8, np.uint16, np.float32])
-offsets = st.tuples(st.floats(-2, 2), st.floats(-2, 2))
 
 
 def noise(shape, dtype):
@@ -22,12 +21,12 @@ def noise(shape, dtype):
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
-@given(shapes, sizes, filters, offsets)
-def test_every_instruction_set_gives_the_same_bits(select_isa, dtype, shape, size, filter, offset):
+@given(shapes, sizes, filters)
+def test_every_instruction_set_gives_the_same_bits(select_isa, dtype, shape, size, filter):
     results = set()
     for isa in _native.supported_isas():
         select_isa(isa)
-        results.add(resample(noise(shape, dtype), size, filter, offset=offset).tobytes())
+        results.add(resample(noise(shape, dtype), size, filter).tobytes())
     assert len(results) == 1
 
 
@@ -52,10 +51,10 @@ def test_away_from_the_edges_it_agrees_with_pillow(filter, size):
     np.testing.assert_allclose(resample(image, size, filter)[8:-8, 8:-8], expected[8:-8, 8:-8], atol=1e-5)
 
 
-@given(shapes, sizes, filters, dtypes, offsets)
-def test_flat_stays_exactly_flat(shape, size, filter, dtype, offset):
+@given(shapes, sizes, filters, dtypes)
+def test_flat_stays_exactly_flat(shape, size, filter, dtype):
     value = dtype(0.7) if dtype == np.float32 else np.iinfo(dtype).max - 2
-    assert (resample(np.full(shape, value, dtype), size, filter, offset=offset) == value).all()
+    assert (resample(np.full(shape, value, dtype), size, filter) == value).all()
 
 
 @given(shapes, filters, dtypes)
@@ -64,17 +63,15 @@ def test_the_same_size_changes_nothing(shape, filter, dtype):
     np.testing.assert_array_equal(resample(image, (shape[1], shape[0]), filter), image)
 
 
-@given(shapes, sizes, filters, dtypes, offsets, st.integers(1, 12))
-def test_rows_from_windows_equal_the_whole(shape, size, filter, dtype, offset, band):
+@given(shapes, sizes, filters, dtypes, st.integers(1, 12))
+def test_rows_from_windows_equal_the_whole(shape, size, filter, dtype, band):
     image = noise(shape, dtype)
-    whole = resample(image, size, filter, offset=offset)
+    whole = resample(image, size, filter)
     for start in range(0, size[1], band):
         rows = range(start, min(start + band, size[1]))
-        need = needed_rows(len(image), size[1], rows, filter, offset[1])
+        need = needed_rows(len(image), size[1], rows, filter)
         window = image[need.start : need.stop]
-        part = resample(
-            window, size, filter, 1, rows, top=need.start, source_height=len(image), offset=offset
-        )
+        part = resample(window, size, filter, 1, rows, top=need.start, source_height=len(image))
         np.testing.assert_array_equal(part, whole[rows.start : rows.stop])
 
 
@@ -83,12 +80,6 @@ def test_threads_and_strides_change_nothing():
     np.testing.assert_array_equal(
         resample(image, (301, 223), threads=5), resample(image.copy(), (301, 223), threads=1)
     )
-
-
-def test_an_offset_moves_the_sampling_points():
-    y, x = np.mgrid[:20, :20].astype(np.float32)
-    moved = resample(np.dstack([x, y]), (40, 40), "bicubic", offset=(0.25, -1.5))
-    assert moved[20, 20].tolist() == pytest.approx([9.75 + 0.25, 9.75 - 1.5])
 
 
 @pytest.mark.parametrize(

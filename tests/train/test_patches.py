@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import picosr
+from picosr.train.degradation import Shrinking
 from picosr.train.patches import Patches
-from picosr.train.problems import Upscaling
 
 NOISE = np.random.default_rng(0).integers(100, 256, (130, 170, 3), np.uint8)
 
@@ -30,7 +30,7 @@ def test_texture_draws_patches_and_groups_keep_their_shares():
 
 @pytest.mark.parametrize("scale", [2, 3, 4])
 def test_a_batch_is_shrunk_as_the_test_sets_are(scale):
-    problem = Upscaling()
+    problem = Shrinking()
     patches = Patches([([NOISE], 1)], problem.truth_size(20, scale))
     inputs, targets = problem.batch(patches, 1, scale, 3, np.random.default_rng(0))
     assert targets.shape == (1, 1, 14 * scale, 14 * scale)

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
@@ -67,11 +68,13 @@ def progress_bar(parts: int) -> Iterator[Callable[[object], Progress]]:
 
 
 @contextmanager
-def unwinding_on_terminate() -> Iterator[None]:
-    """Let a plain `kill` remove temporary files, as Ctrl-C does."""
+def converting() -> Iterator[None]:
+    """Let a plain `kill` remove temporary files, as Ctrl-C does, and drop Pillow's remarks on odd tags."""
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        yield
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="PIL")
+            yield
     finally:
         signal.signal(signal.SIGTERM, before)
 
@@ -102,7 +105,7 @@ def run_batch(
                 summary = convert(Work(job.source, job.target, cores, progress, notes.append))
             except MemoryError:
                 raise InputError(
-                    f"{job.source}: not enough memory; write png, tif or jpg, which stream"
+                    f"{job.source}: not enough memory; only enlarging to png, tif or jpg streams"
                 ) from None
         except (PicosrError, OSError) as error:
             if batch.single:

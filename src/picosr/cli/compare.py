@@ -5,23 +5,20 @@ from typing import Annotated
 
 import typer
 
-from picosr.atomic import atomic_path
+from picosr.atomic import atomic_path, check_target
 from picosr.cli.console import say
-from picosr.cli.selection import (
-    USUAL_MODELS,
+from picosr.cli.options import (
     Jpeg,
     Models,
     Overwrite,
     Pattern,
+    Scale,
     Shrink,
     TaskName,
     Threads,
-    check_drawing,
-    parse_crop,
-    select_models,
-    select_protocol,
-    select_task,
 )
+from picosr.cli.selection import USUAL_MODELS, select_models, select_protocol, select_task
+from picosr.cli.sizes import parse_crop
 from picosr.errors import InputError, UsageError
 
 # The most pixels in one panel. A page holds a PNG of each, and a sheet lays them all side by side.
@@ -36,10 +33,7 @@ def compare(
         Path, typer.Option("-o", "--output", metavar="FILE", help="A .png sheet or an .html page.")
     ],
     models: Models = None,
-    scale: Annotated[
-        int | None,
-        typer.Option("-s", "--scale", metavar="SCALE", help="Default: the smallest that the models share."),
-    ] = None,
+    scale: Scale = None,
     crop: Annotated[
         str | None,
         typer.Option(
@@ -61,15 +55,15 @@ def compare(
     The picture is shrunk or made a mosaic, restored, and scored. Without -m, by plain interpolation and the
     default model.
     """
-    from picosr.measure.datasets import display_name
     from picosr.media import read_pixels
+    from picosr.media.folders import display_name
     from picosr.report.comparison import Box, compare_with_truth, compare_without_truth, most_detailed
     from picosr.report.page import build_page
     from picosr.report.sheet import draw_sheet
 
     if (suffix := output.suffix.lower()) not in _PANEL_PIXELS:
         raise UsageError(f"{output}: name a .png file for a sheet, or an .html file for a page")
-    check_drawing(output, image, overwrite)
+    check_target(output, image, overwrite)
     task = select_task(task_name, models)
     [(scale, chosen)] = select_models(
         models or USUAL_MODELS[task], None if scale is None else [scale]

@@ -10,7 +10,13 @@ import typer
 from typer import Option
 
 from picosr.cli.console import muting_libraries
-from picosr.cli.selection import Threads
+from picosr.cli.options import (
+    Outputs,
+    Overwrite,
+    Recursive,
+    Threads,
+)
+from picosr.cli.sizes import parse_sides
 from picosr.errors import UsageError
 from picosr.media import formats
 from picosr.media.formats import MAX_PIXELS
@@ -26,13 +32,6 @@ _MOST_GAIN = 1000  # of one colour over another
 class ByteOrder(StrEnum):
     little = "little"
     big = "big"
-
-
-def _parse_size(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"(\d{1,7})[xX\u00d7](\d{1,7})", text)
-    if not found or min(map(int, found.groups())) < 2:
-        raise UsageError(f"--raw-size is WxH, such as 1920x1080 and at least 2x2, not '{text}'")
-    return int(found[1]), int(found[2])
 
 
 def _parse_blacks(text: str) -> tuple[int, ...]:
@@ -61,12 +60,7 @@ def demosaic(
             metavar="INPUT...", help="Mosaics, dumps, camera files or folders; - is standard input."
         ),
     ],
-    output: Annotated[
-        str | None,
-        Option(
-            "-o", "--output", metavar="FILE|DIR", help="Default: beside each input; - is standard output."
-        ),
-    ] = None,
+    output: Outputs = None,
     pattern: Annotated[
         str | None,
         Option(
@@ -95,7 +89,7 @@ def demosaic(
         float | None, Option(min=-8, max=8, metavar="STOPS", help="Brighten or darken.")
     ] = None,
     linear: Annotated[bool, Option("--linear", help="Write linear light in 16 bits.")] = False,
-    deep: Annotated[bool, Option("--deep", help="Write sRGB in 16 bits, not 8.")] = False,
+    deep: Annotated[bool, Option("--deep", help="Write a camera's file as sRGB in 16 bits, not 8.")] = False,
     develop: Annotated[
         bool | None,
         Option(
@@ -111,8 +105,8 @@ def demosaic(
     quality: Annotated[
         int | None, Option(min=1, max=100, metavar="Q", help="For JPEG, WebP and AVIF.")
     ] = None,
-    recursive: Annotated[bool, Option("-r", "--recursive", help="Take the folders below too.")] = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")] = False,
+    recursive: Recursive = False,
+    overwrite: Overwrite = False,
     threads: Threads = None,
     max_pixels: Annotated[int, Option(min=1, metavar="N", help="Refuse a file of more pixels.")] = MAX_PIXELS,
 ) -> None:
@@ -126,7 +120,7 @@ def demosaic(
     if raw_size is not None:
         if bits is None:
             raise UsageError("--raw-size needs --bits, from 8 to 16")
-        dump = DumpLayout(_parse_size(raw_size), bits, byte_order is ByteOrder.big, packed)
+        dump = DumpLayout(parse_sides(raw_size, "--raw-size", 2), bits, byte_order is ByteOrder.big, packed)
     elif byte_order or packed:
         raise UsageError("--byte-order and --packed describe a dump; give --raw-size and --bits too")
     if pattern is not None:
@@ -146,7 +140,7 @@ def demosaic(
         blacks=None if black_level is None else _parse_blacks(black_level),
         white=white_level,
         gains=None if gains is None else _parse_gains(gains),
-        develop=True if develop is None and (developing or bits) else develop,
+        develop=True if develop is None and developing else develop,
         rendering="linear" if linear else "srgb16" if deep else "srgb",
         exposure=exposure or 0,
         quality=quality,
@@ -158,15 +152,13 @@ def demosaic(
 
 def _checked_suffix(format: str | None, output: str | None, needs_16_bits: bool) -> str | None:
     """The suffix that `-f` asks for. Refuses a format that cannot be written, before any file is touched."""
-    from picosr.cli.outputs import names_a_folder
-    from picosr.cli.pipes import PIPE
+    from picosr.cli.outputs import check_same_format, format_suffix, names_a_folder
 
-    suffix = format and "." + format.lower().removeprefix(".")
+    suffix = format_suffix(format)
     asked = {formats.format_named(suffix, "-f")} if suffix else set()
-    if output not in (None, PIPE) and not names_a_folder(output):
+    if output is not None and not names_a_folder(output):
         asked.add(formats.format_for(Path(output)))
-    if len(asked) > 1:
-        raise UsageError(f"-f {format} does not match the suffix of {output}; leave one out")
+    check_same_format(suffix, output)
     if needs_16_bits and (shallow := asked - {formats.PNG, formats.TIFF, formats.PNM}):
         raise UsageError(f"{shallow.pop().name} does not hold 16 bits; write png, tif or ppm")
     return suffix
@@ -182,14 +174,14 @@ def _run(
     threads: int | None,
 ) -> int:
     import sys
-    import warnings
 
-    from picosr.cli.batch import Work, run_batch, unwinding_on_terminate
+    from picosr.cli.batch import Work, converting, run_batch
     from picosr.cli.outputs import Naming, plan_batch
     from picosr.cli.pipes import PIPE, is_piped, run_piped
     from picosr.media.sensor import camera
     from picosr.media.sensor.convert import demosaic_file
     from picosr.media.sensor.dump import is_dump_name
+    from picosr.media.still.read import open_still
     from picosr.pipeline.bands import thread_count
 
     def wanted(path: Path) -> bool:
@@ -203,6 +195,9 @@ def _run(
             own or formats.PNG, ".png"
         )
 
+    def made_from(result: Path, source: Path, tag: str) -> bool:
+        return open_still(result).frames[0].layout.colours == 3
+
     def convert(work: Work) -> str:
         work.progress(0, 1)
         return demosaic_file(
@@ -210,12 +205,11 @@ def _run(
         )
 
     cores = thread_count(threads)
-    with unwinding_on_terminate(), muting_libraries(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="PIL")  # its remarks on odd tags, several lines each
+    with converting(), muting_libraries():
         if is_piped(inputs, output):
             source = sys.stdin.buffer if inputs == [PIPE] else Path(inputs[0])
             run_piped(source, None if output in (None, PIPE) else Path(output), suffix, convert, cores)
             return 0
-        naming = Naming(wanted, suffix, _TAG, _TAG)
+        naming = Naming(wanted, suffix, _TAG, _TAG, made_from)
         batch = plan_batch(inputs, output, naming, recursive=recursive, overwrite=overwrite)
         return run_batch(batch, convert, overwrite=overwrite, threads=cores)

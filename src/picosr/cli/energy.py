@@ -1,6 +1,5 @@
 """`picosr energy`."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Annotated, cast
@@ -8,9 +7,11 @@ from typing import Annotated, cast
 import typer
 
 from picosr.cli.console import print_json, print_table, say
-from picosr.cli.selection import Json, Models, Scales, TaskName, select_loaded, select_task, trained_models
+from picosr.cli.options import Json, Models, Scales, TaskName
+from picosr.cli.selection import select_loaded, select_task
+from picosr.cli.sizes import parse_sides
 from picosr.errors import UsageError
-from picosr.models.catalogue import load_counted
+from picosr.models.catalogue import load_counted, trained_models
 from picosr.models.cost import DataType
 
 
@@ -33,8 +34,7 @@ def energy(
     from picosr.measure.energy import estimate
     from picosr.report.rows import memory, with_prefix
 
-    if not (sides := re.fullmatch(r"([1-9]\d{0,8})[xX]([1-9]\d{0,8})", size)):
-        raise UsageError(f"--size takes a width and a height such as 1280x720, not {size!r}")
+    sides = parse_sides(size, "--size")
     task = select_task(task_name, models)
     if models:
         chosen = [model for group in select_loaded(models, scales, load_counted).values() for model in group]
@@ -43,7 +43,7 @@ def energy(
         chosen = [model for scale in scales for model in trained_models(scale) if model.task == task]
         if not chosen:
             raise UsageError(f"no {task} model has that scale; see 'picosr models'")
-    rows = [estimate(model, (int(sides[1]), int(sides[2])), cast(DataType | None, dtype)) for model in chosen]
+    rows = [estimate(model, sides, cast(DataType | None, dtype)) for model in chosen]
     if as_json:
         print_json([asdict(row) for row in rows])
         return
@@ -55,6 +55,7 @@ def energy(
         (
             "model",
             "scale",
+            "planes",
             "multiplications",
             "additions",
             "look-ups",
@@ -67,6 +68,7 @@ def energy(
             (
                 row.model,
                 f"x{row.scale}",
+                str(row.planes),
                 by_type(row.multiplications_by_type),
                 by_type(row.additions_by_type),
                 by_type(row.lookups_by_type),
@@ -78,5 +80,4 @@ def energy(
             for row in rows
         ),
     )
-    counted = "one plane (EDSR and CARN: RGB)" if task == "upscale" else "all three colours"
-    say(f"Both energies are estimates at 45 nm, for {counted} of a {size} output.")
+    say(f"Both energies are estimates at 45 nm, for a {size} output. --dtype prices every model alike.")

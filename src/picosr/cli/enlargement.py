@@ -1,7 +1,6 @@
 """What `picosr upscale` does with its options: sending each file to its converter."""
 
 import sys
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,18 +8,18 @@ from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from picosr.cli.batch import Progress, Work, progress_bar, run_batch, unwinding_on_terminate
+from picosr.cli.batch import Progress, Work, converting, progress_bar, run_batch
 from picosr.cli.console import say
-from picosr.cli.outputs import Naming, names_a_folder, plan_batch
+from picosr.cli.outputs import Naming, check_same_format, plan_batch
 from picosr.cli.pipes import PIPE, is_piped, run_piped
-from picosr.cli.sizes import ANY_TAG, made_from, size_tag
+from picosr.cli.sizes import ANY_TAG, fits_tag, size_tag
 from picosr.errors import UsageError
 from picosr.media import formats, video
 from picosr.media.folders import is_image
 from picosr.models.catalogue import DEFAULT_MODEL
 from picosr.models.model import Model
 from picosr.pipeline.bands import thread_count
-from picosr.pipeline.plan import WantedSize, check_request, make_plan, own_scale
+from picosr.pipeline.plan import Size, WantedSize, check_request, make_plan, own_scale
 
 
 def _is_video(path: Path) -> bool:
@@ -32,6 +31,17 @@ def _is_video(path: Path) -> bool:
 def _is_wanted(path: Path) -> bool:
     """Pictures that cannot be read are taken too, so that each is named."""
     return is_image(path) or _is_video(path) or path.suffix.lower() in formats.UNREADABLE_SUFFIXES
+
+
+def _made_from(result: Path, source: Path, tag: str) -> bool:
+    def size(path: Path) -> Size:
+        if _is_video(path):
+            return video.frame_size(path)
+        from picosr.media.still.read import open_still
+
+        return open_still(path).frames[0].layout.size
+
+    return fits_tag(size(result), size(source), tag)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,13 +61,12 @@ class Enlargement:
         """Do the command's work, and return its exit status."""
         self._check(output)
         cores = thread_count(threads)
-        with unwinding_on_terminate(), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="PIL")  # its remarks on odd tags, several lines each
+        with converting():
             if is_piped(inputs, output):
                 self._run_piped(inputs[0], None if output in (None, PIPE) else Path(output), cores)
                 return 0
             tag = size_tag(self.scale or own_scale(self.model), self.size)
-            naming = Naming(_is_wanted, self._suffix, tag, ANY_TAG, made_from)
+            naming = Naming(_is_wanted, self._suffix, tag, ANY_TAG, _made_from)
             batch = plan_batch(inputs, output, naming, recursive=recursive, overwrite=self.overwrite)
             if batch.single and batch.jobs:
                 self._refuse_other_kind(_is_video(batch.jobs[0].source))
@@ -69,10 +78,7 @@ class Enlargement:
         make_plan((1, 1), model=self.model)  # loads the model
         if self.format and video.output_suffix(Path("any" + self.format)) != self.format:
             formats.format_named(self.format, "-f")
-        if self.format and output not in (None, PIPE) and not names_a_folder(output):
-            suffixes = self.format, Path(output).suffix.lower()
-            if len({formats.BY_SUFFIX.get(suffix, suffix) for suffix in suffixes}) > 1:
-                raise UsageError(f"-f {self.format[1:]} does not match the suffix of {output}; leave one out")
+        check_same_format(self.format, output)
 
     def _refuse_other_kind(self, is_video: bool) -> None:
         """A folder may hold both kinds, but an option that cannot apply to the only input is a mistake."""

@@ -1,15 +1,14 @@
 """`picosr eval`."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from picosr.cli.console import print_json, print_table, report_error
-from picosr.cli.selection import (
-    USUAL_MODELS,
+from picosr.cli.console import print_json, print_table
+from picosr.cli.options import (
     Jpeg,
     Json,
     Models,
@@ -19,56 +18,12 @@ from picosr.cli.selection import (
     Shrink,
     TaskName,
     Threads,
-    select_models,
-    select_protocol,
-    select_task,
 )
-from picosr.errors import InputError, UsageError
-from picosr.models.model import Model
+from picosr.cli.selection import USUAL_MODELS, select_models, select_protocol, select_task
+from picosr.errors import UsageError
 
 if TYPE_CHECKING:
-    from picosr.measure.evaluate import Result
-    from picosr.measure.protocol import Protocol
     from picosr.report.rows import Row
-
-
-def score_folders(
-    folders: Sequence[Path], plan: "Mapping[Protocol, Sequence[Model]]", threads: int | None
-) -> "tuple[list[Result], bool]":
-    """Score every folder under a progress bar, reporting what fails. Also tell whether anything did."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from picosr.measure.datasets import find_dataset
-    from picosr.measure.evaluate import evaluate
-
-    failures: set[str] = set()
-
-    def fail(error: Exception) -> None:
-        if str(error) not in failures:  # a bad file is met again at every scale
-            failures.add(str(error))
-            report_error(error)
-
-    jobs = []
-    for folder in dict.fromkeys(folders):
-        for protocol, models in plan.items():
-            try:
-                jobs.append(
-                    (find_dataset(folder, protocol.scale, supplied=protocol.takes_supplied), protocol, models)
-                )
-            except (InputError, OSError) as error:
-                fail(error)
-
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
-        bar = progress.add_task("Scoring", total=sum(len(dataset.samples) for dataset, *_ in jobs))
-
-        def on_image(error: Exception | None) -> None:
-            progress.advance(bar)
-            if error:
-                fail(error)
-
-        results = [result for job in jobs for result in evaluate(*job, threads, on_image)]
-    return results, bool(failures)
 
 
 def _print_scores(rows: "Sequence[Row]") -> None:
@@ -104,6 +59,7 @@ def eval_(
     published: Annotated[
         bool, typer.Option("--published", help="Also list the papers' other methods.")
     ] = False,
+    in_float: Annotated[bool, typer.Option("--float", help="Run adder networks unrounded.")] = False,
     as_json: Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     plot: Annotated[
@@ -116,6 +72,7 @@ def eval_(
 
     Without -m, it scores plain interpolation and the default model.
     """
+    from picosr.cli.scoring import score_folders
     from picosr.report.plot import check_plot, energy_charts, save_plot
     from picosr.report.rows import json_safe, score_rows, write_csv
 
@@ -125,6 +82,8 @@ def eval_(
         check_plot(plot, overwrite)
     task = select_task(task_name, models)
     chosen = select_models(models or USUAL_MODELS[task], scales)
+    if in_float:
+        chosen = {scale: [model.in_float() for model in group] for scale, group in chosen.items()}
     plan = {select_protocol(task, scale, shrink, jpeg, pattern): chosen[scale] for scale in chosen}
     results, failed = score_folders(folders, plan, threads)
 

@@ -6,6 +6,10 @@ from typing import Annotated
 import typer
 
 from picosr.cli.console import say
+from picosr.cli.options import (
+    Overwrite,
+    Scale,
+)
 from picosr.models.catalogue import load_model
 
 
@@ -14,14 +18,12 @@ def export(
         str, typer.Option("-m", "--model", metavar="MODEL", help="A table model's name or file.")
     ],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write in.")],
-    scale: Annotated[
-        int | None, typer.Option("-s", "--scale", metavar="SCALE", help="Default: the model's smallest.")
-    ] = None,
+    scale: Scale = None,
     name: Annotated[
         str | None,
         typer.Option("--name", metavar="NAME", help="What files and identifiers start with, as in fast_x2."),
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a table model as C99: a header, a source file and an example."""
     from picosr.export import export_c

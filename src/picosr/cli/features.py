@@ -5,9 +5,15 @@ from typing import Annotated
 
 import typer
 
-from picosr.atomic import atomic_path
+from picosr.atomic import atomic_path, check_target
 from picosr.cli.console import say
-from picosr.cli.selection import Overwrite, check_drawing, parse_crop, select_models
+from picosr.cli.options import (
+    Crop,
+    Overwrite,
+    Scale,
+)
+from picosr.cli.selection import select_models
+from picosr.cli.sizes import parse_crop
 from picosr.errors import UsageError
 
 _CROP_SIDE, _LARGEST_SIDE = 64, 256  # in the image's pixels
@@ -19,27 +25,22 @@ def features(
         list[str], typer.Option("-m", "--model", metavar="MODEL", help="A name or a file. May be repeated.")
     ],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The .png sheet.")],
-    scale: Annotated[
-        int | None,
-        typer.Option("-s", "--scale", metavar="SCALE", help="Default: the smallest that the models share."),
-    ] = None,
-    crop: Annotated[
-        str | None, typer.Option(metavar="X,Y,W,H", help="The part to show. Default: the most detailed.")
-    ] = None,
+    scale: Scale = None,
+    crop: Crop = None,
     channels: Annotated[
         int, typer.Option(min=0, max=32, metavar="N", help="Maps to show of each layer.")
     ] = 6,
     overwrite: Overwrite = False,
 ) -> None:
     """Draw the feature maps of adder networks or their twins, layer by layer."""
-    from picosr.measure.datasets import display_name
     from picosr.media import read_pixels
+    from picosr.media.folders import display_name
     from picosr.report.comparison import most_detailed
     from picosr.report.features import draw_features
 
     if output.suffix.lower() != ".png":
         raise UsageError(f"{output}: name a .png file")
-    check_drawing(output, image, overwrite)
+    check_target(output, image, overwrite)
     [chosen] = select_models(models, None if scale is None else [scale]).values()
     picture = read_pixels(image)
     region = most_detailed(picture, _CROP_SIDE) if crop is None else parse_crop(crop, picture)

@@ -7,6 +7,9 @@ import typer
 
 from picosr.atomic import refuse_existing
 from picosr.cli.console import say
+from picosr.cli.options import (
+    Overwrite,
+)
 from picosr.models.file import save_model
 
 
@@ -18,7 +21,7 @@ def import_tables(
         ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing file.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Make a model file from MuLUT or SR-LUT .npy tables."""
     from picosr.models.lut import npy

@@ -1,14 +1,11 @@
 """`picosr models`."""
 
-from typing import Annotated
-
-import typer
-
 from picosr.cli.console import print_json, print_table
+from picosr.cli.options import Json
 from picosr.models.catalogue import CATALOGUE, DEFAULT_DEMOSAICER, DEFAULT_MODEL
 
 
-def models(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def models(as_json: Json = False) -> None:
     """List the models that picosr knows by name."""
     if as_json:
         print_json(

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from picosr.errors import InputError, UsageError
+from picosr.errors import InputError, PicosrError, UsageError
 from picosr.media.folders import list_files
+from picosr.media.formats import BY_SUFFIX
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class Naming:
     tag: str
     any_tag: str
     """A pattern for the tags that the command gives with any options."""
-    made_from: Callable[[Path, Path, str], bool] = lambda result, source, tag: True
-    """Whether a file that is named like a result of `source` is one."""
+    made_from: Callable[[Path, Path, str], bool]
+    """Whether a file that is named like a result is one, given the source and the tag, and no one's own."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,19 @@ def names_a_folder(output: str) -> bool:
     """Whether it is one, ends with a slash, or has no suffix but a number, as `v1.2` has."""
     suffix = Path(output).suffix[1:]
     return output.endswith(("/", os.sep)) or Path(output).is_dir() or not suffix or suffix.isdigit()
+
+
+def format_suffix(format: str | None) -> str | None:
+    """What `-f` names, as a suffix."""
+    return None if format is None else "." + format.lower().removeprefix(".")
+
+
+def check_same_format(suffix: str | None, output: str | None) -> None:
+    """Refuse a `-f` that the name of the output file contradicts."""
+    if suffix and output is not None and not names_a_folder(output):
+        formats = {BY_SUFFIX.get(each, each) for each in (suffix, Path(output).suffix.lower())}
+        if len(formats) > 1:
+            raise UsageError(f"-f {suffix[1:]} does not match the suffix of {output}; leave one out")
 
 
 def plan_batch(
@@ -129,6 +143,13 @@ def _stems(source: Path) -> tuple[str, str, str, str]:
 
 def _earlier_results(files: Iterable[Path], out: Path | None, naming: Naming) -> set[Path]:
     """The files with a result's name that lie beside their source, or in the output folder."""
+
+    def is_result(file: Path, source: Path, tag: str) -> bool:
+        try:
+            return naming.made_from(file, source, tag)
+        except (PicosrError, OSError):  # a result is readable, and so was its source
+            return False
+
     sources = defaultdict(list)
     for file in files:
         for stem in _stems(file):
@@ -139,7 +160,7 @@ def _earlier_results(files: Iterable[Path], out: Path | None, naming: Naming) ->
             folder = _place(file).parent
             in_out = out is not None and folder.is_relative_to(out.resolve())
             if any(
-                (in_out or _place(source).parent == folder) and naming.made_from(file, source, found[2])
+                (in_out or _place(source).parent == folder) and is_result(file, source, found[2])
                 for source in sources[found[1]]
             ):
                 results.add(file)

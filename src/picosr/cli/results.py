@@ -8,9 +8,12 @@ import typer
 
 from picosr.atomic import atomic_path, refuse_existing
 from picosr.cli.console import say
-from picosr.cli.eval import score_folders
-from picosr.cli.selection import Overwrite, Threads, trained_models
+from picosr.cli.options import (
+    Overwrite,
+    Threads,
+)
 from picosr.errors import InputError
+from picosr.models.catalogue import trained_models
 
 _SCALES = (2, 3, 4)
 
@@ -29,6 +32,7 @@ def results(
     threads: Threads = None,
 ) -> None:
     """Write the page that sets our scores beside the published."""
+    from picosr.cli.scoring import score_folders
     from picosr.measure.datasets import KNOWN_SETS, MOSAIC_SETS, find_dataset
     from picosr.measure.protocol import Demosaicing, Protocol, Upscaling
     from picosr.report.figures import measured_figures, recorded_figures

@@ -1,23 +1,17 @@
-"""The options that the measuring and drawing commands share, and the models that they name."""
+"""The task, the models and the protocol that a measuring or drawing command's options name."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-import typer
-
-from picosr.atomic import refuse_existing
 from picosr.cli.console import say
 from picosr.errors import UsageError
 from picosr.models.catalogue import CATALOGUE, DEFAULT_DEMOSAICER, DEFAULT_MODEL, load_model
 from picosr.models.cost import Counted
-from picosr.models.model import Model, Pixels, Task
+from picosr.models.model import Model, Task
 
 if TYPE_CHECKING:
     from picosr.measure.protocol import Protocol
-    from picosr.report.comparison import Box
 
 Loaded = TypeVar("Loaded", bound=Counted)
 
@@ -25,59 +19,6 @@ USUAL_MODELS: dict[Task, list[str]] = {
     "upscale": ["bicubic", DEFAULT_MODEL],
     "demosaic": ["demosaic-bilinear", DEFAULT_DEMOSAICER],
 }
-
-Models = Annotated[
-    list[str] | None,
-    typer.Option("-m", "--model", metavar="MODEL", help="A model's name or file. May be repeated."),
-]
-Scales = Annotated[
-    list[int] | None,
-    typer.Option(
-        "-s", "--scale", metavar="SCALE", help="May be repeated. Default: the smallest that the models share."
-    ),
-]
-Shrink = Annotated[
-    str, typer.Option(metavar="FILTER", help="How to shrink: bicubic (standard), box, bilinear or lanczos.")
-]
-Jpeg = Annotated[
-    int | None, typer.Option(metavar="QUALITY", min=1, max=100, help="Compress the shrunk image as JPEG.")
-]
-TaskName = Annotated[
-    str | None,
-    typer.Option(
-        "--task", metavar="TASK", help="upscale or demosaic. Default: that of the models, or upscale."
-    ),
-]
-Pattern = Annotated[
-    str | None, typer.Option(metavar="RGGB", help="For demosaicing: RGGB (standard), BGGR, GRBG or GBRG.")
-]
-Threads = Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: every core.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-
-
-def parse_crop(crop: str, picture: Pixels) -> "Box":
-    from picosr.report.comparison import Box
-
-    if not re.fullmatch(r"\d{1,9}(, ?\d{1,9}){3}", crop):
-        raise UsageError(f"--crop takes X,Y,WIDTH,HEIGHT such as 100,80,64,64, not {crop!r}")
-    box = Box(*map(int, crop.split(",")))
-    height, width = picture.shape[:2]
-    if not (0 < box.width <= width - box.x and 0 < box.height <= height - box.y):
-        raise UsageError(f"--crop {crop} is empty or reaches outside the {width}x{height} pixels")
-    return box
-
-
-def check_drawing(output: Path, image: Path, overwrite: bool) -> None:
-    """Refuse to draw a picture's sheet over that picture, or over any file without `overwrite`."""
-    if output.exists() and image.exists() and output.samefile(image):
-        raise UsageError(f"{output}: is the picture itself; name another file to write")
-    refuse_existing(output, overwrite)
-
-
-def trained_models(scale: int) -> list[Model]:
-    """Every model of the catalogue that can run at `scale`."""
-    return [load_model(e.name, scale) for e in CATALOGUE.values() if scale in e.scales and e.trained(scale)]
 
 
 def select_task(asked: str | None, names: Sequence[str] | None) -> Task:

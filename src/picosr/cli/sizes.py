@@ -1,18 +1,43 @@
-"""Sizes as text: in `--size`, and in the tag that ends a result's name."""
+"""Sizes as text: in `--size` and `--crop`, and in the tag that ends a result's name."""
 
 import re
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from picosr.errors import PicosrError, UsageError
-from picosr.pipeline.plan import WantedSize, target_size
+from picosr.errors import UsageError
+from picosr.models.model import Pixels
+from picosr.pipeline.plan import Size, WantedSize, target_size
+
+if TYPE_CHECKING:
+    from picosr.report.comparison import Box
 
 ANY_TAG = r"_(?:x\d+(?:\.\d+)?|\d+x\d+|[wh]\d+)"
+_SIZE = r"(\d{0,9})[xX\u00d7](\d{0,9})"
 
 
 def parse_size(text: str) -> WantedSize:
-    if not (found := re.fullmatch(r"(\d{0,9})[xX\u00d7](\d{0,9})", text)) or not any(found.groups()):
+    if not (found := re.fullmatch(_SIZE, text)) or not any(found.groups()):
         raise UsageError(f"--size is WxH, such as 3840x2160, 3840x or x2160, not '{text}'")
     return int(found[1]) if found[1] else None, int(found[2]) if found[2] else None
+
+
+def parse_sides(text: str, option: str, least: int = 1) -> tuple[int, int]:
+    """A WxH with both sides."""
+    found = re.fullmatch(_SIZE, text)
+    if not found or min(int(side or 0) for side in found.groups()) < least:
+        raise UsageError(f"{option} is WxH, such as 1920x1080 and at least {least}x{least}, not '{text}'")
+    return int(found[1]), int(found[2])
+
+
+def parse_crop(crop: str, picture: Pixels) -> "Box":
+    from picosr.report.comparison import Box
+
+    if not re.fullmatch(r"\d{1,9}(, ?\d{1,9}){3}", crop):
+        raise UsageError(f"--crop takes X,Y,WIDTH,HEIGHT such as 100,80,64,64, not {crop!r}")
+    box = Box(*map(int, crop.split(",")))
+    height, width = picture.shape[:2]
+    if not (0 < box.width <= width - box.x and 0 < box.height <= height - box.y):
+        raise UsageError(f"--crop {crop} is empty or reaches outside the {width}x{height} pixels")
+    return box
 
 
 def size_tag(scale: float, size: WantedSize | None) -> str:
@@ -22,14 +47,10 @@ def size_tag(scale: float, size: WantedSize | None) -> str:
     return f"_{width}x{height}" if width and height else f"_w{width}" if width else f"_h{height}"
 
 
-def made_from(result: Path, source: Path, tag: str) -> bool:
-    """False for a picture of someone's own that merely has a result's name: its size does not fit the tag."""
-    from picosr.media.still.read import open_still
-
-    try:
-        old, new = (open_still(path).frames[0].layout.size for path in (source, result))
-    except (PicosrError, OSError):
-        return True
+def fits_tag(new: Size, old: Size, tag: str) -> bool:
+    """Whether enlarging `old` as the tag says could give `new`. A video's may be stored on its side."""
     if tag[1] == "x":
-        return new == target_size(old, float(tag[2:]), None)
-    return tag[1:] in (f"w{new[0]}", f"h{new[1]}", f"{new[0]}x{new[1]}")
+        return sorted(new) == sorted(target_size(old, float(tag[2:]), None))
+    return any(
+        tag[1:] in (f"w{width}", f"h{height}", f"{width}x{height}") for width, height in (new, new[::-1])
+    )

@@ -8,6 +8,9 @@ import typer
 from typer import Argument, Option
 
 from picosr.cli.console import say
+from picosr.cli.options import (
+    Threads,
+)
 from picosr.errors import require_extra
 
 if TYPE_CHECKING:
@@ -25,14 +28,15 @@ def train(
     steps: Annotated[int | None, Option(help="The budget in steps, which makes a run repeatable.")] = None,
     seed: Annotated[int | None, Option(min=0, max=2**32, help="The random seed; 0 by default.")] = None,
     batch: Annotated[int | None, Option(min=1, help="Patches a step; the recipe's by default.")] = None,
+    rate: Annotated[float | None, Option(help="The peak learning rate; the recipe's by default.")] = None,
     route: Annotated[
         str | None,
         Option(help="For 4-D tables: direct or network. For adders: no-power, no-shortcut or plain."),
     ] = None,
-    init: Annotated[str | None, Option(help="A trained model to start from, of any scale.")] = None,
+    init: Annotated[str | None, Option(help="A trained model to start from.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the output's checkpoint.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the output and its checkpoint.")] = False,
-    threads: Annotated[int | None, Option(min=1, help="All cores by default.")] = None,
+    threads: Threads = None,
 ) -> None:
     """Train a model on folders of images."""
     require_extra("train", "torch", "training")
@@ -42,19 +46,20 @@ def train(
     from picosr.train.job import Job, run_job
 
     job = Job(
-        recipe,
-        output,
-        scale,
-        route,
-        data or (),
-        steps,
-        minutes,
-        seed,
-        init,
-        resume,
-        overwrite,
-        threads,
-        batch,
+        recipe=recipe,
+        output=output,
+        scale=scale,
+        route=route,
+        steps=steps,
+        minutes=minutes,
+        seed=seed,
+        init=init,
+        resume=resume,
+        overwrite=overwrite,
+        threads=threads,
+        batch=batch,
+        rate=rate,
+        data=data or (),
     )
     bar = Progress(console=Console(stderr=True), transient=True)
     task = bar.add_task("", total=1.0)

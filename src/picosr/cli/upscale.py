@@ -4,6 +4,12 @@ from typing import Annotated
 
 import typer
 
+from picosr.cli.options import (
+    Outputs,
+    Overwrite,
+    Recursive,
+    Threads,
+)
 from picosr.media.formats import MAX_PIXELS
 
 Option = typer.Option
@@ -13,12 +19,7 @@ def upscale(
     inputs: Annotated[
         list[str], typer.Argument(metavar="INPUT", help="Images, videos or folders; - is standard input.")
     ],
-    output: Annotated[
-        str | None,
-        Option(
-            "-o", "--output", metavar="FILE|DIR", help="Default: beside each input; - is standard output."
-        ),
-    ] = None,
+    output: Outputs = None,
     scale: Annotated[
         float | None,
         Option(
@@ -43,8 +44,8 @@ def upscale(
             help="png, jpg, webp, tif, avif, mp4, ... Default: the input's.",
         ),
     ] = None,
-    recursive: Annotated[bool, Option("-r", "--recursive", help="Take the folders below too.")] = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")] = False,
+    recursive: Recursive = False,
+    overwrite: Overwrite = False,
     quality: Annotated[
         int | None,
         Option(
@@ -55,7 +56,7 @@ def upscale(
         str | None, Option(metavar="NAME", help="For video: h264, hevc, av1, vp9, prores or ffv1.")
     ] = None,
     crf: Annotated[float | None, Option(metavar="N", help="For video: lower is better and larger.")] = None,
-    threads: Annotated[int | None, Option(min=1, metavar="N", help="Default: every core.")] = None,
+    threads: Threads = None,
     max_pixels: Annotated[
         int,
         Option(min=1, metavar="N", help="Refuse an image, or a result, of more pixels in all its frames."),
@@ -63,6 +64,7 @@ def upscale(
 ) -> None:
     """Enlarge images, videos, or whole folders of them."""
     from picosr.cli.enlargement import Enlargement
+    from picosr.cli.outputs import format_suffix
     from picosr.cli.sizes import parse_size
     from picosr.pipeline.plan import resolve_model
 
@@ -70,7 +72,7 @@ def upscale(
         scale=scale,
         size=None if size is None else parse_size(size),
         model=None if model is None else resolve_model(model),
-        format=None if format is None else "." + format.lower().removeprefix("."),
+        format=format_suffix(format),
         quality=quality,
         codec=codec,
         crf=crf,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from picosr.errors import InputError
 from picosr.media import list_images
+from picosr.media.folders import display_name
 
 # The sets that papers report on, and how many images each has.
 STANDARD_SETS = {"Set5": 5, "Set14": 14, "BSD100": 100, "Urban100": 100, "Manga109": 109}
@@ -17,12 +18,8 @@ _ALIASES |= {"b100": "BSD100", "bsds100": "BSD100", "kodak24": "Kodak", "mcm": "
 
 # HR, DIV2K_valid_HR, GTmod12. The group is the prefix that the folder of shrunk images shares.
 _TRUTH_FOLDER = re.compile(r"(.+_|)(?:HR|GT|GTmod12)", re.IGNORECASE)
+_SHRUNK_FOLDER = re.compile(r"(.+_)?LR(_?(bic|bicubic|unknown))?(_?[xX]\d)?")
 _SCALE_FOLDER = re.compile(r"image_SRF_\d")
-
-
-def display_name(path: Path) -> str:
-    """The last part of `path`, as text that can be printed even if its bytes are not UTF-8."""
-    return os.fsencode(path.name).decode(errors="replace")
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,6 @@ class Sample:
 @dataclass(frozen=True)
 class Dataset:
     name: str
-    folder: Path
     samples: tuple[Sample, ...]
 
     @property
@@ -44,6 +40,12 @@ class Dataset:
         """The standard set that this is, going by its name and its number of images."""
         name = _ALIASES.get(self.name.lower())
         return name if name and len(self.samples) == KNOWN_SETS[name] else None
+
+
+def is_for_scoring(path: Path) -> bool:
+    """Whether a file, by its path within a set, is a shrunk input or one of DIV2K's validation images."""
+    shrunk = any(_SHRUNK_FOLDER.fullmatch(name) for name in path.parent.parts) or path.stem.endswith("_LR")
+    return shrunk or any(name.startswith("DIV2K_valid") for name in path.parent.parts)
 
 
 def _subfolders(folder: Path) -> list[Path]:
@@ -116,4 +118,4 @@ def find_dataset(folder: Path, scale: int, *, supplied: bool = True) -> Dataset:
     named = absolute.parent if match or _SCALE_FOLDER.fullmatch(absolute.name) else absolute
     name = display_name(Path(prefix[:-1]) if prefix else named)
     inputs = _supplied_folder(absolute.parent, prefix, scale) if match and supplied else None
-    return Dataset(name, folder, _pair(truths, inputs, scale) if inputs else tuple(map(Sample, truths)))
+    return Dataset(name, _pair(truths, inputs, scale) if inputs else tuple(map(Sample, truths)))

@@ -26,6 +26,7 @@ class Energy:
     scale: int
     width: int
     height: int
+    planes: int
     multiplications: int
     additions: int
     lookups: int
@@ -82,6 +83,7 @@ def estimate(model: Counted, size: tuple[int, int] = PAPER_SIZE, dtype: DataType
         scale=model.scale,
         width=size[0],
         height=size[1],
+        planes=cost.planes,
         multiplications=sum(multiplications.values()),
         additions=sum(additions.values()),
         lookups=sum(lookups.values()),

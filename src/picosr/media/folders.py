@@ -46,3 +46,8 @@ def is_image(path: Path) -> bool:
 def list_images(folder: Path | str, recursive: bool = False) -> list[Path]:
     """The still images of `folder`, sorted."""
     return list_files(Path(folder), is_image, recursive)
+
+
+def display_name(path: Path) -> str:
+    """The last part of `path`, as text that can be printed even if its bytes are not UTF-8."""
+    return os.fsencode(path.name).decode(errors="replace")

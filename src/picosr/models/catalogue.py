@@ -13,7 +13,7 @@ from picosr.models.demosaic.bilinear import BilinearDemosaicer
 from picosr.models.file import read_model
 from picosr.models.interpolation import Interpolator
 from picosr.models.lut.model import LutModel
-from picosr.models.model import Model, Task
+from picosr.models.model import SCALES, Model, Task
 
 WEIGHTS = Path(__file__).with_name("weights")
 DEFAULT_MODEL = "balanced"
@@ -30,10 +30,19 @@ class Entry:
     name: str
     summary: str
     task: Task = "upscale"
-    scales: tuple[int, ...] = (2, 3, 4)
     build: Callable[[str, int], Model] | None = None
     count: Callable[[int], Cost] | None = None
     """Its cost at a scale that it has no weights for."""
+
+    @property
+    def scales(self) -> tuple[int, ...]:
+        return SCALES[self.task]
+
+    def check_scale(self, scale: int) -> None:
+        if scale not in self.scales:
+            raise UsageError(
+                f"{self.name} has no scale {scale}; choose from {', '.join(map(str, self.scales))}"
+            )
 
     def weights(self, scale: int) -> Path:
         return WEIGHTS / f"{self.name}_x{scale}.safetensors"
@@ -46,7 +55,7 @@ class Entry:
         return next(filter(self.trained, self.scales), self.scales[0])
 
 
-_demosaicer = partial(Entry, task="demosaic", scales=(1,))
+_demosaicer = partial(Entry, task="demosaic")
 
 
 def _tables(name: str, summary: str, *stages: str) -> Entry:
@@ -64,7 +73,7 @@ _ENTRIES = (
     # Table networks
     Entry("fast", "Table network: MuLUT's quality in half the time of a Lanczos resize"),
     Entry("balanced", "Table network: a small CNN's quality in the time of a Lanczos resize"),
-    Entry("best", "Table network: the sharpest, in a few times that"),
+    Entry("best", "Table network: the sharpest, in the time of a few Lanczos resizes"),
     Entry("clean", "Table network: balanced's size, for JPEG input, whose blocks and ringing it removes"),
     # 4-D tables
     _tables("sr-lut-s", "SR-LUT: one table of pattern S", "s"),
@@ -94,8 +103,7 @@ CATALOGUE = {entry.name: entry for entry in _ENTRIES}
 def _load_entry(name: str, scale: int | None) -> Model:
     entry = CATALOGUE[name]
     scale = entry.first_scale if scale is None else scale
-    if scale not in entry.scales:
-        raise UsageError(f"{name} has no scale {scale}; choose from {', '.join(map(str, entry.scales))}")
+    entry.check_scale(scale)
     scale = int(scale)
     if entry.build:
         return entry.build(name, scale)
@@ -127,6 +135,24 @@ def load_model(name_or_path: ModelLike, scale: int | None = None) -> Model:
     if scale is not None and scale != model.scale:
         raise UsageError(f"model {model.name} is for scale {model.scale}, not {scale}")
     return model
+
+
+def for_task(model: ModelLike, task: Task) -> Model | str:
+    """A catalogue name, which stands for all its scales, or one loaded model, if it is for that task."""
+    resolved = model if isinstance(model, str) and model in CATALOGUE else load_model(model)
+    found = CATALOGUE[resolved] if isinstance(resolved, str) else resolved
+    if found.task != task:
+        job = {"upscale": "enlarge", "demosaic": "demosaic"}
+        raise UsageError(
+            f"{found.name} is a model to {job[found.task]} and cannot {job[task]}; "
+            "'picosr models' lists those that can"
+        )
+    return resolved
+
+
+def trained_models(scale: int) -> list[Model]:
+    """Every model of the catalogue that can run at `scale`."""
+    return [load_model(e.name, scale) for e in CATALOGUE.values() if scale in e.scales and e.trained(scale)]
 
 
 @dataclass(frozen=True)

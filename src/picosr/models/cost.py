@@ -28,6 +28,8 @@ class Cost:
     lookups: tuple[Reads, ...] = ()
     weight_reads: tuple[Reads, ...] = ()
     table_bytes: int = 0
+    planes: int = 1
+    """How many colours of the output this work makes."""
 
     def __add__(self, other: "Cost") -> "Cost":
         """The work of both. The field is the wider one's."""
@@ -38,12 +40,14 @@ class Cost:
             lookups=self.lookups + other.lookups,
             weight_reads=self.weight_reads + other.weight_reads,
             table_bytes=self.table_bytes + other.table_bytes,
+            planes=max(self.planes, other.planes),
         )
 
     def shared(self, pixels: int) -> "Cost":
-        """One pixel's part, where this work serves so many."""
+        """One pixel's part, where this work makes all three colours of so many."""
         return replace(
             self,
+            planes=3,
             additions={kind: count / pixels for kind, count in self.additions.items()},
             multiplications={kind: count / pixels for kind, count in self.multiplications.items()},
             lookups=tuple(replace(reads, count=reads.count / pixels) for reads in self.lookups),

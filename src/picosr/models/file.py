@@ -12,7 +12,7 @@ from picosr.models.adder.model import AdderModel
 from picosr.models.demosaic.net import NetDemosaicer
 from picosr.models.demosaic.tables import CellTables, PlaneTables
 from picosr.models.lut.model import LutModel
-from picosr.models.model import StoredModel, Tensors
+from picosr.models.model import SCALES, StoredModel, Tensors
 from picosr.models.net.upscaler import NetUpscaler
 
 FORMAT_VERSION = 1
@@ -34,13 +34,16 @@ def _checksum(tensors: Tensors) -> str:
     return f"{crc:08x}"
 
 
-def write_tensors(path: Path, tensors: Tensors, metadata: Mapping[str, str], *, overwrite: bool) -> None:
-    """Write a safetensors file atomically, with a checksum of its tensors."""
+def write_tensors(
+    path: Path, kind: str, version: int, tensors: Tensors, metadata: Mapping[str, str], *, overwrite: bool
+) -> None:
+    """Write a picosr `kind` of that format version atomically, with a checksum of its tensors."""
     from safetensors.numpy import save
 
     contiguous = {key: np.asarray(tensor, order="C") for key, tensor in tensors.items()}
+    header = {"format": f"picosr-{kind}", "format_version": str(version), "crc32": _checksum(contiguous)}
     with atomic_path(path, overwrite=overwrite) as temporary:
-        temporary.write_bytes(save(contiguous, {**metadata, "crc32": _checksum(contiguous)}))
+        temporary.write_bytes(save(contiguous, {**metadata, **header}))
 
 
 def read_tensors(path: Path, kind: str, version: int) -> tuple[Tensors, dict[str, str]]:
@@ -66,15 +69,8 @@ def read_tensors(path: Path, kind: str, version: int) -> tuple[Tensors, dict[str
 
 def save_model(model: StoredModel, path: Path, *, overwrite: bool = False) -> None:
     """Write `model` as a model file."""
-    metadata = {
-        **model.origin,
-        "format": "picosr-model",
-        "format_version": str(FORMAT_VERSION),
-        "family": model.family,
-        "task": model.task,
-        "scale": str(model.scale),
-    }
-    write_tensors(path, model.tensors(), metadata, overwrite=overwrite)
+    metadata = {**model.origin, "family": model.family, "task": model.task, "scale": str(model.scale)}
+    write_tensors(path, "model", FORMAT_VERSION, model.tensors(), metadata, overwrite=overwrite)
 
 
 def read_model(path: Path, name: str) -> StoredModel:
@@ -85,6 +81,8 @@ def read_model(path: Path, name: str) -> StoredModel:
     if kind is None:
         raise InputError(f"{path}: unknown model family {family!r} for task {task!r}; upgrade picosr")
     try:
+        if int(scale) not in SCALES[kind.task]:
+            raise ValueError(f"no {task} model has scale {scale}")
         return kind.from_tensors(tensors, name=name, scale=int(scale), origin=origin)
     except ValueError as error:
         raise InputError(f"{path}: damaged model file ({error}); copy or make it again") from error

@@ -22,6 +22,10 @@ class Interpolator(Model):
     def border(self) -> int:
         return FILTERS[self.filter].width // 2
 
+    @property
+    def hard_edges(self) -> bool:
+        return self.border == 0
+
     def cost(self) -> Cost:
         """Each tap after the first is a subtraction, a multiplication and an addition, as in the kernel."""
         taps = FILTERS[self.filter].width

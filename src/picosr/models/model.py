@@ -14,6 +14,7 @@ from picosr.models.cost import Cost
 Pixels = NDArray[np.uint8]
 Tensors = Mapping[str, NDArray[Any]]
 Task = Literal["upscale", "demosaic"]
+SCALES: dict[Task, tuple[int, ...]] = {"upscale": (2, 3, 4), "demosaic": (1,)}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,7 +41,17 @@ class Model(ABC):
 
         `image` is H x W x C and `out` is (stop - start) * scale x W * scale x C, both C-contiguous, with C
         of 1 or 3. The model reads up to `border` rows around the band. Past the image, the edge repeats.
+        A demosaicer reads one channel as an RGGB mosaic, and writes three.
         """
+
+    @property
+    def hard_edges(self) -> bool:
+        """Whether it only repeats pixels, as pixel art wants."""
+        return False
+
+    def in_float(self) -> Self:
+        """The network before it was rounded, if the model keeps that."""
+        return self
 
     def features(self, image: Pixels) -> Iterator[NDArray[np.float32]]:
         """Each layer's H x W x channels maps of an image, if it is a network of filters."""

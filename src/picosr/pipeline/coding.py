@@ -34,6 +34,16 @@ def _widened_steps(whole: bool, white: float) -> Iterator[float]:
         yield from (step for step in (1, 1 / 255) if 255 * step >= white - 1)
 
 
+def _brightest(mosaic: NDArray[Any]) -> float:
+    """But for hot pixels, which have no neighbour of their colour as bright, and would waste most codes."""
+    if len(mosaic) < 4:
+        return float(mosaic.max())
+    tops = range(0, len(mosaic) - 2, _PROBED_SIDE)
+    bands = (mosaic[top : top + _PROBED_SIDE + 2] for top in tops)
+    paired = max(float(np.minimum(band[:-2], band[2:]).max()) for band in bands)
+    return float(high if (high := mosaic.max()) <= 2 * paired else paired)
+
+
 @dataclass(frozen=True, eq=False)
 class Coding:
     values: NDArray[np.float32]
@@ -43,28 +53,34 @@ class Coding:
     """Whether the samples are uint16, and not float32."""
 
     @classmethod
-    def of(cls, mosaic: NDArray[Any], linear: bool | None) -> Self:
+    def candidates(cls, mosaic: NDArray[Any], linear: bool | None) -> list[Self]:
         """Linear light is seen through the sRGB curve, as the training images were, and the rest evenly.
 
-        With `linear` unknown, only 8-bit data in a wider type is not taken for linear light.
+        With `linear` unknown, both are candidates, unless it is 8-bit data in a wider type.
         """
         whole, high = mosaic.dtype.kind == "u", float(mosaic.max())
         low = 0 if whole else float(mosaic.min())
         if not math.isfinite(low + high):
             raise InputError("the mosaic holds NaN or infinite values; replace them first")
+        black = low if low < -(high - low) / 16 else 0  # more than noise under the black level
+        bright = _brightest(mosaic) - black
         if whole:
-            white = 2.0 ** max(8, int(high).bit_length()) - 1
+            white = 2.0 ** max(8, int(bright).bit_length()) - 1
         else:
-            white = 2.0 ** math.ceil(math.log2(max(high, 1e-20)))
+            white = black + 2.0 ** math.ceil(math.log2(max(bright, 1e-20)))
         codes = np.arange(256.0)
         down, across = (side // _PROBED_SIDE | 1 for side in mosaic.shape)  # odd, to meet every colour
         probed = mosaic[::down, ::across].astype(np.float64)
-        for step in () if linear else _widened_steps(whole, white):
+        for step in () if linear or black else _widened_steps(whole, white):
             error = np.abs(probed - np.rint(probed / step) * step).max()
             if high < 255.5 * step and error < (min(1, step / 4) if whole else step / 1000):
-                return cls((codes * step).astype(np.float32), (min(0, low), max(255 * step, high)), whole)
-        values = white * (codes / 255 if linear is False else srgb_decode(codes / 255))
-        return cls(values.astype(np.float32), (min(0, low), white), whole)
+                return [cls((codes * step).astype(np.float32), (min(0, low), max(255 * step, high)), whole)]
+        curves = {True: srgb_decode(codes / 255), False: codes / 255}
+        return [
+            cls((black + (white - black) * curve).astype(np.float32), (min(0, low), max(white, high)), whole)
+            for is_linear, curve in curves.items()
+            if linear in (None, is_linear)
+        ]
 
     @cached_property
     def steps(self) -> NDArray[np.float32]:
@@ -72,11 +88,13 @@ class Coding:
 
     @cached_property
     def _table(self) -> Pixels:
-        samples = np.arange(_FINE + 1) * (1 if self.whole else float(self.values[-1]) / _FINE)
+        black, white = (0, _FINE) if self.whole else self.values[[0, -1]].tolist()
+        samples = np.linspace(black, white, _FINE + 1)
         return np.searchsorted(self.values[:-1] + np.diff(self.values) / 2, samples).astype(np.uint8)
 
     def encode(self, samples: NDArray[Any]) -> Pixels:
         """The nearest codes."""
         if not self.whole:
-            samples = ((samples / self.values[-1]).clip(0, 1) * _FINE + 0.5).astype(np.uint16)
+            black, white = self.values[[0, -1]]
+            samples = (((samples - black) / (white - black)).clip(0, 1) * _FINE + 0.5).astype(np.uint16)
         return self._table.take(samples)

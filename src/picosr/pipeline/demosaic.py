@@ -1,27 +1,23 @@
 """`picosr.demosaic`."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from picosr import _native
-from picosr.errors import InputError, UsageError
-from picosr.models.catalogue import CATALOGUE, DEFAULT_DEMOSAICER, ModelLike, load_model
-from picosr.models.demosaic.bayer import Site, red_site, sites
+from picosr.errors import InputError
+from picosr.models.catalogue import DEFAULT_DEMOSAICER, ModelLike, for_task, load_model
+from picosr.models.demosaic.bayer import Site, mosaic_at, red_site, sites
 from picosr.models.demosaic.model import Demosaicer
 from picosr.pipeline.bands import for_each_band, for_each_chunk, thread_count
 from picosr.pipeline.coding import Coding
 
+_STRIP = (24, 512)  # rows and columns
+
 
 def resolve_demosaicer(model: ModelLike | None) -> Demosaicer:
-    """Load a model, if it can demosaic."""
-    model = DEFAULT_DEMOSAICER if model is None else model
-    other = isinstance(model, str) and model in CATALOGUE and CATALOGUE[model].task != "demosaic"
-    if not other and isinstance(model := load_model(model), Demosaicer):
-        return model
-    name = model if isinstance(model, str) else load_model(model).name
-    raise UsageError(f"{name} is an upscale model and cannot demosaic; 'picosr models' lists those that can")
+    return cast(Demosaicer, load_model(for_task(DEFAULT_DEMOSAICER if model is None else model, "demosaic")))
 
 
 def demosaic(
@@ -39,19 +35,20 @@ def demosaic(
     model: a catalogue name, a model file, or what `load_model` returned.
     threads: every core, if left out. The pixels do not depend on it.
     linear: whether uint16 or float samples are linear light, as a sensor's are, or gamma-encoded. Left out,
-        they are taken for linear unless they are 8-bit data in a wider type. uint8 is never re-encoded.
+        the model tries both on a few rows. uint8 is never re-encoded.
     """
     red, demosaicer, cores = red_site(pattern), resolve_demosaicer(model), thread_count(threads)
     given = _checked(np.asarray(mosaic))
     samples = np.ascontiguousarray(given, np.float32 if given.dtype.kind == "f" else given.dtype.type)
     height, width = samples.shape
     out = np.empty((height, width, 3), samples.dtype)
-    coding = None if samples.dtype == np.uint8 else Coding.of(samples, linear)
+    codings = [] if samples.dtype == np.uint8 else Coding.candidates(samples, linear)
 
     def fill(start: int, stop: int) -> None:
         demosaicer.fill(samples, red, start, stop, out[start:stop])
 
-    if coding and not demosaicer.any_depth:
+    if codings and not demosaicer.any_depth:
+        coding = _most_predictable(demosaicer, samples, red, codings)
         _fill_deep(demosaicer, samples, red, coding, cores, out)
     else:
         for_each_band(fill, range(height), width, cores)
@@ -74,6 +71,33 @@ def _checked(mosaic: NDArray[Any]) -> NDArray[Any]:
     if min(mosaic.shape[:2]) < 2:
         raise InputError(f"a mosaic of shape {mosaic.shape} lacks a colour; it must be at least 2 x 2")
     return mosaic.reshape(mosaic.shape[:2])
+
+
+def _most_predictable(model: Demosaicer, mosaic: NDArray[Any], red: Site, codings: list[Coding]) -> Coding:
+    """The wrong curve costs several decibels. A few strips are demosaiced, sampled one column further on and
+    demosaiced again: the right curve comes back closest to the samples that were measured."""
+    if len(codings) == 1:
+        return codings[0]
+    (height, width), moved = mosaic.shape, (red[0], 1 - red[1])
+    left = max(0, width - _STRIP[1]) // 4 * 2
+    tops = {max(0, height - _STRIP[0]) * fifth // 10 * 2 for fifth in range(1, 5)}
+    strips = [mosaic[top : top + _STRIP[0], left : left + _STRIP[1]].copy() for top in tops]
+    black = min(coding.limits[0] for coding in codings)
+
+    def resampled(strip: NDArray[Any], coding: Coding, given: Site, wanted: Site) -> NDArray[Any]:
+        _fill_deep(model, strip, given, coding, 1, colours := np.empty((*strip.shape, 3), strip.dtype))
+        return mosaic_at(colours, wanted)
+
+    def error(coding: Coding) -> float:
+        total = 0.0
+        for strip in strips:
+            again = resampled(resampled(strip, coding, red, moved), coding, moved, red)
+            # The power weighs shadows between the ways that the two curves do.
+            measured, predicted = (np.abs(part.astype(np.float32) - black) ** 0.7 for part in (strip, again))
+            total += float(np.abs(measured - predicted)[4:-4, 4:-4].sum())
+        return total
+
+    return min(codings, key=error)
 
 
 def _fill_deep(

@@ -72,7 +72,7 @@ def run_deep(
     steps = (exact - levels.black) / step
     rounded = np.rint(steps).clip(0, 255)
     enlarged = run_model(model, rounded.astype(np.uint8), threads, rows)
-    size, kernel = (width * scale, height * scale), "bicubic" if model.border else "box"
+    size, kernel = (width * scale, height * scale), "box" if model.hard_edges else "bicubic"
     out = np.empty(enlarged.shape, image.dtype)
     chunk = max(16, _CHUNK_SAMPLES // (width * channels))
 

@@ -17,6 +17,12 @@ Gains = tuple[float, float, float]
 Rendering = Literal["srgb", "srgb16", "linear"]
 
 _FULL = 65535
+# Many sensors clip below the top of their range. As in LibRaw, a level this far up it may be taken for white.
+NEARLY_WHITE = 0.75
+_PILE, _PILE_WIDTH = (
+    2e-4,
+    0.01,
+)  # the least share of a colour's samples, and of their level how far they spread
 _PROBED_SIDE = 256  # rows and columns of cells that white balance is estimated from
 _USABLE = (0.02, 0.95)  # of a cell's brightest colour: darker is mostly noise, and brighter may have clipped
 # How far a cell's ratios to green may be from the last estimate's and still count, in natural logarithms.
@@ -43,12 +49,16 @@ class Capture:
 
 
 def clipping_level(capture: Capture) -> int:
-    """Where the sensor really clips. That is just under `white` if two colours pile up on the top sample."""
-    top = int(capture.mosaic.max())
-    if top < 0.9 * capture.white or top <= max(capture.blacks):
+    """Where the sensor really clips. That is under `white` if two colours pile up at one level near it."""
+    planes = capture.planes()
+    top = max(float(np.quantile(plane[::2, ::2], 1 - _PILE, method="lower")) for plane in planes)
+    if top - max(capture.blacks) < NEARLY_WHITE * (capture.white - max(capture.blacks)):
         return capture.white
-    red, green, _, blue = (np.count_nonzero(plane == top) > 8 for plane in capture.planes())
-    return top if sum((red, green, blue)) >= 2 else capture.white
+    red, green, _, blue = (plane[plane >= top * (1 - _PILE_WIDTH)] for plane in planes)
+    piles = [samples for samples in (red, green, blue) if samples.size > max(8, _PILE * planes[0].size)]
+    if len(piles) < 2:
+        return capture.white
+    return min(capture.white, int(np.quantile(np.concatenate(piles), 0.1, method="lower")))
 
 
 def estimate_gains(capture: Capture) -> Gains:

@@ -7,7 +7,7 @@ from math import floor, prod
 from numbers import Integral, Real
 
 from picosr.errors import UsageError
-from picosr.models.catalogue import CATALOGUE, DEFAULT_MODEL, ModelLike, load_model
+from picosr.models.catalogue import CATALOGUE, DEFAULT_MODEL, ModelLike, for_task, load_model
 from picosr.models.model import Model
 
 Size = tuple[int, int]
@@ -35,16 +35,7 @@ class Plan:
 
 
 def resolve_model(model: ModelLike | None) -> Model | str:
-    """A catalogue name, which stands for all its scales, or one loaded model, if it can enlarge."""
-    model = DEFAULT_MODEL if model is None else model
-    if isinstance(model, str) and model in CATALOGUE:
-        name, task = model, CATALOGUE[model].task
-    else:
-        model = load_model(model)
-        name, task = model.name, model.task
-    if task != "upscale":
-        raise UsageError(f"{name} is a {task} model and cannot enlarge; 'picosr models' lists those that can")
-    return model
+    return for_task(DEFAULT_MODEL if model is None else model, "upscale")
 
 
 def own_scale(model: ModelLike | None) -> int:

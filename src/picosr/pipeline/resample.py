@@ -10,11 +10,9 @@ from picosr.models.filters import apply_taps, resampling_taps
 from picosr.pipeline.bands import for_each_band
 
 
-def needed_rows(
-    source_height: int, target_height: int, rows: range, filter: str = "lanczos", offset: float = 0.0
-) -> range:
-    """The input rows that the output's `rows`, which are not empty, are made from. `offset` is vertical."""
-    indices = resampling_taps(source_height, target_height, filter, offset).indices[rows.start : rows.stop]
+def needed_rows(source_height: int, target_height: int, rows: range, filter: str = "lanczos") -> range:
+    """The input rows that the output's `rows`, which are not empty, are made from."""
+    indices = resampling_taps(source_height, target_height, filter).indices[rows.start : rows.stop]
     return range(int(indices.min()), int(indices.max()) + 1)
 
 
@@ -27,15 +25,14 @@ def resample(
     *,
     top: int = 0,
     source_height: int | None = None,
-    offset: tuple[float, float] = (0.0, 0.0),
 ) -> NDArray[Any]:
     """Resize an H x W or H x W x C array of uint8, uint16 or float32 to `size`, a (width, height).
 
     With `rows`, only those rows of the output are made, with exactly the pixels of the whole. `image` may
     then be a window that starts at row `top` of a picture of `source_height` rows and holds `needed_rows`.
 
-    Output pixel i is taken at input position (i + 0.5) * input size / output size - 0.5, plus `offset`, an
-    (x, y) in input pixels. Edges are mirrored. Channels are independent, and floats are not clipped.
+    Output pixel i is taken at input position (i + 0.5) * input size / output size - 0.5. Edges
+    are mirrored. Channels are independent, and floats are not clipped.
     """
     if image.dtype not in (np.uint8, np.uint16, np.float32) or image.ndim not in (2, 3) or not image.size:
         raise InputError(
@@ -50,8 +47,8 @@ def resample(
         raise UsageError(f"rows must be consecutive and within range({height}), not {rows}")
 
     source = np.ascontiguousarray(np.atleast_3d(image))
-    down = resampling_taps(source_height or len(source), height, filter, offset[1])
-    along = resampling_taps(source.shape[1], width, filter, offset[0])
+    down = resampling_taps(source_height or len(source), height, filter)
+    along = resampling_taps(source.shape[1], width, filter)
     out = np.empty((len(rows), width, source.shape[2]), source.dtype)
     first = rows.start
 

@@ -19,7 +19,7 @@ def _stages(plan: Plan, samples: Samples) -> list[ModelPass | Resize]:
         stages.append(ModelPass(model, height, samples))
         height *= model.scale
     if plan.enlarged != plan.size:
-        blocks = plan.passes and not plan.passes[0].border  # such as pixel art, whose edges must stay hard
+        blocks = plan.passes and plan.passes[0].hard_edges
         stages.append(Resize(plan.size, height, samples, "box" if blocks else "lanczos"))
     return stages
 

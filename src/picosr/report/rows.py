@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, TextIO
 
-from picosr.measure.datasets import display_name
 from picosr.measure.evaluate import Result
 from picosr.measure.protocol import Score
 from picosr.measure.published import Published, published_scores
+from picosr.media.folders import display_name
 
 Row = dict[str, Any]
 

@@ -28,6 +28,8 @@ class Run:
     batch: int
     steps: int | None
     minutes: float
+    rate: float | None = None
+    """The peak learning rate, if it is not the recipe's."""
     step: int = 0
     seconds: float = 0.0
 
@@ -66,12 +68,10 @@ def save_checkpoint(path: Path, run: Run, form: Trainable, optimizer: torch.opti
     tensors = {f"form/{name}": tensor for name, tensor in form.state_dict().items()}
     for index, state in optimizer.state_dict()["state"].items():
         tensors |= {f"{index}/{name}": tensor for name, tensor in state.items()}
-    metadata = {
-        "format": "picosr-checkpoint",
-        "format_version": str(FORMAT_VERSION),
-        "run": json.dumps(asdict(run)),
-    }
-    write_tensors(path, {key: t.numpy(force=True) for key, t in tensors.items()}, metadata, overwrite=True)
+    arrays = {key: tensor.numpy(force=True) for key, tensor in tensors.items()}
+    write_tensors(
+        path, "checkpoint", FORMAT_VERSION, arrays, {"run": json.dumps(asdict(run))}, overwrite=True
+    )
 
 
 def read_checkpoint(path: Path) -> Checkpoint:

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from picosr.errors import InputError
+from picosr.measure.datasets import is_for_scoring
 from picosr.media import list_images, read_pixels
 from picosr.models.model import Pixels
 from picosr.train.checkpoint import Run
@@ -21,7 +22,7 @@ _VALIDATION_SIDE = 384
 
 
 @dataclass(frozen=True)
-class Dataset:
+class TrainingSet:
     patches: Patches
     validation: Sequence[Pixels]
 
@@ -30,7 +31,11 @@ def _read_folder(folder: Path, size: int, note: Callable[[str], None]) -> list[P
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder; --data takes a folder of images")
     images = []
-    for path in list_images(folder, recursive=True):
+    paths = list_images(folder, recursive=True)
+    truths = [path for path in paths if not is_for_scoring(path.relative_to(folder))]
+    if len(truths) < len(paths):
+        note(f"{folder}: passed over {len(paths) - len(truths)} shrunk (LR) or validation images")
+    for path in truths:
         pixels = read_pixels(path)
         if min(pixels.shape[:2]) < size:
             note(f"{path}: passed over, since a patch needs {size}x{size} pixels")
@@ -51,17 +56,18 @@ def _centre(image: Pixels) -> Pixels:
     return image[top : top + _VALIDATION_SIDE, left : left + _VALIDATION_SIDE].copy()
 
 
-def load_dataset(run: Run, recipe: Recipe, size: int, note: Callable[[str], None]) -> Dataset:
+def load_dataset(run: Run, recipe: Recipe, size: int, note: Callable[[str], None]) -> TrainingSet:
     """Patches of `size` pixels from the run's folders. Under ten real images, validation is synthetic."""
     real = [image for folder in run.data for image in _read_folder(Path(folder), size, note)]
     held = min(_VALIDATION_IMAGES, len(real) // 10)
     validation = [_centre(real.pop(len(real) * (2 * i + 1) // (2 * held))) for i in reversed(range(held))]
-    zoomed = (_zoomed(image, zoom) for image in real for zoom in recipe.zooms)
-    real = [image for image in zoomed if min(image.shape[:2]) >= size]
     share = recipe.synthetic if real else 1.0
+    originals = (real.pop(0) for _ in range(len(real)))  # each is freed once `Patches` has its copies
+    zoomed = (_zoomed(image, zoom) for image in originals for zoom in recipe.zooms)
+    fitting = (image for image in zoomed if min(image.shape[:2]) >= size)
     useful = 6 + int(run.steps / 20 if run.steps else run.minutes * 120)  # a short run need not wait for all
     synthetic = synthetic_images(min(_SYNTHETIC_IMAGES, useful) if share else 0, run.seed)
-    return Dataset(
-        Patches([(real, 1 - share), (synthetic, share)], size),
+    return TrainingSet(
+        Patches([(fitting, 1 - share), (synthetic, share)], size),
         validation or synthetic_images(_VALIDATION_IMAGES, run.seed + 1),
     )

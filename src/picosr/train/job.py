@@ -22,10 +22,10 @@ from picosr.train.recipes import find_recipe
 from picosr.train.team import Team, join_team
 
 _CHECKPOINT_SECONDS = (2.0, 30.0)  # the gap between checkpoints doubles from the first to the second
-_SAVING_SHARE = 0.1  # of the time, at most: a full-size network takes long to validate
+_VALIDATING_SHARE = 0.1  # of the time, at most: a full-size network takes long to validate
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Job:
     """The options of `picosr train`. One left out takes the checkpoint's value, or else the default."""
 
@@ -42,6 +42,7 @@ class Job:
     overwrite: bool = False
     threads: int | None = None
     batch: int | None = None
+    rate: float | None = None
 
 
 def _plan(job: Job, checkpoint: Checkpoint | None) -> Run:
@@ -49,8 +50,8 @@ def _plan(job: Job, checkpoint: Checkpoint | None) -> Run:
     data = [str(folder.resolve()) for folder in job.data]
     if job.steps is not None and job.minutes is not None:
         raise UsageError("give --minutes or --steps, not both")
-    if not all(budget is None or 0 < budget < float("inf") for budget in (job.steps, job.minutes)):
-        raise UsageError("the budget must be above zero")
+    if not all(budget is None or 0 < budget < float("inf") for budget in (job.steps, job.minutes, job.rate)):
+        raise UsageError("the budget and the rate must be above zero")
     if checkpoint:
         run = checkpoint.run
         asked = {option: getattr(job, option) for option in ("recipe", "route", "scale", "seed", "batch")}
@@ -58,14 +59,13 @@ def _plan(job: Job, checkpoint: Checkpoint | None) -> Run:
             if value is not None and value != (saved := getattr(run, option)):
                 raise UsageError(f"{checkpoint.path}: its {option} is {saved}, not {value}; resume with that")
     else:
-        scales = CATALOGUE[recipe.name].scales
-        scale = scales[0] if job.scale is None else job.scale
-        if scale not in scales:
-            raise UsageError(f"{recipe.name} has no scale {scale}; choose from {', '.join(map(str, scales))}")
+        entry = CATALOGUE[recipe.name]
+        entry.check_scale(scale := entry.scales[0] if job.scale is None else job.scale)
         batch = job.batch or recipe.batch
         run = Run(
             recipe.name, recipe.route, scale, data, job.seed or 0, job.init, batch, None, recipe.minutes
         )
+    run.rate = job.rate or run.rate
     if job.steps or job.minutes:
         run.steps, run.minutes = job.steps, job.minutes or run.minutes
     return run
@@ -89,7 +89,8 @@ def _prepare(run: Run, checkpoint: Checkpoint | None, team: Team, note: Callable
     torch.manual_seed(run.seed)
     form = recipe.build(run.scale)
     if run.init and not checkpoint:
-        form.start_from(load_model(run.init))
+        shipped = run.init in CATALOGUE and CATALOGUE[run.init].trained(run.scale)
+        form.start_from(load_model(run.init, run.scale if shipped else None))
     dataset = load_dataset(run, recipe, recipe.truth_size(run.scale, form.context), note)
     trainer = Trainer(recipe, run, form, dataset, team)
     if checkpoint:
@@ -111,6 +112,7 @@ def _origin(trainer: Trainer, psnr: float) -> dict[str, str]:
         "seed": str(run.seed),
         "validation_psnr": f"{psnr:.3f}",
     }
+    origin |= {"rate": f"{run.rate:g}"} if run.rate else {}
     return origin | ({"init": Path(run.init).name} if run.init else {})
 
 
@@ -130,16 +132,19 @@ def _stop_requests() -> Iterator[threading.Event]:
 def _train(job: Job, trainer: Trainer, report: Callable[[Run, float], None]) -> bool:
     run, team, path = trainer.run, trainer.team, checkpoint_path(job.output)
     gap, longest = _CHECKPOINT_SECONDS
-    psnr = due = 0.0
+    psnr = save_at = validate_at = 0.0
 
     def save() -> None:
-        nonlocal psnr, due, gap
-        began = time.monotonic()
+        nonlocal save_at, gap
         if team.first:
             save_checkpoint(path, run, trainer.form, trainer.optimizer)
-            psnr = trainer.validate(job.threads)
-        due = time.monotonic() + max(gap, (time.monotonic() - began) / _SAVING_SHARE)
-        gap = min(2 * gap, longest)
+        save_at, gap = time.monotonic() + gap, min(2 * gap, longest)
+
+    def validate() -> None:
+        nonlocal psnr, validate_at
+        began = time.monotonic()
+        psnr = trainer.validate(job.threads) if team.first else psnr
+        validate_at = began + (time.monotonic() - began) / _VALIDATING_SHARE
 
     with _stop_requests() as stop:
         save()
@@ -147,10 +152,14 @@ def _train(job: Job, trainer: Trainer, report: Callable[[Run, float], None]) -> 
             if team.greatest(stop.is_set()):
                 save()
                 return False
-            if time.monotonic() > due:
+            if time.monotonic() > save_at or not validate_at:
                 save()
-            report(run, psnr)
+                if time.monotonic() > validate_at and run.progress < 1:
+                    validate()
+            if validate_at:
+                report(run, psnr)
         save()
+        validate()
         report(run, psnr)
         if team.first:
             model = trainer.form.freeze(run.recipe, _origin(trainer, psnr))
@@ -161,7 +170,7 @@ def _train(job: Job, trainer: Trainer, report: Callable[[Run, float], None]) -> 
 
 def run_job(job: Job, report: Callable[[Run, float], None], note: Callable[[str], None]) -> bool:
     """Train, calling `report(run, validation_psnr)` after each step. False if it was stopped early."""
-    with join_team(job.recipe, portable=find_recipe(job.recipe).portable) as team:
+    with join_team(job.recipe, portable=find_recipe(job.recipe).portable, note=note) as team:
         if not team.first:
             report, note = lambda *_: None, lambda _: None
         run, checkpoint = team.from_first(lambda: _open(job, note))

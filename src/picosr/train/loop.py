@@ -9,7 +9,7 @@ import torch
 
 from picosr.errors import PicosrError
 from picosr.train.checkpoint import Run
-from picosr.train.dataset import Dataset
+from picosr.train.dataset import TrainingSet
 from picosr.train.recipe import Recipe
 from picosr.train.team import ALONE, Team
 from picosr.train.trainable import Trainable
@@ -21,11 +21,11 @@ class Trainer:
     """Steps a form through a run. A step's patches depend only on the seed, its number and the rank."""
 
     def __init__(
-        self, recipe: Recipe, run: Run, form: Trainable, dataset: Dataset, team: Team = ALONE
+        self, recipe: Recipe, run: Run, form: Trainable, dataset: TrainingSet, team: Team = ALONE
     ) -> None:
         self.recipe, self.run, self.form, self.dataset, self.team = recipe, run, form, dataset, team
         self._shared = team.share(form.to(team.device))
-        self.optimizer = form.optimizer(recipe.rate)
+        self.optimizer = form.optimizer(run.rate or recipe.rate)
         self._peak_rates = [group["lr"] for group in self.optimizer.param_groups]
 
     def steps(self) -> Iterator[None]:
@@ -45,7 +45,7 @@ class Trainer:
         for group, peak in zip(self.optimizer.param_groups, self._peak_rates, strict=True):
             group["lr"] = peak * schedule
         rng = np.random.default_rng([run.seed, run.step, team.rank])
-        batch = recipe.problem.batch(
+        batch = recipe.degradation.batch(
             self.dataset.patches, -(-run.batch // team.size), run.scale, form.context, rng
         )
         inputs, targets = (tensor.to(team.device) for tensor in batch)
@@ -55,11 +55,14 @@ class Trainer:
         gradients = [weights.grad for weights in form.parameters() if weights.grad is not None]
         if team.greatest(not (loss + torch.nn.utils.get_total_norm(gradients)).isfinite()):
             raise PicosrError(
-                f"the loss stopped being finite at step {run.step + 1}; the last good checkpoint is kept"
+                f"the loss stopped being finite at step {run.step + 1}; the last good checkpoint is "
+                f"kept, so go on with --resume and a --rate under {run.rate or recipe.rate:g}"
             )
         self.optimizer.step()
 
     def validate(self, threads: int | None) -> float:
         """The frozen model's mean PSNR on the images set aside."""
         model = self.form.freeze(self.run.recipe, {})
-        return fmean(self.recipe.problem.score(model, image, threads) for image in self.dataset.validation)
+        return fmean(
+            self.recipe.degradation.score(model, image, threads) for image in self.dataset.validation
+        )

@@ -1,6 +1,6 @@
 """Drawing patches of ground truth, more often where there is more to learn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -27,7 +27,7 @@ def _texture(plane: Pixels, size: int) -> NDArray[np.float64]:
 class Patches:
     """Square patches from groups of RGB images. Each group comes with its share of the draws."""
 
-    def __init__(self, groups: Sequence[tuple[Sequence[Pixels], float]], size: int) -> None:
+    def __init__(self, groups: Sequence[tuple[Iterable[Pixels], float]], size: int) -> None:
         self.size = size
         self._images: list[Pixels] = []
         places, odds = [], []

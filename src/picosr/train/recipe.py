@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from picosr.train.problems import Problem, Upscaling
+from picosr.train.degradation import Degradation, Shrinking
 from picosr.train.trainable import Trainable
 
 
@@ -16,7 +16,7 @@ class Recipe:
     """Makes the untrained form for a scale."""
 
     route: str = "direct"
-    problem: Problem = Upscaling()  # noqa: RUF009 (frozen)
+    degradation: Degradation = Shrinking()  # noqa: RUF009 (frozen)
     batch: int = 32
     patch: int = 32
     """The side of the input that a patch is scored on; the form's context comes on top."""
@@ -42,4 +42,4 @@ class Recipe:
     def truth_size(self, scale: int, context: int) -> int:
         """The side of a patch of ground truth."""
         side = -(-self.patch // scale) if self.patch_is_output else self.patch
-        return self.problem.truth_size(side + 2 * context, scale)
+        return self.degradation.truth_size(side + 2 * context, scale)

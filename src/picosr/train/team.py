@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any, TypeVar, cast
 
 import torch
@@ -50,17 +51,27 @@ class Team:
         return shared.item()
 
     def share(self, form: torch.nn.Module) -> torch.nn.Module:
-        """The form, with its gradients averaged over the team."""
-        return torch.nn.parallel.DistributedDataParallel(form) if self.size > 1 else form
+        """The form, with its gradients averaged over the team. GPUs share batch norm's statistics too."""
+        if self.size == 1:
+            return form
+        if self.device != "cpu":
+            form = torch.nn.SyncBatchNorm.convert_sync_batchnorm(form)
+        return torch.nn.parallel.DistributedDataParallel(form)
 
 
 ALONE = Team()
 
 
 @contextmanager
-def join_team(recipe: str, *, portable: bool) -> Iterator[Team]:
+def join_team(recipe: str, *, portable: bool, note: Callable[[str], None]) -> Iterator[Team]:
     """Takes a GPU if the recipe can use one and there is one."""
     gpu = portable and torch.cuda.is_available()
+    if gpu and not find_spec("triton"):
+        note("training on the CPU: the GPU needs Triton, which is not installed")
+        gpu = False
+    here = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    if gpu and here > (count := torch.cuda.device_count()):
+        raise UsageError(f"{here} processes share {count} GPUs here; lower torchrun's --nproc-per-node")
     device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if gpu else "cpu"
     if gpu:
         torch.cuda.set_device(device)
@@ -74,7 +85,7 @@ def join_team(recipe: str, *, portable: bool) -> Iterator[Team]:
         yield Team(
             distributed.get_rank(),
             distributed.get_world_size(),
-            int(os.environ.get("LOCAL_WORLD_SIZE", 1)),
+            here,
             device,
         )
     finally:

@@ -9,6 +9,10 @@ from picosr.errors import UsageError
 from picosr.models.model import Model, StoredModel
 
 
+def crop(images: torch.Tensor, margin: int) -> torch.Tensor:
+    return images[..., margin : images.shape[-2] - margin, margin : images.shape[-1] - margin]
+
+
 class Trainable(torch.nn.Module, ABC):
     """All of its state is in its parameters and buffers, which checkpoints hold."""
 
@@ -28,8 +32,11 @@ class Trainable(torch.nn.Module, ABC):
         return (errors.square().flatten(1).mean(1) + 3e-4).sqrt().mean()
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
-        """The loop scales each group's rate by its schedule. The state must be tensors."""
-        return torch.optim.Adam(self.parameters(), rate, betas=(0.9, 0.995), fused=True)
+        """The loop scales each group's rate by its schedule. The state must be tensors.
+
+        Decay keeps weights that patches rarely reach, such as a table's far corners, from wandering.
+        """
+        return torch.optim.AdamW(self.parameters(), rate, betas=(0.9, 0.995), weight_decay=0.1, fused=True)
 
     def advance(self, progress: float) -> None:
         """Called before each step with the share of the budget used, for forms that train in phases."""

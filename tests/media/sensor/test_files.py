@@ -55,7 +55,7 @@ def test_a_dump_is_balanced_without_being_told_the_gains(cli, tmp_path, encode, 
     encode(sensed(10, "BGGR", black=64)).tofile(dump := tmp_path / "frame.raw")
     layout = "--raw-size", "96x32", "--bits", 10, "--pattern", "BGGR", "--black-level", 64
     assert "estimated gains" in cli("demosaic", dump, *layout, *options).err
-    assert np.abs(patches(tmp_path / "frame_rgb.png") - SRGB).max() < 2
+    assert np.abs(patches(tmp_path / "frame_rgb.png") / 257 - SRGB).max() < 2
 
 
 def test_linear_output_has_16_bits_of_the_scene_s_light(cli, tmp_path):
@@ -72,6 +72,29 @@ def test_clipped_highlights_stay_white(cli, tmp_path, write_dng):
     write_dng(source := tmp_path / "a.dng", sensed(12, black=256, scene=scene))
     assert cli("demosaic", source).status == 0
     assert (patches(tmp_path / "a_rgb.png")[4:] == 255).all()
+
+
+def test_a_dump_that_clips_early_and_unevenly_has_white_highlights(cli, tmp_path):
+    scene = np.where(np.arange(96)[:, None] < 64, SCENE, 5)
+    samples = np.minimum(sensed(12, scene=scene), np.random.default_rng(0).normal(3400, 4, (32, 96)))
+    samples[0, 0] = 4095
+    samples.astype("<u2").tofile(dump := tmp_path / "a.raw")
+    assert cli("demosaic", dump, "--raw-size", "96x32", "--bits", 12, "--gains", "2,1,1.5").status == 0
+    assert patches(tmp_path / "a_rgb.png")[4:].min() > 65400
+
+
+def test_bits_alone_keep_the_samples_and_fill_an_8_bit_format(cli, tmp_path):
+    Image.fromarray(np.full((8, 8), 1023, np.uint16)).save(source := tmp_path / "m.png")
+    for name, level in ("a.png", 1023), ("a.jpg", 64):
+        assert cli("demosaic", source, "--bits", 12, "-o", tmp_path / name).status == 0
+        assert (read(tmp_path / name) == level).all()
+
+
+def test_a_mosaic_that_only_has_a_result_s_name_is_not_replaced(cli, tmp_path):
+    for name in "scan.png", "scan_rgb.png":
+        Image.new("L", (8, 8), 7).save(tmp_path / name)
+    assert "is an input" in cli("demosaic", tmp_path, "--overwrite").err
+    assert read(tmp_path / "scan_rgb.png").shape == (8, 8)
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)

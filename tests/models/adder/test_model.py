@@ -73,7 +73,9 @@ def test_it_pickles():
 def test_a_damaged_file_is_named(tmp_path, key, change, cause):
     save_model(picosr.load_model("adder-small"), path := tmp_path / "m.safetensors")
     tensors, metadata = read_tensors(path, "model", 1)
-    write_tensors(path, {**tensors, key: np.asarray(change(tensors[key]))}, metadata, overwrite=True)
+    write_tensors(
+        path, "model", 1, {**tensors, key: np.asarray(change(tensors[key]))}, metadata, overwrite=True
+    )
     with pytest.raises(picosr.InputError, match=cause):
         picosr.load_model(path)
 

@@ -1,3 +1,4 @@
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -11,6 +12,7 @@ from picosr.measure.scores import colour_psnr
 from picosr.media import list_images, read_pixels
 from picosr.models.catalogue import CATALOGUE
 from picosr.models.demosaic.bayer import PATTERNS, mosaic_of
+from picosr.pipeline.coding import srgb_decode
 
 MODELS = [entry.name for entry in CATALOGUE.values() if entry.task == "demosaic"]
 seeds, patterns = st.integers(0, 2**32), st.sampled_from(list(PATTERNS))
@@ -67,6 +69,31 @@ def test_bilinear_is_the_mean_of_the_nearest_samples(seed, pattern):
         near = mosaic[y : y + 3, x : x + 3][colours[y : y + 3, x : x + 3] == colour]
         own = colours[y + 1, x + 1] == colour
         assert out[y + 1, x + 1, colour] == (mosaic[y + 1, x + 1] if own else int(near.mean() + 0.5))
+
+
+@pytest.fixture(scope="module")
+def fine_photo():
+    """Gamma-encoded, with more than 8 bits."""
+    photo = read_pixels(Path(__file__).parents[3] / "examples/cat.png")
+    return picosr.shrink(photo.astype(np.float32), 2).clip(0, 255) / 255
+
+
+@pytest.mark.parametrize("linear", [True, False])
+def test_linear_light_and_gamma_are_told_apart(fine_photo, linear):
+    mosaic = np.rint(mosaic_of(srgb_decode(fine_photo) if linear else fine_photo) * 65535).astype(np.uint16)
+    assert np.array_equal(picosr.demosaic(mosaic), picosr.demosaic(mosaic, linear=linear))
+    assert not np.array_equal(picosr.demosaic(mosaic), picosr.demosaic(mosaic, linear=not linear))
+
+
+def test_a_hot_pixel_changes_only_its_surroundings(fine_photo):
+    mosaic = np.rint(mosaic_of(srgb_decode(fine_photo)) * 1023).astype(np.uint16)
+    clean, mosaic[0, 0] = picosr.demosaic(mosaic, linear=True), 65535
+    assert np.array_equal(picosr.demosaic(mosaic, linear=True)[40:], clean[40:])
+
+
+def test_floats_centred_on_zero_lose_nothing(fine_photo):
+    plain, centred = (picosr.demosaic(mosaic_of(fine_photo) - offset) + offset for offset in (0, 0.5))
+    assert np.square(centred - fine_photo).mean() < 1.2 * np.square(plain - fine_photo).mean()
 
 
 def test_the_shadows_of_linear_data_have_no_bands():

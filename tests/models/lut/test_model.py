@@ -51,18 +51,18 @@ def zeros(*shape, dtype=np.int8):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"stages.1.tables": None}, "'stages.1.tables' is missing"),
-        ({"stages.0.tables": None, "stages.0.patterns": None}, "'stages.0.patterns' is missing"),
-        ({"stages.1.tables": None, "stages.1.patterns": None}, "must enlarge by 2"),
+        ({"stages.1.steps": None}, "'stages.1.steps' is missing"),
+        ({"stages.0.steps": None, "stages.0.patterns": None}, "'stages.0.patterns' is missing"),
+        ({"stages.1.steps": None, "stages.1.patterns": None}, "must enlarge by 2"),
         ({"stray": zeros(1)}, "is missing"),
-        ({"stages.1.tables": zeros(1, 625, 2, 2, dtype=np.float32)}, "float32, not int8"),
-        ({"stages.1.tables": zeros(1, 624, 2, 2)}, "not 624"),
-        ({"stages.1.tables": zeros(2, 625, 2, 2)}, "has shape"),
-        ({"stages.1.tables": zeros(1, 625, 2, 1)}, "not 2x1"),
-        ({"stages.1.tables": zeros(1, 625, 3, 3)}, "must enlarge by 2"),
-        ({"stages.0.tables": zeros(1, 625, 2, 2)}, "the rest by 1"),
+        ({"stages.1.steps": zeros(1, 625, 2, 2, dtype=np.float32)}, "float32, not int8"),
+        ({"stages.1.steps": zeros(1, 624, 2, 2)}, "not 624"),
+        ({"stages.1.steps": zeros(2, 625, 2, 2)}, "has shape"),
+        ({"stages.1.steps": zeros(1, 625, 2, 1)}, "not 2x1"),
+        ({"stages.1.steps": zeros(1, 625, 3, 3)}, "must enlarge by 2"),
+        ({"stages.0.steps": zeros(1, 625, 2, 2)}, "the rest by 1"),
         ({"stages.0.patterns": np.full((1, 4, 2), -128, np.int8)}, "outside -7..7"),
-        ({"stages.0.patterns": zeros(0, 4, 2), "stages.0.tables": zeros(0, 625, 1, 1)}, "1 to 16 patterns"),
+        ({"stages.0.patterns": zeros(0, 4, 2), "stages.0.steps": zeros(0, 625, 1, 1)}, "1 to 16 patterns"),
     ],
 )
 def test_a_damaged_file_is_named_with_its_fault(random_model, tmp_path, changes, cause):
@@ -70,7 +70,7 @@ def test_a_damaged_file_is_named_with_its_fault(random_model, tmp_path, changes,
     save_model(random_model(["s", "y"], 2), path)
     tensors, metadata = read_tensors(path, "model", 1)
     tensors = {key: tensor for key, tensor in (tensors | changes).items() if tensor is not None}
-    write_tensors(path, tensors, metadata | {"format": "picosr-model", "format_version": "1"}, overwrite=True)
+    write_tensors(path, "model", 1, tensors, metadata, overwrite=True)
     with pytest.raises(picosr.InputError, match=rf"m\.safetensors: damaged.*{cause}"):
         picosr.load_model(path)
 

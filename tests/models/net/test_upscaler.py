@@ -142,8 +142,7 @@ def test_a_file_that_would_mislead_a_kernel_is_refused(tmp_path, key, change, ca
     path = tmp_path / "m.safetensors"
     save_model(random_model(np.random.default_rng(2), 2, channels=8, layers=2), path)
     tensors, metadata = read_tensors(path, "model", 1)
-    metadata |= {"format": "picosr-model", "format_version": "1"}
-    write_tensors(path, {**tensors, key: change(tensors.get(key))}, metadata, overwrite=True)
+    write_tensors(path, "model", 1, {**tensors, key: change(tensors.get(key))}, metadata, overwrite=True)
     with pytest.raises(picosr.InputError, match=cause):
         picosr.load_model(path)
 

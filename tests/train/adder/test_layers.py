@@ -91,3 +91,10 @@ def test_rescaling_sets_the_norm_of_the_adders_gradients_alone():
     rescale_gradients(network)
     assert network[1].adder.weight.grad.norm().item() == pytest.approx(0.2 * (4 * 2 * 9) ** 0.5)
     assert torch.equal(network[0].weight.grad, before)
+
+
+def test_a_block_works_in_half_precision_and_padding_goes_by_name():
+    x = torch.randn(2, 8, 5, 6)
+    assert AdderBlock(8).bfloat16()(x.bfloat16()).dtype == torch.bfloat16
+    assert Adder2d(8, 4, (3, 5), padding="same")(x).shape == (2, 4, 5, 6)
+    assert Adder2d(8, 4, 3, padding="valid")(x).shape == (2, 4, 3, 4)

@@ -110,7 +110,10 @@ def torchrun(*arguments):
         "train",
         *map(str, arguments),
     ]
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    environment = os.environ | {
+        "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+        "CUDA_VISIBLE_DEVICES": "",
+    }
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
 
 

@@ -6,7 +6,7 @@ import picosr
 from picosr.models.catalogue import CATALOGUE
 from picosr.pipeline.bands import run_model
 from picosr.train.checkpoint import Run, read_checkpoint, save_checkpoint
-from picosr.train.dataset import Dataset
+from picosr.train.dataset import TrainingSet
 from picosr.train.loop import Trainer
 from picosr.train.lut import networks
 from picosr.train.lut.direct import DirectTables
@@ -55,12 +55,12 @@ def trainer():
         direct = route == "direct"
         form = DirectTables(["s", "sy"], 2, 5) if direct else NetworkTables(["s"], networks.plain, 2, 5)
         recipe = Recipe("test", lambda _: form, route, batch=8, patch=12, rate=8e-3 if direct else 3e-3)
-        patches = Patches([(images, 1.0)], recipe.problem.truth_size(12 + 2 * form.context, 2))
+        patches = Patches([(images, 1.0)], recipe.degradation.truth_size(12 + 2 * form.context, 2))
         return Trainer(
             recipe,
             Run("test", route, 2, [], 0, None, recipe.batch, steps, 1),
             form,
-            Dataset(patches, images[:2]),
+            TrainingSet(patches, images[:2]),
         )
 
     return make

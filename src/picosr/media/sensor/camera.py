@@ -14,7 +14,7 @@ from picosr.media.still import tags
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.read import refuse_oversize
 from picosr.models.demosaic.bayer import PATTERNS, red_site, sites
-from picosr.pipeline.develop import Capture, Gains
+from picosr.pipeline.develop import NEARLY_WHITE, Capture, Gains
 
 SUFFIXES = (
     *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".iiq", ".kdc", ".mef", ".mos"),
@@ -26,9 +26,6 @@ _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's, by LibRaw's `flip`
 _XYZ_OF_SRGB = np.array(
     [[0.4124564, 0.3575761, 0.1804375], [0.2126729, 0.7151522, 0.0721750], [0.0193339, 0.1191920, 0.9503041]]
 )
-# As in LibRaw, a brightest sample this far up the range is taken for white: many sensors clip below the level
-# that their files state.
-_NEARLY_WHITE = 0.75
 
 
 @dataclass(frozen=True)
@@ -92,7 +89,7 @@ def _capture(path: Path, raw: Any) -> Capture:
     colours = raw.raw_colors_visible[:2, :2]
     blacks = tuple(raw.black_level_per_channel[colours[y, x].item()] for y, x, _ in sites(red_site(pattern)))
     white, top = raw.white_level, int(mosaic.max())
-    if _NEARLY_WHITE * (white - min(blacks)) < top - min(blacks):
+    if NEARLY_WHITE * (white - min(blacks)) < top - min(blacks):
         white = min(white, top)
     return Capture(mosaic, pattern, white, blacks, _gains(raw), _matrix(raw))
 

@@ -53,6 +53,8 @@ class Settings:
 class _Conversion:
     source: Path
     settings: Settings
+    holds_16_bits: bool
+    """Whether the output's format does."""
     threads: int
     summaries: list[str]
 
@@ -101,7 +103,8 @@ class _Conversion:
         if not developed:
             return self._demosaiced(mosaic, pattern, linear=True if self.settings.dump else None)
         capture = Capture(mosaic, pattern, 2**bits - 1 if bits else white or np.iinfo(mosaic.dtype).max)
-        return self._developed(replace(capture, white=clipping_level(capture)))
+        deep = self.holds_16_bits and mosaic.itemsize > 1
+        return self._developed(replace(capture, white=clipping_level(capture)), deep)
 
     def _from_camera(self) -> Frame:
         shot = read_camera(self.source, self.settings.max_pixels)
@@ -111,9 +114,11 @@ class _Conversion:
                 f"{self.source}: says its pattern is {capture.pattern}, not {self.settings.pattern}; "
                 "leave out --pattern"
             )
+        if self.settings.bits:
+            raise InputError(f"{self.source}: says its own levels; leave out --bits")
         if self.settings.develop is False:
             return self._frame(self._demosaiced(capture.mosaic, capture.pattern, linear=True), shot.metadata)
-        pixels = self._developed(capture)
+        pixels = self._developed(capture, deep=False)
         if (aspect := shot.pixel_aspect) != 1:
             height, width = pixels.shape[:2]
             size = round(width * max(1, aspect)), round(height / min(1, aspect))
@@ -123,11 +128,17 @@ class _Conversion:
     def _demosaiced(self, mosaic: NDArray[Any], pattern: str, linear: bool | None) -> NDArray[Any]:
         self.summaries.append(pattern)
         try:
-            return demosaic(mosaic, pattern, self.settings.model, self.threads, linear=linear)
+            pixels = demosaic(mosaic, pattern, self.settings.model, self.threads, linear=linear)
         except InputError as error:
             raise InputError(f"{self.source}: {error}") from None
+        if pixels.dtype != np.uint16 or self.holds_16_bits:
+            return pixels
+        # The bits in use fill the 8, or 10-bit samples would come out black.
+        white = 2 ** (self.settings.bits or max(8, int(mosaic.max()).bit_length())) - 1
+        table = np.rint(np.arange(1 << 16).clip(0, white) * (255 / white))
+        return np.asarray(table, np.uint8).take(pixels)
 
-    def _developed(self, capture: Capture) -> NDArray[Any]:
+    def _developed(self, capture: Capture, deep: bool) -> NDArray[Any]:
         settings = self.settings
         capture = replace(
             capture, blacks=settings.blacks or capture.blacks, white=settings.white or capture.white
@@ -144,7 +155,7 @@ class _Conversion:
         return develop(
             capture,
             gains,
-            rendering=settings.rendering,
+            rendering="srgb16" if deep and settings.rendering == "srgb" else settings.rendering,
             exposure=settings.exposure,
             model=settings.model,
             threads=self.threads,
@@ -171,7 +182,7 @@ def demosaic_file(
     """Write the picture, and return a few words on what was done."""
     format = format_for(target)
     refuse_existing(target, overwrite)
-    conversion = _Conversion(source, settings, threads, [])
+    conversion = _Conversion(source, settings, format.bits > 8, threads, [])
     frames, plays = conversion.pictures(target)
     pages, notes = [], []
     for frame, changed in (fit(frame, format) for frame in frames):

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
 
+from picosr.atomic import check_target
 from picosr.errors import PicosrError
 from picosr.media.formats import AVIF, BMP, BY_SUFFIX, MAX_PIXELS, WEBP, format_for, format_of
 from picosr.media.still.fit import fit, holds, refuse_frames
 from picosr.media.still.frame import Frame, Page, Still
 from picosr.media.still.read import is_avif_sequence, open_still, refuse_oversize
 from picosr.media.still.write import write_still
-from picosr.media.target import check_target
 from picosr.models.catalogue import DEFAULT_MODEL, JPEG_MODEL, ModelLike
 from picosr.pipeline.bands import thread_count
 from picosr.pipeline.plan import Plan, WantedSize, check_request, make_plan, own_scale

@@ -1,10 +1,11 @@
 """Turning a picture upright without holding it in memory, as a quarter turn by libvips does."""
 
 from collections.abc import Iterable, Iterator
-from tempfile import SpooledTemporaryFile
+from tempfile import SpooledTemporaryFile, gettempdir
 
 import numpy as np
 
+from picosr.errors import InputError
 from picosr.pipeline.stages import Array
 
 _IN_MEMORY_BYTES = 16 << 20
@@ -24,7 +25,11 @@ def upright(bands: Iterable[Array], orientation: int, rows: int) -> Iterator[Arr
         for band in bands:
             turned = np.ascontiguousarray((band.swapaxes(0, 1) if transposed else band)[::down, ::across])
             blocks.append((file.tell(), turned.shape))
-            file.write(turned.data)
+            try:
+                file.write(turned.data)
+            except OSError as error:
+                cause = f"no room to turn the picture ({error.strerror}); set TMPDIR to another folder"
+                raise InputError(f"{gettempdir()}: {cause}") from error
 
         def read(offset: int, shape: tuple[int, ...], start: int, stop: int) -> Array:
             row_bytes = shape[1] * shape[2] * turned.itemsize

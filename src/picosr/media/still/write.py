@@ -10,6 +10,7 @@ from typing import BinaryIO
 import pyvips
 from PIL import Image
 
+from picosr.atomic import atomic_path
 from picosr.errors import InputError
 from picosr.media.formats import AVIF, BMP, GIF, JPEG, PNG, TIFF, WEBP, Format, format_for
 from picosr.media.still.feed import encode
@@ -20,7 +21,6 @@ from picosr.media.still.pnm import write_pnm
 from picosr.media.still.tags import CLASSIC, IPTC_RESOURCE
 from picosr.media.still.tiff import write_tiff
 from picosr.media.still.webp import write_animation
-from picosr.media.target import writing
 from picosr.pipeline.bands import thread_count
 
 _MOST_BMP_DPI = 50_000_000  # pixels a metre fill 31 bits
@@ -51,7 +51,7 @@ def write_still(
             f"{format.max_side:,} pixels a side; choose a smaller size{advice}"
         )
     try:
-        with writing(path, overwrite) as temporary, temporary.open("wb") as file:
+        with atomic_path(path, overwrite=overwrite) as temporary, temporary.open("wb") as file:
             if format is PNG:
                 write_png(file, pages, plays, poster, thread_count(threads))
             elif format is TIFF:

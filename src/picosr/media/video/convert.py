@@ -7,8 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from picosr.atomic import atomic_path, check_target
 from picosr.errors import UsageError, require_extra
-from picosr.media.target import check_target, writing
 from picosr.media.video.containers import container_for
 from picosr.media.video.enlarge import enlarge
 from picosr.media.video.overlap import overlap
@@ -17,7 +17,7 @@ from picosr.media.video.track import DEINTERLACED, Note, Picture, Track
 from picosr.media.video.y4m import SIGNATURE, Y4mReader, Y4mWriter
 from picosr.models.catalogue import ModelLike
 from picosr.pipeline.bands import thread_count
-from picosr.pipeline.plan import WantedSize, check_request, resolve_model
+from picosr.pipeline.plan import Size, WantedSize, check_request, resolve_model
 
 if TYPE_CHECKING:
     from av.container import InputContainer
@@ -102,6 +102,12 @@ def upscale_video(
         progress(done, done)
 
 
+def frame_size(path: Path) -> Size:
+    """That of the first video track, as it is stored."""
+    with ExitStack() as stack:
+        return _open_source(path, 1, lambda _: None, stack).tracks[0].size
+
+
 def _once(note: Note | None) -> Note:
     told: set[str] = set()
 
@@ -146,7 +152,7 @@ def _open_y4m(
 
         choose_copies(source.container, [track.index], None, source.name, path, note)
     if isinstance(target, Path):
-        target = stack.enter_context(stack.enter_context(writing(target, overwrite)).open("wb"))
+        target = stack.enter_context(stack.enter_context(atomic_path(target, overwrite=overwrite)).open("wb"))
     # From Y4M, nothing is lost.
     writer = Y4mWriter(target, track, note if source.container else lambda _: None)
     return _Sink([writer.track], writer.write)
@@ -180,7 +186,7 @@ def _open_file(
         Encoding(fitted(track, chosen, container, source.name, note), chosen, crf, threads)
         for track, chosen in zip(tracks, codecs, strict=True)
     ]
-    temporary = stack.enter_context(writing(target, overwrite))
+    temporary = stack.enter_context(atomic_path(target, overwrite=overwrite))
     muxer = stack.enter_context(closing(Muxer(temporary, target, container, note)))
     muxer.start(encodings, source.container, copies)
     return _Sink([encoding.track for encoding in encodings], muxer.write, muxer.copies, muxer.finish)

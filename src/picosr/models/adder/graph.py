@@ -63,7 +63,7 @@ class Graph:
 
     @property
     def colours(self) -> int:
-        """With 1, the network adds detail to each colour's bicubic enlargement. With 3, it makes RGB."""
+        """1 for luma or 3 for RGB. Either way, the network adds detail to the bicubic enlargement."""
         return self.layers[0].inputs
 
     def zooms(self) -> list[int]:
@@ -97,7 +97,7 @@ class Graph:
 
     def cost(self, dtype: DataType = "float32") -> Cost:
         """The filters' terms, as the paper counts them: an adder's is two additions."""
-        cost = Cost({}, {}, receptive_field=2 * self.border + 1)
+        cost = Cost({}, {}, receptive_field=2 * self.border + 1, planes=self.colours)
         for layer, zoom in self.working():
             weights = layer.size**2 * layer.inputs * layer.outputs
             kind: DataType = "int16" if dtype == "int8" and not layer.adder else dtype

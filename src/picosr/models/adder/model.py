@@ -76,7 +76,7 @@ class AdderModel(StoredModel):
             for tensor in self._walk(given):
                 detail = tensor
             detail = _centre(detail, *base.shape[:2]) * UNIT
-            pixels = base + detail if self.graph.colours == 1 else GREY + detail
+            pixels = base + detail
             if pixels.shape[2] > image.shape[2]:
                 pixels = pixels.mean(2, keepdims=True)
             top, left = (rows.start - start) * scale, columns.start * scale
@@ -148,16 +148,8 @@ class AdderModel(StoredModel):
     @classmethod
     def from_tensors(cls, tensors: Tensors, *, name: str, scale: int, origin: Mapping[str, str]) -> Self:
         plan, channels, depth, *switches = checked(tensors, "design", np.int32, (6,), (0, 256)).tolist()
-        if (
-            scale not in (2, 3, 4)
-            or plan >= len(PLANS)
-            or channels % 8
-            or not channels
-            or not 0 < depth <= 64
-        ):
-            raise ValueError(
-                f"no network has plan {plan}, {channels} channels, depth {depth} and scale {scale}"
-            )
+        if plan >= len(PLANS) or channels % 8 or not channels or not 0 < depth <= 64:
+            raise ValueError(f"no network has plan {plan}, {channels} channels and depth {depth}")
         graph = build_graph(Design(list(PLANS)[plan], channels, depth, *map(bool, switches)), scale)
         if any(layer.size**2 * layer.inputs > MAX_TAPS for layer in graph.layers):
             raise ValueError(f"a filter has more than {MAX_TAPS} taps")

@@ -27,8 +27,12 @@ def sites(red: Site) -> list[tuple[slice, slice, int]]:
 
 def mosaic_of(image: NDArray[Any], pattern: str = "RGGB") -> NDArray[Any]:
     """What a sensor with that pattern would keep of an H x W x 3 image."""
+    return mosaic_at(image, red_site(pattern))
+
+
+def mosaic_at(image: NDArray[Any], red: Site) -> NDArray[Any]:
     mosaic = np.empty(image.shape[:2], image.dtype)
-    for rows, columns, colour in sites(red_site(pattern)):
+    for rows, columns, colour in sites(red):
         mosaic[rows, columns] = image[rows, columns, colour]
     return mosaic
 

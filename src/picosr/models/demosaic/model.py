@@ -17,10 +17,6 @@ class Demosaicer(Model):
     any_depth: ClassVar[bool] = False
     """Whether `fill` also takes uint16 and float32."""
 
-    def __post_init__(self) -> None:
-        if self.scale != 1:
-            raise ValueError(f"a demosaicing model has scale 1, not {self.scale}")
-
     @abstractmethod
     def fill(self, mosaic: Pixels, red: Site, start: int, stop: int, out: Pixels) -> None:
         """Write rows `start:stop` as RGB into `out`, keeping every measured sample.

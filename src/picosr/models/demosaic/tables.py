@@ -20,6 +20,7 @@ from picosr.models.model import Pixels, StoredModel, Tensors, checked
 
 CELL_INTERVAL = 4
 COLOURS = ("red", "green", "blue")
+_ROWS = 128  # whose planes are held at once
 
 
 def _run_plane(model: LutModel, plane: Pixels) -> Pixels:
@@ -36,6 +37,11 @@ class _TableDemosaicer(Demosaicer, StoredModel):
         """Red, green and blue for a mosaic of whole RGGB cells."""
 
     def fill(self, mosaic: Pixels, red: Site, start: int, stop: int, out: Pixels) -> None:
+        for top in range(start, stop, _ROWS):
+            rows = out[top - start : top - start + _ROWS]
+            self._fill_rows(mosaic, red, top, top + len(rows), rows)
+
+    def _fill_rows(self, mosaic: Pixels, red: Site, start: int, stop: int, out: Pixels) -> None:
         def whole_cells(first: int, last: int, phase: int) -> range:
             first, last = first - self.border, last + self.border
             return range(first - (first - phase) % 2, last + (last - phase) % 2)
@@ -49,10 +55,12 @@ class _TableDemosaicer(Demosaicer, StoredModel):
         for down, across, colour in sites(((red[0] - start) % 2, red[1])):
             out[down, across, colour] = mosaic[start:stop][down, across]
 
-    def _c_form(self, engine: str, definitions: str, lag: int, memory: str, *kernels: str) -> CForm:
+    def _c_form(
+        self, engine: str, arrays: Tensors, definitions: str, lag: int, memory: str, *kernels: str
+    ) -> CForm:
         return CForm(
             kernels=("lut/scalar.c", *kernels),
-            arrays=self.tensors(),
+            arrays=arrays,
             definitions=definitions,
             engine=(Path(__file__).with_name("canvas.c"), Path(__file__).with_name(engine)),
             lag=lag,
@@ -74,7 +82,7 @@ class PlaneTables(_TableDemosaicer):
         return 2 * self.enlarger.border + 1
 
     def cost(self) -> Cost:
-        greens = Cost(additions={"int16": 2}, multiplications={}, receptive_field=1)
+        greens = Cost(additions={"int16": 2}, multiplications={}, receptive_field=1, planes=3)
         return replace(self.enlarger.cost() + greens, receptive_field=2 * (2 * self.enlarger.border + 1))
 
     def _planes(self, cells: Pixels) -> list[Pixels]:
@@ -83,7 +91,8 @@ class PlaneTables(_TableDemosaicer):
 
     def c_form(self) -> CForm:
         memory = f"16 * span + 4 * {self.enlarger.c_memory('span')}"
-        return self._c_form("plane_tables.c", self.enlarger.c_stages("stages"), self.enlarger.border, memory)
+        arrays, stages = self.enlarger.c_arrays(), self.enlarger.c_stages("stages")
+        return self._c_form("plane_tables.c", arrays, stages, self.enlarger.border, memory)
 
     def tensors(self) -> Tensors:
         return self.enlarger.tensors()
@@ -134,7 +143,12 @@ class CellTables(_TableDemosaicer):
             f"static const int counts[3] = {{{counts or 0}}};\n"
         )
         memory = " + ".join(["14 * span", *(refiner.c_memory("2 * span") for refiner in self.refiners)])
-        return self._c_form("cell_tables.c", definitions, self.border // 2, memory, "mosaic/cell_table.c")
+        arrays = {"cells": self.table}
+        for name, refiner in refiners.items():
+            arrays |= refiner.c_arrays(f"{name}.")
+        return self._c_form(
+            "cell_tables.c", arrays, definitions, self.border // 2, memory, "mosaic/cell_table.c"
+        )
 
     def tensors(self) -> Tensors:
         return {"cells": self.table} | {

@@ -1,8 +1,7 @@
 """A chain of stages of 4-D tables, run on each colour channel alone."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -48,14 +47,8 @@ class LutModel(StoredModel):
         return sum(stage.reach for stage in self.stages)
 
     def cost(self) -> Cost:
-        costs = [stage.cost() for stage in self.stages]
-        return Cost(
-            additions=dict(sum((Counter(cost.additions) for cost in costs), Counter())),
-            multiplications=dict(sum((Counter(cost.multiplications) for cost in costs), Counter())),
-            receptive_field=2 * self.border + 1,
-            lookups=tuple(reads for cost in costs for reads in cost.lookups),
-            table_bytes=sum(cost.table_bytes for cost in costs),
-        )
+        first, *rest = (stage.cost() for stage in self.stages)
+        return replace(sum(rest, first), receptive_field=2 * self.border + 1)
 
     @cached_property
     def _engine(self) -> _native.LutEngine:
@@ -70,19 +63,25 @@ class LutModel(StoredModel):
     def c_form(self) -> CForm:
         return CForm(
             kernels=("lut/scalar.c",),
-            arrays=self.tensors(),
+            arrays=self.c_arrays(),
             definitions=self.c_stages("stages"),
             engine=(Path(__file__).with_suffix(".c"),),
             lag=self.border,
             memory=f"channels * {self.c_memory('span')} + {self.scale**2} * span",
         )
 
+    def c_arrays(self, prefix: str = "") -> Tensors:
+        stages = enumerate(self.stages)
+        return {
+            key: a for index, stage in stages for key, a in stage.arrays(f"{prefix}stages.{index}.").items()
+        }
+
     def c_stages(self, name: str, prefix: str = "") -> str:
-        """The stages as a C array, where the keys of their tensors have that prefix."""
+        """The stages as a C array, where the keys of their arrays have that prefix."""
         lines = [f"static const picosr_lut_stage {name}[] = {{"]
         for index, stage in enumerate(self.stages):
             numbers = (stage.interval, stage.scale, int(index == len(self.stages) - 1), len(stage.patterns))
-            arrays = map(c_array, stage.tensors(f"{prefix}stages.{index}."))
+            arrays = map(c_array, stage.arrays(f"{prefix}stages.{index}."))
             lines.append(f"    {{{', '.join([*map(str, numbers), *arrays])}}},")
         return "\n".join([*lines, "};\n"])
 

@@ -46,7 +46,7 @@ class Stage:
     """patterns x rows x scale x scale, with the first pixel's grid point slowest in the rows."""
 
     def __post_init__(self) -> None:
-        arrays = self.tensors("")
+        arrays = self.arrays("")
         count = len(checked(arrays, "patterns", np.int8, (None, 4, 2), (-MAX_REACH, MAX_REACH)))
         _, rows, height, width = checked(arrays, "tables", np.int8, (count, None, None, None)).shape
         if not 1 <= count <= MAX_PATTERNS:
@@ -69,15 +69,31 @@ class Stage:
         """How far from a pixel the stage reads, in any direction."""
         return int(np.abs(self.patterns).max())
 
-    def tensors(self, prefix: str) -> Tensors:
+    def arrays(self, prefix: str) -> Tensors:
         return {f"{prefix}patterns": self.patterns, f"{prefix}tables": self.tables}
+
+    @property
+    def _diagonal(self) -> int:
+        """The rows from a grid point to the one whose four pixels are all a step brighter."""
+        return (levels(self.interval) ** 4 - 1) // (levels(self.interval) - 1)
+
+    def tensors(self, prefix: str) -> Tensors:
+        """A file holds differences along the grid's diagonal, which zip far better than the entries."""
+        steps = self.tables.copy()
+        steps[:, self._diagonal :] -= self.tables[:, : -self._diagonal]
+        return {f"{prefix}patterns": self.patterns, f"{prefix}steps": steps}
 
     @classmethod
     def from_tensors(cls, tensors: Tensors, prefix: str) -> "Stage":
-        return cls(
+        stage = cls(
             checked(tensors, f"{prefix}patterns", np.int8, (None, 4, 2), (-MAX_REACH, MAX_REACH)),
-            checked(tensors, f"{prefix}tables", np.int8, (None,) * 4),
+            checked(tensors, f"{prefix}steps", np.int8, (None,) * 4).copy(),
         )
+        tables, lag = stage.tables, stage._diagonal
+        for start in range(lag, tables.shape[1], lag):
+            rows = tables[:, start : start + lag]
+            rows += tables[:, start - lag : start - lag + rows.shape[1]]
+        return stage
 
     def cost(self) -> Cost:
         """The work of the portable kernel for one pixel, with every rotation looked up on its own."""

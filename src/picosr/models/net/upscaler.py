@@ -1,7 +1,7 @@
 """Upscaling with a table network: the network on luma, cubic interpolation on chroma."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -27,14 +27,10 @@ class NetUpscaler(StoredModel):
         return self.network.reach(0)
 
     def cost(self) -> Cost:
-        cost, scale = self.network.cost(), self.scale
+        scale = self.scale
         across = scale**2 * (5 * shift_additions(np.array(_native.net_cubic(scale))) + 4)
-        additions = dict(cost.additions)
-        additions["int16"] += 8 * scale
-        additions["int32"] += across
-        return replace(
-            cost, additions=additions, lookups=(*cost.lookups, Reads(8 * scale, 2, 4 * LEVELS, "int16"))
-        )
+        reads = (Reads(8 * scale, 2, 4 * LEVELS, "int16"),)
+        return self.network.cost() + Cost({"int16": 8 * scale, "int32": across}, {}, 5, reads)
 
     def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
         _native.net_upscale(self.network, self.scale, image, start, stop, out)
@@ -47,6 +43,4 @@ class NetUpscaler(StoredModel):
 
     @classmethod
     def from_tensors(cls, tensors: Tensors, *, name: str, scale: int, origin: Mapping[str, str]) -> Self:
-        if scale not in (2, 3, 4):
-            raise ValueError(f"the scale must be 2, 3 or 4, not {scale}")
         return cls(name=name, scale=scale, origin=origin, network=Network.from_tensors(tensors, 1, scale**2))

@@ -6,6 +6,7 @@ product does without tensor cores.
 
 from collections.abc import Sequence
 
+import torch
 import triton
 import triton.language as tl
 from torch import Tensor
@@ -97,7 +98,8 @@ def _launch(
     tile = min(_CHANNELS, triton.next_power_of_2(channels))
     grid = triton.cdiv(pixels, _PIXELS), triton.cdiv(channels, tile), groups
     geometry = groups, inputs, outputs // groups, rows, columns, *stride, *padding
-    kernel[grid](*tensors, pixels, *x.shape[1:3], *y.shape[1:3], *geometry, _PIXELS, tile)
+    with torch.cuda.device_of(x):
+        kernel[grid](*tensors, pixels, *x.shape[1:3], *y.shape[1:3], *geometry, _PIXELS, tile)
 
 
 def forward(x: Tensor, weights: Tensor, stride: Sequence[int], padding: Sequence[int], y: Tensor) -> None:

@@ -1,7 +1,7 @@
 """AdderSR's layers (Song et al., CVPR 2021), as PyTorch modules."""
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from picosr.errors import UsageError
 from picosr.train.adder.op import Pair, adder2d, pair
 
-_TINY = 1e-12  # below this the power is a straight line, which keeps its slope finite
+_TINY = 1e-6  # below this the power is a straight line, which keeps its slope finite
 
 
 class Adder2d(nn.Module):
@@ -21,12 +21,20 @@ class Adder2d(nn.Module):
         out_channels: int,
         kernel_size: Pair,
         stride: Pair = 1,
-        padding: Pair = 0,
+        padding: Pair | Literal["same", "valid"] = 0,
+        *,
         groups: int = 1,
     ) -> None:
         super().__init__()
         if groups < 1 or in_channels % groups or out_channels % groups:
             raise UsageError(f"{groups} groups do not divide {in_channels} and {out_channels} channels")
+        if isinstance(padding, str):
+            rows, columns = pair(kernel_size)
+            if padding != "valid" and (
+                padding != "same" or rows * columns % 2 == 0 or pair(stride) != (1, 1)
+            ):
+                raise UsageError("padding by name is 'valid', or 'same' with odd sizes and a stride of 1")
+            padding = 0 if padding == "valid" else (rows // 2, columns // 2)
         self.stride, self.padding, self.groups = pair(stride), pair(padding), groups
         self.weight = nn.Parameter(torch.randn(out_channels, in_channels // groups, *pair(kernel_size)))
 
@@ -52,7 +60,8 @@ class _Power(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, of_y: Tensor) -> tuple[Tensor, Tensor, None]:
         y, alpha = ctx.saved_tensors
-        logs = (y.clamp(min=_TINY) if ctx.relu else y.abs().clamp_(min=_TINY)).log_()
+        least = (_TINY**alpha).clamp(min=1e-37)
+        logs = (y.clamp(min=least) if ctx.relu else y.abs().clamp_(min=least)).log_()
         of_alpha = (logs * y).mul_(of_y).sum() / alpha
         of_x = logs.mul_(1 - 1 / alpha).clamp_(max=-math.log(_TINY)).exp_().mul_(of_y).mul_(alpha)
         return torch.ops.aten.threshold_backward(of_x, y, 0) if ctx.relu else of_x, of_alpha, None
@@ -99,7 +108,7 @@ class AdderBlock(nn.Module):
                 "a block needs an odd kernel size, and a shortcut needs as many outputs as inputs"
             )
         self.shortcut = shortcut
-        self.adder = Adder2d(in_channels, out_channels, kernel_size, 1, kernel_size // 2, groups)
+        self.adder = Adder2d(in_channels, out_channels, kernel_size, padding="same", groups=groups)
         self.norm = nn.BatchNorm2d(out_channels)
         nn.init.constant_(self.norm.weight, 0.1 if shortcut else 1.0)  # so that it starts near the identity
         self.activation = PowerActivation(relu=relu) if power else nn.ReLU() if relu else nn.Identity()

@@ -17,7 +17,7 @@ from picosr.models.model import Model
 from picosr.train.adder.halves import saving_halves
 from picosr.train.adder.layers import AdderBlock, PowerActivation, rescale_gradients
 from picosr.train.adder.pruning import prune
-from picosr.train.trainable import Trainable
+from picosr.train.trainable import Trainable, crop
 
 _NORMS_LEARN_UNTIL = 0.7  # then batch norm keeps its statistics, and the rest fits them
 _ADDER_RATE = 10  # times a convolution's, as in the paper
@@ -42,10 +42,6 @@ class ConvBlock(nn.Module):
     def linear(self, input: Tensor, padding: int | None = None) -> Tensor:
         padding = self.weight.shape[2] // 2 if padding is None else padding
         return nn.functional.conv2d(input, self.filters(), self.bias, padding=padding)
-
-
-def _crop(images: Tensor, margin: int) -> Tensor:
-    return images[..., margin:-margin, margin:-margin]
 
 
 class TrainableAdder(Trainable):
@@ -73,10 +69,10 @@ class TrainableAdder(Trainable):
         size = inputs.shape[-1]
         matrix = torch.from_numpy(resampling_matrix(size, size * scale, "bicubic")).to(inputs)
         cubic = matrix @ inputs @ matrix.T
-        given = _crop(cubic, self.context * scale - 1) if graph.enlarged else _crop(inputs, self.context - 1)
+        given = crop(cubic, self.context * scale - 1) if graph.enlarged else crop(inputs, self.context - 1)
         with saving_halves() if self._halves else nullcontext():
             detail = self._layers((given - GREY) / UNIT) * UNIT
-        return detail + (_crop(cubic, self.context * scale) if graph.colours == 1 else GREY)
+        return detail + crop(cubic, self.context * scale)
 
     def _layers(self, given: Tensor) -> Tensor:
         layers = self.graph.layers

@@ -24,7 +24,8 @@ def adder2d(input: Tensor, weight: Tensor, stride: Pair = 1, padding: Pair = 0, 
     """Minus the sum of |input - weight| over each window, shaped as `torch.nn.functional.conv2d`'s result.
 
     The gradients are not the true ones, which are signs: dY/dW is X - W, and dY/dX is W - X clipped to -1..1.
-    Padding is zeros. The work is in float32, and so is the result.
+    Padding is zeros. The work is in float32, and the result has the input's type, or float32 under
+    autocast.
     """
     stride, padding = pair(stride), pair(padding)
     if input.dim() == 3:
@@ -34,6 +35,8 @@ def adder2d(input: Tensor, weight: Tensor, stride: Pair = 1, padding: Pair = 0, 
             raise UsageError(
                 f"an adder takes 4-D tensors of float32 or less, not {tensor.dim()}-D {tensor.dtype}"
             )
+    if input.device != weight.device:
+        raise UsageError(f"the input is on {input.device}, but the weights are on {weight.device}")
     if groups < 1 or input.shape[1] != weight.shape[1] * groups or len(weight) % groups:
         raise UsageError(
             f"weights of shape {tuple(weight.shape)} in {groups} groups do not fit {input.shape[1]} channels"
@@ -44,7 +47,7 @@ def adder2d(input: Tensor, weight: Tensor, stride: Pair = 1, padding: Pair = 0, 
             f"an input of {tuple(input.shape[2:])}"
         )
     result: Tensor = _forward(input.float(), weight.float(), stride, padding)
-    return result
+    return result if torch.is_autocast_enabled(input.device.type) else result.to(input.dtype)
 
 
 def _result_size(x: Tensor, weight: Tensor, stride: Sequence[int], padding: Sequence[int]) -> list[int]:

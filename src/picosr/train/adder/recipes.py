@@ -7,7 +7,7 @@ from functools import partial
 from picosr.models.adder.graph import DESIGNS, Design
 from picosr.train.adder.network import TrainableAdder
 from picosr.train.adder.small import TrainableSmall
-from picosr.train.problems import Upscaling
+from picosr.train.degradation import Shrinking
 from picosr.train.recipe import Recipe
 
 # The paper's ablation: whether a route has the self-shortcut, and the power activation.
@@ -28,7 +28,7 @@ def _recipe(name: str, design: Design) -> Recipe:
     if design.plan == "vdsr":
         return replace(paper, batch=64, patch=41, patch_is_output=True)
     batch, patch = (16, 48) if design.plan == "edsr" else (64, 64)
-    return replace(paper, batch=batch, patch=patch, problem=Upscaling(colour=True))
+    return replace(paper, batch=batch, patch=patch, degradation=Shrinking(colour=True))
 
 
 def _recipes() -> Iterator[Recipe]:

@@ -2,12 +2,12 @@
 
 from functools import partial
 
+from picosr.train.demosaic.degradation import Mosaicking
 from picosr.train.demosaic.net import TrainableDemosaicer
-from picosr.train.demosaic.problem import Demosaicing
 from picosr.train.demosaic.tables import TrainableCellTables, TrainablePlaneTables
 from picosr.train.recipe import Recipe
 
-_recipe = partial(Recipe, problem=Demosaicing(), synthetic=0.08, zooms=(1.0, 0.7, 0.5))
+_recipe = partial(Recipe, degradation=Mosaicking(), synthetic=0.08, zooms=(1.0, 0.7, 0.5))
 _tables = partial(_recipe, patch=24, rate=8e-3)
 
 DEMOSAIC_RECIPES = (

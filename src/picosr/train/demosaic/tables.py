@@ -9,16 +9,13 @@ from picosr.models.demosaic.tables import CELL_INTERVAL, CellTables, PlaneTables
 from picosr.models.lut.stage import levels
 from picosr.train.lut.direct import DirectTables
 from picosr.train.lut.grids import Grids
-from picosr.train.trainable import Trainable
+from picosr.train.rounding import round_passing_gradient
+from picosr.train.trainable import Trainable, crop
 
 _LEVELS = levels(CELL_INTERVAL)
 _STRIDES = _LEVELS ** np.arange(4)[::-1]
 _OWN_SAMPLE = [0, 0, 0, 0, 1, 1, 2, 2, 3, 3, 3, 3]  # what each of a row's entries is added to
 _CELL_UNIT = 150.0  # entries for 1.0 in a grid
-
-
-def _inner(images: torch.Tensor, context: int) -> torch.Tensor:
-    return images[..., context : images.shape[-2] - context, context : images.shape[-1] - context]
 
 
 def _keep_measured(planes: torch.Tensor, mosaics: torch.Tensor) -> torch.Tensor:
@@ -51,13 +48,10 @@ class TrainableCellTables(Trainable):
         entries = _look_up(cells.flatten(0, 2), self.cells())[:, :12].unflatten(0, cells.shape[:3])
         planes = torch.pixel_shuffle((cells[..., _OWN_SAMPLE] + entries).permute(0, 3, 1, 2), 2).clamp(0, 255)
         if self._refiners:
-            planes = planes.detach().round() + (planes - planes.detach())  # a straight-through gradient
+            planes = round_passing_gradient(planes)
             pairs = zip(self._refiners, planes.split(1, 1), strict=True)
             planes = torch.cat([refiner(plane.contiguous()) for refiner, plane in pairs], 1)
-        return _keep_measured(planes, _inner(inputs, self.context))
-
-    def optimizer(self, rate: float) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(self.parameters(), rate, betas=(0.9, 0.995), weight_decay=0.1, fused=True)
+        return _keep_measured(planes, crop(inputs, self.context))
 
     @torch.no_grad()
     def freeze(self, name: str, origin: Mapping[str, str]) -> CellTables:
@@ -74,10 +68,7 @@ class TrainablePlaneTables(Trainable):
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         red, upper, lower, blue = self.enlarger(torch.pixel_unshuffle(inputs, 2)).unbind(1)
-        return _keep_measured(torch.stack([red, (upper + lower) / 2, blue], 1), _inner(inputs, self.context))
-
-    def optimizer(self, rate: float) -> torch.optim.Optimizer:
-        return self.enlarger.optimizer(rate)
+        return _keep_measured(torch.stack([red, (upper + lower) / 2, blue], 1), crop(inputs, self.context))
 
     def freeze(self, name: str, origin: Mapping[str, str]) -> PlaneTables:
         return PlaneTables(name=name, scale=1, origin=origin, enlarger=self.enlarger.freeze(name, {}))

@@ -10,6 +10,7 @@ from picosr.models.lut.model import LutModel
 from picosr.models.lut.stage import Stage, offsets
 from picosr.train.lut.passes import look_up, to_tables
 from picosr.train.lut.rounding import round_tables
+from picosr.train.rounding import round_passing_gradient
 from picosr.train.trainable import Trainable
 
 # A middle stage's pixel is its mean entry plus the bias; the last stage's is its mean entry times the gain.
@@ -42,8 +43,7 @@ class Chain(Trainable):
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         planes, last = inputs.flatten(0, 1), len(self.patterns) - 1
         for stage in range(last):
-            exact = (self.mean_entries(stage, planes) + MIDDLE_BIAS).clamp(0, 255)
-            planes = exact.detach().round() + (exact - exact.detach())  # a straight-through gradient
+            planes = round_passing_gradient((self.mean_entries(stage, planes) + MIDDLE_BIAS).clamp(0, 255))
         # Clipped, as in inference, so that overshooting black or white costs nothing.
         pixels = torch.nn.functional.hardtanh(self.mean_entries(last, planes) * LAST_GAIN, -0.5, 255.5)
         return torch.unflatten(pixels, 0, inputs.shape[:2])

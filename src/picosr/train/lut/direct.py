@@ -36,10 +36,6 @@ class DirectTables(Chain):
         ]
         self.stages = torch.nn.ModuleList(self._stages)
 
-    def optimizer(self, rate: float) -> torch.optim.Optimizer:
-        """Decay keeps the grid points that patches rarely reach from wandering."""
-        return torch.optim.AdamW(self.parameters(), rate, betas=(0.9, 0.995), weight_decay=0.1, fused=True)
-
     def matrix(self, stage: int) -> torch.Tensor:
         return self._stages[stage].forward()
 

@@ -4,14 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picosr.models.lut.stage import INTERVAL_OF_ROWS, levels
-
-
-def _round_keeping_sums(values: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Round each row's values up or down, largest remainders first, so that they make its rounded sum."""
-    floors = np.floor(values)
-    rank = np.argsort(np.argsort(floors - values))
-    rounded: NDArray[np.float32] = floors + (rank < np.rint((values - floors).sum(1, keepdims=True)))
-    return rounded
+from picosr.train.rounding import round_keeping_sums
 
 
 def round_tables(tables: NDArray[np.float32]) -> NDArray[np.int8]:
@@ -29,6 +22,6 @@ def round_tables(tables: NDArray[np.float32]) -> NDArray[np.int8]:
     for orbit in np.unique(orbit_of):
         together = np.ix_(np.arange(count), flat, orbit_of == orbit)
         by_row = exact[together].swapaxes(0, 1)
-        kept = _round_keeping_sums(by_row.reshape(len(flat), -1))
+        kept = round_keeping_sums(by_row.reshape(len(flat), -1))
         rounded[together] = kept.reshape(by_row.shape).swapaxes(0, 1)
     return np.ascontiguousarray(rounded.reshape(tables.shape), np.int8)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from picosr.errors import UsageError
 from picosr.models.net.network import LEVELS, MAX_WEIGHT, Network
 from picosr.train.net.passes import NetPasses
+from picosr.train.rounding import round_keeping_sums
 from picosr.train.soap import Soap
 
 # Integer steps for one unit of each parameter, chosen so that one learning rate suits them all.
@@ -43,10 +44,7 @@ def rounded_filters(filters: torch.Tensor) -> NDArray[np.int8]:
     """Round square filters that sum to zero so that they still do, moving the taps that lose least by it."""
     exact = filters.detach().flatten(-2).numpy()
     exact = exact / np.maximum(1, np.abs(exact).max(-1, keepdims=True) / MAX_WEIGHT)
-    low = np.floor(exact)
-    ranks = (low - exact).argsort(-1).argsort(-1)
-    rounded: NDArray[np.int8] = (low + (ranks < -low.sum(-1, keepdims=True))).astype(np.int8)
-    return rounded.reshape(filters.shape)
+    return round_keeping_sums(exact).astype(np.int8).reshape(filters.shape)
 
 
 class TrainableNetwork(torch.nn.Module):

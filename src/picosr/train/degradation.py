@@ -1,6 +1,5 @@
 """What a model is asked to undo: how ground truth becomes its input, and how its answer is scored."""
 
-import io
 from dataclasses import dataclass
 from functools import cache
 from typing import Protocol
@@ -8,16 +7,16 @@ from typing import Protocol
 import numpy as np
 import torch
 from numpy.random import Generator
-from PIL import Image
 
 from picosr.measure import crop_to_multiple, psnr, shrink
+from picosr.measure.degrade import compress
 from picosr.models.filters import resampling_matrix
 from picosr.models.model import Model, Pixels
 from picosr.pipeline.bands import run_model
 from picosr.train.patches import Patches
 
 
-class Problem(Protocol):
+class Degradation(Protocol):
     def truth_size(self, inputs: int, scale: int) -> int:
         """The side of the patch of ground truth that an input of `inputs` pixels a side is made from."""
 
@@ -38,15 +37,9 @@ def _shrinker(size: int, scale: int, name: str) -> torch.Tensor:
     return torch.from_numpy(resampling_matrix(size, size // scale, name)[_MARGIN:-_MARGIN]).float()
 
 
-def _jpeg(pixels: Pixels, quality: int) -> Pixels:
-    buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
-    return np.asarray(Image.open(buffer))
-
-
 @dataclass(frozen=True)
-class Upscaling:
-    """Enlarging one plane or, with `colour`, all three."""
+class Shrinking:
+    """Of one plane or, with `colour`, all three."""
 
     filters: tuple[str, ...] = ("bicubic",)
     """Each patch is shrunk by one of these, drawn evenly: repeat a name to favour it."""
@@ -70,7 +63,7 @@ class Upscaling:
             for plane in inputs.flatten(0, 1).numpy():
                 top, left = rng.integers(8, size=2)  # the block grid falls anywhere
                 moved = np.pad(plane.astype(np.uint8), ((top, 0), (left, 0)), "edge")
-                plane[:] = _jpeg(moved, int(rng.integers(*self.jpeg, endpoint=True)))[top:, left:]
+                plane[:] = compress(moved, int(rng.integers(*self.jpeg, endpoint=True)))[top:, left:]
         edge = (context + _MARGIN) * scale
         return inputs, truth[..., edge:-edge, edge:-edge]
 
@@ -78,5 +71,5 @@ class Upscaling:
         truth = crop_to_multiple(truth, model.scale)
         small = shrink(truth, model.scale)
         if self.jpeg:
-            small = _jpeg(small, sum(self.jpeg) // 2)
+            small = compress(small, sum(self.jpeg) // 2)
         return psnr(truth, run_model(model, small, threads), model.scale)

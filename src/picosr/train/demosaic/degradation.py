@@ -1,4 +1,4 @@
-"""Demosaicing as a training problem."""
+"""Making mosaics to train on."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -47,8 +47,8 @@ class Chroma:
 
 
 @dataclass(frozen=True)
-class Demosaicing:
-    """Filling in an RGGB mosaic. How far one colour predicts another differs widely between pictures."""
+class Mosaicking:
+    """To an RGGB mosaic. How far one colour predicts another differs widely between pictures."""
 
     kinds: tuple[Chroma, ...] = (
         *[Chroma((0.5, 1.1), blur=1.2)] * 2,

@@ -1,0 +1,48 @@
+"""The options that several commands take."""
+
+from typing import Annotated
+
+import typer
+
+Models = Annotated[
+    list[str] | None,
+    typer.Option("-m", "--model", metavar="MODEL", help="A model's name or file. May be repeated."),
+]
+Scales = Annotated[
+    list[int] | None,
+    typer.Option(
+        "-s", "--scale", metavar="SCALE", help="May be repeated. Default: the smallest that the models share."
+    ),
+]
+Shrink = Annotated[
+    str, typer.Option(metavar="FILTER", help="How to shrink: bicubic (standard), box, bilinear or lanczos.")
+]
+Jpeg = Annotated[
+    int | None, typer.Option(metavar="QUALITY", min=1, max=100, help="Compress the shrunk image as JPEG.")
+]
+TaskName = Annotated[
+    str | None,
+    typer.Option(
+        "--task", metavar="TASK", help="upscale or demosaic. Default: that of the models, or upscale."
+    ),
+]
+Pattern = Annotated[
+    str | None, typer.Option(metavar="RGGB", help="For demosaicing: RGGB (standard), BGGR, GRBG or GBRG.")
+]
+Threads = Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: every core.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace outputs that exist.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Scale = Annotated[
+    int | None,
+    typer.Option("-s", "--scale", metavar="SCALE", help="Default: the smallest that the models have."),
+]
+Crop = Annotated[
+    str | None, typer.Option(metavar="X,Y,W,H", help="The part to show. Default: the most detailed.")
+]
+Outputs = Annotated[
+    str | None,
+    typer.Option(
+        "-o", "--output", metavar="FILE|DIR", help="Default: beside each input; - is standard output."
+    ),
+]
+Recursive = Annotated[bool, typer.Option("-r", "--recursive", help="Take the folders below too.")]
