@@ -57,6 +57,11 @@ if(NOT MSVC)
   set_property(SOURCE ${unfused} APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=off)
 endif()
 
+# With partial redundancy elimination, GCC copies each running sum between registers on every turn of a loop.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set_property(SOURCE native/net/avx2.cpp native/net/avx512.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-tree-pre)
+endif()
+
 if(PICOSR_CHECK)
   file(GLOB checks CONFIGURE_DEPENDS native/check/*.cpp)
   add_executable(picosr-check ${checks})

@@ -11,7 +11,7 @@ import numpy as np
 from timing import hold_to, machine, median_milliseconds, photo
 
 import picosr
-from picosr.models.catalogue import CATALOGUE, DEFAULT_DEMOSAICER
+from picosr.models.catalogue import DEFAULT_DEMOSAICER, trained_models
 from picosr.models.demosaic.bayer import mosaic_of
 
 
@@ -24,7 +24,7 @@ def main() -> None:
     cv2.setNumThreads(2)
     mosaic = mosaic_of(photo(1920, 1080))
     deep = np.rint((mosaic / 255) ** 2.2 * 4095).astype(np.uint16)
-    names = [entry.name for entry in CATALOGUE.values() if entry.task == "demosaic"]
+    names = [model.name for model in trained_models(1)]
     calls = {f"`{name}`": partial(picosr.demosaic, mosaic, "RGGB", name, 2) for name in names} | {
         f"`{DEFAULT_DEMOSAICER}`, 12 bits": partial(picosr.demosaic, deep, threads=2),
         "OpenCV bilinear": partial(cv2.cvtColor, mosaic, cv2.COLOR_BayerRGGB2RGB),
