@@ -62,7 +62,7 @@ def test_any_shape_can_be_shown_but_not_scored(cli, tmp_path, shape, name):
         ("out.png", ["--crop", "64"], 2, "X,Y,WIDTH,HEIGHT"),
         ("out.png", ["--crop", "70,0,20,20"], 2, "outside"),
         ("out.png", ["--no-truth", "--jpeg", "50"], 2, "--no-truth"),
-        ("photo.png", ["--overwrite"], 2, "the picture itself"),
+        ("photo.png", ["--overwrite"], 1, "is the input"),
         ("taken.html", [], 1, "--overwrite"),
     ],
 )

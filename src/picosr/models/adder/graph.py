@@ -63,7 +63,7 @@ class Graph:
 
     @property
     def colours(self) -> int:
-        """1 for luma or 3 for RGB. Either way, the network adds detail to the bicubic enlargement."""
+        """1 for a plane or 3 for RGB. Either way, the network adds detail to the bicubic enlargement."""
         return self.layers[0].inputs
 
     def zooms(self) -> list[int]:

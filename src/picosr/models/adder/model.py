@@ -70,6 +70,13 @@ class AdderModel(StoredModel):
         return self.graph.cost("int8" if self.integers else "float32")
 
     def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
+        if self.graph.design.plan == "small" and image.shape[2] > 1:  # it is cheap enough for each colour
+            for colour in range(image.shape[2]):
+                self._run(image[..., colour, None], start, stop, out[..., colour, None])
+        else:
+            self._run(image, start, stop, out)
+
+    def _run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
         scale = self.scale
         for rows, columns in self._tiles(range(start, stop), range(image.shape[1])):
             base, given = self._inputs(image, rows, columns)
