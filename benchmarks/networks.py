@@ -1,6 +1,6 @@
 """Which levels, width and depth give a table network the most dB for a millisecond. Prints a Markdown table.
 
-python benchmarks/networks.py DATA_DIR [--steps 1500]
+python benchmarks/networks.py DATA_DIR [--steps 1000]
 
 Each shape trains at x2 for the same steps on the same patches, and is scored on the images set aside.
 """
@@ -22,7 +22,7 @@ from picosr.train.net.network import HEAD_UNIT, SKIP_UNIT, TAIL_UNIT, TrainableN
 from picosr.train.net.upscaler import TrainableUpscaler
 from picosr.train.recipes import find_recipe
 
-SHAPES = [(16, 4), (16, 8), (24, 4), (16, 18), (24, 8), (32, 5), (32, 26)]
+SHAPES = [(16, 5), (16, 8), (16, 17), (24, 5), (24, 9), (32, 5), (32, 27)]
 UNROUNDED = (16, 8)
 
 
@@ -65,7 +65,7 @@ def validation_psnr(form: TrainableUpscaler, dataset: TrainingSet) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data")
-    parser.add_argument("--steps", type=int, default=1500)
+    parser.add_argument("--steps", type=int, default=1000)
     options = parser.parse_args()
     torch.set_num_threads(1)
     recipe = replace(find_recipe("fast"), batch=8, rate=3e-3)
