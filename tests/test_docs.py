@@ -14,7 +14,11 @@ import pytest
 from PIL import Image
 
 import picosr
+from picosr.measure.datasets import find_dataset
+from picosr.measure.evaluate import evaluate
+from picosr.measure.protocol import Upscaling
 from picosr.media import read_pixels
+from picosr.models.catalogue import trained_models
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -138,3 +142,10 @@ def test_links_lead_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+@pytest.mark.parametrize("scale", [2, 3, 4])
+def test_the_results_page_holds_the_shipped_weights_scores(data, scale):
+    section = (ROOT / "docs/results.md").read_text("utf-8").split(f"### x{scale}\n")[1].split("\n#")[0]
+    for result in evaluate(find_dataset(data / "test/Set5", scale), Upscaling(scale), trained_models(scale)):
+        assert f"| `{result.model.name}` | {result.mean.psnr:.2f} / " in section

@@ -15,10 +15,7 @@ _ZOOMS = (0.7, 0.85, 1.0, 1.0, 1.15, 1.3)
 def _recipe(
     name: str, channels: int, layers: tuple[int, int, int], rate: float, degradation: Shrinking
 ) -> Recipe:
-    """A larger scale has fewer input pixels for the same output, and spends some of that on depth.
-
-    An odd depth ends with channels shifted, so that the tail reads neighbours too.
-    """
+    """A larger scale has fewer input pixels for the same output, and spends some of that on depth."""
     build = partial(TrainableUpscaler, channels, layers)
     return Recipe(name, build, degradation=degradation, rate=rate, synthetic=0.06, zooms=_ZOOMS)
 
@@ -26,6 +23,6 @@ def _recipe(
 NET_RECIPES = (
     _recipe("fast", 16, (8, 13, 17), 2.5e-3, _MIXED),
     _recipe("balanced", 24, (9, 13, 17), 2e-3, _MIXED),
-    _recipe("best", 32, (27, 27, 27), 1.2e-3, Shrinking(("bicubic",) * 35 + _CRISPER)),
+    _recipe("best", 32, (26, 26, 26), 1.2e-3, Shrinking(("bicubic",) * 35 + _CRISPER)),
     _recipe("clean", 24, (9, 13, 17), 2e-3, Shrinking(_MIXED.filters, jpeg=(35, 95))),
 )
