@@ -137,7 +137,9 @@ class TrainableNetwork(torch.nn.Module):
             for tensor in (network.head, network.tables, network.tail, network.skip)
         )
         self.head.copy_(head.flatten(1) / HEAD_UNIT)
-        self.hinges[:layers] = (tables @ torch.linalg.pinv(self._values)).transpose(1, 2).flatten(2)
+        trust = torch.where(tables.abs() < 127, 1.0, 1e-2)[..., None]  # a clipped entry is only a bound
+        fitted = torch.linalg.lstsq(trust * self._values.T, trust * tables[..., None]).solution
+        self.hinges[:layers] = fitted[..., 0].transpose(1, 2).flatten(2)
         self.hinges[layers:] *= 0.1
         self.tail.copy_(outputs @ tail / TAIL_UNIT)
         self.skip.copy_(outputs @ skip.flatten(1) / SKIP_UNIT)
