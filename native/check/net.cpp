@@ -94,7 +94,7 @@ void check_training(const Kernels &portable, const Kernels &tested, Random &rand
     expect_equal(detail[0], detail[1], "detail");
     expect_equal(tail[0], tail[1], "tail gradient", 1e-4);
     expect_equal(skip[0], skip[1], "skip gradient", 1e-4);
-    // The VNNI pass rounds what goes through the layers to 8 bits.
+    // The x86 passes round what goes through the layers to 8 bits.
     expect_equal(tables[0], tables[1], "table gradient", 0.05);
     expect_equal(head[0], head[1], "head gradient", 0.05);
 }

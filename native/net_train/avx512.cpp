@@ -1,4 +1,4 @@
-#include "net_train/backward.h"
+#include "net_train/net_train.h"
 
 #if defined(__AVX512VNNI__) && defined(__GNUC__)
 #define PICOSR_VNNI
@@ -9,7 +9,7 @@ namespace picosr::net_train {
 
 void backward_avx512(const Batch &batch, const float *slopes, const float *detail_gradient,
                      const Gradients &out) {
-    auto *pass = backward_with<Layers>;
+    Backward *pass = backward_avx2;
 #ifdef PICOSR_VNNI
     // By channels / 8 - 1. Each width is compiled apart, so only those near the recipes' are here.
     constexpr Backward *in_bytes[8] = {nullptr, backward_with<ByteLayers<16>>, backward_with<ByteLayers<24>>,

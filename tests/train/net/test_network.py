@@ -77,7 +77,9 @@ def straight_through(network, inputs, slopes, states, head, tables, tail, skip):
     )
 
 
-@pytest.mark.parametrize(("planes", "channels", "outputs"), [(1, 8, 9), (1, 16, 4), (4, 24, 8), (1, 40, 16)])
+@pytest.mark.parametrize(
+    ("planes", "channels", "outputs"), [(1, 8, 9), (1, 16, 4), (4, 24, 8), (1, 40, 16), (1, 64, 4)]
+)
 def test_native_gradients_equal_autograd_on_the_surrogate(isa, planes, channels, outputs):
     network, inputs = stirred(TrainableNetwork(planes, channels, 3, outputs)).freeze(), patches(2, planes)
     slopes, upstream = torch.randn(network.tables.shape) * 0.1, torch.randn(2, outputs, 32, 32)
@@ -93,7 +95,9 @@ def test_native_gradients_equal_autograd_on_the_surrogate(isa, planes, channels,
     torch.testing.assert_close(native, surrogate, atol=1 / 32 + 1e-3, rtol=0)
     found, expected = (torch.autograd.grad(detail, learned, upstream) for detail in (native, surrogate))
     for ours, theirs in zip(found, expected, strict=True):
-        assert (ours - theirs).norm() < (0.04 if isa == "avx512" else 1e-4) * theirs.norm()
+        assert (ours - theirs).norm() < (
+            max(40, channels) * 1e-3 if isa.startswith("avx") else 1e-4
+        ) * theirs.norm()
 
 
 def test_starting_from_a_model_recovers_it():
