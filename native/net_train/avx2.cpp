@@ -61,7 +61,7 @@ template <int V> class WordLayers {
         for (Table &table : tables) {
             table.unit = magnitude(by_level, channels * PICOSR_NET_LEVELS) / 127;
             for (int o = 0; o < channels; o++, by_level += PICOSR_NET_LEVELS) {
-                const __m256i words = to_words(by_level, 1 / table.unit);
+                const __m256i words = to_words(by_level, (o % 2 ? -1 : 1) / table.unit);
                 table.slopes[o] =
                     _mm_packs_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
             }
@@ -88,9 +88,10 @@ template <int V> class WordLayers {
   private:
     // The state's products take gradients FINER times as fine as the tables' sums do, in SPAN vectors of
     // pixels. Several channels' sums take turns, to hide latency.
-    static constexpr int FINER = 16, SPAN = 4, TOGETHER = 8;
+    static constexpr int FINER = 32, SPAN = 4, TOGETHER = 8;
 
-    // For one input channel.
+    // For one input channel. Odd outputs' slopes are negated and their products subtracted: products round
+    // halves upwards, and over a batch that bias would outweigh a trained network's gradient.
     struct alignas(32) Table {
         float sums[PICOSR_NET_LEVELS][16 * V];
         __m128i slopes[16 * V];
@@ -106,12 +107,14 @@ template <int V> class WordLayers {
             for (int c = 0; c < channels; c++) {
                 __m256i level[SPAN], through[SPAN] = {};
                 find_levels(state + c * STRIDE + p, eights[c] + p, level);
-                for (int o = 0; o < channels; o++) {
-                    const __m256i slopes = _mm256_broadcastsi128_si256(table[c].slopes[o]);
+                for (int o = 0; o < channels; o += 2) {
+                    const auto product = [&](int output, int s) {
+                        const __m256i slopes = _mm256_broadcastsi128_si256(table[c].slopes[output]);
+                        return _mm256_mulhrs_epi16(_mm256_shuffle_epi8(slopes, level[s]), result[output][s]);
+                    };
                     for (int s = 0; s < SPAN; s++)
-                        through[s] = _mm256_adds_epi16(
-                            through[s],
-                            _mm256_mulhrs_epi16(_mm256_shuffle_epi8(slopes, level[s]), result[o][s]));
+                        through[s] =
+                            _mm256_adds_epi16(through[s], _mm256_sub_epi16(product(o, s), product(o + 1, s)));
                 }
                 const __m256 factor = _mm256_set1_ps(128 * unit * table[c].unit);
 #pragma GCC unroll 8

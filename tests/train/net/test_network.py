@@ -1,12 +1,17 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 
 import picosr
 from picosr import _native
+from picosr.media import read_pixels
 from picosr.train.net.network import TrainableNetwork
 from picosr.train.net.passes import NetPasses
 from picosr.train.net.upscaler import TrainableUpscaler
+from picosr.train.patches import Patches
+from picosr.train.recipes import find_recipe
 from picosr.train.synthetic import text
 
 
@@ -98,6 +103,20 @@ def test_native_gradients_equal_autograd_on_the_surrogate(isa, planes, channels,
         assert (ours - theirs).norm() < (
             max(40, channels) * 1e-3 if isa.startswith("avx") else 1e-4
         ) * theirs.norm()
+
+
+def test_rounding_adds_no_bias_to_a_trained_network_s_gradient(isa, select_isa):
+    """Near a minimum the pixels' gradients almost cancel, so a bias shows that random weights would hide."""
+    recipe, photo = find_recipe("best"), read_pixels(Path(__file__).parents[3] / "examples/cat.png")
+    form = recipe.build(2)
+    form.start_from(picosr.load_model("best", 2))
+    source = Patches([([photo], 1)], recipe.truth_size(2, form.context))
+    inputs, truth = recipe.degradation.batch(source, 8, 2, form.context, np.random.default_rng(0))
+    gradients = []
+    for name in isa, "scalar":
+        select_isa(name)
+        gradients += torch.autograd.grad(form.loss((form(inputs) - truth) / 255), form.network.hinges)
+    assert (gradients[0] - gradients[1]).norm() < 0.05 * gradients[1].norm()
 
 
 def test_starting_from_a_model_recovers_it():
