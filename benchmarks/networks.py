@@ -22,7 +22,7 @@ from picosr.train.net.network import HEAD_UNIT, SKIP_UNIT, TAIL_UNIT, TrainableN
 from picosr.train.net.upscaler import TrainableUpscaler
 from picosr.train.recipes import find_recipe
 
-SHAPES = [(16, 5), (16, 8), (16, 17), (24, 5), (24, 9), (32, 5), (32, 26)]
+SHAPES = [(16, 5), (16, 8), (16, 19), (24, 5), (24, 9), (32, 5), (32, 30)]
 UNROUNDED = (16, 8)
 
 

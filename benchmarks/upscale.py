@@ -51,7 +51,8 @@ def calls(output: str, scale: int) -> dict[Case, Callable[[], object]]:
     }
     for threads in (1, 2):
         for name in model_names(scale):
-            made[name, output, threads] = partial(picosr.upscale, image, scale, name, threads)
+            if output == "1080p" or not name.endswith("-small"):  # those two would take minutes
+                made[name, output, threads] = partial(picosr.upscale, image, scale, name, threads)
         made[MULUT_PLANE, output, threads] = partial(picosr.upscale, plane, scale, "mulut-sdy-x2", threads)
         made[LANCZOS, output, threads] = peers.opencv_lanczos(image, scale, threads)
         for name in peers.CNNS:

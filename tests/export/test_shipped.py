@@ -35,12 +35,13 @@ def test_upscalers_give_pythons_bytes(cli, target, tmp_path, name, scale):
         assert target.run(program, netpbm(image)).stdout == netpbm(picosr.upscale(image, scale, name))
 
 
-def test_demosaic_balanced_gives_pythons_bytes(cli, target, tmp_path):
-    assert cli("export", "-m", "demosaic-balanced", "-o", tmp_path).status == 0
+@pytest.mark.parametrize("name", ["demosaic-balanced", "demosaic-mulut"])
+def test_demosaicers_give_pythons_bytes(cli, target, tmp_path, name):
+    assert cli("export", "-m", name, "-o", tmp_path).status == 0
     program = target.build(tmp_path, "-O2")
     for pattern in PATTERNS:
         mosaic = mosaic_of(np.asarray(picture()), pattern)
-        wanted = netpbm(Image.fromarray(picosr.demosaic(mosaic, pattern, "demosaic-balanced")))
+        wanted = netpbm(Image.fromarray(picosr.demosaic(mosaic, pattern, name)))
         assert target.run(program, netpbm(Image.fromarray(mosaic)), pattern).stdout == wanted
     assert b"usage" in target.run(program, b"", "RGBG").stderr
 

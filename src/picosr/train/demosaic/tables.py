@@ -15,7 +15,11 @@ from picosr.train.trainable import Trainable, crop
 _LEVELS = levels(CELL_INTERVAL)
 _STRIDES = _LEVELS ** np.arange(4)[::-1]
 _OWN_SAMPLE = [0, 0, 0, 0, 1, 1, 2, 2, 3, 3, 3, 3]  # what each of a row's entries is added to
-_CELL_UNIT = 150.0  # entries for 1.0 in a grid
+_CELL_UNIT, _MARKING_UNIT = 150.0, 50.0  # entries for 1.0 in a grid: alone, and before refiners
+# A refiner cannot tell a cell's sites apart. Given long enough, the first table learns to hand it the mosaic
+# itself, at less contrast, with the opposite colour's site marked by a step. So MuLUT starts from that.
+_GAINS = torch.tensor([0.5, 1, 0.5])
+_LIFTS = torch.tensor([[120, 120, 120, 0], [0, 0, 0, 0], [0, 120, 120, 120]])
 
 
 def _keep_measured(planes: torch.Tensor, mosaics: torch.Tensor) -> torch.Tensor:
@@ -38,10 +42,20 @@ class TrainableCellTables(Trainable):
 
     def __init__(self, stages: Sequence[str], scale: int) -> None:
         super().__init__()
-        self.cells = Grids(torch.zeros(_LEVELS**4, 16, dtype=torch.int8), CELL_INTERVAL, _CELL_UNIT)
+        unit = _MARKING_UNIT if stages else _CELL_UNIT
+        self.cells = Grids(torch.zeros(_LEVELS**4, 16, dtype=torch.int8), CELL_INTERVAL, unit)
         self._refiners = [DirectTables(stages, 1) for _ in range(3 if stages else 0)]
         self.refiners = torch.nn.ModuleList(self._refiners)
         self.context = self._refiners[0].context if stages else 0
+        if stages:
+            self._mark_sites()
+
+    def _mark_sites(self) -> None:
+        samples = torch.cartesian_prod(*[torch.arange(_LEVELS) << CELL_INTERVAL] * 4)
+        planes = _GAINS[:, None] * samples[:, None] + _LIFTS
+        self.cells.base[:, :12] = (planes.flatten(1) - samples[:, _OWN_SAMPLE]).round().clamp(-127, 127)
+        for refiner, gain, lifts in zip(self._refiners, _GAINS, _LIFTS, strict=True):
+            refiner.start_as((samples[:, 0] - lifts.max()) / gain)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         cells = torch.pixel_unshuffle(inputs, 2).permute(0, 2, 3, 1)

@@ -39,6 +39,10 @@ class DirectTables(Chain):
     def matrix(self, stage: int) -> torch.Tensor:
         return self._stages[stage].forward()
 
+    def start_as(self, pixels: torch.Tensor) -> None:
+        """Make the last stage answer each row of its tables with that row's value in `pixels`."""
+        self._stages[-1].base[:] = identity_entries(pixels, last=True).round()[:, None]
+
     def start_from(self, model: Model) -> None:
         """Match stages from the last one back, and take those with the same patterns, scale and interval."""
         taken = 0
