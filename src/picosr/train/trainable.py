@@ -13,6 +13,12 @@ def crop(images: torch.Tensor, margin: int) -> torch.Tensor:
     return images[..., margin : images.shape[-2] - margin, margin : images.shape[-1] - margin]
 
 
+def log_loss(errors: torch.Tensor, floor: float) -> torch.Tensor:
+    """The logarithm of each patch's mean square, as in PSNR: tables gain most on predictable patches."""
+    mse = errors.square().flatten(1).mean(1)
+    return 0.02 * (mse + floor).log().mean()  # the factor keeps gradients at the usual size
+
+
 class Trainable(torch.nn.Module, ABC):
     """All of its state is in its parameters and buffers, which checkpoints hold."""
 

@@ -11,7 +11,7 @@ from picosr.models.lut.stage import Stage, offsets
 from picosr.train.lut.passes import look_up, to_tables
 from picosr.train.lut.rounding import round_tables
 from picosr.train.rounding import round_passing_gradient
-from picosr.train.trainable import Trainable
+from picosr.train.trainable import Trainable, log_loss
 
 # A middle stage's pixel is its mean entry plus the bias; the last stage's is its mean entry times the gain.
 MIDDLE_BIAS = 127
@@ -49,9 +49,7 @@ class Chain(Trainable):
         return torch.unflatten(pixels, 0, inputs.shape[:2])
 
     def loss(self, errors: torch.Tensor) -> torch.Tensor:
-        """The logarithm, as in PSNR: small tables gain most on predictable patches."""
-        mse = errors.square().flatten(1).mean(1)
-        return 0.02 * (mse + 3e-4).log().mean()  # the factor keeps gradients at the usual size
+        return log_loss(errors, 3e-4)
 
     @torch.no_grad()
     def freeze(self, name: str, origin: Mapping[str, str]) -> LutModel:

@@ -22,7 +22,7 @@ def _recipe(
 
 NET_RECIPES = (
     _recipe("fast", 16, (8, 13, 17), 2.5e-3, _MIXED),
-    _recipe("balanced", 24, (9, 13, 17), 2e-3, _MIXED),
-    _recipe("best", 32, (26, 26, 26), 1.2e-3, Shrinking(("bicubic",) * 35 + _CRISPER)),
-    _recipe("clean", 24, (9, 13, 17), 2e-3, Shrinking(_MIXED.filters, jpeg=(35, 95))),
+    _recipe("balanced", 16, (19, 27, 35), 1.5e-3, _MIXED),
+    _recipe("best", 32, (30, 30, 30), 1.2e-3, Shrinking(("bicubic",) * 35 + _CRISPER)),
+    _recipe("clean", 16, (19, 27, 35), 1.5e-3, Shrinking(_MIXED.filters, jpeg=(35, 95))),
 )

@@ -11,7 +11,7 @@ from picosr.models.model import Model
 from picosr.models.net.upscaler import NetUpscaler
 from picosr.train.net.network import TrainableNetwork
 from picosr.train.net.passes import SIDE
-from picosr.train.trainable import Trainable
+from picosr.train.trainable import Trainable, log_loss
 
 
 class TrainableUpscaler(Trainable):
@@ -32,6 +32,9 @@ class TrainableUpscaler(Trainable):
         pixels = self._cubic @ inputs @ self._cubic.T + detail
         pixels.detach().clamp_(0, 255)  # as in inference, but the gradient passes straight through
         return pixels
+
+    def loss(self, errors: torch.Tensor) -> torch.Tensor:
+        return log_loss(errors, 5e-5)
 
     def freeze(self, name: str, origin: Mapping[str, str]) -> NetUpscaler:
         return NetUpscaler(name=name, scale=self.scale, origin=origin, network=self.network.freeze())
