@@ -23,21 +23,26 @@ MISSED = pytest.mark.xfail(
 
 
 @pytest.mark.parametrize(
-    ("name", "scale", "set5", "bsd100"),
+    ("name", "scale", "folder", "least"),
     [
-        ("fast", 2, 36.65, 31.23),
-        ("fast", 4, 30.60, 26.86),
-        pytest.param("balanced", 2, 37.05, 31.53, marks=MISSED),
-        ("balanced", 4, 30.80, 27.00),
-        pytest.param("best", 2, 37.40, 31.80, marks=MISSED),
-        pytest.param("best", 4, 31.20, 27.20, marks=MISSED),
+        ("fast", 2, "Set5", 36.65),
+        ("fast", 2, "BSD100", 31.23),
+        ("fast", 4, "Set5", 30.60),
+        ("fast", 4, "BSD100", 26.86),
+        ("balanced", 2, "Set5", 37.05),
+        ("balanced", 2, "BSD100", 31.53),
+        ("balanced", 4, "Set5", 30.80),
+        ("balanced", 4, "BSD100", 27.00),
+        ("best", 2, "Set5", 37.40),
+        pytest.param("best", 2, "BSD100", 31.80, marks=MISSED),
+        ("best", 4, "Set5", 31.20),
+        ("best", 4, "BSD100", 27.20),
     ],
 )
-def test_shipped_weights_reach_their_targets(data, name, scale, set5, bsd100):
-    for folder, least in ("Set5", set5), ("BSD100", bsd100):
-        dataset = find_dataset(data / "test" / folder, scale)
-        [result] = evaluate(dataset, Upscaling(scale), [picosr.load_model(name, scale)])
-        assert result.mean.psnr >= least
+def test_shipped_weights_reach_their_targets(data, name, scale, folder, least):
+    dataset = find_dataset(data / "test" / folder, scale)
+    [result] = evaluate(dataset, Upscaling(scale), [picosr.load_model(name, scale)])
+    assert result.mean.psnr >= least
 
 
 @pytest.mark.parametrize(
