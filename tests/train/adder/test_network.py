@@ -33,7 +33,8 @@ def settled(design, scale, inputs):
 
 
 def picture(design, side):
-    image = synthetic_images(1, 3)[0][:side, :side, : 3 if design.plan in ("edsr", "carn") else 1] // 2 + 64
+    """Text, because batch norm that has seen a nearly flat picture magnifies the rounding."""
+    image = synthetic_images(4, 3)[3][:side, :side, : 3 if design.plan in ("edsr", "carn") else 1] // 2 + 64
     return image, torch.tensor(image).permute(2, 0, 1)[None].float()
 
 
