@@ -1,11 +1,12 @@
 """The images of a run: real and synthetic ones to train on, and a few set aside for validation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from numpy.random import Generator
+from PIL import Image, ImageFilter
 
 from picosr.errors import InputError
 from picosr.measure.datasets import is_for_scoring
@@ -46,9 +47,13 @@ def _read_folder(folder: Path, size: int, note: Callable[[str], None]) -> list[P
     return images
 
 
-def _zoomed(image: Pixels, zoom: float) -> Pixels:
-    height, width = (round(n * zoom) for n in image.shape[:2])
-    return np.asarray(Image.fromarray(image).resize((width, height), Image.Resampling.LANCZOS))
+def _copies(image: Pixels, recipe: Recipe, rng: Generator) -> Iterator[Pixels]:
+    for zoom in recipe.zooms:
+        height, width = (round(n * zoom) for n in image.shape[:2])
+        copy = Image.fromarray(image).resize((width, height), Image.Resampling.LANCZOS)
+        if rng.random() < recipe.sharpened:
+            copy = copy.filter(ImageFilter.UnsharpMask(rng.uniform(0.5, 1.2), int(rng.integers(30, 120)), 0))
+        yield np.asarray(copy)
 
 
 def _centre(image: Pixels) -> Pixels:
@@ -63,8 +68,9 @@ def load_dataset(run: Run, recipe: Recipe, size: int, note: Callable[[str], None
     validation = [_centre(real.pop(len(real) * (2 * i + 1) // (2 * held))) for i in reversed(range(held))]
     share = recipe.synthetic if real else 1.0
     originals = (real.pop(0) for _ in range(len(real)))  # each is freed once `Patches` has its copies
-    zoomed = (_zoomed(image, zoom) for image in originals for zoom in recipe.zooms)
-    fitting = (image for image in zoomed if min(image.shape[:2]) >= size)
+    rng = np.random.default_rng(run.seed)
+    copies = (copy for image in originals for copy in _copies(image, recipe, rng))
+    fitting = (image for image in copies if min(image.shape[:2]) >= size)
     useful = 6 + int(run.steps / 20 if run.steps else run.minutes * 120)  # a short run need not wait for all
     synthetic = synthetic_images(min(_SYNTHETIC_IMAGES, useful) if share else 0, run.seed)
     return TrainingSet(

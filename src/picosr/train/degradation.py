@@ -47,6 +47,9 @@ class Shrinking:
     jpeg: tuple[int, int] | None = None
     """The range of qualities that the input is compressed at, if it is."""
 
+    gamma: float = 1
+    """Each patch's tones are raised to a power between this and its inverse."""
+
     colour: bool = False
 
     def truth_size(self, inputs: int, scale: int) -> int:
@@ -56,6 +59,9 @@ class Shrinking:
         self, patches: Patches, count: int, scale: int, context: int, rng: Generator
     ) -> tuple[torch.Tensor, torch.Tensor]:
         truth = torch.from_numpy(patches.draw(count, rng, colour=self.colour)).float()
+        if self.gamma != 1:
+            powers = torch.from_numpy(self.gamma ** rng.uniform(-1, 1, (count, 1, 1, 1))).float()
+            truth = truth.div_(255).log_().mul_(powers).exp_().mul_(255)
         names = (self.filters[i] for i in rng.integers(len(self.filters), size=count))
         matrices = torch.stack([_shrinker(patches.size, scale, name) for name in names])[:, None]
         inputs = (matrices @ truth @ matrices.mT).round_().clamp_(0, 255)

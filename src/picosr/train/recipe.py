@@ -36,6 +36,9 @@ class Recipe:
     zooms: tuple[float, ...] = (1.0,)
     """Each real image is used at all these sizes."""
 
+    sharpened: float = 0
+    """The share of those copies that get an unsharp mask, as cameras and editors apply one."""
+
     portable: bool = False
     """Whether its form is made of PyTorch operators alone, and so trains on a GPU and under `torchrun`."""
 

@@ -13,10 +13,6 @@ SHIPPED = [(name, scale) for name in ("sr-lut-s", "mulut-sdy", "mulut-sdy-x2") f
 SHIPPED += [("mulut-sdy-x3", 4)]
 
 
-def set5(data, model):
-    return evaluate(find_dataset(data / "test/Set5", model.scale), Upscaling(model.scale), [model])[0].mean
-
-
 @pytest.fixture(scope="module")
 def released(data):
     return import_tables([data / "mulut-release/tables"], "released")
@@ -32,10 +28,13 @@ def test_the_authors_tables_give_their_outputs_byte_for_byte(data, released, isa
         np.testing.assert_array_equal(picosr.upscale(read_pixels(path), 4, released, threads), expected)
 
 
+@pytest.mark.parametrize("folder", ["Set5", "Set14", "BSD100"])
 @pytest.mark.parametrize(("name", "scale"), SHIPPED)
-def test_shipped_weights_meet_their_published_rows(data, name, scale):
-    (row,) = (row for row in published_scores("Set5", scale) if row.model == name)
-    assert set5(data, picosr.load_model(name, scale)).psnr >= row.psnr["Set5"] - 0.10
+def test_shipped_weights_meet_their_published_rows(data, name, scale, folder):
+    (row,) = (row for row in published_scores(folder, scale) if row.model == name)
+    dataset = find_dataset(data / "test" / folder, scale)
+    [result] = evaluate(dataset, Upscaling(scale), [picosr.load_model(name, scale)])
+    assert result.mean.psnr >= row.psnr[folder] - 0.10
 
 
 @pytest.mark.parametrize(("name", "scale"), SHIPPED)
