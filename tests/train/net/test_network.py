@@ -133,3 +133,13 @@ def test_starting_from_another_width_or_family_is_refused():
         form.start_from(TrainableUpscaler(8, (4, 4, 4), 2).freeze("m", {}))
     with pytest.raises(picosr.UsageError, match="not an upscaling table network"):
         form.start_from(picosr.load_model("bicubic"))
+
+
+def test_a_step_pulls_back_a_layer_that_has_run_away_and_leaves_the_others():
+    network = stirred(TrainableNetwork(1, 16, 2, 4))
+    network.hinges.detach()[1] *= 10
+    before = network.hinges.detach().clone()
+    network.hinges.grad = torch.randn_like(before)
+    network.optimizer(1e-6).step()
+    torch.testing.assert_close(network.hinges[0], before[0], atol=1e-4, rtol=0)
+    assert network.hinges[1].std() < 0.26 < before[1].std() / 2

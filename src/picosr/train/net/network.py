@@ -109,15 +109,22 @@ class TrainableNetwork(torch.nn.Module):
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         """Noise alone walks a weight out to sqrt(rate / (2 decay)). The decay holds the hinges' at a spread
-        that keeps sums from saturating: past that the gradient is wrong, and a long run falls apart."""
+        that keeps sums from saturating. Past that the gradient is wrong and drives them further out, until a
+        long run falls apart, so a layer is also held to twice that spread."""
         layers, channels, _ = self.hinges.shape
         spread = 0.3 / (layers * channels) ** 0.25
-        return Soap(
+        soap = Soap(
             [
                 {"params": [self.hinges], "lr": rate, "weight_decay": rate / (2 * spread**2)},
                 {"params": [self.head, self.tail, self.skip], "lr": rate, "weight_decay": 0.025},
             ]
         )
+        soap.register_step_post_hook(lambda *_: self._hold_within(2 * spread))
+        return soap
+
+    def _hold_within(self, spread: float) -> None:
+        weights = self.hinges.detach()
+        weights.renorm_(2, 0, spread * weights[0].numel() ** 0.5)
 
     def advance(self, progress: float) -> None:
         for weights in (self.head, self.tail, self.skip):
