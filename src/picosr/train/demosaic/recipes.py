@@ -11,7 +11,7 @@ _recipe = partial(Recipe, degradation=Mosaicking(), synthetic=0.08, zooms=(1.0, 
 _tables = partial(_recipe, patch=24, rate=8e-3)
 
 DEMOSAIC_RECIPES = (
-    _recipe("demosaic-balanced", partial(TrainableDemosaicer, 16, 12), batch=16, patch=64, rate=4e-3),
+    _recipe("demosaic-balanced", partial(TrainableDemosaicer, 16, 9), batch=16, patch=64, rate=4e-3),
     _tables("demosaic-mulut", partial(TrainableCellTables, ("sdy", "sdy")), rate=3e-3, minutes=5),
     _tables("demosaic-baseline-a", TrainablePlaneTables, minutes=1),
     _tables("demosaic-baseline-b", partial(TrainableCellTables, ()), minutes=1),
