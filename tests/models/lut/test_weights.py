@@ -38,9 +38,8 @@ def test_shipped_weights_meet_their_published_rows(data, name, scale, folder):
 
 
 @pytest.mark.parametrize(("name", "scale"), SHIPPED)
-def test_shipped_weights_keep_flat_areas_flat(name, scale):
-    """Each stage rounds, so three may stray by two levels, as the authors' two do."""
+def test_shipped_weights_keep_flat_areas_within_a_level(name, scale):
     model = picosr.load_model(name, scale)
     for level in range(256):
         out = picosr.upscale(np.full((1, 1), level, np.uint8), scale, model).astype(int)
-        assert abs(out - level).max() <= (2 if name == "mulut-sdy-x3" else 1), level
+        assert abs(out - level).max() <= 1, level

@@ -38,6 +38,19 @@ def test_the_direct_form_is_its_frozen_model_but_for_rounding(scale):
     assert difference(shaken(DirectTables(["sdy", "sdy"], scale, 5), 0.1), plane).max() < 2.5
 
 
+def test_a_finished_run_has_the_offset_taken_out_of_flat_areas():
+    form = DirectTables(["sdy", "sdy"], 1)
+    form.stages[0].base[:] = (form.stages[0].base * 0.9).round()
+
+    def worst():
+        model = form.freeze("", {})
+        return max(abs(int(run_model(model, np.uint8([[[v]]]), 1).item()) - v) for v in range(16, 240))
+
+    assert worst() > 2
+    form.advance(1.0)
+    assert worst() <= 1
+
+
 @pytest.mark.parametrize("network", [networks.plain, networks.deep, networks.imdn, networks.dense])
 def test_tables_equal_their_networks_on_grid_points(network):
     form = shaken(NetworkTables(["sy"], network, 3, 6), 0.02)

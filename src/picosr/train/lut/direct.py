@@ -1,6 +1,6 @@
 """Training the tables themselves, through the interpolation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from picosr.models.lut.stage import levels
 from picosr.models.model import Model
 from picosr.train.lut.chain import LAST_GAIN, Chain, identity_entries
 from picosr.train.lut.grids import Grids
+from picosr.train.lut.levelling import levelled
 from picosr.train.lut.passes import to_matrix
 
 # What 1.0 in a grid is in entries: the whole range of a pixel in the last stage, and less before it, where a
@@ -35,9 +36,17 @@ class DirectTables(Chain):
             for index, letters in enumerate(stages)
         ]
         self.stages = torch.nn.ModuleList(self._stages)
+        self._finished = False
 
     def matrix(self, stage: int) -> torch.Tensor:
         return self._stages[stage].forward()
+
+    def advance(self, progress: float) -> None:
+        self._finished = progress >= 1
+
+    def freeze(self, name: str, origin: Mapping[str, str]) -> LutModel:
+        model = super().freeze(name, origin)
+        return levelled(model) if self._finished else model
 
     def start_as(self, pixels: torch.Tensor) -> None:
         """Make the last stage answer each row of its tables with that row's value in `pixels`."""

@@ -7,6 +7,11 @@ from picosr.models.lut.stage import INTERVAL_OF_ROWS, levels
 from picosr.train.rounding import round_keeping_sums
 
 
+def flat_rows(rows: int) -> NDArray[np.intp]:
+    """Which of a table's `rows` are those of four equal pixels."""
+    return np.arange(0, rows, (rows - 1) // (levels(INTERVAL_OF_ROWS[rows]) - 1))
+
+
 def round_tables(tables: NDArray[np.float32]) -> NDArray[np.int8]:
     """Round a stage's patterns x rows x scale x scale entries.
 
@@ -16,7 +21,7 @@ def round_tables(tables: NDArray[np.float32]) -> NDArray[np.int8]:
     count, rows, scale, _ = tables.shape
     exact = tables.reshape(count, rows, -1).clip(-128, 127)
     rounded = np.rint(exact)
-    flat = np.arange(0, rows, (rows - 1) // (levels(INTERVAL_OF_ROWS[rows]) - 1))
+    flat = flat_rows(rows)
     block = np.arange(scale**2).reshape(scale, scale)
     orbit_of = np.min([np.rot90(block, turns) for turns in range(4)], axis=0).ravel()
     for orbit in np.unique(orbit_of):
