@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import product
 
 import numpy as np
 import pytest
@@ -73,21 +74,31 @@ def test_jpeg_files_come_out_half_a_decibel_above_lanczos(cli, set14, tmp_path, 
     assert np.mean(gains) >= 0.5
 
 
-@pytest.mark.parametrize("scale", [2, 3, 4])
-@pytest.mark.parametrize("filter", ["box", "lanczos"])
-def test_input_shrunk_another_way_scores_above_lanczos(data, set14, scale, filter):
-    gains = {}
-    for path, truth in zip(list_images(data / "test/Set14"), set14, strict=True):
+@pytest.fixture(scope="module", params=list(product(["box", "lanczos"], [2, 3, 4])), ids=str)
+def gains_over_lanczos(request, set14):
+    filter, scale = request.param
+
+    def gain(truth):
         small = picosr.shrink(truth, scale, filter=filter)
         ours, lanczos = (
             picosr.psnr(truth, picosr.upscale(small, scale, m), scale) for m in (None, "lanczos")
         )
-        gains[path.stem] = ours - lanczos
-    assert np.mean(list(gains.values())) > 1
-    below = {name for name, gain in gains.items() if gain < 0}
-    assert below <= {"barbara"}
-    if below:
-        pytest.xfail("aliased stripes are sharpened too: see Other input in docs/table-networks.md")
+        return ours - lanczos
+
+    return request.param, [gain(truth) for truth in set14]
+
+
+def test_a_set_shrunk_another_way_scores_a_decibel_above_lanczos(gains_over_lanczos):
+    assert np.mean(gains_over_lanczos[1]) > 1
+
+
+def test_no_image_shrunk_another_way_scores_below_lanczos(request, gains_over_lanczos):
+    case, gains = gains_over_lanczos
+    if case in {("box", 2), ("box", 3), ("lanczos", 3)}:
+        request.applymarker(
+            pytest.mark.xfail(reason="see Other input in docs/table-networks.md", strict=True)
+        )
+    assert min(gains) >= 0
 
 
 WORKING_MEMORY = """
