@@ -20,7 +20,7 @@ from picosr.pipeline.plan import Plan, WantedSize, check_request, make_plan, own
 from picosr.pipeline.stages import Array, Samples
 from picosr.pipeline.stream import stream_plan
 
-CLEAN_UP_TO_QUALITY = 91  # where the two models score alike
+CLEAN_UP_TO_QUALITY = 90  # where the two models score alike
 
 
 @dataclass(frozen=True)
