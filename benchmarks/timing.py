@@ -2,6 +2,7 @@
 
 import os
 import platform
+import random
 import statistics
 import time
 from collections.abc import Callable, Mapping
@@ -20,10 +21,14 @@ _SETTLE_SECONDS = 0.01  # the peers' thread pools spin for a moment after their 
 
 
 def median_milliseconds(calls: Mapping[Key, Callable[[], object]], rounds: int) -> dict[Key, float]:
-    """Run the calls in turn, `rounds` times after one to warm up, so that a slow spell hits all alike."""
+    """Run the calls in turn, `rounds` times after one to warm up, so that a slow spell hits all alike.
+
+    Each round has its own order. A virtual machine takes back free memory during a long call, and whichever
+    comes next pays for a large output again.
+    """
     times: dict[Key, list[float]] = {key: [] for key in calls}
-    for _ in range(1 + rounds):
-        for key, call in calls.items():
+    for seed in range(1 + rounds):
+        for key, call in random.Random(seed).sample(list(calls.items()), len(calls)):
             time.sleep(_SETTLE_SECONDS)
             began = time.perf_counter()
             call()
