@@ -110,6 +110,8 @@ template <int Fixed> void layer_of(const int8_t *tables, int any, int8_t *const 
             for (int o = 0; o < LAYER_OUTPUTS; o++)
                 for (int v = 0; v < RUN; v++)
                     sums[o][v] = look_up(load_table(row + o * PICOSR_NET_LEVELS), levels[0][v]);
+            // Unrolling saves a tenth of the time on Zen 5; 16 channels make three turns.
+#pragma GCC unroll 5
             for (int c = 1; c < channels; c++) {
                 row += channels * PICOSR_NET_LEVELS;
                 for (int o = 0; o < LAYER_OUTPUTS; o++) {
@@ -128,7 +130,7 @@ template <int Fixed> void layer_of(const int8_t *tables, int any, int8_t *const 
 }
 
 void layer(const int8_t *tables, int channels, int8_t *const *state, int n) {
-    (channels == 16 ? layer_of<16> : channels == 24 ? layer_of<24> : layer_of<0>)(tables, channels, state, n);
+    (channels == 16 ? layer_of<16> : channels == 32 ? layer_of<32> : layer_of<0>)(tables, channels, state, n);
 }
 
 // `N` outputs at a time. States are weighted as unsigned bytes, 128 too high, which `offsets` takes back.
