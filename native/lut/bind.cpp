@@ -39,13 +39,8 @@ class LutEngine {
         : arrays(std::move(stages)), engine(describe(arrays)) {}
 
     void run(Array<const uint8_t, 3> image, size_t start, size_t stop, Array<uint8_t, 3> out) const {
+        require_band(image, start, stop, out, engine.scale());
         const size_t height = image.shape(0), width = image.shape(1), channels = image.shape(2);
-        const size_t scale = engine.scale();
-        require(width >= 1 && width <= 1 << 24 && height >= 1 && height <= 1 << 24,
-                "an image's sides must be 1 to 16777216 pixels");
-        require(channels == 1 || channels == 3, "an image must have 1 or 3 channels");
-        require(start <= stop && stop <= height, "the band must lie within the image");
-        require(has_shape(out, (stop - start) * scale, width * scale, channels), "out has the wrong shape");
         const lut::RowOps *ops = kernels().lut;
         nb::gil_scoped_release released;
         engine.run(ops,
