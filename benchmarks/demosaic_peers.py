@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from colour_demosaicing import demosaicing_CFA_Bayer_Malvar2004, demosaicing_CFA_Bayer_Menon2007
 
-from picosr.measure.datasets import find_dataset
+from picosr.data.datasets import find_dataset
 from picosr.measure.protocol import Demosaicing
 from picosr.media import read_pixels
 from picosr.models.model import Pixels

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from picosr.measure.datasets import find_dataset
+from picosr.data.datasets import find_dataset
 from picosr.measure.evaluate import evaluate
 from picosr.measure.protocol import Upscaling
 from picosr.models.model import Model

@@ -13,7 +13,7 @@ import numpy as np
 from timing import hold_to, machine, median_milliseconds, photo
 
 import picosr
-from picosr.measure.datasets import find_dataset
+from picosr.data.datasets import find_dataset
 from picosr.measure.evaluate import evaluate
 from picosr.measure.protocol import Upscaling
 from picosr.measure.published import published_scores

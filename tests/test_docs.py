@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 import picosr
-from picosr.measure.datasets import find_dataset
+from picosr.data.datasets import find_dataset
 from picosr.measure.evaluate import evaluate
 from picosr.measure.protocol import Upscaling
 from picosr.media import read_pixels

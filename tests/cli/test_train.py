@@ -9,8 +9,8 @@ import torch
 from PIL import Image
 
 import picosr
+from picosr.data.synthetic import synthetic_images
 from picosr.train.checkpoint import read_checkpoint
-from picosr.train.synthetic import synthetic_images
 
 
 def same_weights(first, second):

@@ -33,7 +33,7 @@ def results(
 ) -> None:
     """Write the page that sets our scores beside the published."""
     from picosr.cli.scoring import score_folders
-    from picosr.measure.datasets import KNOWN_SETS, MOSAIC_SETS, find_dataset
+    from picosr.data.datasets import KNOWN_SETS, MOSAIC_SETS, find_dataset
     from picosr.measure.protocol import Demosaicing, Protocol, Upscaling
     from picosr.report.figures import measured_figures, recorded_figures
     from picosr.report.results import results_page

@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.progress import Progress
 
 from picosr.cli.console import report_error
+from picosr.data.datasets import find_dataset
 from picosr.errors import InputError
-from picosr.measure.datasets import find_dataset
 from picosr.measure.evaluate import Result, evaluate
 from picosr.measure.protocol import Protocol
 from picosr.models.model import Model

@@ -37,15 +37,17 @@ def select_task(asked: str | None, names: Sequence[str] | None) -> Task:
 
 def select_protocol(task: Task, scale: int, shrink: str, jpeg: int | None, pattern: str | None) -> "Protocol":
     """Refuses the options of the other task."""
+    from picosr.data.mosaicking import Mosaicking
+    from picosr.data.shrinking import Shrinking
     from picosr.measure.protocol import Demosaicing, Upscaling
 
     if task == "upscale":
         if pattern is not None:
             raise UsageError("--pattern is for demosaicing; add --task demosaic, or leave it out")
-        return Upscaling(scale, shrink, jpeg)
+        return Upscaling(scale, Shrinking((shrink,), (jpeg, jpeg) if jpeg else None))
     if shrink != "bicubic" or jpeg:
         raise UsageError("--shrink and --jpeg are for upscaling; leave them out of demosaicing")
-    return Demosaicing(pattern="RGGB" if pattern is None else pattern.upper())
+    return Demosaicing(degradation=Mosaicking("RGGB" if pattern is None else pattern.upper()))
 
 
 def select_models(names: Sequence[str], scales: Sequence[int] | None) -> dict[int, list[Model]]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
+from picosr.data.datasets import Dataset, Sample
 from picosr.errors import InputError
-from picosr.measure.datasets import Dataset, Sample
 from picosr.measure.protocol import Protocol, Score
 from picosr.media import read_pixels
 from picosr.models.model import Model

@@ -8,11 +8,13 @@ from statistics import fmean
 
 import numpy as np
 
-from picosr.errors import InputError, UsageError
-from picosr.measure.degrade import compress, crop_to_multiple, shrink
+from picosr.data.degradation import Degradation
+from picosr.data.degrade import crop_to_multiple
+from picosr.data.mosaicking import Mosaicking
+from picosr.data.shrinking import Shrinking
+from picosr.errors import InputError
 from picosr.measure.scores import MOSAIC_SHAVE, SSIM_WINDOW, Plane, colour_psnr, luma, plane_psnr, plane_ssim
-from picosr.models.demosaic.bayer import mosaic_of, red_site, sites
-from picosr.models.filters import FILTERS
+from picosr.models.demosaic.bayer import red_site, sites
 from picosr.models.model import Model, Pixels
 from picosr.pipeline.demosaic import demosaic
 from picosr.pipeline.upscale import upscale
@@ -36,11 +38,7 @@ class Problem:
 @dataclass(frozen=True)
 class Protocol(ABC):
     scale: int
-
-    @property
-    @abstractmethod
-    def degradation(self) -> str:
-        """How the input is made from the ground truth, in a word or two."""
+    degradation: Degradation
 
     @abstractmethod
     def title(self, subject: str) -> str:
@@ -71,32 +69,23 @@ class Protocol(ABC):
 
 @dataclass(frozen=True)
 class Upscaling(Protocol):
-    """Shrink, perhaps compress, enlarge, and score on luma.
+    """Degrade, enlarge, and score on luma.
 
     As in MuLUT's code, `scale` pixels are shaved for PSNR. SSIM loses only the border that its window needs.
     """
 
-    filter: str = "bicubic"
-    jpeg: int | None = None
-
-    def __post_init__(self) -> None:
-        if self.filter not in FILTERS:
-            raise UsageError(f"unknown filter {self.filter!r}; choose from {', '.join(FILTERS)}")
-
-    @property
-    def degradation(self) -> str:
-        return self.filter + (f", JPEG {self.jpeg}" if self.jpeg else "")
+    degradation: Degradation = Shrinking()  # noqa: RUF009 (frozen)
 
     def title(self, subject: str) -> str:
-        return f"{subject} at x{self.scale}" + ("" if self.standard else f" ({self.degradation})")
+        return f"{subject} at x{self.scale}" + ("" if self.standard else f" ({self.degradation.label})")
 
     @property
     def standard(self) -> bool:
-        return self.takes_supplied and self.jpeg is None
+        return self.degradation == Shrinking()
 
     @property
     def takes_supplied(self) -> bool:
-        return self.filter == "bicubic"
+        return isinstance(self.degradation, Shrinking) and self.degradation.filters == ("bicubic",)
 
     def pose(self, truth: Pixels, supplied: Pixels | None = None) -> Problem:
         scale, (height, width) = self.scale, truth.shape[:2]
@@ -110,7 +99,9 @@ class Upscaling(Protocol):
                 f"wrong size: {width}x{height} shrunk by {scale} is {width // scale}x{height // scale}, "
                 f"not {supplied.shape[1]}x{supplied.shape[0]}"
             )
-        given = shrink(truth, scale, self.filter) if supplied is None else supplied
+        given = self.degradation.degrade(truth, scale) if supplied is None else supplied
+        if supplied is not None and not self.standard:
+            given = self.degradation.degrade(supplied, 1)  # what is left to do once the picture is shrunk
         truth = crop_to_multiple(truth, scale)
         reference, shaved = luma(truth), (slice(scale, -scale),) * 2
 
@@ -118,7 +109,7 @@ class Upscaling(Protocol):
             plane = luma(answer)
             return Score(plane_psnr(reference[shaved], plane[shaved]), plane_ssim(reference, plane))
 
-        return Problem(compress(given, self.jpeg) if self.jpeg else given, truth, score)
+        return Problem(given, truth, score)
 
     def solve(self, model: Model, given: Pixels, threads: int | None) -> Pixels:
         return upscale(given, self.scale, model, threads)
@@ -132,17 +123,14 @@ class Demosaicing(Protocol):
     """Keep one colour of each pixel, demosaic, and score all three channels within a shaved border."""
 
     scale: int = 1
-    pattern: str = "RGGB"
-
-    def __post_init__(self) -> None:
-        red_site(self.pattern)
+    degradation: Mosaicking = Mosaicking()  # noqa: RUF009 (frozen)
 
     @property
-    def degradation(self) -> str:
-        return f"{self.pattern} mosaic"
+    def pattern(self) -> str:
+        return self.degradation.pattern
 
     def title(self, subject: str) -> str:
-        return f"{subject} ({self.degradation})"
+        return f"{subject} ({self.degradation.label})"
 
     @property
     def standard(self) -> bool:
@@ -169,7 +157,7 @@ class Demosaicing(Protocol):
                 colour_psnr(colours, answer), fmean(map(plane_ssim, planes(colours), planes(answer)))
             )
 
-        return Problem(mosaic_of(colours, self.pattern), colours, score)
+        return Problem(self.degradation.degrade(colours, 1), colours, score)
 
     def solve(self, model: Model, given: Pixels, threads: int | None) -> Pixels:
         return demosaic(given, self.pattern, model, threads)
@@ -180,3 +168,10 @@ class Demosaicing(Protocol):
         for rows, columns, colour in sites(red_site(self.pattern)):
             picture[rows, columns, colour] = given[rows, columns]
         return picture
+
+
+def protocol_for(degradation: Degradation, scale: int) -> Protocol:
+    """How a model that undoes `degradation` is scored."""
+    if isinstance(degradation, Mosaicking):
+        return Demosaicing(degradation=degradation)
+    return Upscaling(scale, degradation)

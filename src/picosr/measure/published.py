@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from picosr.measure.datasets import STANDARD_SETS
+from picosr.data.datasets import STANDARD_SETS
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from picosr.measure.datasets import MOSAIC_SETS, STANDARD_SETS
+from picosr.data.datasets import MOSAIC_SETS, STANDARD_SETS
 from picosr.measure.energy import Energy, estimate
 from picosr.measure.published import Published, PublishedTable, published_scores, published_tables
 from picosr.models.catalogue import load_counted

@@ -35,7 +35,7 @@ def _row(result: Result, score: Score | None, paper: Published | None, image: st
         "scale": result.protocol.scale,
         "image": image,
         "images": 1 if image else len(result.dataset.samples),
-        "degradation": result.protocol.degradation,
+        "degradation": result.protocol.degradation.label,
         "psnr": score.psnr if score else None,
         "ssim": score.ssim if score else None,
         "published_psnr": paper.psnr.get(result.benchmark or "") if paper else None,

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageFilter
 
+from picosr.data.datasets import is_for_scoring
+from picosr.data.patches import Patches
+from picosr.data.synthetic import synthetic_images
 from picosr.errors import InputError
-from picosr.measure.datasets import is_for_scoring
 from picosr.media import list_images, read_pixels
 from picosr.models.model import Pixels
 from picosr.train.checkpoint import Run
-from picosr.train.patches import Patches
 from picosr.train.recipe import Recipe
-from picosr.train.synthetic import synthetic_images
 
 _SYNTHETIC_IMAGES = 240
 _VALIDATION_IMAGES = 4

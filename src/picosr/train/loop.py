@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from picosr.errors import PicosrError
+from picosr.measure.protocol import protocol_for
 from picosr.train.checkpoint import Run
 from picosr.train.dataset import TrainingSet
 from picosr.train.recipe import Recipe
@@ -48,7 +49,7 @@ class Trainer:
         batch = recipe.degradation.batch(
             self.dataset.patches, -(-run.batch // team.size), run.scale, form.context, rng
         )
-        inputs, targets = (tensor.to(team.device) for tensor in batch)
+        inputs, targets = (torch.from_numpy(array).to(team.device) for array in batch)
         loss = form.loss((self._shared(inputs) - targets) / 255)
         self.optimizer.zero_grad()
         loss.backward()
@@ -63,6 +64,6 @@ class Trainer:
     def validate(self, threads: int | None) -> float:
         """The frozen model's mean PSNR on the images set aside."""
         model = self.form.freeze(self.run.recipe, {})
-        return fmean(
-            self.recipe.degradation.score(model, image, threads) for image in self.dataset.validation
-        )
+        protocol = protocol_for(self.recipe.degradation, self.run.scale)
+        problems = (protocol.pose(image) for image in self.dataset.validation)
+        return fmean(p.score(protocol.solve(model, p.given, threads)).psnr for p in problems)

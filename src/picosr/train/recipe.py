@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from picosr.train.degradation import Degradation, Shrinking
+from picosr.data.degradation import Degradation
+from picosr.data.shrinking import Shrinking
 from picosr.train.trainable import Trainable
 
 

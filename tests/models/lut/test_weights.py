@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import picosr
-from picosr.measure.datasets import find_dataset
+from picosr.data.datasets import find_dataset
 from picosr.measure.evaluate import evaluate
 from picosr.measure.protocol import Upscaling
 from picosr.measure.published import published_scores

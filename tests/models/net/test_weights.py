@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import picosr
-from picosr.measure.datasets import find_dataset
+from picosr.data.datasets import find_dataset
 from picosr.measure.evaluate import evaluate
 from picosr.measure.protocol import Upscaling
 from picosr.media import list_images, read_pixels

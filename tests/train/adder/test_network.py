@@ -8,11 +8,11 @@ import pytest
 import torch
 
 import picosr
+from picosr.data.synthetic import synthetic_images
 from picosr.models.adder.graph import DESIGNS, Design
 from picosr.models.adder.model import AdderModel
 from picosr.train.adder import AdderBlock
 from picosr.train.adder.network import TrainableAdder
-from picosr.train.synthetic import synthetic_images
 
 
 def settled(design, scale, inputs):

@@ -3,6 +3,8 @@ import pytest
 import torch
 
 import picosr
+from picosr.data.patches import Patches
+from picosr.data.synthetic import synthetic_images
 from picosr.models.catalogue import CATALOGUE
 from picosr.pipeline.bands import run_model
 from picosr.train.checkpoint import Run, read_checkpoint, save_checkpoint
@@ -12,9 +14,7 @@ from picosr.train.lut import networks
 from picosr.train.lut.direct import DirectTables
 from picosr.train.lut.recipes import LUT_RECIPES
 from picosr.train.lut.transfer import NetworkTables
-from picosr.train.patches import Patches
 from picosr.train.recipe import Recipe
-from picosr.train.synthetic import synthetic_images
 
 
 def shaken(form, size):

@@ -6,13 +6,13 @@ import torch
 
 import picosr
 from picosr import _native
+from picosr.data.patches import Patches
+from picosr.data.synthetic import text
 from picosr.media import read_pixels
 from picosr.train.net.network import TrainableNetwork
 from picosr.train.net.passes import NetPasses
 from picosr.train.net.upscaler import TrainableUpscaler
-from picosr.train.patches import Patches
 from picosr.train.recipes import find_recipe
-from picosr.train.synthetic import text
 
 
 def stirred(form, seed=0):
@@ -111,7 +111,8 @@ def test_rounding_adds_no_bias_to_a_trained_network_s_gradient(isa, select_isa):
     form = recipe.build(2)
     form.start_from(picosr.load_model("best", 2))
     source = Patches([([photo], 1)], recipe.truth_size(2, form.context))
-    inputs, truth = recipe.degradation.batch(source, 8, 2, form.context, np.random.default_rng(0))
+    batch = recipe.degradation.batch(source, 8, 2, form.context, np.random.default_rng(0))
+    inputs, truth = map(torch.from_numpy, batch)
     gradients = []
     for name in isa, "scalar":
         select_isa(name)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from picosr.data.shrinking import Shrinking
 from picosr.models.adder.graph import DESIGNS, Design
 from picosr.train.adder.network import TrainableAdder
 from picosr.train.adder.small import TrainableSmall
-from picosr.train.degradation import Shrinking
 from picosr.train.recipe import Recipe
 
 # The paper's ablation: whether a route has the self-shortcut, and the power activation.

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from picosr.train.demosaic.degradation import Mosaicking
+from picosr.data.mosaicking import Mosaicking
 from picosr.train.demosaic.net import TrainableDemosaicer
 from picosr.train.demosaic.tables import TrainableCellTables, TrainablePlaneTables
 from picosr.train.recipe import Recipe

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from picosr.train.degradation import Shrinking
+from picosr.data.shrinking import Shrinking
 from picosr.train.net.upscaler import TrainableUpscaler
 from picosr.train.recipe import Recipe
 

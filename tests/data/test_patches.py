@@ -5,10 +5,10 @@ import pytest
 from PIL import Image
 
 import picosr
+from picosr.data.patches import Patches
+from picosr.data.shrinking import Shrinking
 from picosr.train.checkpoint import Run
 from picosr.train.dataset import load_dataset
-from picosr.train.degradation import Shrinking
-from picosr.train.patches import Patches
 from picosr.train.recipes import find_recipe
 
 NOISE = np.random.default_rng(0).integers(100, 256, (130, 170, 3), np.uint8)
@@ -40,17 +40,17 @@ def test_a_batch_is_shrunk_as_the_test_sets_are(scale):
     patches = Patches([([NOISE], 1)], problem.truth_size(20, scale))
     inputs, targets = problem.batch(patches, 1, scale, 3, np.random.default_rng(0))
     assert targets.shape == (1, 1, 14 * scale, 14 * scale)
-    expected = picosr.shrink(targets[0, 0].byte().numpy(), scale)[2:-2, 2:-2]
-    assert np.abs(inputs[0, 0, 5:-5, 5:-5].numpy() - expected).max() <= 1
+    expected = picosr.shrink(targets[0, 0].astype(np.uint8), scale)[2:-2, 2:-2]
+    assert np.abs(inputs[0, 0, 5:-5, 5:-5] - expected).max() <= 1
 
 
 def test_gamma_moves_a_patch_and_its_input_together_and_within_its_bounds():
     problem = Shrinking(gamma=1.5)
     patches = Patches([([np.full_like(NOISE, 100)], 1)], problem.truth_size(8, 2))
     inputs, targets = problem.batch(patches, 2000, 2, 1, np.random.default_rng(0))
-    powers = np.log(targets.numpy() / 255) / np.log(100 / 255)
+    powers = np.log(targets / 255) / np.log(100 / 255)
     assert (powers.min(), powers.max()) == pytest.approx((1 / 1.5, 1.5), abs=0.02)
-    assert (inputs - targets[..., :1, :1]).abs().max() <= 0.501
+    assert np.abs(inputs - targets[..., :1, :1]).max() <= 0.501
 
 
 def test_sharpened_copies_overshoot_at_an_edge(tmp_path):

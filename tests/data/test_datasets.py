@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from picosr import InputError
-from picosr.measure.datasets import find_dataset
+from picosr.data.datasets import find_dataset
 
 
 def touch(root, *names):

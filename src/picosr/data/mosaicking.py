@@ -1,19 +1,17 @@
-"""Making mosaics to train on."""
+"""Keeping one colour of each pixel, as a sensor does."""
 
 from dataclasses import dataclass
 from functools import cache
 from itertools import cycle
 
 import numpy as np
-import torch
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from picosr.measure.scores import colour_psnr
-from picosr.models.demosaic.bayer import mosaic_of, sites
-from picosr.models.model import Model, Pixels
-from picosr.pipeline.demosaic import demosaic
-from picosr.train.patches import Patches
+from picosr.data.degradation import Batch
+from picosr.data.patches import Patches
+from picosr.models.demosaic.bayer import mosaic_of, red_site, sites
+from picosr.models.model import Pixels
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -48,7 +46,9 @@ class Chroma:
 
 @dataclass(frozen=True)
 class Mosaicking:
-    """To an RGGB mosaic. How far one colour predicts another differs widely between pictures."""
+    """To a Bayer mosaic. How far one colour predicts another differs widely between pictures."""
+
+    pattern: str = "RGGB"
 
     kinds: tuple[Chroma, ...] = (
         *[Chroma((0.5, 1.1), blur=1.2)] * 2,
@@ -59,19 +59,24 @@ class Mosaicking:
     )
     """The patches of a batch take these in turn."""
 
+    def __post_init__(self) -> None:
+        red_site(self.pattern)
+
+    @property
+    def label(self) -> str:
+        return f"{self.pattern} mosaic"
+
+    def degrade(self, truth: Pixels, scale: int) -> Pixels:
+        return mosaic_of(truth, self.pattern)
+
     def truth_size(self, inputs: int, scale: int) -> int:
         return inputs
 
-    def batch(
-        self, patches: Patches, count: int, scale: int, context: int, rng: Generator
-    ) -> tuple[torch.Tensor, torch.Tensor]:
+    def batch(self, patches: Patches, count: int, scale: int, context: int, rng: Generator) -> Batch:
         drawn = zip(patches.draw(count, rng, colour=True), cycle(self.kinds))
         truth = np.stack([kind.apply(patch, rng) for patch, kind in drawn])
         mosaics = np.empty_like(truth[:, :1])
-        for rows, columns, colour in sites((0, 0)):
+        for rows, columns, colour in sites(red_site(self.pattern)):
             mosaics[:, 0, rows, columns] = truth[:, colour, rows, columns]
         inner = slice(context, patches.size - context)
-        return torch.from_numpy(mosaics), torch.from_numpy(truth[..., inner, inner])
-
-    def score(self, model: Model, truth: Pixels, threads: int | None) -> float:
-        return colour_psnr(truth, demosaic(mosaic_of(truth), model=model, threads=threads))
+        return mosaics, truth[..., inner, inner]
