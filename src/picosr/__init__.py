@@ -2,6 +2,7 @@
 
 from picosr.errors import InputError, PicosrError, UsageError
 from picosr.measure import psnr, shrink, ssim
+from picosr.media.file import upscale_file
 from picosr.models.catalogue import load_model
 from picosr.models.model import Model
 from picosr.pipeline.demosaic import demosaic
@@ -18,4 +19,5 @@ __all__ = [
     "shrink",
     "ssim",
     "upscale",
+    "upscale_file",
 ]

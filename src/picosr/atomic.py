@@ -1,11 +1,23 @@
 """Writing a file so that its final name never holds part of one."""
 
 import os
-from collections.abc import Iterator
+import stat
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from picosr.errors import InputError
+
+
+def identity(path: Path) -> Hashable | None:
+    """The same through links, and under any spelling of one file's name. `None` if there is no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    if status.st_ino:
+        return status.st_dev, status.st_ino
+    return os.path.normcase(path.resolve())  # some file systems on Windows number every file 0
 
 
 def refuse_existing(path: Path, overwrite: bool) -> None:
@@ -18,22 +30,40 @@ def refuse_existing(path: Path, overwrite: bool) -> None:
 
 def check_target(target: Path, source: Path | None, overwrite: bool) -> None:
     """Stop, before any work, if `target` is the input or may not be replaced."""
-    if source and source.exists() and target.exists() and target.samefile(source):
+    if source and (known := identity(source)) and known == identity(target):
         raise InputError(f"{target}: is the input; name another file to write")
     refuse_existing(target, overwrite)
 
 
+def _permissions(*originals: Path | None) -> int:
+    """Those that let nobody but the owner do more than each of the `originals` allows."""
+    mode = 0o666
+    for path in filter(None, originals):
+        with suppress(OSError):
+            status = path.stat()
+            mode &= status.st_mode if stat.S_ISREG(status.st_mode) else mode
+    return mode | 0o600
+
+
 @contextmanager
-def atomic_path(path: Path, *, overwrite: bool) -> Iterator[Path]:
-    """Give a hidden name beside `path` to write to, and rename it to `path` if the block succeeds."""
+def atomic_path(path: Path, *, overwrite: bool, source: Path | None = None) -> Iterator[Path]:
+    """Give a hidden file beside `path` to write to, and rename it to `path` if the block succeeds.
+
+    From its first byte, the file is as private as its `source`, and as the file that it replaces.
+    """
     refuse_existing(path, overwrite)
     temporary = path.with_name(f".picosr-{os.urandom(6).hex()}{path.suffix}")
     try:
+        if blocker := next((p for p in path.parents if os.path.lexists(p) and not p.is_dir()), None):
+            raise InputError(f"{path}: cannot be written, as {blocker} is not a folder; name another place")
         path.parent.mkdir(parents=True, exist_ok=True)
+        temporary.touch(_permissions(source, path), exist_ok=False)
         yield temporary
         refuse_existing(path, overwrite)  # the block may have run for hours
         temporary.replace(path)
     except OSError as error:  # a full disk is told of `path`, and not of the hidden name
+        if source and error.filename and Path(os.fsdecode(error.filename)) == source:
+            raise
         cause = error.strerror or error
         raise InputError(f"{path}: cannot be written ({cause}); name another place with -o") from error
     finally:

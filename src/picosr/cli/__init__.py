@@ -1,6 +1,7 @@
 """The command line: a file per command. Commands import what they need when they run."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -26,7 +27,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.callback()(lambda: None)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"picosr {version('picosr')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 app.command("upscale")(upscale.upscale)
 app.command("demosaic")(demosaic.demosaic)
 app.command("models")(models.models)

@@ -15,12 +15,10 @@ from threading import Event, Lock
 from picosr.cli.console import report_error, say
 from picosr.cli.outputs import Batch, Job
 from picosr.errors import InputError, PicosrError
+from picosr.media.outcome import Progress
 
 _MOST_AT_ONCE = 8  # each file under way holds a few bands
 _WAKE_SECONDS = 0.05  # a signal that lands on another thread is handled only when this one wakes
-
-Progress = Callable[[int, int | None], None]
-"""Told how much is done, and the total if that is known."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from picosr.atomic import identity
 from picosr.errors import InputError, PicosrError, UsageError
 from picosr.media.folders import list_files
 from picosr.media.formats import BY_SUFFIX
@@ -82,24 +83,15 @@ def plan_batch(
         jobs = _name({s: folder for s, folder in folders.items() if s not in results}, naming)
         # A shell's `*` names earlier results too. They count as done, but are never replaced.
         sources = [*(paths if overwrite else ()), *(job.source for job in jobs)]
-    protected = set(map(_identity, sources)) - {None}
+    protected = set(map(identity, sources)) - {None}
     for job in jobs:
-        if _identity(job.target) in protected:
+        if identity(job.target) in protected:
             batch.refused.append(
                 InputError(f"{job.source}: its output {job.target} is an input; name another with -o")
             )
         else:
             batch.jobs.append(job)
     return batch
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    """The same through links, and under any spelling that the file system takes for the same."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
 
 
 def _place(path: Path) -> Path:

@@ -4,13 +4,14 @@ import re
 from typing import TYPE_CHECKING
 
 from picosr.errors import UsageError
+from picosr.media.options import Options
 from picosr.models.model import Pixels
-from picosr.pipeline.plan import Size, WantedSize, target_size
+from picosr.pipeline.plan import Size, WantedSize, own_scale, target_size
 
 if TYPE_CHECKING:
     from picosr.report.comparison import Box
 
-ANY_TAG = r"_(?:x\d+(?:\.\d+)?|\d+x\d+|[wh]\d+)"
+ANY_TAG = r"_(?:x\d+(?:\.\d+)?|\d+x\d+|fit\d+x\d+|[wh]\d+)"
 _SIZE = r"(\d{0,9})[xX\u00d7](\d{0,9})"
 
 
@@ -40,10 +41,12 @@ def parse_crop(crop: str, picture: Pixels) -> "Box":
     return box
 
 
-def size_tag(scale: float, size: WantedSize | None) -> str:
-    if not size:
-        return f"_x{scale:.10g}"
-    width, height = size
+def size_tag(options: Options) -> str:
+    if options.fit:
+        return "_fit{}x{}".format(*options.fit)
+    if not options.size:
+        return f"_x{options.scale or own_scale(options.model):.10g}"
+    width, height = options.size
     return f"_{width}x{height}" if width and height else f"_w{width}" if width else f"_h{height}"
 
 
@@ -51,6 +54,9 @@ def fits_tag(new: Size, old: Size, tag: str) -> bool:
     """Whether enlarging `old` as the tag says could give `new`. A video's may be stored on its side."""
     if tag[1] == "x":
         return sorted(new) == sorted(target_size(old, float(tag[2:]), None))
+    if tag.startswith("_fit"):
+        box = parse_sides(tag[4:], "--fit", 0)
+        return any(max(width - box[0], height - box[1]) in (0, -1) for width, height in (new, new[::-1]))
     return any(
         tag[1:] in (f"w{width}", f"h{height}", f"{width}x{height}") for width, height in (new, new[::-1])
     )

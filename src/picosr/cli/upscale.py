@@ -29,6 +29,9 @@ def upscale(
     size: Annotated[
         str | None, Option(metavar="WxH", help="The exact size. Leave out W or H to keep the shape.")
     ] = None,
+    fit: Annotated[
+        str | None, Option(metavar="WxH", help="The largest size of the same shape within this box.")
+    ] = None,
     model: Annotated[
         str | None,
         Option(
@@ -46,6 +49,12 @@ def upscale(
     ] = None,
     recursive: Recursive = False,
     overwrite: Overwrite = False,
+    wrap: Annotated[
+        bool, Option("--wrap", help="Join opposite edges, so that a texture still tiles.")
+    ] = False,
+    strip: Annotated[
+        bool, Option("--strip", help="Leave out metadata, location included. The look is kept.")
+    ] = False,
     quality: Annotated[
         int | None,
         Option(
@@ -56,6 +65,9 @@ def upscale(
         str | None, Option(metavar="NAME", help="For video: h264, hevc, av1, vp9, prores or ffv1.")
     ] = None,
     crf: Annotated[float | None, Option(metavar="N", help="For video: lower is better and larger.")] = None,
+    preset: Annotated[
+        str | None, Option(metavar="NAME", help="For video: from ultrafast to veryslow. Slower is smaller.")
+    ] = None,
     threads: Threads = None,
     max_pixels: Annotated[
         int,
@@ -65,18 +77,23 @@ def upscale(
     """Enlarge images, videos, or whole folders of them."""
     from picosr.cli.enlargement import Enlargement
     from picosr.cli.outputs import format_suffix
-    from picosr.cli.sizes import parse_size
+    from picosr.cli.sizes import parse_sides, parse_size
+    from picosr.media.options import Options
     from picosr.pipeline.plan import resolve_model
 
-    enlargement = Enlargement(
+    options = Options(
         scale=scale,
         size=None if size is None else parse_size(size),
+        fit=None if fit is None else parse_sides(fit, "--fit"),
         model=None if model is None else resolve_model(model),
-        format=format_suffix(format),
+        wrap=wrap,
+        strip=strip,
         quality=quality,
         codec=codec,
         crf=crf,
+        preset=preset,
+        threads=threads,
         overwrite=overwrite,
         max_pixels=max_pixels,
     )
-    raise typer.Exit(enlargement.run(inputs, output, recursive, threads))
+    raise typer.Exit(Enlargement(options, format_suffix(format)).run(inputs, output, recursive))

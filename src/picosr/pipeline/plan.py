@@ -26,6 +26,8 @@ class Plan:
     source: Size
     size: Size
     passes: tuple[Model, ...]
+    wrap: bool = False
+    """Whether opposite edges are neighbours, as in a texture that tiles."""
 
     @property
     def enlarged(self) -> Size:
@@ -79,7 +81,12 @@ def _pass_scales(available: list[int], need: int) -> tuple[int, ...]:
 
 
 def make_plan(
-    source: Size, scale: float | None = None, size: WantedSize | None = None, model: ModelLike | None = None
+    source: Size,
+    scale: float | None = None,
+    size: WantedSize | None = None,
+    model: ModelLike | None = None,
+    *,
+    wrap: bool = False,
 ) -> Plan:
     """Plan the enlargement of an image of size `source`, by `scale` or to `size`."""
     check_request(scale, size)
@@ -92,4 +99,4 @@ def make_plan(
         available = list(filter(entry.trained, entry.scales)) or list(entry.scales)
     else:
         available = [model.scale]
-    return Plan(source, target, tuple(load_model(model, s) for s in _pass_scales(available, need)))
+    return Plan(source, target, tuple(load_model(model, s) for s in _pass_scales(available, need)), wrap)

@@ -38,13 +38,17 @@ class ModelPass:
     def _reach(self) -> int:
         return max(self.model.border, depth.MARGIN if self.samples.levels else 0)
 
+    @property
+    def reach(self) -> int:
+        """How many input pixels away a pixel can still affect the result."""
+        return self._reach + (fill_margin(self._reach) if self.samples.alpha else 0)
+
     def _inputs(self, rows: range) -> range:
         return range(rows.start // self.model.scale, -(-rows.stop // self.model.scale))
 
     def needs(self, rows: range) -> range:
-        margin = self._reach + (fill_margin(self._reach) if self.samples.alpha else 0)
         inputs = self._inputs(rows)
-        return range(max(0, inputs.start - margin), min(self.height, inputs.stop + margin))
+        return range(max(0, inputs.start - self.reach), min(self.height, inputs.stop + self.reach))
 
     def run(self, window: Array, rows: range, threads: int | None) -> Array:
         inputs, top = self._inputs(rows), self.needs(rows).start

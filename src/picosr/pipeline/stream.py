@@ -1,7 +1,9 @@
 """Running a plan band by band. The pixels do not depend on where the bands are cut."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
+from math import gcd
 
 import numpy as np
 
@@ -35,15 +37,50 @@ def stream_plan(
     plan: Plan, bands: Iterable[Array], samples: Samples, threads: int | None, band_rows: int | None = None
 ) -> Iterator[Array]:
     """Turn consecutive bands of the input, each rows x W x C, into consecutive bands of the output."""
+    if plan.wrap:
+        return _wrapped(plan, np.concatenate(list(bands)), samples, threads, band_rows)
+    return _stream(plan, bands, samples, threads, band_rows, range(plan.size[1]))
+
+
+def _wrapped(
+    plan: Plan, image: Array, samples: Samples, threads: int | None, band_rows: int | None
+) -> Iterator[Array]:
+    """Enlarge `image` with a margin of its opposite edges, and cut that margin off the result."""
+    reach = sum(stage.reach for stage in _stages(plan, samples) if isinstance(stage, ModelPass))
+    margins, cuts = [], []
+    for old, new in zip(plan.source, plan.size, strict=True):
+        # The margin has to be a whole number of pixels in the result too, or the two grids would shift.
+        unit, least = old // gcd(old, new), reach + 3 * -(-old // new) + 1  # Lanczos has three lobes
+        margins.append(-(-least // unit) * unit)
+        cuts.append(margins[-1] * new // old)
+    (width, height), (across, down), (left, top) = plan.source, margins, cuts
+    size = plan.size[0] + 2 * left, plan.size[1] + 2 * top
+    padded = replace(plan, source=(width + 2 * across, height + 2 * down), size=size)
+    rows, columns = np.arange(-down, height + down) % height, np.arange(-across, width + across) % width
+    bands = (image[rows[start : start + 64]].take(columns, axis=1) for start in range(0, len(rows), 64))
+    for band in _stream(padded, bands, samples, threads, band_rows, range(top, top + plan.size[1])):
+        yield np.ascontiguousarray(band[:, left : left + plan.size[0]])
+
+
+def _stream(
+    plan: Plan,
+    bands: Iterable[Array],
+    samples: Samples,
+    threads: int | None,
+    band_rows: int | None,
+    wanted: range,
+) -> Iterator[Array]:
     stages, bands = _stages(plan, samples), iter(bands)
     window, top = next(bands), 0
     band_rows = band_rows or _band_rows(plan, window, samples)
-    for start in range(0, plan.size[1], band_rows):
-        spans = [range(start, min(start + band_rows, plan.size[1]))]
+    for start in wanted[::band_rows]:
+        spans = [range(start, min(start + band_rows, wanted.stop))]
         for stage in reversed(stages):
             spans.insert(0, stage.needs(spans[0]))
         needed, *made = spans
 
+        while top + len(window) < needed.start:
+            window, top = next(bands), top + len(window)
         parts, top = [window[needed.start - top :]], needed.start
         while sum(map(len, parts)) < len(needed):
             parts.append(next(bands))

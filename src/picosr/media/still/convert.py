@@ -1,35 +1,28 @@
 """Enlarging one image file into another."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import prod
 from pathlib import Path
 
 from picosr.atomic import check_target
 from picosr.errors import PicosrError
 from picosr.media.formats import AVIF, BMP, BY_SUFFIX, MAX_PIXELS, WEBP, format_for, format_of
+from picosr.media.options import Options
+from picosr.media.outcome import Outcome, Progress
 from picosr.media.still.fit import fit, holds, refuse_frames
 from picosr.media.still.frame import Frame, Page, Still
 from picosr.media.still.read import is_avif_sequence, open_still, refuse_oversize
 from picosr.media.still.write import write_still
 from picosr.models.catalogue import DEFAULT_MODEL, JPEG_MODEL, ModelLike
 from picosr.pipeline.bands import thread_count
-from picosr.pipeline.plan import Plan, WantedSize, check_request, make_plan, own_scale
+from picosr.pipeline.plan import Plan, WantedSize
 from picosr.pipeline.stages import Array, Samples
 from picosr.pipeline.stream import stream_plan
 
 CLEAN_UP_TO_QUALITY = 90  # where the two models score alike
-
-
-@dataclass(frozen=True)
-class Outcome:
-    plan: Plan
-    """That of the first frame."""
-    frames: int
-    notes: tuple[str, ...]
-    """What the output's format could not hold as it was."""
 
 
 def suited_model(still: Still) -> str:
@@ -75,17 +68,31 @@ def upscale_still(
     threads: int | None = None,
     overwrite: bool = False,
     max_pixels: int = MAX_PIXELS,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
 ) -> Outcome:
+    """`picosr.upscale_file` for an image."""
+    options = Options(
+        scale=scale,
+        size=size,
+        model=model,
+        quality=quality,
+        threads=threads,
+        overwrite=overwrite,
+        max_pixels=max_pixels,
+    )
+    return convert_still(Path(source), Path(target), options, progress)
+
+
+def convert_still(source: Path, target: Path, options: Options, progress: Progress) -> Outcome:
     """Enlarge every frame of `source` by streaming. `progress` is told the rows done and their total."""
-    source, target = Path(source), Path(target)
-    format, cores = format_for(target), thread_count(threads)
-    check_request(scale, size)
+    format, cores, quality = format_for(target), thread_count(options.threads), options.quality
+    overwrite, max_pixels = options.overwrite, options.max_pixels
     check_target(target, source, overwrite)
-    still = open_still(source, max_pixels, 1 if size else scale or own_scale(model))
+    still = open_still(source, max_pixels, options.result_size)
     refuse_frames(still, format)
-    model = suited_model(still) if model is None else model
-    plans = [make_plan(frame.layout.size, scale, size, model) for frame in still.frames]
+    if options.model is None:
+        options = replace(options, model=suited_model(still))
+    plans = [options.plan(frame.layout.size) for frame in still.frames]
     refuse_oversize(f"{source}: enlarged, it would have", sum(prod(p.size) for p in plans), max_pixels)
     done, total = 0, sum(plan.size[1] for plan in plans)
     notes: list[str] = []
@@ -100,6 +107,8 @@ def upscale_still(
             yield band
 
     def page(original: Frame, plan: Plan) -> Page:
+        if options.strip:
+            original = replace(original, metadata=original.metadata.stripped())
         frame, changed = fit(original, format)
         notes.extend(changed)
         metadata = frame.metadata.resized(plan.source, plan.size)
@@ -111,6 +120,21 @@ def upscale_still(
         quality = 100
     plays = 1 if still.plays is None else still.plays
     write_still(
-        target, pages, plays=plays, poster=poster, quality=quality, overwrite=overwrite, threads=cores
+        target,
+        pages,
+        plays=plays,
+        poster=poster,
+        quality=quality,
+        overwrite=overwrite,
+        threads=cores,
+        source=source,
     )
-    return Outcome(plans[0], len(pages), tuple(dict.fromkeys(notes)))
+    first = plans[0]
+    model = first.passes[0].name if first.passes else None
+    return Outcome(
+        source_size=first.source,
+        size=first.size,
+        frames=len(pages),
+        model=model,
+        notes=tuple(dict.fromkeys(notes)),
+    )

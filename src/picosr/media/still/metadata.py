@@ -30,6 +30,11 @@ class Metadata:
     orientation: int = 1
     """The turn that reading gives the pixels, which `exif` and `xmp` do not yet reflect."""
 
+    def stripped(self) -> Self:
+        """With only what decides how the picture looks."""
+        chunks = tuple(chunk for chunk in self.png_chunks if chunk[0] not in (b"tEXt", b"zTXt", b"iTXt"))
+        return replace(self, exif=None, xmp=None, iptc=None, png_chunks=chunks)
+
     def resized(self, old: Size, new: Size) -> Self:
         """For an upright picture of size `old` that now has size `new`, and so prints as large as before."""
         zoom = Fraction(new[0], old[0]), Fraction(new[1], old[1])

@@ -28,23 +28,24 @@ from picosr.media.still.frame import Still, decoding
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.pnm import read_pnm
 from picosr.pipeline.pillow import plain_mode
-from picosr.pipeline.plan import Size, target_size
+from picosr.pipeline.plan import Size
 
 _PNG_KEPT = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV", b"cLLI", b"tEXt", b"zTXt", b"iTXt")
 _PNG_STALE = (b"XML:com.adobe.xmp\0", b"Raw profile type ")
 _STANDARD_LUMA_SUM = 3688  # of the quantisation table in annex K of the JPEG standard, which is quality 50
 
 
-def open_still(path: Path, max_pixels: int = MAX_PIXELS, scale: float = 1) -> Still:
+def open_still(
+    path: Path, max_pixels: int = MAX_PIXELS, enlarged: Callable[[Size], Size] = lambda size: size
+) -> Still:
     """Open an image of any format that picosr reads, whatever its name says.
 
-    Some are decoded on opening, so a result at `scale` that would pass the limit is refused here too.
+    Some are decoded on opening, so an `enlarged` size that would pass the limit is refused here too.
     """
 
     def check(size: Size, frames: int) -> None:
         refuse_oversize(f"{path}: it has", prod(size) * frames, max_pixels)
-        enlarged = prod(target_size(size, scale, None)) * frames
-        refuse_oversize(f"{path}: enlarged, it would have", enlarged, max_pixels)
+        refuse_oversize(f"{path}: enlarged, it would have", prod(enlarged(size)) * frames, max_pixels)
 
     reader = _READERS[format_of(path)]
     with decoding(path):

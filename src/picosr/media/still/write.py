@@ -35,6 +35,7 @@ def write_still(
     quality: int | None = None,
     overwrite: bool = False,
     threads: int | None = None,
+    source: Path | None = None,
 ) -> None:
     """Write `pages`, which the format must be able to hold (see `fit`), with no partial file on failure.
 
@@ -51,7 +52,7 @@ def write_still(
             f"{format.max_side:,} pixels a side; choose a smaller size{advice}"
         )
     try:
-        with atomic_path(path, overwrite=overwrite) as temporary, temporary.open("wb") as file:
+        with atomic_path(path, overwrite=overwrite, source=source) as temporary, temporary.open("wb") as file:
             if format is PNG:
                 write_png(file, pages, plays, poster, thread_count(threads))
             elif format is TIFF:

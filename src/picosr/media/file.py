@@ -1,0 +1,112 @@
+"""`picosr.upscale_file`: sending a file to the converter of its kind."""
+
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
+
+from picosr.media import formats
+from picosr.media.options import Options
+from picosr.media.outcome import Note, Outcome, Progress
+from picosr.models.catalogue import ModelLike
+from picosr.pipeline.plan import Size, WantedSize, resolve_model
+
+
+def upscale_file(
+    source: str | PathLike[str],
+    target: str | PathLike[str],
+    scale: float | None = None,
+    model: ModelLike | None = None,
+    threads: int | None = None,
+    *,
+    size: WantedSize | None = None,
+    fit: Size | None = None,
+    wrap: bool = False,
+    strip: bool = False,
+    quality: int | None = None,
+    codec: str | None = None,
+    crf: float | None = None,
+    preset: str | None = None,
+    overwrite: bool = False,
+    max_pixels: int = formats.MAX_PIXELS,
+    progress: Progress | None = None,
+) -> Outcome:
+    """Enlarge an image or a video into `target`, whose suffix names its format.
+
+    scale, model, threads, size: as for `picosr.upscale`. With no model, the file gets the one that suits it.
+    fit: a (width, height). The result is the largest picture of the source's shape within that box.
+    wrap: treat opposite edges as neighbours, so that a texture still tiles.
+    strip: leave out the metadata, location included, but keep what decides how the picture looks.
+    quality: from 1 to 100, for a lossy image format.
+    codec, crf, preset: for a video's encoder.
+    overwrite: replace `target` if it exists.
+    max_pixels: refuse a larger source or result.
+    progress: called with the amount done, and the total if that is known.
+    """
+    options = Options(
+        scale=scale,
+        model=model,
+        threads=threads,
+        size=size,
+        fit=fit,
+        wrap=wrap,
+        strip=strip,
+        quality=quality,
+        codec=codec,
+        crf=crf,
+        preset=preset,
+        overwrite=overwrite,
+        max_pixels=max_pixels,
+    )
+    return convert_file(Path(source), Path(target), options, progress or (lambda done, total: None))
+
+
+def is_video(path: Path) -> bool:
+    from picosr.media import video
+
+    with suppress(OSError):
+        return video.is_video(path) and not (path.is_file() and formats.sniff(path))
+    return False
+
+
+def convert_file(source: Path, target: Path, options: Options, progress: Progress) -> Outcome:
+    """Do one job. The options that are for the other kind of file are passed over."""
+    if is_video(source):
+        return convert_video(source, target, options, progress)
+    from picosr.media.still.convert import convert_still
+
+    return convert_still(source, target, options, progress)
+
+
+def convert_video(
+    source: Path | BinaryIO,
+    target: Path | BinaryIO,
+    options: Options,
+    progress: Progress,
+    note: Note = lambda note: None,
+) -> Outcome:
+    from picosr.media import video
+
+    notes = []
+
+    def tell(line: str) -> None:
+        notes.append(line)
+        note(line)
+
+    model = resolve_model(options.model)
+    video.upscale_video(
+        source,
+        target,
+        scale=options.scale,
+        size=options.wanted_size(video.frame_size(source))
+        if options.fit and isinstance(source, Path)
+        else options.size,
+        model=model,
+        threads=options.threads,
+        codec=options.codec,
+        crf=options.crf,
+        overwrite=options.overwrite,
+        progress=progress,
+        note=tell,
+    )
+    return Outcome(model=model if isinstance(model, str) else model.name, notes=tuple(notes))
