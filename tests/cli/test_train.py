@@ -138,6 +138,10 @@ def test_any_folder_of_images_serves_and_its_path_stays_private(cli, tmp_path):
         (["fast", "--route", "network"], 2, "no route 'network'"),
         (["fast", "--steps", 5, "--minutes", 1], 2, "not both"),
         (["fast", "--steps", 0], 2, "above zero"),
+        (["fast", "--width", 12], 2, "a multiple of 8"),
+        (["fast", "--depth", 0], 2, "a depth is 1 to 64"),
+        (["fast", "--width", 72, "--depth", 1], 2, "cannot have that shape"),
+        (["sr-lut-s", "--depth", 2], 2, "no width or depth"),
         (["fast", "--data", "absent"], 1, "no such folder"),
         (["fast", "--data", "."], 1, "holds no image"),
     ],
@@ -171,3 +175,23 @@ def test_init_takes_a_name_s_weights_at_the_scale_asked_for(cli, tmp_path):
     ours, shipped = (picosr.load_model(model, 4).network for model in (out, "fast"))
     assert np.array_equal(ours.tail, shipped.tail)
     assert np.abs(ours.tables.astype(int) - shipped.tables).max() <= 1
+
+
+@pytest.mark.parametrize("recipe", ["fast", "demosaic-balanced"])
+def test_a_chosen_shape_is_trained_and_survives_a_stop(cli, tmp_path, stop_at, recipe):
+    out = tmp_path / "m.safetensors"
+    options = ("train", recipe, "-o", out, "--steps", 3, "--batch", 2)
+    stop_at(2, interrupt)
+    assert cli(*options, "--width", 24, "--depth", 3).status == 130
+    assert "its depth is 3, not 4" in cli(*options, "--resume", "--depth", 4).err
+    assert cli(*options, "--resume").status == 0
+    assert picosr.load_model(out).tensors()["tables"].shape == (3, 24, 24, 16)
+
+
+def test_an_adder_network_takes_a_width_and_a_depth(cli, tmp_path):
+    out = tmp_path / "m.safetensors"
+    assert (
+        cli("train", "adder-vdsr", "-o", out, "--steps", 1, "--batch", 1, "--width", 8, "--depth", 2).status
+        == 0
+    )
+    assert [layer.outputs for layer in picosr.load_model(out).graph.layers] == [8, 8, 8, 1]

@@ -29,6 +29,10 @@ def train(
     seed: Annotated[int | None, Option(min=0, max=2**32, help="The random seed; 0 by default.")] = None,
     batch: Annotated[int | None, Option(min=1, help="Patches a step; the recipe's by default.")] = None,
     rate: Annotated[float | None, Option(help="The peak learning rate; the recipe's by default.")] = None,
+    width: Annotated[int | None, Option(help="A network's channels; the recipe's by default.")] = None,
+    depth: Annotated[
+        int | None, Option(help="A network's layers or blocks; the recipe's by default.")
+    ] = None,
     route: Annotated[
         str | None,
         Option(help="For 4-D tables: direct or network. For adders: no-power, no-shortcut or plain."),
@@ -59,6 +63,8 @@ def train(
         threads=threads,
         batch=batch,
         rate=rate,
+        width=width,
+        depth=depth,
         data=data or (),
     )
     bar = Progress(console=Console(stderr=True), transient=True)

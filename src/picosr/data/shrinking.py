@@ -57,7 +57,7 @@ class Shrinking:
         truth = patches.draw(count, rng, colour=self.colour).astype(np.float32)
         if self.gamma != 1:
             powers = self.gamma ** rng.uniform(-1, 1, (count, 1, 1, 1))
-            truth = (truth / 255) ** powers.astype(np.float32) * 255
+            truth = np.power(truth / 255, powers, dtype=np.float32) * 255
         names = (self.filters[i] for i in rng.integers(len(self.filters), size=count))
         matrices = np.stack([_shrinker(patches.size, scale, name) for name in names])[:, None]
         inputs = np.rint(matrices @ truth @ matrices.swapaxes(2, 3)).clip(0, 255)

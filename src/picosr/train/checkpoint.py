@@ -30,6 +30,9 @@ class Run:
     minutes: float
     rate: float | None = None
     """The peak learning rate, if it is not the recipe's."""
+    width: int | None = None
+    depth: int | None = None
+    """The shape that was asked for, if it is not the recipe's."""
     step: int = 0
     seconds: float = 0.0
 
@@ -44,17 +47,19 @@ class Checkpoint:
     run: Run
     tensors: Tensors
 
+    @property
+    def weights(self) -> Tensors:
+        """The form's parameters and buffers, by their names in it."""
+        return {key[5:]: array for key, array in self.tensors.items() if key.startswith("form/")}
+
     def restore(self, form: Trainable, optimizer: torch.optim.Optimizer) -> None:
-        weights = {}
         state: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
         try:
             for key, array in self.tensors.items():
                 owner, name = key.split("/", 1)
-                if owner == "form":
-                    weights[name] = torch.tensor(array)
-                else:
+                if owner != "form":
                     state[int(owner)][name] = torch.tensor(array)
-            form.load_state_dict(weights)
+            form.load_state_dict({name: torch.tensor(array) for name, array in self.weights.items()})
             optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
         except (RuntimeError, ValueError, KeyError) as error:
             raise InputError(f"{self.path}: does not fit recipe {self.run.recipe} ({error})") from error

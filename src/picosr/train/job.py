@@ -19,6 +19,7 @@ from picosr.train.checkpoint import Checkpoint, Run, checkpoint_path, read_check
 from picosr.train.dataset import load_dataset
 from picosr.train.loop import Trainer
 from picosr.train.recipes import find_recipe
+from picosr.train.shapes import asked_recipe, held_recipe
 from picosr.train.team import Team, join_team
 
 _CHECKPOINT_SECONDS = (2.0, 30.0)  # the gap between checkpoints doubles from the first to the second
@@ -43,6 +44,8 @@ class Job:
     threads: int | None = None
     batch: int | None = None
     rate: float | None = None
+    width: int | None = None
+    depth: int | None = None
 
 
 def _plan(job: Job, checkpoint: Checkpoint | None) -> Run:
@@ -54,10 +57,12 @@ def _plan(job: Job, checkpoint: Checkpoint | None) -> Run:
         raise UsageError("the budget and the rate must be above zero")
     if checkpoint:
         run = checkpoint.run
-        asked = {option: getattr(job, option) for option in ("recipe", "route", "scale", "seed", "batch")}
+        fixed = ("recipe", "route", "scale", "seed", "batch", "width", "depth")
+        asked = {option: getattr(job, option) for option in fixed}
         for option, value in {**asked, "data": data or None}.items():
             if value is not None and value != (saved := getattr(run, option)):
-                raise UsageError(f"{checkpoint.path}: its {option} is {saved}, not {value}; resume with that")
+                held = "the recipe's" if saved is None else saved
+                raise UsageError(f"{checkpoint.path}: its {option} is {held}, not {value}; resume with that")
     else:
         entry = CATALOGUE[recipe.name]
         entry.check_scale(scale := entry.scales[0] if job.scale is None else job.scale)
@@ -65,6 +70,7 @@ def _plan(job: Job, checkpoint: Checkpoint | None) -> Run:
         run = Run(
             recipe.name, recipe.route, scale, data, job.seed or 0, job.init, batch, None, recipe.minutes
         )
+        run.width, run.depth = job.width, job.depth
     run.rate = job.rate or run.rate
     if job.steps or job.minutes:
         run.steps, run.minutes = job.steps, job.minutes or run.minutes
@@ -85,7 +91,7 @@ def _open(job: Job, note: Callable[[str], None]) -> tuple[Run, Checkpoint | None
 
 
 def _prepare(run: Run, checkpoint: Checkpoint | None, team: Team, note: Callable[[str], None]) -> Trainer:
-    recipe = find_recipe(run.recipe, run.route)
+    recipe = held_recipe(checkpoint) if checkpoint else asked_recipe(run)
     torch.manual_seed(run.seed)
     form = recipe.build(run.scale)
     if run.init and not checkpoint:

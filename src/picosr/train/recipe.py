@@ -2,10 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from picosr.data.degradation import Degradation
 from picosr.data.shrinking import Shrinking
 from picosr.train.trainable import Trainable
+
+
+class Shape(NamedTuple):
+    """A network's channels, and its layers or blocks of layers."""
+
+    width: int
+    depth: int
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,17 @@
-"""Every recipe."""
+"""Every recipe. A family's are `RECIPES` in the `recipes` module of its package under `train`."""
+
+from importlib import import_module
 
 from picosr.errors import UsageError
-from picosr.train.adder.recipes import ADDER_RECIPES
-from picosr.train.demosaic.recipes import DEMOSAIC_RECIPES
-from picosr.train.lut.recipes import LUT_RECIPES
-from picosr.train.net.recipes import NET_RECIPES
 from picosr.train.recipe import Recipe
 
-RECIPES: tuple[Recipe, ...] = (
-    *NET_RECIPES,
-    *LUT_RECIPES,
-    *ADDER_RECIPES,
-    *DEMOSAIC_RECIPES,
-)
+FAMILIES = ("net", "lut", "adder", "demosaic")
+
+_BY_FAMILY: dict[str, tuple[Recipe, ...]] = {
+    family: import_module(f"picosr.train.{family}.recipes").RECIPES for family in FAMILIES
+}
+RECIPES = tuple(recipe for recipes in _BY_FAMILY.values() for recipe in recipes)
+FAMILY_OF = {recipe.name: family for family, recipes in _BY_FAMILY.items() for recipe in recipes}
 
 
 def find_recipe(name: str, route: str | None = None) -> Recipe:

@@ -12,7 +12,7 @@ from picosr.train.dataset import TrainingSet
 from picosr.train.loop import Trainer
 from picosr.train.lut import networks
 from picosr.train.lut.direct import DirectTables
-from picosr.train.lut.recipes import LUT_RECIPES
+from picosr.train.lut.recipes import RECIPES
 from picosr.train.lut.transfer import NetworkTables
 from picosr.train.recipe import Recipe
 
@@ -122,4 +122,4 @@ def test_starting_from_a_model_takes_the_stages_that_fit():
 
 def test_every_model_of_the_family_has_the_papers_route():
     family = {name for name in CATALOGUE if name.startswith(("sr-lut", "mulut"))}
-    assert {recipe.name for recipe in LUT_RECIPES if recipe.route == "network"} == family
+    assert {recipe.name for recipe in RECIPES if recipe.route == "network"} == family

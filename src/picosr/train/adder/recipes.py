@@ -40,4 +40,4 @@ def _recipes() -> Iterator[Recipe]:
                 )
 
 
-ADDER_RECIPES = tuple(_recipes())
+RECIPES = tuple(_recipes())

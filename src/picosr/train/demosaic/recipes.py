@@ -10,7 +10,7 @@ from picosr.train.recipe import Recipe
 _recipe = partial(Recipe, degradation=Mosaicking(), synthetic=0.08, zooms=(1.0, 0.7, 0.5))
 _tables = partial(_recipe, patch=24, rate=8e-3)
 
-DEMOSAIC_RECIPES = (
+RECIPES = (
     _recipe("demosaic-balanced", partial(TrainableDemosaicer, 16, 9), batch=16, patch=64, rate=4e-3),
     _tables("demosaic-mulut", partial(TrainableCellTables, ("sdy", "sdy")), rate=3e-3, minutes=5),
     _tables("demosaic-baseline-a", TrainablePlaneTables, minutes=1),

@@ -20,7 +20,7 @@ def _network(name: str, network: networks.Network, *stages: str) -> Recipe:
     )
 
 
-LUT_RECIPES = (
+RECIPES = (
     _direct("sr-lut-s", "s"),
     _direct("mulut-sdy", "sdy"),
     _direct("mulut-sdy-x2", "sdy", "sdy"),
