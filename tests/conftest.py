@@ -65,13 +65,12 @@ def cli(monkeypatch, capsys):
     return run
 
 
-def _write_dng(path, samples, pattern="RGGB", side=2, orientation=1):
+def _write_dng(path, samples, pattern="RGGB", side=2, orientation=1, more=()):
     cfa = ["RGB".index(colour) for colour in pattern]
     xyz_to_srgb = np.array([3.2406, -1.5372, -0.4986, -0.9689, 1.8758, 0.0415, 0.0557, -0.2040, 1.0570])
     tags = [
         (274, "H", 1, orientation),
-        (33421, "H", 2, (side, side)),
-        (33422, "B", len(cfa), cfa),
+        *([(33421, "H", 2, (side, side)), (33422, "B", len(cfa), cfa)] if pattern else []),
         (50706, "B", 4, (1, 4, 0, 0)),
         (50708, "s", 0, "test camera"),
         (50714, "H", 1, 256),
@@ -79,7 +78,10 @@ def _write_dng(path, samples, pattern="RGGB", side=2, orientation=1):
         (50721, "2i", 9, [n for value in xyz_to_srgb for n in (round(value * 10000), 10000)]),
         (50728, "2I", 3, [n for gain in (2, 1, 1.5) for n in (1000, round(gain * 1000))]),
     ]
-    tifffile.imwrite(path, samples, photometric=32803, extratags=tags, metadata=None, planarconfig="contig")
+    tags = {tag[0]: tag for tag in (*tags, *more)}.values()
+    tifffile.imwrite(path, samples, extratags=tags, metadata=None)
+    with tifffile.TiffFile(path, mode="r+") as tiff:
+        tiff.pages.first.tags["PhotometricInterpretation"].overwrite(32803 if pattern else 34892)
     return path
 
 

@@ -122,15 +122,9 @@ def colour_image(folder):
     return (folder / "a.png",)
 
 
-def foveon(folder):
+def cut_foveon(folder):
     (folder / "a.x3f").write_bytes(b"FOVb" + bytes(100))
     return (folder / "a.x3f",)
-
-
-def test_an_x_trans_sensor_is_refused_by_name(cli, tmp_path, write_dng):
-    pattern = "GGRGGBGGBGGRBRGRBGGGBGGRGGRGGBRBGBRG"
-    result = cli("demosaic", write_dng(tmp_path / "a.dng", np.tile(sensed(12), (2, 1)), pattern, 6))
-    assert (result.status, "X-Trans" in result.err, len(list(tmp_path.iterdir()))) == (1, True, 1)
 
 
 @pytest.mark.parametrize(
@@ -144,10 +138,10 @@ def test_an_x_trans_sensor_is_refused_by_name(cli, tmp_path, write_dng):
         (dump(sensed(10).byteswap(), "--raw-size", "96x32", "--bits", 10), "--byte-order big"),
         (dump(sensed(10)), "--raw-size"),
         (colour_image, "is a colour image"),
-        (foveon, "Foveon"),
+        (cut_foveon, "damaged"),
     ],
 )
-def test_what_is_no_bayer_mosaic_is_refused_by_name(cli, tmp_path, make, cause):
+def test_what_is_no_mosaic_is_refused_by_name(cli, tmp_path, make, cause):
     result = cli("demosaic", *make(tmp_path))
     assert (result.status, result.err.count("\n"), len(list(tmp_path.iterdir()))) == (1, 1, 1)
     assert cause in result.err

@@ -10,17 +10,19 @@ from numpy.typing import NDArray
 
 from picosr.errors import InputError, require_extra
 from picosr.media.formats import TIFF, sniff
+from picosr.media.sensor.dng import apply_dng
 from picosr.media.still import tags
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.read import refuse_oversize
 from picosr.models.demosaic.bayer import PATTERNS, red_site, sites
-from picosr.pipeline.develop import NEARLY_WHITE, Capture, Gains
+from picosr.pipeline.develop import Capture, Gains, at_brightest
 
 SUFFIXES = (
     *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".iiq", ".kdc", ".mef", ".mos"),
     *(".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"),
 )
-_FOVEON = b"FOVb"
+_FULL = 65535
+_LIBRAW_TILE = 512  # its best interpolation of X-Trans refuses a smaller picture
 _SIGNATURES = rb"FOVb|FUJIFILM|IIR[OS]|MMOR|IIU\0|\0MRM|II.{4}HEAPCCDR|....ftypcrx"
 _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's, by LibRaw's `flip`
 _XYZ_OF_SRGB = np.array(
@@ -32,7 +34,8 @@ _XYZ_OF_SRGB = np.array(
 class Shot:
     capture: Capture
     metadata: Metadata
-    pixel_aspect: float
+    pixel_aspect: float = 1
+    notes: tuple[str, ...] = ()
 
 
 def _head(path: Path) -> bytes:
@@ -48,25 +51,14 @@ def is_camera_raw(path: Path) -> bool:
     return named or bool(re.match(_SIGNATURES, _head(path), re.DOTALL))
 
 
-def _not_bayer(path: Path, kind: str) -> InputError:
-    return InputError(f"{path}: holds {kind}, not a Bayer mosaic; develop it with a full raw converter")
-
-
-def _pattern(path: Path, raw: Any) -> str:
-    if raw.raw_type.name != "Flat":
-        raise _not_bayer(path, "every colour at every pixel (Foveon, linear DNG or sRAW)")
-    if raw.num_colors == 1:
-        raise _not_bayer(path, "a monochrome sensor's data")
-    if raw.raw_pattern.shape == (6, 6):
-        raise _not_bayer(path, "an X-Trans sensor's data")
-    if raw.raw_pattern.shape != (2, 2):
-        raise _not_bayer(path, "a colour pattern of {}x{} pixels".format(*raw.raw_pattern.shape))
+def _pattern(raw: Any) -> str | None:
+    """None for X-Trans, Foveon, monochrome, diagonal and four-colour sensors, linear DNG and sRAW."""
+    if raw.raw_type.name != "Flat" or raw.num_colors == 1 or raw.raw_pattern.shape != (2, 2):
+        return None
     if raw.raw_image_visible.shape != (raw.sizes.height, raw.sizes.width):
-        raise _not_bayer(path, "a diagonal (Super CCD) sensor's data")
+        return None
     pattern = "".join(chr(raw.color_desc[index]) for index in raw.raw_colors_visible[:2, :2].flat)
-    if pattern not in PATTERNS:
-        raise _not_bayer(path, f"the colour pattern {pattern}")
-    return pattern
+    return pattern if pattern in PATTERNS else None
 
 
 def _matrix(raw: Any) -> NDArray[np.float64] | None:
@@ -84,19 +76,49 @@ def _gains(raw: Any) -> Gains | None:
     return (red, green, blue) if all(0 < gain < float("inf") for gain in (red, green, blue)) else None
 
 
-def _capture(path: Path, raw: Any) -> Capture:
-    pattern, mosaic = _pattern(path, raw), raw.raw_image_visible.copy()
+def _mosaic(raw: Any, pattern: str) -> Capture:
     colours = raw.raw_colors_visible[:2, :2]
     blacks = tuple(raw.black_level_per_channel[colours[y, x].item()] for y, x, _ in sites(red_site(pattern)))
-    white, top = raw.white_level, int(mosaic.max())
-    if NEARLY_WHITE * (white - min(blacks)) < top - min(blacks):
-        white = min(white, top)
-    return Capture(mosaic, pattern, white, blacks, _gains(raw), _matrix(raw))
+    return Capture(raw.raw_image_visible.copy(), pattern, raw.white_level, blacks, _gains(raw), _matrix(raw))
+
+
+def _interpolated(raw: Any, is_foveon: bool) -> Capture:
+    """Every colour at every pixel, from LibRaw's own interpolation."""
+    import rawpy
+
+    plain: dict[str, Any] = {
+        "gamma": (1, 1),
+        "no_auto_bright": True,
+        "output_bps": 16,
+        "user_flip": 0,
+        "adjust_maximum_thr": 0,
+    }
+    if min(raw.sizes.width, raw.sizes.height) < _LIBRAW_TILE:
+        plain["demosaic_algorithm"] = rawpy.DemosaicAlgorithm.VNG
+    if raw.num_colors != 3 or is_foveon:  # these are not red, green and blue until their matrix is applied
+        pixels = raw.postprocess(
+            use_camera_wb=raw.num_colors > 1, user_wb=[1.0] * 4 if raw.num_colors == 1 else None, **plain
+        )
+        return Capture(np.repeat(pixels, 3 // pixels.shape[2], 2), None, _FULL, gains=(1, 1, 1))
+    # Interpolation works best on balanced colours. Taking the balance off again leaves the sensor's own.
+    gains, matrix = _gains(raw), _matrix(raw)
+    balance = gains or (1.0, 1.0, 1.0)
+    pixels = raw.postprocess(
+        user_wb=[*balance, balance[1]],
+        output_color=rawpy.ColorSpace.raw,
+        highlight_mode=rawpy.HighlightMode.Ignore,
+        **plain,
+    )
+    for colour, gain in enumerate(balance):
+        table = np.rint(np.arange(_FULL + 1) * (max(balance) / gain)).clip(0, _FULL).astype(np.uint16)
+        pixels[..., colour] = table.take(pixels[..., colour])
+    if raw.raw_pattern is not None and raw.raw_pattern.shape == (6, 6):
+        # A corner of X-Trans may have only green around it, and LibRaw then leaves its red and blue at zero.
+        pixels[np.ix_((0, -1), (0, -1))] = pixels[np.ix_((1, -2), (1, -2))]
+    return Capture(pixels, None, _FULL, gains=gains, matrix=matrix)
 
 
 def read_camera(path: Path, max_pixels: int) -> Shot:
-    if _head(path).startswith(_FOVEON):
-        raise _not_bayer(path, "a Foveon sensor's data")
     require_extra("raw", "rawpy", f"{path}: reading camera raw")
     import rawpy
 
@@ -104,12 +126,18 @@ def read_camera(path: Path, max_pixels: int) -> Shot:
         with path.open("rb") as file, rawpy.imread(file) as raw:
             sizes = raw.sizes
             refuse_oversize(f"{path}: it has", sizes.width * sizes.height, max_pixels)
-            capture = _capture(path, raw)
+            pattern = _pattern(raw)
+            capture = _mosaic(raw, pattern) if pattern else _interpolated(raw, _head(path)[:4] == b"FOVb")
     except (rawpy.LibRawError, rawpy.NotSupportedError) as error:
         cause = error.args[0].decode() if isinstance(error.args[0], bytes) else error
         raise InputError(
             f"{path}: damaged, or a raw format that LibRaw does not read ({cause}); copy it again or "
             "convert it to DNG"
         ) from error
-    exif = tags.camera_exif(path) if sniff(path) is TIFF else None
-    return Shot(capture, Metadata(exif=exif, orientation=_ORIENTATIONS[sizes.flip & 7]), sizes.pixel_aspect)
+    is_tiff = sniff(path) is TIFF
+    exif = tags.camera_exif(path) if is_tiff else None
+    metadata = Metadata(exif=exif, orientation=_ORIENTATIONS[sizes.flip & 7])
+    aspect = sizes.pixel_aspect if pattern else 1  # LibRaw makes square the pixels that it interpolates
+    if is_tiff and (dng := apply_dng(path, capture, sizes)):
+        return Shot(dng[0], metadata, aspect, dng[1])
+    return Shot(at_brightest(capture), metadata, aspect)

@@ -57,6 +57,7 @@ class _Conversion:
     """Whether the output's format does."""
     threads: int
     summaries: list[str]
+    notes: list[str]
 
     def pictures(self, target: Path) -> tuple[list[Frame], int | None]:
         """The demosaiced frames, and how often they play."""
@@ -109,15 +110,18 @@ class _Conversion:
     def _from_camera(self) -> Frame:
         shot = read_camera(self.source, self.settings.max_pixels)
         capture = shot.capture
-        if self.settings.pattern not in (None, capture.pattern):
+        if capture.pattern is None:
+            self._refuse_mosaic_options()
+        elif self.settings.pattern not in (None, capture.pattern):
             raise InputError(
                 f"{self.source}: says its pattern is {capture.pattern}, not {self.settings.pattern}; "
                 "leave out --pattern"
             )
         if self.settings.bits:
             raise InputError(f"{self.source}: says its own levels; leave out --bits")
-        if self.settings.develop is False:
-            return self._frame(self._demosaiced(capture.mosaic, capture.pattern, linear=True), shot.metadata)
+        if self.settings.develop is False and capture.pattern:
+            return self._frame(self._demosaiced(capture.samples, capture.pattern, linear=True), shot.metadata)
+        self.notes.extend(shot.notes)
         pixels = self._developed(capture, deep=False)
         if (aspect := shot.pixel_aspect) != 1:
             height, width = pixels.shape[:2]
@@ -125,8 +129,16 @@ class _Conversion:
             pixels = resample(pixels, size, "bicubic", self.threads)
         return self._frame(pixels, shot.metadata)
 
+    def _refuse_mosaic_options(self) -> None:
+        settings = self.settings
+        if settings.pattern or settings.blacks or settings.white or settings.develop is False:
+            raise InputError(
+                f"{self.source}: is not a Bayer mosaic, so LibRaw reads its levels and interpolates it; "
+                "leave out --pattern, --black-level, --white-level and --no-develop"
+            )
+
     def _demosaiced(self, mosaic: NDArray[Any], pattern: str, linear: bool | None) -> NDArray[Any]:
-        self.summaries.append(pattern)
+        self.summaries.append(f"{pattern}, model {self.settings.model.name}")
         try:
             pixels = demosaic(mosaic, pattern, self.settings.model, self.threads, linear=linear)
         except InputError as error:
@@ -140,9 +152,10 @@ class _Conversion:
 
     def _developed(self, capture: Capture, deep: bool) -> NDArray[Any]:
         settings = self.settings
-        capture = replace(
-            capture, blacks=settings.blacks or capture.blacks, white=settings.white or capture.white
-        )
+        if settings.white:
+            capture = replace(capture, white=settings.white, clips=True)
+        if settings.blacks:
+            capture = replace(capture, blacks=settings.blacks, pedestal=None)
         if max(capture.blacks) >= capture.white:
             raise InputError(
                 f"{self.source}: the black level, {max(capture.blacks)}, is not below the white level, "
@@ -151,7 +164,9 @@ class _Conversion:
         known = None if settings.gains == "auto" else settings.gains or capture.gains
         gains = known or estimate_gains(capture)
         listed = ",".join(f"{gain / gains[1]:.3f}" for gain in gains)
-        self.summaries.append(f"{capture.pattern}, {'' if known else 'estimated '}gains {listed}")
+        method = f"model {settings.model.name}" if capture.pattern else "interpolated by LibRaw"
+        balance = f"{'' if known else 'estimated '}gains {listed}"
+        self.summaries.append(f"{capture.pattern or 'not Bayer'}, {balance}, {method}")
         return develop(
             capture,
             gains,
@@ -182,9 +197,9 @@ def demosaic_file(
     """Write the picture, and return a few words on what was done."""
     format = format_for(target)
     refuse_existing(target, overwrite)
-    conversion = _Conversion(source, settings, format.bits > 8, threads, [])
+    conversion = _Conversion(source, settings, format.bits > 8, threads, [], [])
     frames, plays = conversion.pictures(target)
-    pages, notes = [], []
+    pages, notes = [], conversion.notes
     for frame, changed in (fit(frame, format) for frame in frames):
         size = frame.layout.size
         pages.append(Page(frame.layout, frame.bands(), frame.metadata.resized(size, size), frame.seconds))
@@ -196,7 +211,8 @@ def demosaic_file(
         quality=settings.quality,
         overwrite=overwrite,
         threads=threads,
+        source=source,
     )
     for line in dict.fromkeys(notes):
         note(line)
-    return "{}x{}, {}, model {}".format(*pages[0].layout.size, conversion.summaries[0], settings.model.name)
+    return "{}x{}, {}".format(*pages[0].layout.size, conversion.summaries[0])

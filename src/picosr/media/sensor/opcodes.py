@@ -1,0 +1,107 @@
+"""A DNG's opcode lists, of which those that undo a lens's shading are applied. They are always big-endian."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+_VIGNETTE, _GAIN_MAP = 3, 9
+_OTHERS = {
+    1: "lens distortion",
+    2: "lens distortion",
+    4: "bad pixels",
+    5: "bad pixels",
+    14: "lens distortion",
+}
+_OPTIONAL = 1
+_MOST_OPCODES = 32  # each is a pass over the picture, and a camera writes four or five
+_MOST_POINTS, _MOST_GAIN = 4096, 1e4
+_HEADER, _MAP_HEADER = struct.Struct(">4I"), struct.Struct(">4i6I4dI")
+
+
+@dataclass(frozen=True)
+class Area:
+    """The sensor's active area, and where in it the centres of the decoded samples lie."""
+
+    shape: tuple[int, int]
+    rows: NDArray[np.float64]
+    columns: NDArray[np.float64]
+
+
+def lens_shading(
+    lists: Sequence[bytes], area: Area, samples: int
+) -> tuple[NDArray[np.float32] | None, list[str]]:
+    """The gains, as rows x columns x 1 or 3, and the names of the required opcodes that they leave out.
+
+    The three `lists` are for the stored samples, for linear ones, and for demosaiced ones. The first two
+    see as many planes as the file has `samples` a pixel.
+    """
+    gains, skipped, applied = None, [], 0
+    for stage, data in enumerate(lists):
+        for kind, flags, body in _opcodes(data):
+            if stage == 0 or kind not in (_VIGNETTE, _GAIN_MAP):
+                skipped += [] if flags & _OPTIONAL else [_OTHERS.get(kind, f"opcode {kind}")]
+                continue
+            if (applied := applied + 1) > _MOST_OPCODES:
+                raise ValueError(f"more than {_MOST_OPCODES} gain maps")
+            if gains is None:
+                gains = np.ones((len(area.rows), len(area.columns), 1), np.float32)
+            if kind == _VIGNETTE:
+                gains *= _vignette(body, area)[..., None]
+                continue
+            by_colour = stage == 2 or samples == 3
+            if by_colour and gains.shape[2] == 1:
+                gains = gains.repeat(3, 2)
+            _apply_gain_map(body, area, gains, by_colour)
+    if gains is not None and not 0 <= gains.min() <= gains.max() < _MOST_GAIN:
+        raise ValueError("lens shading that no lens has")
+    return gains, list(dict.fromkeys(skipped))
+
+
+def _opcodes(data: bytes) -> Iterator[tuple[int, int, bytes]]:
+    at = 4
+    for _ in range(int.from_bytes(data[:4])):
+        kind, _, flags, length = _HEADER.unpack_from(data, at)
+        at += _HEADER.size + length
+        yield kind, flags, data[at - length : at]
+
+
+def _vignette(body: bytes, area: Area) -> NDArray[np.float32]:
+    """A polynomial in the squared distance from a centre, which is 1 at the farthest corner."""
+    *factors, x, y = struct.unpack(">7d", body)
+    height, width = area.shape
+    farthest = (max(y, 1 - y) * height) ** 2 + (max(x, 1 - x) * width) ** 2
+    down, across = (area.rows - y * height) ** 2 / farthest, (area.columns - x * width) ** 2 / farthest
+    squared = np.add.outer(down.astype(np.float32), across.astype(np.float32))
+    return np.asarray(np.polyval(np.array([*factors[::-1], 1], np.float32), squared), np.float32)
+
+
+def _apply_gain_map(body: bytes, area: Area, gains: NDArray[np.float32], by_colour: bool) -> None:
+    """A coarse grid of gains over the whole area, for every so many rows and columns of a part of it."""
+    top, left, bottom, right, plane, planes, *fields, depth = _MAP_HEADER.unpack_from(body)
+    pitches, points, spacings, origins = (fields[i : i + 2] for i in range(0, 8, 2))
+    grid = np.frombuffer(body, ">f4", offset=_MAP_HEADER.size).astype(np.float32).reshape(*points, depth)
+    if max(points) > _MOST_POINTS or depth > 4:
+        raise ValueError("a gain map of {}x{}x{} points".format(*grid.shape))
+    if (top, left, bottom, right) == (0, 0, 0, 0):  # an empty part stands for all of it
+        bottom, right = area.shape
+    chosen = []
+    for axis, (centres, start, stop) in enumerate(((area.rows, top, bottom), (area.columns, left, right))):
+        inside = (start <= centres) & (centres < stop) & ((centres.astype(int) - start) % pitches[axis] == 0)
+        chosen.append(np.flatnonzero(inside))
+        place = (centres[inside] / area.shape[axis] - origins[axis]) / (spacings[axis] or 1)
+        grid = _interpolated(grid, place, axis)
+    for colour in range(gains.shape[2]):
+        own = colour if by_colour else 0
+        if plane <= own < plane + planes:
+            gains[..., colour][np.ix_(*chosen)] *= grid[..., min(own, depth - 1)]
+
+
+def _interpolated(grid: NDArray[np.float32], places: NDArray[np.float64], axis: int) -> NDArray[np.float32]:
+    """Linear between the grid's points, and level past its ends."""
+    places = places.clip(0, grid.shape[axis] - 1)
+    before = places.astype(np.intp)
+    share = (places - before).astype(np.float32).reshape(-1, *[1] * (2 - axis))
+    return grid.take(before, axis) * (1 - share) + grid.take(before + 1, axis, mode="clip") * share
