@@ -46,7 +46,7 @@ def test_fit_gives_wide_and_tall_pictures_the_largest_size_within_the_box(cli):
     assert cli("upscale", "a.png", "--fit", "90x75", "-s", "2").status == 2
 
 
-@pytest.mark.parametrize("size", [(120, 80), (45, 30), (47, 61), (150, 100), (13, 9)])
+@pytest.mark.parametrize("size", [(120, 80), (45, 30), (47, 61), (150, 100), (13, 9), (240, 20)])
 @pytest.mark.parametrize("alpha", [False, True])
 def test_wrap_gives_the_middle_of_an_enlarged_tiling(size, alpha):
     tile = np.dstack([PIXELS, np.where(PIXELS[..., 0] > 200, 255, 0).astype(np.uint8)]) if alpha else PIXELS

@@ -3,6 +3,7 @@ import pytest
 
 import picosr
 from picosr import InputError, UsageError
+from picosr.pipeline.span import Span
 
 
 @pytest.mark.parametrize("slope", [3.3, 30])
@@ -67,3 +68,23 @@ def test_bits_sets_the_white_level(noise):
 def test_values_that_are_not_finite_are_refused(value):
     with pytest.raises(InputError, match="NaN or infinite"):
         picosr.upscale(np.array([[0.5, value]]), 2, "bicubic")
+
+
+@pytest.mark.parametrize("spot", [np.s_[3, 4], np.s_[2:5, 2:5], np.s_[0, :], np.s_[1:9:3, 1:40:5]])
+@pytest.mark.parametrize(("dtype", "white", "hot"), [("u2", 4095, 65535), ("f4", 1, 5000), ("f4", 1, -5000)])
+def test_hot_pixels_do_not_decide_the_detail_of_the_rest(sharpener, noise, spot, dtype, white, hot):
+    clean = (noise(40, 40, dtype=float) * white).astype(dtype)
+    marked = clean.copy()
+    marked[spot] = hot
+    expected, out = (picosr.upscale(image, 2, sharpener).astype(float) for image in (clean, marked))
+    np.testing.assert_allclose(out[40:].clip(0, white), expected[40:], atol=white / 1000)
+    assert np.abs(out).max() > abs(hot) / 2
+
+
+@pytest.mark.parametrize("step", [1, 2])
+@pytest.mark.parametrize("rows", [1, 3, 200])
+def test_the_span_counts_a_small_bright_object_wherever_the_bands_are_cut(noise, step, rows):
+    image = noise(150, 30, 3).astype(np.float32)
+    image[124:132, 5:13, 1], image[20, 20] = 900, 5000
+    bands = (image[top : top + rows] for top in range(0, 150, rows))
+    assert Span.of(bands, step) == Span(0, 0, 900, 5000)

@@ -66,3 +66,14 @@ def test_a_wrong_size_is_refused(size):
 def test_a_scale_and_a_size_together_are_refused():
     with pytest.raises(UsageError, match="not both"):
         make_plan((10, 10), 2, (20, 20), "bicubic")
+
+
+def test_a_side_that_is_long_enough_does_not_grow_with_the_other():
+    plan = make_plan((100, 60), size=(1600, 60), model="bicubic")
+    assert (plan.sizes, plan.enlarged) == ([(100, 60), (400, 60), (1600, 60)], (1600, 240))
+
+
+def test_a_slight_enlargement_takes_the_fast_model_unless_one_is_named():
+    requests = [(1.01, None), (1.5, None), (1.01, "balanced")]
+    names = [make_plan((100, 100), scale, model=model).passes[0].name for scale, model in requests]
+    assert names == ["fast", "balanced", "balanced"]

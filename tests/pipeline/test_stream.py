@@ -15,7 +15,9 @@ from picosr.pipeline.stream import run_plan, stream_plan
 @settings(max_examples=25)
 @given(
     source=st.tuples(st.integers(1, 9), st.integers(1, 70)),
-    size=st.sampled_from([(0.5, 0.3), (1, 1), (1.5, 1.5), (2, 2), (1.2, 2), (3, 3.3), (4, 4)]),
+    size=st.sampled_from(
+        [(0.5, 0.3), (1, 1), (1.5, 1.5), (2, 2), (1.2, 2), (3, 3.3), (4, 4), (1, 7), (6, 0.7)]
+    ),
     layout=st.sampled_from([(1, False), (2, True), (3, False), (4, True), (4, False), (5, True)]),
     cuts=st.tuples(st.integers(1, 30), st.integers(3, 40)),
     model=st.sampled_from([None, "nearest", "lanczos"]),

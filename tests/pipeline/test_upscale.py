@@ -49,8 +49,9 @@ def test_other_scales_are_passes_and_a_resample(sharpener, noise):
     twice = picosr.upscale(once, 2, sharpener)
     np.testing.assert_array_equal(picosr.upscale(image, 1.5, sharpener), resample(once, (18, 15)))
     np.testing.assert_array_equal(picosr.upscale(image, 4, sharpener), twice)
+    wide = picosr.upscale(resample(once, (24, 11)), 2, sharpener)
     np.testing.assert_array_equal(
-        picosr.upscale(image, model=sharpener, size=(37, 11)), resample(twice, (37, 11))
+        picosr.upscale(image, model=sharpener, size=(37, 11)), resample(wide, (37, 11))
     )
 
 

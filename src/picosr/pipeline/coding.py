@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from picosr.errors import InputError
 from picosr.models.model import Pixels
+from picosr.pipeline.span import Span
 
 _PROBED_SIDE = 128  # rows and columns that are looked at to tell whether 8 bits hold the samples
 _FINE = 65535
@@ -34,16 +35,6 @@ def _widened_steps(whole: bool, white: float) -> Iterator[float]:
         yield from (step for step in (1, 1 / 255) if 255 * step >= white - 1)
 
 
-def _brightest(mosaic: NDArray[Any]) -> float:
-    """But for hot pixels, which have no neighbour of their colour as bright, and would waste most codes."""
-    if len(mosaic) < 4:
-        return float(mosaic.max())
-    tops = range(0, len(mosaic) - 2, _PROBED_SIDE)
-    bands = (mosaic[top : top + _PROBED_SIDE + 2] for top in tops)
-    paired = max(float(np.minimum(band[:-2], band[2:]).max()) for band in bands)
-    return float(high if (high := mosaic.max()) <= 2 * paired else paired)
-
-
 @dataclass(frozen=True, eq=False)
 class Coding:
     values: NDArray[np.float32]
@@ -58,12 +49,12 @@ class Coding:
 
         With `linear` unknown, both are candidates, unless it is 8-bit data in a wider type.
         """
-        whole, high = mosaic.dtype.kind == "u", float(mosaic.max())
-        low = 0 if whole else float(mosaic.min())
+        whole, span = mosaic.dtype.kind == "u", Span.of([mosaic], step=2)
+        low, high = span.low, span.high
         if not math.isfinite(low + high):
             raise InputError("the mosaic holds NaN or infinite values; replace them first")
         black = low if low < -(high - low) / 16 else 0  # more than noise under the black level
-        bright = _brightest(mosaic) - black
+        bright = span.bright - black
         if whole:
             white = 2.0 ** max(8, int(bright).bit_length()) - 1
         else:

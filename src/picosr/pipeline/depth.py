@@ -1,6 +1,6 @@
 """16-bit and float images through an 8-bit model: its detail on top of a full-precision interpolation."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from picosr.models.model import Model
 from picosr.pipeline.bands import for_each_band, run_model
 from picosr.pipeline.neighbours import spread
 from picosr.pipeline.resample import resample
+from picosr.pipeline.span import Span
 
 MARGIN = 2
 """The rows around a band that the interpolation and the weight of the detail read."""
@@ -23,34 +24,55 @@ _CHUNK_SAMPLES = 1 << 16
 
 @dataclass(frozen=True)
 class Levels:
-    """The sample values that the model sees as 0 and 255. The output stays between them."""
+    """The sample values that the model sees as 0 and 255."""
 
     black: float
     white: float
     opaque: float | None = None
     """The top of alpha's range, if that is not `white`."""
+    extremes: tuple[float, float] | None = None
+    """The lowest and the highest sample, if outliers lie beyond black and white."""
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The output stays between these."""
+        return self.extremes or (self.black, self.white)
 
     @property
     def of_alpha(self) -> "Levels":
-        return Levels(0, self.opaque or self.white)
+        return Levels(0, self.opaque or self.limits[1])
 
     @classmethod
     def spanning(cls, bands: Iterable[NDArray[Any]], alpha: bool, name: str = "the image") -> Self:
-        """For uint16, the bits in use. For floats, 0 to 1, widened to hold every sample."""
-        low, high, most_alpha = 0.0, 1.0, 1.0
-        for band in bands:
-            high = np.maximum(high, band.max())
-            if band.dtype.kind == "f":
-                low = np.minimum(low, band.min())
-                most_alpha = max(most_alpha, float(band[..., -1].max())) if alpha else 1.0
-            elif high >= 2**15:
-                break  # every bit is in use
-        if band.dtype.kind != "f":
-            return cls(0, 2 ** max(8, int(high).bit_length()) - 1)
-        if not (np.isfinite(low) and np.isfinite(high)):
+        """For uint16, the bits in use. For floats, 0 to 1, widened to hold all but the outliers."""
+        whole, most_alpha = False, 1.0
+
+        def colours() -> Iterator[NDArray[Any]]:
+            nonlocal whole, most_alpha
+            for band in bands:
+                whole = band.dtype.kind != "f"
+                if alpha:
+                    most_alpha = float(np.maximum(most_alpha, band[..., -1].max()))
+                yield band[..., :-1] if alpha else band
+
+        span = Span.of(colours())
+        if not np.isfinite(span.low + span.high + most_alpha):
             raise InputError(f"{name} holds NaN or infinite values; replace them first")
+        if whole:
+            white, top = (
+                2 ** max(8, int(max(v, most_alpha)).bit_length()) - 1 for v in (span.bright, span.high)
+            )
+            return cls(0, white, extremes=(0, top) if top > white else None)
         # A render's colours go far past 1 while its alpha does not. Floats from 0 to 255 share one range.
-        return cls(float(low), float(high), most_alpha if most_alpha < 2 else None)
+        shared = 1 if most_alpha < 2 else most_alpha
+        black, white = span.dark, max(shared, span.bright)
+        extremes = span.low, max(shared, span.high)
+        return cls(
+            black,
+            white,
+            most_alpha if most_alpha < 2 else None,
+            None if extremes == (black, white) else extremes,
+        )
 
 
 def _detail_weight(steps: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -69,8 +91,8 @@ def run_deep(
     height, width, channels = image.shape
     scale, step = model.scale, (levels.white - levels.black) / 255
     exact = np.ascontiguousarray(image, np.float32)
-    steps = (exact - levels.black) / step
-    rounded = np.rint(steps).clip(0, 255)
+    steps = ((exact - levels.black) / step).clip(0, 255)
+    rounded = np.rint(steps)
     enlarged = run_model(model, rounded.astype(np.uint8), threads, rows)
     size, kernel = (width * scale, height * scale), "box" if model.hard_edges else "bicubic"
     out = np.empty(enlarged.shape, image.dtype)
@@ -85,7 +107,7 @@ def run_deep(
             result = enlarged[part] - resample(rounded, size, kernel, 1, made)
             result.reshape(stop - start, scale, -1, channels)[...] *= weight.repeat(scale, axis=1)[:, None]
             result += resample(exact, size, kernel, 1, made)
-            result.clip(levels.black, levels.white, out=result)
+            result.clip(*levels.limits, out=result)
             out[part] = result if out.dtype.kind == "f" else np.rint(result, out=result)
 
     for_each_band(work, rows, width, threads)

@@ -18,10 +18,13 @@ WantedSize = tuple[int | None, int | None]
 
 MAX_SCALE = 1024
 
+# Up to this scale, the resample after the pass takes off nearly all that a larger model would add.
+SLIGHT_SCALE, SLIGHT_MODEL = 1.05, "fast"
+
 
 @dataclass(frozen=True)
 class Plan:
-    """Run `passes` in turn on an image of size `source`, then resample if that overshoots `size`."""
+    """Run `passes` in turn on an image of size `source`, resampling wherever that overshoots `size`."""
 
     source: Size
     size: Size
@@ -30,10 +33,21 @@ class Plan:
     """Whether opposite edges are neighbours, as in a texture that tiles."""
 
     @property
+    def sizes(self) -> list[Size]:
+        """What each pass is given, and then the result. A side that overshoots is cut back at once."""
+        sizes = [self.source]
+        for model in self.passes:
+            width, height = sizes[-1]
+            sizes.append((min(width * model.scale, self.size[0]), min(height * model.scale, self.size[1])))
+        return sizes if self.passes else [self.size]
+
+    @property
     def enlarged(self) -> Size:
         """The size after the last pass."""
-        scale = prod(model.scale for model in self.passes)
-        return self.source[0] * scale, self.source[1] * scale
+        if not self.passes:
+            return self.source
+        (width, height), scale = self.sizes[-2], self.passes[-1].scale
+        return width * scale, height * scale
 
 
 def resolve_model(model: ModelLike | None) -> Model | str:
@@ -90,8 +104,9 @@ def make_plan(
 ) -> Plan:
     """Plan the enlargement of an image of size `source`, by `scale` or to `size`."""
     check_request(scale, size)
-    model = resolve_model(model)
-    target = target_size(source, scale or own_scale(model), size)
+    target = target_size(source, scale or (1 if size else own_scale(model)), size)
+    slight = all(new <= SLIGHT_SCALE * old for new, old in zip(target, source, strict=True))
+    model = resolve_model(SLIGHT_MODEL if model is None and slight else model)
     need = max(-(-new // old) for new, old in zip(target, source, strict=True))
     if isinstance(model, str):
         entry = CATALOGUE[model]

@@ -1,7 +1,7 @@
 """The two steps of a plan. Each makes any range of its output rows from a window of its input rows."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from picosr.models.model import Model
 from picosr.pipeline import depth
-from picosr.pipeline.alpha import enlarge_alpha, fill_hidden, fill_margin, resample_weighted
+from picosr.pipeline.alpha import enlarge_alpha, fill_hidden, fill_margin, resample_weighted, with_alpha
 from picosr.pipeline.bands import run_model
 from picosr.pipeline.depth import Levels, run_deep
 from picosr.pipeline.plan import Size
@@ -34,9 +34,13 @@ class ModelPass:
     height: int
     samples: Samples
 
+    @cached_property
+    def _border(self) -> int:
+        return self.model.border
+
     @property
     def _reach(self) -> int:
-        return max(self.model.border, depth.MARGIN if self.samples.levels else 0)
+        return max(self._border, depth.MARGIN if self.samples.levels else 0)
 
     @property
     def reach(self) -> int:
@@ -61,12 +65,11 @@ class ModelPass:
 
         colour = window[..., :-1] if self.samples.alpha else window
         alpha = np.ascontiguousarray(window[..., -1]) if self.samples.alpha else None
-        if alpha is not None and self.model.border:
+        if alpha is not None and self._border:
             colour = fill_hidden(colour, alpha, self._reach)
-        # Inks go one by one: a model that works on luma would put an ink's edges on the other plates too.
-        parts = [
-            enlarge(part, levels) for part in (np.dsplit(colour, 4) if colour.shape[2] == 4 else [colour])
-        ]
+        # Inks and spectral bands go one by one: a model that works on luma would put the edges of one on all.
+        count = colour.shape[2]
+        parts = [enlarge(part, levels) for part in ([colour] if count == 3 else np.dsplit(colour, count))]
         if alpha is not None:
             run = partial(enlarge, levels=levels and levels.of_alpha)
             parts.append(enlarge_alpha(alpha, local, self.model.scale, run))
@@ -77,6 +80,8 @@ class ModelPass:
 def _interleave(parts: list[Array]) -> Array:
     if len(parts) == 1:
         return parts[0]
+    if parts[0].shape[2] == 3 and parts[0].dtype == np.uint8:
+        return with_alpha(*parts)
     planes = [part[..., channel] for part in parts for channel in range(part.shape[2])]
     return np.stack(planes, axis=2)  # plane by plane is several times faster than pixel by pixel
 
@@ -89,6 +94,8 @@ class Resize:
     height: int
     samples: Samples
     filter: str
+    filled: bool = False
+    """Whether an earlier pass gave hidden pixels a visible one's colour, so that they need no weighing."""
 
     def needs(self, rows: range) -> range:
         return needed_rows(self.height, self.size[1], rows, self.filter)
@@ -104,10 +111,11 @@ class Resize:
             top=top,
             source_height=self.height,
         )
-        out = resample_weighted(window, resize) if self.samples.alpha else resize(window)
-        if levels or self.samples.alpha:
+        weighted = self.samples.alpha and not self.filled
+        out = resample_weighted(window, resize) if weighted else resize(window)
+        if levels or weighted:
             levels = levels or Levels(0, 255)
-            out.clip(levels.black, levels.white, out=out)
+            out.clip(*levels.limits, out=out)
             if self.samples.alpha and levels != levels.of_alpha:
                 out[..., -1].clip(0, levels.of_alpha.white, out=out[..., -1])
         return out if out.dtype == window.dtype else np.rint(out, out=out).astype(window.dtype)

@@ -12,17 +12,20 @@ from picosr.pipeline.stages import Array, ModelPass, Resize, Samples
 
 # The largest array that a band may need. Smaller bands spend more of their time on the model's border.
 BAND_BYTES = 16 << 20
+_LOBES = 3  # of the Lanczos filter
 
 
 def _stages(plan: Plan, samples: Samples) -> list[ModelPass | Resize]:
     stages: list[ModelPass | Resize] = []
-    height = plan.source[1]
-    for model in plan.passes:
-        stages.append(ModelPass(model, height, samples))
-        height *= model.scale
-    if plan.enlarged != plan.size:
-        blocks = plan.passes and plan.passes[0].hard_edges
-        stages.append(Resize(plan.size, height, samples, "box" if blocks else "lanczos"))
+    size = plan.source
+    for model, wanted in zip((*plan.passes, None), plan.sizes, strict=True):
+        if size != wanted:
+            blocks = any(model.hard_edges for model in plan.passes)
+            filled = any(model.border for model in plan.passes)
+            stages.append(Resize(wanted, size[1], samples, "box" if blocks else "lanczos", filled))
+        if model:
+            stages.append(ModelPass(model, wanted[1], samples))
+            size = wanted[0] * model.scale, wanted[1] * model.scale
     return stages
 
 
@@ -46,11 +49,11 @@ def _wrapped(
     plan: Plan, image: Array, samples: Samples, threads: int | None, band_rows: int | None
 ) -> Iterator[Array]:
     """Enlarge `image` with a margin of its opposite edges, and cut that margin off the result."""
-    reach = sum(stage.reach for stage in _stages(plan, samples) if isinstance(stage, ModelPass))
+    reach = sum(stage.reach + _LOBES for stage in _stages(plan, samples) if isinstance(stage, ModelPass))
     margins, cuts = [], []
     for old, new in zip(plan.source, plan.size, strict=True):
         # The margin has to be a whole number of pixels in the result too, or the two grids would shift.
-        unit, least = old // gcd(old, new), reach + 3 * -(-old // new) + 1  # Lanczos has three lobes
+        unit, least = old // gcd(old, new), (reach + _LOBES) * -(-old // new) + 1
         margins.append(-(-least // unit) * unit)
         cuts.append(margins[-1] * new // old)
     (width, height), (across, down), (left, top) = plan.source, margins, cuts

@@ -12,7 +12,6 @@ from picosr.media import read_pixels
 from picosr.media.still.chunks import PNG_SIGNATURE, png_chunk
 from picosr.media.still.convert import output_suffix, suited_model
 from picosr.media.still.read import open_still
-from picosr.models.catalogue import DEFAULT_MODEL
 
 SUFFIXES = ["png", "jpg", "webp", "tif", "avif", "gif", "bmp", "ppm"]
 
@@ -191,13 +190,13 @@ def test_the_quality_of_a_jpeg_is_estimated(photo, quality):
     ("name", "options", "expected"),
     [
         ("a.jpg", {"quality": 75}, "clean"),
-        ("a.jpg", {"quality": 98}, DEFAULT_MODEL),
+        ("a.jpg", {"quality": 98}, None),
         ("a.webp", {}, "clean"),
-        ("a.webp", {"lossless": True}, DEFAULT_MODEL),
+        ("a.webp", {"lossless": True}, None),
         ("a.avif", {}, "clean"),
         ("a.tif", {"compression": "jpeg"}, "clean"),
-        ("a.tif", {"compression": "tiff_lzw"}, DEFAULT_MODEL),
-        ("a.png", {}, DEFAULT_MODEL),
+        ("a.tif", {"compression": "tiff_lzw"}, None),
+        ("a.png", {}, None),
     ],
 )
 def test_lossy_files_get_the_cleaning_model(photo, name, options, expected):

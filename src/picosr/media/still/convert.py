@@ -16,7 +16,7 @@ from picosr.media.still.fit import fit, holds, refuse_frames
 from picosr.media.still.frame import Frame, Page, Still
 from picosr.media.still.read import is_avif_sequence, open_still, refuse_oversize
 from picosr.media.still.write import write_still
-from picosr.models.catalogue import DEFAULT_MODEL, JPEG_MODEL, ModelLike
+from picosr.models.catalogue import JPEG_MODEL, ModelLike
 from picosr.pipeline.bands import thread_count
 from picosr.pipeline.plan import Plan, WantedSize
 from picosr.pipeline.stages import Array, Samples
@@ -25,10 +25,10 @@ from picosr.pipeline.stream import stream_plan
 CLEAN_UP_TO_QUALITY = 90  # where the two models score alike
 
 
-def suited_model(still: Still) -> str:
-    """The model for a file when none is named: one that removes compression's marks, if the file has them."""
+def suited_model(still: Still) -> str | None:
+    """The model that removes compression's marks, if the file has them. `None` leaves it to the plan."""
     marked = still.lossy and round(still.jpeg_quality or 0) <= CLEAN_UP_TO_QUALITY
-    return JPEG_MODEL if marked else DEFAULT_MODEL
+    return JPEG_MODEL if marked else None
 
 
 def output_suffix(source: Path) -> str:

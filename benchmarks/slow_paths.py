@@ -1,0 +1,78 @@
+"""What thumbnails, alpha, odd scales and the command's start cost, as ratios that have limits.
+
+An array's figure is its CPU time for each output pixel on one thread, over that of RGB at x2 and 640x480.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from timing import machine, photo
+
+import picosr
+from picosr.models.model import Pixels
+
+ROUNDS, REPEATS = 5, 5  # a thumbnail is one of many, so the caches are warm for it
+
+
+def with_disc(pixels: Pixels) -> Pixels:
+    """`pixels` with an alpha that is a disc with a soft edge."""
+    height, width = pixels.shape[:2]
+    rows, columns = np.mgrid[:height, :width]
+    inside = 0.4 * min(height, width) - np.hypot(rows - height / 2, columns - width / 2)
+    return np.dstack([pixels, (inside * 64).clip(0, 255).astype(np.uint8)])
+
+
+def least_seconds(calls: list[Callable[[], object]], clock: Callable[[], float]) -> list[float]:
+    """Each call's best time. They take turns, so that a slow spell hits all alike."""
+    best = [float("inf")] * len(calls)
+    for _ in range(ROUNDS):
+        for index, call in enumerate(calls):
+            for _ in range(REPEATS):
+                began = clock()
+                call()
+                best[index] = min(best[index], clock() - began)
+    return best
+
+
+def array_ratios() -> list[tuple[str, float, float]]:
+    rgb = photo(640, 480)
+    cases = [
+        ("RGB, x2", rgb, (1280, 960), 1),
+        ("32x32 RGBA, x2", with_disc(rgb[100:132, 100:132]), (64, 64), 14),
+        ("RGBA, x1.5", with_disc(rgb), (960, 720), 5),
+        ("x8 across, x1 down", rgb, (5120, 480), 4.5),
+        ("x1 across, x8 down", rgb, (640, 3840), 4.5),
+        ("x1.01", rgb, (646, 485), 3.5),
+    ]
+    calls = [partial(picosr.upscale, image, size=size, threads=1) for _, image, size, _ in cases]
+    seconds = least_seconds(calls, time.process_time)
+    costs = [taken / (size[0] * size[1]) for taken, (_, _, size, _) in zip(seconds, cases, strict=True)]
+    return [(case[0], cost / costs[0], case[3]) for case, cost in zip(cases, costs, strict=True)][1:]
+
+
+def start_ratio() -> tuple[str, float, float]:
+    """The whole command on a small PNG, over Python importing NumPy and pyvips, by the wall clock."""
+    with tempfile.TemporaryDirectory() as folder:
+        Image.fromarray(photo(192, 128)).save(Path(folder, "a.png"))
+        # Both run from compiled modules, as they do once installed.
+        environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{folder}/cache"}
+        run = partial(subprocess.run, cwd=folder, env=environment, check=True, capture_output=True)
+        commands = (["-m", "picosr", "upscale", "a.png", "--overwrite"], ["-c", "import numpy, pyvips"])
+        ours, imports = least_seconds(
+            [partial(run, [sys.executable, *c]) for c in commands], time.perf_counter
+        )
+    return "the command's start", ours / imports, 1.8
+
+
+if __name__ == "__main__":
+    print(f"{machine()}\n\n| path | ratio | limit |\n| --- | --- | --- |")
+    for name, ratio, limit in [*array_ratios(), start_ratio()]:
+        print(f"| {name} | {ratio:.1f} | {limit} |")
