@@ -1,0 +1,1 @@
+"""What real pictures have been through: other filters, blur, sharpening, noise and codecs."""

@@ -1,0 +1,81 @@
+"""The field suite: fixed ways to make a small picture or clip from ground truth, as users' files are made."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PIL import Image
+
+from picosr.data.degrade import compress, crop_to_multiple, shrink
+from picosr.data.sources.codecs import Planes, through_video, through_webp, to_planes
+from picosr.data.sources.optics import ALIASED, filtered, from_light, rounded, sharpened, to_light
+from picosr.errors import UsageError
+from picosr.models.model import Pixels
+
+_FRAMES, _CLIP_SIZE = 12, (704, 448)
+
+
+def _resized(filter: Image.Resampling, truth: Pixels, scale: int) -> Pixels:
+    height, width = truth.shape[:2]
+    return np.asarray(Image.fromarray(truth).resize((width // scale, height // scale), filter))
+
+
+def _noisy(small: Pixels, sigma: float) -> Pixels:
+    """The noise is seeded by the picture, so that patches differ and a picture's score does not."""
+    rng = np.random.default_rng(int(small.sum(dtype=np.int64)))
+    return rounded(small + rng.normal(0, sigma, small.shape))
+
+
+def _jpeg(quality: int, truth: Pixels, scale: int) -> Pixels:
+    return compress(shrink(truth, scale), quality)
+
+
+STILLS: dict[str, Callable[[Pixels, int], Pixels]] = {
+    "bicubic": shrink,
+    "box": partial(_resized, Image.Resampling.BOX),
+    "bilinear": partial(_resized, Image.Resampling.BILINEAR),
+    "lanczos": partial(_resized, Image.Resampling.LANCZOS),
+    "linear-light": lambda truth, scale: rounded(from_light(filtered(to_light(truth), scale, "box"))),
+    "aliased": lambda truth, scale: rounded(filtered(truth, scale, ALIASED)),
+    "sharpened": lambda truth, scale: sharpened(shrink(truth, scale), 1, 60),
+    "soft": lambda truth, scale: shrink(rounded(filtered(truth, sigmas=(1.3, 1.3))), scale),
+    "noise": lambda truth, scale: _noisy(shrink(truth, scale), 8),
+    **{f"jpeg-{quality}": partial(_jpeg, quality) for quality in (50, 75, 90)},
+    "webp-80": lambda truth, scale: through_webp(shrink(truth, scale), 80),
+}
+
+CLIPS = {f"h264-{crf}": crf for crf in (18, 23, 28, 33)}
+
+
+def degrade_still(truth: Pixels, name: str, scale: int) -> Pixels:
+    """An RGB or grey picture, cropped to a multiple of `scale` and made small by one of `STILLS`."""
+    if name not in STILLS:
+        raise UsageError(f"unknown degradation '{name}'; choose from {', '.join(STILLS)}")
+    truth = crop_to_multiple(truth, scale)
+    if truth.ndim == 3:
+        return STILLS[name](truth, scale)
+    return STILLS[name](np.dstack([truth] * 3), scale)[..., 1].copy()
+
+
+def pan(picture: Pixels, size: tuple[int, int] = _CLIP_SIZE) -> list[Planes]:
+    """A slow pan and zoom over an RGB picture, as frames of `size`, which is a width and a height.
+
+    The window starts at the frame's size, or as near as the picture allows, and closes in by 0.2% a frame
+    while it moves 1.3 pixels across and 0.7 down.
+    """
+    image, (width, height) = Image.fromarray(picture), size
+    first = min(1, image.width / (width + 1.3 * _FRAMES), image.height / (height + 0.7 * _FRAMES))
+    frames = []
+    for number in range(_FRAMES):
+        left, top, zoom = 1.3 * first * number, 0.7 * first * number, first * (1 - 0.002 * number)
+        window = (left, top, left + zoom * width, top + zoom * height)
+        frames.append(to_planes(np.asarray(image.resize(size, Image.Resampling.LANCZOS, window))))
+    return frames
+
+
+def degrade_clip(frames: list[Planes], name: str, scale: int) -> list[Planes]:
+    """Frames whose sides are multiples of twice the scale, made small by one of `CLIPS`."""
+    if name not in CLIPS:
+        raise UsageError(f"unknown degradation '{name}'; choose from {', '.join(CLIPS)}")
+    small = [Planes(*(_resized(Image.Resampling.BICUBIC, p, scale) for p in planes)) for planes in frames]
+    return through_video(small, "h264", CLIPS[name])
