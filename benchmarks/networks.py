@@ -52,7 +52,7 @@ class Unrounded(TrainableNetwork):
 def validation_psnr(form: TrainableUpscaler, dataset: TrainingSet) -> float:
     """On green, tile by tile, so that the unrounded form can be scored in the same way."""
     scores = []
-    for image in dataset.validation:
+    for image, _ in dataset.validation:
         truth = picosr.measure.crop_to_multiple(image[..., 1], 2)
         tiles = torch.tensor(picosr.shrink(truth, 2)).float().unfold(0, 36, 20).unfold(1, 36, 20)
         right = torch.tensor(truth).float().unfold(0, 72, 40).unfold(1, 72, 40).reshape(-1, 1, 72, 72)

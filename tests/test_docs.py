@@ -73,7 +73,15 @@ def prepare(tmp_path, monkeypatch, write_dng):
         Path(name).mkdir()
         photo.save(f"{name}/a.png")
 
+    def make_pairs(name):
+        for folder, picture in ("HR", photo), ("LR", photo.reduce(2)):
+            Path(name, folder).mkdir(parents=True)
+            picture.save(f"{name}/{folder}/a.png")
+
     makers = {
+        r"pairs": make_pairs,
+        r"their_outputs": make_folder,
+        r"mine\.py:enlarge": lambda _: Path("mine.py").write_text("from picosr import upscale as enlarge"),
         r"photo\.(png|jpg)|small\.ppm": photo.save,
         r"mosaic\.png": photo.convert("L").save,
         r"photos|scans|Set5|Set14|Kodak|291|DIV2K_train_HR": make_folder,

@@ -7,6 +7,7 @@ from picosr.models.catalogue import load_model
 from picosr.models.model import Model
 from picosr.pipeline.demosaic import demosaic
 from picosr.pipeline.upscale import upscale
+from picosr.report.evaluation import evaluate, evaluate_field
 
 __all__ = [
     "InputError",
@@ -14,6 +15,8 @@ __all__ = [
     "PicosrError",
     "UsageError",
     "demosaic",
+    "evaluate",
+    "evaluate_field",
     "load_model",
     "psnr",
     "shrink",

@@ -124,7 +124,7 @@ def test_any_folder_of_images_serves_and_its_path_stays_private(cli, tmp_path):
     out = tmp_path / "m.safetensors"
     result = cli("train", "fast", "-s", 3, "-o", out, "--data", folder, "--minutes", 0.003)
     assert result.status == 0
-    assert "passed over 1 shrunk" in result.err
+    assert "LR_bicubic: passed over" in result.err
     assert "icon.png: passed over" in result.err
     assert picosr.load_model(out, 3).origin["data"] == "my photos, synthetic"
     assert b"private" not in out.read_bytes()
@@ -138,6 +138,11 @@ def test_any_folder_of_images_serves_and_its_path_stays_private(cli, tmp_path):
         (["fast", "--route", "network"], 2, "no route 'network'"),
         (["fast", "--steps", 5, "--minutes", 1], 2, "not both"),
         (["fast", "--steps", 0], 2, "above zero"),
+        (["fast", "--degrade", "smudge"], 2, "unknown degradation"),
+        (["fast", "--low", "."], 2, "one --data folder"),
+        (["demosaic-balanced", "--degrade", "soft"], 2, "for upscaling"),
+        (["fast", "--log", "m.safetensors"], 2, "another name"),
+        (["fast", "--validate", "absent", "--steps", 1], 1, "no such folder"),
         (["fast", "--width", 12], 2, "a multiple of 8"),
         (["fast", "--depth", 0], 2, "a depth is 1 to 64"),
         (["fast", "--width", 72, "--depth", 1], 2, "cannot have that shape"),

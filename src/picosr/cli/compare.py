@@ -9,7 +9,7 @@ from picosr.atomic import atomic_path, check_target
 from picosr.cli.console import say
 from picosr.cli.options import (
     Jpeg,
-    Models,
+    Methods,
     Overwrite,
     Pattern,
     Scale,
@@ -17,7 +17,7 @@ from picosr.cli.options import (
     TaskName,
     Threads,
 )
-from picosr.cli.selection import USUAL_MODELS, select_models, select_protocol, select_task
+from picosr.cli.selection import select_methods
 from picosr.cli.sizes import parse_crop
 from picosr.errors import InputError, UsageError
 
@@ -32,7 +32,7 @@ def compare(
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="FILE", help="A .png sheet or an .html page.")
     ],
-    models: Models = None,
+    models: Methods = None,
     scale: Scale = None,
     crop: Annotated[
         str | None,
@@ -55,6 +55,8 @@ def compare(
     The picture is shrunk or made a mosaic, restored, and scored. Without -m, by plain interpolation and the
     default model.
     """
+    from picosr.measure.methods import Outputs
+    from picosr.measure.protocol import choose_protocol
     from picosr.media import read_pixels
     from picosr.media.folders import display_name
     from picosr.report.comparison import Box, compare_with_truth, compare_without_truth, most_detailed
@@ -64,11 +66,10 @@ def compare(
     if (suffix := output.suffix.lower()) not in _PANEL_PIXELS:
         raise UsageError(f"{output}: name a .png file for a sheet, or an .html file for a page")
     check_target(output, image, overwrite)
-    task = select_task(task_name, models)
-    [(scale, chosen)] = select_models(
-        models or USUAL_MODELS[task], None if scale is None else [scale]
-    ).items()
-    protocol = select_protocol(task, scale, shrink, jpeg, pattern)
+    task, by_scale = select_methods(models, task_name, None if scale is None else [scale])
+    [(scale, chosen)] = by_scale.items()
+    chosen = [m.paired([image], image.parent.name, scale) if isinstance(m, Outputs) else m for m in chosen]
+    protocol = choose_protocol(task, scale, shrink, jpeg, pattern)
     if no_truth and (shrink != "bicubic" or jpeg):
         raise UsageError("--shrink and --jpeg degrade a ground truth, so they do not go with --no-truth")
 
@@ -94,9 +95,9 @@ def compare(
 
     title = protocol.title(display_name(image))
     if problem:
-        comparison = compare_with_truth(title, problem, region, protocol, chosen, threads)
+        comparison = compare_with_truth(title, image, problem, region, protocol, chosen, threads)
     else:
-        comparison = compare_without_truth(title, picture, region, protocol, chosen, threads)
+        comparison = compare_without_truth(title, image, picture, region, protocol, chosen, threads)
     with atomic_path(output, overwrite=overwrite) as temporary:
         if suffix == ".png":
             draw_sheet(comparison).save(temporary)

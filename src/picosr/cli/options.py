@@ -1,5 +1,6 @@
 """The options that several commands take."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -7,6 +8,15 @@ import typer
 Models = Annotated[
     list[str] | None,
     typer.Option("-m", "--model", metavar="MODEL", help="A model's name or file. May be repeated."),
+]
+Methods = Annotated[
+    list[str] | None,
+    typer.Option(
+        "-m",
+        "--model",
+        metavar="MODEL",
+        help="A model's name or file, a folder of outputs, or FILE.py:FUNCTION. May be repeated.",
+    ),
 ]
 Scales = Annotated[
     list[int] | None,
@@ -19,6 +29,17 @@ Shrink = Annotated[
 ]
 Jpeg = Annotated[
     int | None, typer.Option(metavar="QUALITY", min=1, max=100, help="Compress the shrunk image as JPEG.")
+]
+Degrade = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME",
+        help="Make inputs by a row of the field suite, such as soft or jpeg-75. May be repeated.",
+    ),
+]
+Low = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The inputs that go with the ground truth, if names do not tell."),
 ]
 TaskName = Annotated[
     str | None,

@@ -7,16 +7,23 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress
 
-from picosr.cli.console import report_error
+from picosr.cli.console import report_error, say
 from picosr.data.datasets import find_dataset
 from picosr.errors import InputError
 from picosr.measure.evaluate import Result, evaluate
+from picosr.measure.methods import Method
 from picosr.measure.protocol import Protocol
-from picosr.models.model import Model
+
+
+def scoring_bar() -> Progress:
+    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
 
 
 def score_folders(
-    folders: Sequence[Path], plan: Mapping[Protocol, Sequence[Model]], threads: int | None
+    folders: Sequence[Path],
+    plan: Mapping[Protocol, Sequence[Method]],
+    threads: int | None,
+    low: Path | None = None,
 ) -> tuple[list[Result], bool]:
     """Score every folder under a progress bar, reporting what fails. Also tell whether anything did."""
 
@@ -31,13 +38,15 @@ def score_folders(
     for folder in dict.fromkeys(folders):
         for protocol, models in plan.items():
             try:
-                jobs.append(
-                    (find_dataset(folder, protocol.scale, supplied=protocol.takes_supplied), protocol, models)
-                )
+                dataset = find_dataset(folder, protocol.scale, supplied=protocol.takes_supplied, low=low)
+                jobs.append((dataset, protocol, models))
             except (InputError, OSError) as error:
                 fail(error)
 
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
+    for note in dict.fromkeys(note for dataset, *_ in jobs for note in dataset.notes):
+        say(note)
+
+    with scoring_bar() as progress:
         bar = progress.add_task("Scoring", total=sum(len(dataset.samples) for dataset, *_ in jobs))
 
         def on_image(error: Exception | None) -> None:
@@ -45,5 +54,10 @@ def score_folders(
             if error:
                 fail(error)
 
-        results = [result for job in jobs for result in evaluate(*job, threads, on_image)]
+        results = []
+        for job in jobs:
+            try:
+                results += evaluate(*job, threads, on_image)
+            except InputError as error:  # a folder of outputs lacks a file
+                fail(error)
     return results, bool(failures)

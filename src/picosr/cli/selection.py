@@ -11,9 +11,10 @@ from picosr.models.cost import Counted
 from picosr.models.model import Model, Task
 
 if TYPE_CHECKING:
-    from picosr.measure.protocol import Protocol
+    from picosr.measure.methods import Method
 
 Loaded = TypeVar("Loaded", bound=Counted)
+Named = TypeVar("Named", bound="Counted | Method")
 
 USUAL_MODELS: dict[Task, list[str]] = {
     "upscale": ["bicubic", DEFAULT_MODEL],
@@ -35,19 +36,20 @@ def select_task(asked: str | None, names: Sequence[str] | None) -> Task:
     return task or "upscale"
 
 
-def select_protocol(task: Task, scale: int, shrink: str, jpeg: int | None, pattern: str | None) -> "Protocol":
-    """Refuses the options of the other task."""
-    from picosr.data.mosaicking import Mosaicking
-    from picosr.data.shrinking import Shrinking
-    from picosr.measure.protocol import Demosaicing, Upscaling
+def select_methods(
+    names: Sequence[str] | None, task_name: str | None, scales: Sequence[int] | None
+) -> "tuple[Task, dict[int, list[Method]]]":
+    """The task, and at each scale our models, then the functions and the folders of outputs among `names`."""
+    from picosr.measure.methods import foreign_method
 
-    if task == "upscale":
-        if pattern is not None:
-            raise UsageError("--pattern is for demosaicing; add --task demosaic, or leave it out")
-        return Upscaling(scale, Shrinking((shrink,), (jpeg, jpeg) if jpeg else None))
-    if shrink != "bicubic" or jpeg:
-        raise UsageError("--shrink and --jpeg are for upscaling; leave them out of demosaicing")
-    return Demosaicing(degradation=Mosaicking("RGGB" if pattern is None else pattern.upper()))
+    foreign = {name: method for name in dict.fromkeys(names or ()) if (method := foreign_method(name))}
+    ours = [name for name in names or () if name not in foreign]
+    task = select_task(task_name, ours)
+    models = select_models(ours or USUAL_MODELS[task], scales)
+    return task, {
+        scale: [*(group if ours or not foreign else ()), *_told_apart(foreign)]
+        for scale, group in models.items()
+    }
 
 
 def select_models(names: Sequence[str], scales: Sequence[int] | None) -> dict[int, list[Model]]:
@@ -79,7 +81,7 @@ def select_loaded(
     return {scale: _told_apart(models) for scale, models in chosen.items()}
 
 
-def _told_apart(models: dict[str, Loaded]) -> list[Loaded]:
+def _told_apart(models: dict[str, Named]) -> list[Named]:
     """Files of the same name go by their paths."""
     names = [model.name for model in models.values()]
     return [

@@ -9,6 +9,8 @@ from typer import Argument, Option
 
 from picosr.cli.console import say
 from picosr.cli.options import (
+    Degrade,
+    Low,
     Threads,
 )
 from picosr.errors import require_extra
@@ -22,8 +24,16 @@ def train(
     output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
     scale: Annotated[int | None, Option("--scale", "-s", help="2 (the default), 3 or 4.")] = None,
     data: Annotated[
-        list[Path] | None, Option(help="A folder of images; repeat for more. Without it, synthetic images.")
+        list[Path] | None,
+        Option(help="A folder of images or pairs; repeat for more. Without it, synthetic images."),
     ] = None,
+    low: Low = None,
+    degrade: Degrade = None,
+    validate: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="The images or pairs to validate on; a few of --data by default."),
+    ] = None,
+    log: Annotated[Path | None, Option(metavar="FILE", help="Write the learning curves as CSV.")] = None,
     minutes: Annotated[float | None, Option(help="The budget in minutes.")] = None,
     steps: Annotated[int | None, Option(help="The budget in steps, which makes a run repeatable.")] = None,
     seed: Annotated[int | None, Option(min=0, max=2**32, help="The random seed; 0 by default.")] = None,
@@ -66,6 +76,10 @@ def train(
         width=width,
         depth=depth,
         data=data or (),
+        low=low,
+        degrade=degrade or (),
+        validate=validate,
+        log=log,
     )
     bar = Progress(console=Console(stderr=True), transient=True)
     task = bar.add_task("", total=1.0)

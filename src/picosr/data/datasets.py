@@ -1,12 +1,12 @@
-"""Finding the ground truth of a test set, and the shrunk images that come with it."""
+"""Finding the ground truth of a set to score or to train on, and the inputs that come with it."""
 
-import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from picosr.data import layouts
 from picosr.errors import InputError
-from picosr.media import list_images
+from picosr.media import list_images, read_pixels
 from picosr.media.folders import display_name
 
 # The sets that papers report on, and how many images each has.
@@ -16,9 +16,6 @@ KNOWN_SETS = STANDARD_SETS | MOSAIC_SETS
 _ALIASES = {name.lower(): name for name in KNOWN_SETS}
 _ALIASES |= {"b100": "BSD100", "bsds100": "BSD100", "kodak24": "Kodak", "mcm": "McMaster"}
 
-# HR, DIV2K_valid_HR, GTmod12. The group is the prefix that the folder of shrunk images shares.
-_TRUTH_FOLDER = re.compile(r"(.+_|)(?:HR|GT|GTmod12)", re.IGNORECASE)
-_SHRUNK_FOLDER = re.compile(r"(.+_)?LR(_?(bic|bicubic|unknown))?(_?[xX]\d)?")
 _SCALE_FOLDER = re.compile(r"image_SRF_\d")
 
 
@@ -34,6 +31,10 @@ class Sample:
 class Dataset:
     name: str
     samples: tuple[Sample, ...]
+    inputs: str | None = None
+    """The name of the folder that supplies the inputs, unless they are the papers' bicubic ones."""
+    notes: tuple[str, ...] = ()
+    """A line for each folder of inputs that is there but is not used."""
 
     @property
     def standard_name(self) -> str | None:
@@ -42,80 +43,156 @@ class Dataset:
         return name if name and len(self.samples) == KNOWN_SETS[name] else None
 
 
-def is_for_scoring(path: Path) -> bool:
-    """Whether a file, by its path within a set, is a shrunk input or one of DIV2K's validation images."""
-    shrunk = any(_SHRUNK_FOLDER.fullmatch(name) for name in path.parent.parts) or path.stem.endswith("_LR")
-    return shrunk or any(name.startswith("DIV2K_valid") for name in path.parent.parts)
-
-
-def _subfolders(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("*/") if path.is_dir() and not path.name.startswith("."))
-
-
 def _truth_folder(folder: Path, scale: int) -> Path:
     if (by_scale := folder / f"image_SRF_{scale}").is_dir():
         return by_scale
-    found = [path for path in _subfolders(folder) if _TRUTH_FOLDER.fullmatch(path.name)]
+    found = [path for path in layouts.subfolders(folder) if layouts.high_prefix(path) is not None]
     found = [path for path in found if "train" not in path.name.lower()] or found
+    found = [path for path in found if layouts.tagged_scale(path) in (None, scale)] or found
     if len(found) > 1:
         raise InputError(f"{folder}: holds {' and '.join(path.name for path in found)}; name one of them")
     return found[0] if found else folder
 
 
-def _supplied_folder(parent: Path, prefix: str, scale: int) -> Path | None:
-    """LR_bicubic/X4, or one of its other spellings: LR/X4, LR_bicubic_X4, LR_x4, LRbicx4."""
-    stem = re.escape(prefix) + r"LR(_?bic(ubic)?)?"
-    for folder in reversed(_subfolders(parent)):  # LR_bicubic before LR
-        if re.fullmatch(rf"{stem}_?x{scale}", folder.name, re.IGNORECASE):
-            return folder
-        if re.fullmatch(stem, folder.name, re.IGNORECASE):
-            for inner in _subfolders(folder):
-                if inner.name.lower() == f"x{scale}":
-                    return inner
-    return None
+def _folders(folder: Path, low: Path | None, scale: int) -> tuple[Path, list[Path]]:
+    """The folder of ground truth that `folder` stands for, and the folders of its inputs."""
+    if low:
+        scales = _scales(_truth_folder(folder, scale), low, scale)
+        if scale not in scales:
+            raise InputError(f"{low}: its images are for x{min(scales)}, not x{scale}; check -s")
+        return _truth_folder(folder, scale), [low]
+    high = _truth_folder(folder, scale)
+    if high == folder and (beside := layouts.high_beside(layouts.absolute(folder))):
+        return beside, [layouts.absolute(folder)]
+    return high, layouts.lows_beside(layouts.absolute(high))
 
 
-def _by_stem(paths: list[Path]) -> dict[str, Path]:
-    found: dict[str, Path] = {}
-    for path in paths:
-        if found.setdefault(path.stem, path) != path:
-            raise InputError(f"{path}: cannot be told from {found[path.stem].name} when pairing; remove one")
-    return found
+def _measured_scale(high: Path, low: Path) -> int | None:
+    """The scale of the first pair, if it is one that models have. If not, using the pair reports why."""
+    try:
+        large, small = (len(read_pixels(list_images(folder, recursive=True)[0])) for folder in (high, low))
+    except (InputError, OSError, IndexError):
+        return None
+    return large // small if large // small in (2, 3, 4) else None
 
 
-def _pair(truths: list[Path], folder: Path, scale: int) -> tuple[Sample, ...]:
-    truth_of = _by_stem(truths)
-    supplied: dict[Path, Path] = {}
-    for path in list_images(folder):
-        stems = (*(re.sub(rf"(?i){gap}x{scale}$", "", path.stem) for gap in ("", "[_ -]")), path.stem)
-        truth = next((truth_of[stem] for stem in stems if stem in truth_of), None)
-        if truth is None:
-            raise InputError(f"{path}: has no partner in {truths[0].parent}; add its original or remove it")
-        if supplied.setdefault(truth, path) != path:
-            raise InputError(
-                f"{path}: {truth.name} is already paired with {supplied[truth].name}; remove one"
-            )
-    for truth in truths:
-        if truth not in supplied:
-            raise InputError(
-                f"{truth}: has no partner in {folder}; add {truth.stem}x{scale}.png or remove it"
-            )
-    return tuple(Sample(truth, supplied[truth]) for truth in truths)
+def _scales(high: Path, low: Path, otherwise: int) -> dict[int, Path]:
+    return {
+        own or _measured_scale(high, path) or otherwise: path for own, path in layouts.by_scale(low).items()
+    }
 
 
-def find_dataset(folder: Path, scale: int, *, supplied: bool = True) -> Dataset:
-    """Read the layout of `folder`. Without `supplied`, the set's own shrunk images are left alone."""
-    truth_folder = _truth_folder(folder, scale)
-    truths = list_images(truth_folder)
-    if any(path.stem.endswith("_LR") for path in truths):  # Urban100's own layout mixes both in one folder
-        truths = [path for path in truths if path.stem.endswith("_HR")] or truths
-    if not truths:
-        raise InputError(f"{truth_folder}: no images; give a folder of ground truth, or one that holds HR/")
+def _choose_inputs(high: Path, lows: list[Path], scale: int) -> tuple[Path | None, list[str]]:
+    """The folder that holds the inputs at `scale`, and a note on each of `lows` that is passed over."""
+    fitting, notes = {}, []
+    for low in lows:
+        scales = _scales(high, low, scale)
+        if scale in scales:
+            fitting[low] = scales[scale]
+        else:
+            notes.append(f"{low}: not used at x{scale}, since its images are for x{min(scales)}")
+    if not fitting:
+        return None, notes
+    chosen = [low for low in fitting if "bic" in low.name.lower()] or list(fitting)
+    if len(chosen) > 1:
+        raise InputError(
+            f"{high}: has inputs in {' and '.join(low.name for low in chosen)}; name one of them"
+        )
+    others = (low for low in fitting if low != chosen[0])
+    return fitting[chosen[0]], [
+        f"{low}: not used, since {chosen[0].name} is; name it to use it" for low in others
+    ]
 
-    absolute = Path(os.path.abspath(truth_folder))  # noqa: PTH100 (a link keeps its own name)
-    match = _TRUTH_FOLDER.fullmatch(absolute.name)
-    prefix = match[1] if match else ""
-    named = absolute.parent if match or _SCALE_FOLDER.fullmatch(absolute.name) else absolute
-    name = display_name(Path(prefix[:-1]) if prefix else named)
-    inputs = _supplied_folder(absolute.parent, prefix, scale) if match and supplied else None
-    return Dataset(name, _pair(truths, inputs, scale) if inputs else tuple(map(Sample, truths)))
+
+def _samples(
+    high: Path, lows: list[Path], scale: int, *, supplied: bool, recursive: bool = False
+) -> tuple[list[Sample], Path | None, list[str]]:
+    """The samples in a folder of ground truth, the folder that their inputs come from, and notes."""
+    scales = layouts.by_scale(high) if layouts.high_prefix(high) is not None else {}
+    high = scales.get(scale, high)
+    truths, mixed_in = layouts.split_files(list_images(high, recursive))
+    low, notes = _choose_inputs(high, lows, scale) if supplied else (None, [])
+    inputs = list_images(low, recursive) if low else mixed_in
+    if truths and low is None and mixed_in and supplied and "_SRF_" not in mixed_in[0].name:
+        low = high  # SelfExSR's files are left out, since papers shrink that set again
+    unused = [*([] if supplied else lows), *([] if low == high else mixed_in[:1])]
+    notes += [f"{path}: an input, but not used: picosr makes these from the ground truth" for path in unused]
+    if not (truths and low):
+        return list(map(Sample, truths)), None, notes
+    return list(map(Sample, truths, layouts.pair(truths, high, inputs, low, scale))), low, notes
+
+
+def untagged_scale(folder: Path, low: Path | None = None) -> int | None:
+    """The scale of a set's pairs, if it has one folder of inputs whose name does not say it."""
+    high, lows = (_truth_folder(folder, 2), [low]) if low else _folders(folder, None, 2)
+    untagged = len(lows) == 1 and None in layouts.by_scale(lows[0])
+    return _measured_scale(high, lows[0]) if untagged else None
+
+
+def find_dataset(folder: Path, scale: int, *, supplied: bool = True, low: Path | None = None) -> Dataset:
+    """Read the layout of a set to score. Without `supplied`, the set's own inputs are left alone.
+
+    `low` is the folder of inputs, where the names do not tell.
+    """
+    high, lows = _folders(folder, low, scale)
+    samples, used, notes = _samples(high, lows, scale, supplied=supplied)
+    if not samples:
+        raise InputError(f"{high}: no images; give a folder of ground truth, or one that holds HR/")
+    strays = (f for f in layouts.subfolders(high) if layouts.low_prefix(f) is not None and f != used)
+    notes += [
+        f"{stray}: not used, since it is not beside its ground truth; pass it as --low" for stray in strays
+    ]
+
+    high = layouts.absolute(high)
+    prefix = layouts.high_prefix(high)
+    named = high.parent if prefix is not None or _SCALE_FOLDER.fullmatch(high.name) else high
+    dataset = Dataset(
+        display_name(Path(prefix[:-1]) if prefix else named), tuple(samples), None, tuple(notes)
+    )
+    if used is None:
+        return dataset
+    name = display_name(next((f for f in lows if f in (used, used.parent)), used))
+    usual = dataset.standard_name and re.fullmatch(r"(?i)(.+_)?LR(_?x\d)?|x\d", name)
+    return dataset if usual or "bic" in name.lower() else replace(dataset, inputs=name)
+
+
+def find_training_set(folder: Path, scale: int, *, supplied: bool, low: Path | None = None) -> Dataset:
+    """Everything below `folder` that may be learned: pairs, and ground truth that has no inputs."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder; --data takes a folder of images")
+    samples: list[Sample] = []
+    notes: list[str] = []
+
+    def take(high: Path, lows: list[Path], recursive: bool) -> None:
+        found, _, more = _samples(high, lows, scale, supplied=supplied, recursive=recursive)
+        samples.extend(found)
+        notes.extend(more)
+
+    def walk(parent: Path) -> None:
+        take(parent, [], recursive=False)
+        inner = [path for path in layouts.subfolders(parent) if not path.is_symlink() or _has_role(path)]
+        scored = [path for path in inner if path.name.startswith("DIV2K_valid")]
+        pairs = {path: lows for path in inner if path not in scored and (lows := layouts.lows_beside(path))}
+        for path in inner:
+            if path in pairs:
+                take(path, pairs[path], recursive=True)
+            elif path in scored:
+                notes.append(f"{path}: passed over, since models are scored on it")
+            elif layouts.low_prefix(path) is None:
+                walk(path)
+            elif not any(path in lows for lows in pairs.values()):
+                notes.append(f"{path}: passed over, since it holds inputs with no ground truth beside it")
+
+    folder = layouts.absolute(folder)
+    if low or (not any(map(_has_role, layouts.subfolders(folder))) and layouts.high_beside(folder)):
+        take(*_folders(folder, low, scale), recursive=True)
+    else:
+        walk(folder)
+        notes += [
+            f"{f}: not used; name {folder.parent} to learn the pairs" for f in layouts.lows_beside(folder)
+        ]
+    return Dataset(display_name(folder), tuple(samples), notes=tuple(notes))
+
+
+def _has_role(folder: Path) -> bool:
+    return layouts.high_prefix(folder) is not None or layouts.low_prefix(folder) is not None

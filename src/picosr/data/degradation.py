@@ -12,13 +12,19 @@ from picosr.models.model import Pixels
 Batch = tuple[NDArray[np.float32], NDArray[np.float32]]
 
 
-class Degradation(Protocol):
+class Source(Protocol):
+    """What scoring needs."""
+
     @property
     def label(self) -> str:
         """What `degrade` does, in a word or two."""
 
     def degrade(self, truth: Pixels, scale: int) -> Pixels:
         """The input that is scored against one whole picture. The same picture always gives the same one."""
+
+
+class Degradation(Source, Protocol):
+    """What training needs besides."""
 
     def truth_size(self, inputs: int, scale: int) -> int:
         """The side of the patch of ground truth that an input of `inputs` pixels a side is made from."""

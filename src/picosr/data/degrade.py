@@ -10,6 +10,11 @@ from picosr.errors import InputError, UsageError
 from picosr.models.model import Pixels
 from picosr.pipeline.resample import resample
 
+YCBCR = (
+    np.array([[65.481, 128.553, 24.966], [-37.797, -74.203, 112.0], [112.0, -93.786, -18.214]]) / 255
+).astype(np.float32)
+"""From RGB to BT.601's studio range, before 16, 128 and 128 are added."""
+
 
 def crop_to_multiple(image: ArrayLike, scale: int) -> NDArray[Any]:
     """Drop the last rows and columns, so that `scale` divides both sides."""
@@ -36,10 +41,19 @@ def shrink(image: ArrayLike, scale: int, filter: str = "bicubic") -> NDArray[Any
     return resample(low, (width // scale, height // scale), filter, threads=1)
 
 
-def compress(image: Pixels, quality: int) -> Pixels:
-    """An H x W or H x W x 3 image after a trip through JPEG, with libjpeg's tables and 4:2:0 chroma."""
+def encode(image: Pixels, format: str, quality: int) -> bytes:
+    """A grey or RGB image as a "jpeg" file, with libjpeg's tables and 4:2:0 chroma, or a "webp" one."""
     from PIL import Image
 
     file = BytesIO()
-    Image.fromarray(image).save(file, "JPEG", quality=quality, subsampling="4:2:0")
-    return np.asarray(Image.open(file))
+    Image.fromarray(image).save(file, format, quality=quality, subsampling="4:2:0")
+    return file.getvalue()
+
+
+def compress(image: Pixels, quality: int, format: str = "jpeg") -> Pixels:
+    """The image after a trip through such a file."""
+    from PIL import Image
+
+    return np.asarray(
+        Image.open(BytesIO(encode(image, format, quality))).convert("RGB" if image.ndim == 3 else "L")
+    )

@@ -25,7 +25,10 @@ def _texture(plane: Pixels, size: int) -> NDArray[np.float64]:
 
 
 class Patches:
-    """Square patches from groups of RGB images. Each group comes with its share of the draws."""
+    """Square patches from groups of RGB images. Each group comes with its share of the draws.
+
+    An image of six channels is two RGB images, and a patch then holds the same planes of each.
+    """
 
     def __init__(self, groups: Sequence[tuple[Iterable[Pixels], float]], size: int) -> None:
         self.size = size
@@ -45,10 +48,13 @@ class Patches:
         self._places = np.concatenate(places)
         self._odds = np.cumsum(np.concatenate(odds))
 
-    def draw(self, count: int, rng: Generator, *, colour: bool) -> Pixels:
-        """`count` x C x size x size, flipped and turned at random: RGB, or else one of the channels."""
+    def draw(self, count: int, rng: Generator, *, colour: bool, grid: int = 1) -> Pixels:
+        """`count` x C x size x size, flipped and turned at random: RGB, or else one of the channels.
+
+        Each patch starts on a multiple of `grid`.
+        """
         size = self.size
-        out = np.empty((count, 3 if colour else 1, size, size), np.uint8)
+        out = np.empty((count, len(self._images[0]) // (1 if colour else 3), size, size), np.uint8)
         places = self._places[np.searchsorted(self._odds, rng.random(count) * self._odds[-1])]
         places[:, 1:] += rng.integers(_CELL, size=(count, 2))
         channels = np.searchsorted(_CHANNEL_ODDS, rng.random(count)).tolist()
@@ -56,8 +62,8 @@ class Patches:
         for patch, (index, y, x), c, (down, across, turn) in zip(
             out, places.tolist(), channels, flips, strict=True
         ):
-            image = self._images[index] if colour else self._images[index][c : c + 1]
-            y, x = min(y, image.shape[1] - size), min(x, image.shape[2] - size)
+            image = self._images[index] if colour else self._images[index][c::3]
+            y, x = min(y, image.shape[1] - size) // grid * grid, min(x, image.shape[2] - size) // grid * grid
             window = image[:, y : y + size, x : x + size][:, ::down, ::across]
             patch[:] = window if turn > 0 else window.transpose(0, 2, 1)
         return out

@@ -8,9 +8,9 @@ from statistics import fmean
 
 from picosr.data.datasets import Dataset, Sample
 from picosr.errors import InputError
+from picosr.measure.methods import Method, Outputs, answer_of
 from picosr.measure.protocol import Protocol, Score
 from picosr.media import read_pixels
-from picosr.models.model import Model
 from picosr.pipeline.bands import thread_count
 
 
@@ -18,7 +18,7 @@ from picosr.pipeline.bands import thread_count
 class Result:
     """One model's scores on a set, by ground-truth file."""
 
-    model: Model
+    model: Method
     dataset: Dataset
     protocol: Protocol
     scores: Mapping[Path, Score]
@@ -34,10 +34,16 @@ class Result:
     @property
     def benchmark(self) -> str | None:
         """The standard set whose published figures these can be set beside, if any."""
-        return self.dataset.standard_name if self.protocol.standard else None
+        return self.dataset.standard_name if self.protocol.standard and not self.dataset.inputs else None
+
+    @property
+    def degradation(self) -> str:
+        """How the inputs were made, or the folder that they came from."""
+        label = self.protocol.degradation.label
+        return label.replace("bicubic", f"{self.dataset.inputs}/") if self.dataset.inputs else label
 
 
-def _score(sample: Sample, protocol: Protocol, models: Sequence[Model], threads: int) -> list[Score]:
+def _score(sample: Sample, protocol: Protocol, models: Sequence[Method], threads: int) -> list[Score]:
     truth = read_pixels(sample.truth)
     supplied = read_pixels(sample.supplied) if sample.supplied else None
     try:
@@ -45,7 +51,9 @@ def _score(sample: Sample, protocol: Protocol, models: Sequence[Model], threads:
     except InputError as error:
         files = f"{sample.truth} and {sample.supplied}" if sample.supplied else sample.truth
         raise InputError(f"{files}: {error}; replace or remove it") from error
-    return [problem.score(protocol.solve(model, problem.given, threads)) for model in models]
+    return [
+        problem.score(answer_of(model, protocol, problem.given, sample.truth, threads)) for model in models
+    ]
 
 
 def _raise(error: Exception | None) -> None:
@@ -56,7 +64,7 @@ def _raise(error: Exception | None) -> None:
 def evaluate(
     dataset: Dataset,
     protocol: Protocol,
-    models: Sequence[Model],
+    models: Sequence[Method],
     threads: int | None = None,
     on_image: Callable[[Exception | None], None] = _raise,
 ) -> list[Result]:
@@ -64,6 +72,8 @@ def evaluate(
 
     `on_image` hears of each finished image, with the error if it failed. By default that error is raised.
     """
+    truths = [sample.truth for sample in dataset.samples]
+    models = [m.paired(truths, dataset.name, protocol.scale) if isinstance(m, Outputs) else m for m in models]
     cores = thread_count(threads)
     workers = min(cores, len(dataset.samples))
     scores: dict[Path, list[Score]] = {}

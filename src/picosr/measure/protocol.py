@@ -8,14 +8,15 @@ from statistics import fmean
 
 import numpy as np
 
-from picosr.data.degradation import Degradation
+from picosr.data.degradation import Source
 from picosr.data.degrade import crop_to_multiple
 from picosr.data.mosaicking import Mosaicking
+from picosr.data.pairs import check_pair
 from picosr.data.shrinking import Shrinking
-from picosr.errors import InputError
+from picosr.errors import InputError, UsageError
 from picosr.measure.scores import MOSAIC_SHAVE, SSIM_WINDOW, Plane, colour_psnr, luma, plane_psnr, plane_ssim
 from picosr.models.demosaic.bayer import red_site, sites
-from picosr.models.model import Model, Pixels
+from picosr.models.model import Model, Pixels, Task
 from picosr.pipeline.demosaic import demosaic
 from picosr.pipeline.upscale import upscale
 
@@ -38,7 +39,12 @@ class Problem:
 @dataclass(frozen=True)
 class Protocol(ABC):
     scale: int
-    degradation: Degradation
+    degradation: Source
+
+    @property
+    def setting(self) -> int | str:
+        """What a function is told besides its input."""
+        return self.scale
 
     @abstractmethod
     def title(self, subject: str) -> str:
@@ -74,7 +80,7 @@ class Upscaling(Protocol):
     As in MuLUT's code, `scale` pixels are shaved for PSNR. SSIM loses only the border that its window needs.
     """
 
-    degradation: Degradation = Shrinking()  # noqa: RUF009 (frozen)
+    degradation: Source = Shrinking()  # noqa: RUF009 (frozen)
 
     def title(self, subject: str) -> str:
         return f"{subject} at x{self.scale}" + ("" if self.standard else f" ({self.degradation.label})")
@@ -94,11 +100,8 @@ class Upscaling(Protocol):
             raise InputError(
                 f"{width}x{height} is too small to score at x{scale}, which needs {least}x{least}"
             )
-        if supplied is not None and supplied.shape[:2] != (height // scale, width // scale):
-            raise InputError(
-                f"wrong size: {width}x{height} shrunk by {scale} is {width // scale}x{height // scale}, "
-                f"not {supplied.shape[1]}x{supplied.shape[0]}"
-            )
+        if supplied is not None:
+            check_pair(truth, supplied, scale)
         given = self.degradation.degrade(truth, scale) if supplied is None else supplied
         if supplied is not None and not self.standard:
             given = self.degradation.degrade(supplied, 1)  # what is left to do once the picture is shrunk
@@ -129,6 +132,10 @@ class Demosaicing(Protocol):
     def pattern(self) -> str:
         return self.degradation.pattern
 
+    @property
+    def setting(self) -> str:
+        return self.pattern
+
     def title(self, subject: str) -> str:
         return f"{subject} ({self.degradation.label})"
 
@@ -153,6 +160,7 @@ class Demosaicing(Protocol):
             return [image[kept, kept, colour].astype(np.float32) for colour in range(3)]
 
         def score(answer: Pixels) -> Score:
+            answer = answer if answer.ndim == 3 else np.dstack([answer] * 3)
             return Score(
                 colour_psnr(colours, answer), fmean(map(plane_ssim, planes(colours), planes(answer)))
             )
@@ -170,8 +178,35 @@ class Demosaicing(Protocol):
         return picture
 
 
-def protocol_for(degradation: Degradation, scale: int) -> Protocol:
+def protocol_for(degradation: Source, scale: int) -> Protocol:
     """How a model that undoes `degradation` is scored."""
     if isinstance(degradation, Mosaicking):
         return Demosaicing(degradation=degradation)
     return Upscaling(scale, degradation)
+
+
+def choose_protocol(
+    task: Task,
+    scale: int,
+    shrink: str = "bicubic",
+    jpeg: int | None = None,
+    pattern: str | None = None,
+    degrade: str | None = None,
+) -> Protocol:
+    """The protocol that the options of `picosr eval` name. Those of the other task are refused."""
+    shrinking = Shrinking((shrink,), (jpeg, jpeg) if jpeg else None)
+    if task == "demosaic":
+        if shrinking != Shrinking() or degrade:
+            raise UsageError(
+                "--shrink and --jpeg are for upscaling, as is --degrade; leave them out of demosaicing"
+            )
+        return Demosaicing(degradation=Mosaicking("RGGB" if pattern is None else pattern.upper()))
+    if pattern is not None:
+        raise UsageError("--pattern is for demosaicing; add --task demosaic, or leave it out")
+    if degrade is None:
+        return Upscaling(scale, shrinking)
+    if shrinking != Shrinking():
+        raise UsageError("--degrade says all of how the input is made; leave out --shrink and --jpeg")
+    from picosr.data.sources.field import StillRow
+
+    return Upscaling(scale, StillRow(degrade))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from picosr.data.degrade import YCBCR
 from picosr.errors import InputError, UsageError
 from picosr.models.filters import Taps, apply_taps
 
@@ -14,7 +15,7 @@ MOSAIC_SHAVE = 10
 SSIM_WINDOW = 11
 _SSIM_SIGMA = 1.5
 _C1, _C2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
-_LUMA = (np.array([65.481, 128.553, 24.966]) / 255).astype(np.float32)  # BT.601, studio range
+_LUMA, _CHROMA = YCBCR[0], YCBCR[1:]
 _STRIP_ROWS = 128
 
 
@@ -33,6 +34,13 @@ def luma(image: ArrayLike, shave: int = 0) -> Plane:
     for channel, weight in enumerate(_LUMA):
         plane += kept[..., channel % kept.shape[2]].astype(np.float32) * weight
     return plane
+
+
+def chroma(image: NDArray[np.uint8]) -> Plane:
+    """The unrounded Cb and Cr of an 8-bit RGB or grey image, as 2 x H x W."""
+    colours = np.broadcast_to(np.atleast_3d(image), (*image.shape[:2], 3)).astype(np.float32)
+    planes: Plane = (colours @ _CHROMA.T + 128).transpose(2, 0, 1)
+    return planes
 
 
 def plane_psnr(reference: Plane, plane: Plane) -> float:

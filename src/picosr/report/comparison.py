@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from picosr.measure.methods import Method, answer_of
 from picosr.measure.protocol import Problem, Protocol, Score
 from picosr.measure.scores import luma
 from picosr.models.model import Model, Pixels
@@ -64,16 +66,17 @@ def most_detailed(image: Pixels, side: int) -> Box:
 
 def compare_with_truth(
     title: str,
+    path: Path,
     problem: Problem,
     region: Box,
     protocol: Protocol,
-    models: Sequence[Model],
+    models: Sequence[Method],
     threads: int | None,
 ) -> Comparison:
-    """Solve and score `problem` with each model. `region` lies in its ground truth."""
+    """Solve and score `problem` with each model. `region` lies in its ground truth, the file `path`."""
     answers = []
     for model in models:
-        answer = protocol.solve(model, problem.given, threads)
+        answer = answer_of(model, protocol, problem.given, path, threads)
         answers.append(Panel(model.name, region.cut(answer), problem.score(answer)))
     given = Panel("input", region.cut(protocol.preview(problem.given)))
     return Comparison(
@@ -82,13 +85,24 @@ def compare_with_truth(
 
 
 def compare_without_truth(
-    title: str, image: Pixels, region: Box, protocol: Protocol, models: Sequence[Model], threads: int | None
+    title: str,
+    path: Path,
+    image: Pixels,
+    region: Box,
+    protocol: Protocol,
+    models: Sequence[Method],
+    threads: int | None,
 ) -> Comparison:
-    """Run each model on `region` of `image` and its surroundings alone, so a huge picture costs no more."""
-    margin = max(model.border for model in models) + _CONTEXT
+    """Run each model on `region` of `image` and its surroundings alone, so a huge picture costs no more.
+
+    Other people's methods may depend on all of it.
+    """
+    margin = (
+        max(model.border if isinstance(model, Model) else max(image.shape) for model in models) + _CONTEXT
+    )
     # An even corner keeps the phase of a colour mosaic.
     left, top = (max(0, start - margin) // 2 * 2 for start in (region.x, region.y))
     window = image[top : region.y + region.height + margin, left : region.x + region.width + margin]
     inside = Box(*(n * protocol.scale for n in region._replace(x=region.x - left, y=region.y - top)))
-    answers = [Panel(model.name, inside.cut(protocol.solve(model, window, threads))) for model in models]
+    answers = [Panel(m.name, inside.cut(answer_of(m, protocol, window, path, threads))) for m in models]
     return Comparison(title, image, region, Panel("input", inside.cut(protocol.preview(window))), answers)

@@ -11,6 +11,7 @@ from picosr.errors import InputError
 from picosr.measure.energy import Energy, estimate
 from picosr.measure.evaluate import Result
 from picosr.measure.protocol import Score
+from picosr.models.model import Model
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ def measured_figures(results: Sequence[Result]) -> list[Figures]:
     scores: dict[tuple[str, int], dict[str, Score]] = defaultdict(dict)
     for result in results:
         if result.benchmark and result.mean:
-            scores[result.model.name, result.model.scale][result.benchmark] = result.mean
-    models = {(result.model.name, result.model.scale): result.model for result in results}
+            scores[result.model.name, result.protocol.scale][result.benchmark] = result.mean
+    models = {(r.model.name, r.model.scale): r.model for r in results if isinstance(r.model, Model)}
     return [Figures(*key, "measured", scores[key], estimate(models[key])) for key in scores]
 
 

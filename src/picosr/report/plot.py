@@ -14,6 +14,7 @@ from picosr.errors import UsageError, require_extra
 from picosr.measure.energy import estimate, published_picojoules
 from picosr.measure.evaluate import Result
 from picosr.measure.published import published_scores
+from picosr.models.model import Model
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,6 +43,8 @@ class Chart:
     points: Sequence[Point]
     y_label: str = "PSNR (dB)"
     published_label: str = "published"
+    levels: Sequence[tuple[str, float]] = ()
+    """The label and the y of each method whose x is not known. It is drawn as a line across the chart."""
 
 
 def check_plot(path: Path, overwrite: bool) -> None:
@@ -71,11 +74,15 @@ def _draw_points(axes: "Axes", chart: Chart) -> None:
         if points := [point for point in drawn if point.published == published]:
             xs, ys = [point.x for point in points], [point.y for point in points]
             axes.plot(xs, ys, marker, label=label, ms=_MARKER_POINTS, mec=edge, mfc=face, mew=1.3)
+    levels = [(label, y) for label, y in chart.levels if math.isfinite(y)]
+    for index, (label, y) in enumerate(levels):
+        axes.axhline(y, color=f"C{index + 2}", ls="--", lw=1, label=_literal(f" {label}, cost unknown"))
     axes.set_xscale("log")
     if drawn:
         low, high = min(point.x for point in drawn), max(point.x for point in drawn)
         room = max(2.0, (high / low) ** 0.1)
         axes.set_xlim(low / room, high * room)
+    if drawn or levels:
         axes.legend(loc="lower right")
     axes.margins(y=0.12)
     axes.grid(color="0.9")
@@ -147,12 +154,18 @@ def energy_charts(results: Sequence[Result]) -> list[Chart]:
     charts = []
     for (dataset, protocol), same_set in groupby(results, lambda result: (result.dataset, result.protocol)):
         group = list(same_set)
-        points = [Point(r.model.name, estimate(r.model).picojoules, r.mean.psnr) for r in group if r.mean]
+        scored = [(result.model, result.mean.psnr) for result in group if result.mean]
+        points = [Point(m.name, estimate(m).picojoules, psnr) for m, psnr in scored if isinstance(m, Model)]
+        levels = [(m.name, psnr) for m, psnr in scored if not isinstance(m, Model)]
         benchmark = group[0].benchmark or ""
         for row in published_scores(benchmark, protocol.scale):
             if picojoules := published_picojoules(row):
                 points.append(Point(row.method, picojoules, row.psnr[benchmark], published=True))
         title = protocol.title(dataset.name)
         x_label = "Estimated energy of the arithmetic, one 1280x720 plane (pJ)"
-        charts.append(Chart(title, x_label, points, published_label="published, by the authors' own counts"))
+        charts.append(
+            Chart(
+                title, x_label, points, published_label="published, by the authors' own counts", levels=levels
+            )
+        )
     return charts

@@ -4,12 +4,17 @@ import csv
 import math
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any, TextIO
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, TextIO
 
 from picosr.measure.evaluate import Result
 from picosr.measure.protocol import Score
 from picosr.measure.published import Published, published_scores
 from picosr.media.folders import display_name
+
+if TYPE_CHECKING:
+    from picosr.measure.field import FieldResult
 
 Row = dict[str, Any]
 
@@ -35,7 +40,7 @@ def _row(result: Result, score: Score | None, paper: Published | None, image: st
         "scale": result.protocol.scale,
         "image": image,
         "images": 1 if image else len(result.dataset.samples),
-        "degradation": result.protocol.degradation.label,
+        "degradation": result.degradation,
         "psnr": score.psnr if score else None,
         "ssim": score.ssim if score else None,
         "published_psnr": paper.psnr.get(result.benchmark or "") if paper else None,
@@ -65,9 +70,46 @@ def score_rows(results: Sequence[Result], *, per_image: bool = False, published:
     return rows
 
 
+def _gain(ours: float, yardstick: float) -> float:
+    return 0.0 if ours == yardstick else ours - yardstick  # both may be infinite
+
+
+def _field_row(result: "FieldResult", paths: Sequence[Path], image: str | None) -> Row:
+    scores = [result.scores[path] for path in paths]
+    gains = [_gain(ours.luma, theirs.luma) for ours, theirs in scores]
+    colour = [_gain(ours.colour, theirs.colour) for ours, theirs in scores if not math.isnan(ours.colour)]
+    flicker = [(ours.flicker or 0) / theirs.flicker for ours, theirs in scores if theirs.flicker]
+    return {
+        "model": result.model,
+        "dataset": result.dataset,
+        "scale": result.scale,
+        "image": image,
+        "images": len(paths),
+        "degradation": result.row,
+        "psnr": fmean(ours.luma for ours, _ in scores),
+        "luma_gain": fmean(gains),
+        "colour_gain": fmean(colour) if colour else None,
+        "worst_luma_gain": min(gains),
+        "worst_colour_gain": min(colour, default=None),
+        "worst_image": display_name(paths[gains.index(min(gains))]),
+        "flicker": fmean(flicker) if flicker else None,
+    }
+
+
+def field_rows(results: "Sequence[FieldResult]", *, per_image: bool = False) -> list[Row]:
+    """A row for each method and source. Gains are in dB over Lanczos, and flicker is a multiple of its."""
+    rows = []
+    for result in results:
+        rows += [_field_row(result, [path], display_name(path)) for path in result.scores if per_image]
+        rows.append(_field_row(result, list(result.scores), None))
+    return rows
+
+
 def json_safe(rows: Sequence[Row]) -> list[Row]:
     """JSON has no infinity, so the PSNR of a perfect answer becomes null."""
-    return [{key: None if value == math.inf else value for key, value in row.items()} for row in rows]
+    return [
+        {key: None if value in (math.inf, -math.inf) else value for key, value in row.items()} for row in rows
+    ]
 
 
 def write_csv(rows: Sequence[Row], file: TextIO) -> None:

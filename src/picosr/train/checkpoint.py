@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
@@ -33,6 +33,14 @@ class Run:
     width: int | None = None
     depth: int | None = None
     """The shape that was asked for, if it is not the recipe's."""
+    paired: bool = False
+    """Whether it learns from inputs made beforehand, in place of the recipe's degradation."""
+    degrade: list[str] = field(default_factory=list)
+    """The rows of the field suite that make those inputs, unless the folders supply them."""
+    low: str | None = None
+    validate: str | None = None
+    log: str | None = None
+    curves: list[list[float | None]] = field(default_factory=list)
     step: int = 0
     seconds: float = 0.0
 

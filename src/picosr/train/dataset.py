@@ -1,18 +1,22 @@
 """The images of a run: real and synthetic ones to train on, and a few set aside for validation."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from PIL import Image, ImageFilter
+from PIL import Image
 
-from picosr.data.datasets import is_for_scoring
+from picosr.data.datasets import Sample, find_dataset, find_training_set
+from picosr.data.pairs import Pair, check_pair, stacked
 from picosr.data.patches import Patches
+from picosr.data.sources.field import training_pair
+from picosr.data.sources.optics import sharpened
 from picosr.data.synthetic import synthetic_images
 from picosr.errors import InputError
-from picosr.media import list_images, read_pixels
+from picosr.media import read_pixels
 from picosr.models.model import Pixels
 from picosr.train.checkpoint import Run
 from picosr.train.recipe import Recipe
@@ -20,60 +24,104 @@ from picosr.train.recipe import Recipe
 _SYNTHETIC_IMAGES = 240
 _VALIDATION_IMAGES = 4
 _VALIDATION_SIDE = 384
+_LEAST_VALIDATION_SIDE = 32  # every protocol can score this
 
 
 @dataclass(frozen=True)
 class TrainingSet:
     patches: Patches
-    validation: Sequence[Pixels]
+    validation: Sequence[Pair]
 
 
-def _read_folder(folder: Path, size: int, note: Callable[[str], None]) -> list[Pixels]:
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder; --data takes a folder of images")
-    images = []
-    paths = list_images(folder, recursive=True)
-    truths = [path for path in paths if not is_for_scoring(path.relative_to(folder))]
-    if len(truths) < len(paths):
-        note(f"{folder}: passed over {len(paths) - len(truths)} shrunk (LR) or validation images")
-    for path in truths:
+def find_samples(run: Run, folder: str, *, supplied: bool, note: Callable[[str], None]) -> Sequence[Sample]:
+    """The files of one of the run's folders."""
+    found = find_training_set(
+        Path(folder), run.scale, supplied=supplied, low=Path(run.low) if run.low else None
+    )
+    for line in found.notes:
+        note(line)
+    return found.samples
+
+
+def _read(samples: Iterable[Sample], scale: int, size: int, note: Callable[[str], None]) -> Iterator[Pair]:
+    def rgb(path: Path) -> Pixels:
         pixels = read_pixels(path)
-        if min(pixels.shape[:2]) < size:
-            note(f"{path}: passed over, since a patch needs {size}x{size} pixels")
+        return pixels if pixels.ndim == 3 else np.dstack([pixels] * 3)
+
+    for sample in samples:
+        truth, given = rgb(sample.truth), rgb(sample.supplied) if sample.supplied else None
+        if given is not None:
+            try:
+                check_pair(truth, given, scale)
+            except InputError as error:
+                raise InputError(f"{sample.truth} and {sample.supplied}: {error}; check -s") from error
+        if min(truth.shape[:2]) < size:
+            note(f"{sample.truth}: passed over, since it needs {size}x{size} pixels")
         else:
-            images.append(pixels if pixels.ndim == 3 else np.dstack([pixels] * 3))
-    if not images:
+            yield Pair(truth, given)
+
+
+def _read_folder(
+    folder: str, samples: Iterable[Sample], scale: int, size: int, note: Callable[[str], None]
+) -> list[Pair]:
+    if not (pairs := list(_read(samples, scale, size, note))):
         raise InputError(f"{folder}: holds no image of at least {size}x{size} pixels")
-    return images
+    return pairs
 
 
 def _copies(image: Pixels, recipe: Recipe, rng: Generator) -> Iterator[Pixels]:
     for zoom in recipe.zooms:
         height, width = (round(n * zoom) for n in image.shape[:2])
-        copy = Image.fromarray(image).resize((width, height), Image.Resampling.LANCZOS)
+        copy = np.asarray(Image.fromarray(image).resize((width, height), Image.Resampling.LANCZOS))
         if rng.random() < recipe.sharpened:
-            copy = copy.filter(ImageFilter.UnsharpMask(rng.uniform(0.5, 1.2), int(rng.integers(30, 120)), 0))
-        yield np.asarray(copy)
+            copy = sharpened(copy, rng.uniform(0.5, 1.2), int(rng.integers(30, 120)))
+        yield copy
 
 
-def _centre(image: Pixels) -> Pixels:
-    top, left = (max(0, (n - _VALIDATION_SIDE) // 2) for n in image.shape[:2])
-    return image[top : top + _VALIDATION_SIDE, left : left + _VALIDATION_SIDE].copy()
+def _validation(run: Run, real: list[Pair], note: Callable[[str], None]) -> list[Pair]:
+    """The run's validation folder, or else a few images, which this takes out of `real`."""
+    if run.validate:
+        found = find_dataset(Path(run.validate), run.scale, supplied=run.scale > 1 and not run.degrade)
+        for line in found.notes:
+            note(line)
+        return _read_folder(run.validate, found.samples, run.scale, _LEAST_VALIDATION_SIDE, note)
+    count = min(_VALIDATION_IMAGES, len(real) // 10)
+    held = [real.pop(len(real) * (2 * i + 1) // (2 * count)) for i in reversed(range(count))]
+    if not held and run.paired and not run.degrade:
+        note("with under ten images, validation is on pairs that are also learned; --validate takes others")
+        held = real[:_VALIDATION_IMAGES]
+    held = held or list(map(Pair, synthetic_images(_VALIDATION_IMAGES, run.seed + 1)))
+    return [pair.centre(_VALIDATION_SIDE, run.scale) for pair in held]
 
 
 def load_dataset(run: Run, recipe: Recipe, size: int, note: Callable[[str], None]) -> TrainingSet:
-    """Patches of `size` pixels from the run's folders. Under ten real images, validation is synthetic."""
-    real = [image for folder in run.data for image in _read_folder(Path(folder), size, note)]
-    held = min(_VALIDATION_IMAGES, len(real) // 10)
-    validation = [_centre(real.pop(len(real) * (2 * i + 1) // (2 * held))) for i in reversed(range(held))]
-    share = recipe.synthetic if real else 1.0
-    originals = (real.pop(0) for _ in range(len(real)))  # each is freed once `Patches` has its copies
-    rng = np.random.default_rng(run.seed)
-    copies = (copy for image in originals for copy in _copies(image, recipe, rng))
-    fitting = (image for image in copies if min(image.shape[:2]) >= size)
+    """Patches of `size` pixels from the run's folders."""
+    supplied = run.paired and not run.degrade
+    real: list[Pair] = []
+    for folder in run.data:
+        real += _read_folder(
+            folder, find_samples(run, folder, supplied=supplied, note=note), run.scale, size, note
+        )
+    validation = _validation(run, real, note)
+    share = 0 if supplied else recipe.synthetic if real else 1.0
+    rng, rows = np.random.default_rng(run.seed), cycle(run.degrade or ["bicubic"])
+    if run.degrade:
+        validation = [Pair(*training_pair(pair.truth, next(rows), run.scale)) for pair in validation]
+
+    def learned(images: Iterable[Pixels]) -> Iterator[Pixels]:
+        for image in images:
+            if run.paired and min(image.shape[:2]) >= size:
+                image = stacked(*training_pair(image, next(rows), run.scale), run.scale)
+            if min(image.shape[:2]) >= size:
+                yield image
+
+    def real_images() -> Iterator[Pixels]:
+        while real:  # each is freed once `Patches` has its copies
+            truth, given = real.pop(0)
+            yield from (
+                learned(_copies(truth, recipe, rng)) if given is None else [stacked(truth, given, run.scale)]
+            )
+
     useful = 6 + int(run.steps / 20 if run.steps else run.minutes * 120)  # a short run need not wait for all
     synthetic = synthetic_images(min(_SYNTHETIC_IMAGES, useful) if share else 0, run.seed)
-    return TrainingSet(
-        Patches([(fitting, 1 - share), (synthetic, share)], size),
-        validation or synthetic_images(_VALIDATION_IMAGES, run.seed + 1),
-    )
+    return TrainingSet(Patches([(real_images(), 1 - share), (learned(synthetic), share)], size), validation)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from picosr.errors import PicosrError
-from picosr.measure.protocol import protocol_for
+from picosr.measure.protocol import Upscaling, protocol_for
 from picosr.train.checkpoint import Run
 from picosr.train.dataset import TrainingSet
 from picosr.train.recipe import Recipe
@@ -29,17 +29,17 @@ class Trainer:
         self.optimizer = form.optimizer(run.rate or recipe.rate)
         self._peak_rates = [group["lr"] for group in self.optimizer.param_groups]
 
-    def steps(self) -> Iterator[None]:
-        """Train until the budget is used, pausing after each step."""
+    def steps(self) -> Iterator[float]:
+        """Train until the budget is used, giving the loss after each step."""
         run, began = self.run, time.monotonic() - self.run.seconds
         while run.progress < 1:
-            self._step()
+            loss = self._step()
             run.step += 1
             run.seconds = self.team.greatest(time.monotonic() - began)
-            yield
+            yield loss
         self.form.advance(1.0)
 
-    def _step(self) -> None:
+    def _step(self) -> float:
         recipe, run, form, team = self.recipe, self.run, self.form, self.team
         form.advance(run.progress)
         schedule = (1 - run.progress) * min(1.0, (run.step + 1) / _WARM_UP_STEPS)
@@ -60,10 +60,14 @@ class Trainer:
                 f"kept, so go on with --resume and a --rate under {run.rate or recipe.rate:g}"
             )
         self.optimizer.step()
+        return loss.item()
 
     def validate(self, threads: int | None) -> float:
         """The frozen model's mean PSNR on the images set aside."""
         model = self.form.freeze(self.run.recipe, {})
         protocol = protocol_for(self.recipe.degradation, self.run.scale)
-        problems = (protocol.pose(image) for image in self.dataset.validation)
+        problems = (
+            protocol.pose(truth) if given is None else Upscaling(protocol.scale).pose(truth, given)
+            for truth, given in self.dataset.validation
+        )
         return fmean(p.score(protocol.solve(model, p.given, threads)).psnr for p in problems)

@@ -3,6 +3,7 @@ import pytest
 import torch
 
 import picosr
+from picosr.data.pairs import Pair
 from picosr.data.patches import Patches
 from picosr.data.synthetic import synthetic_images
 from picosr.models.catalogue import CATALOGUE
@@ -73,7 +74,7 @@ def trainer():
             recipe,
             Run("test", route, 2, [], 0, None, recipe.batch, steps, 1),
             form,
-            TrainingSet(patches, images[:2]),
+            TrainingSet(patches, list(map(Pair, images[:2]))),
         )
 
     return make

@@ -1,15 +1,15 @@
-"""Trips through WebP and the video codecs."""
+"""Trips through the video codecs."""
 
 import os
 from collections.abc import Sequence
 from fractions import Fraction
-from io import BytesIO
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
+from picosr.data.degrade import YCBCR
 from picosr.data.sources.optics import filtered, rounded
 from picosr.errors import require_extra
 from picosr.models.model import Pixels
@@ -23,10 +23,6 @@ class Planes(NamedTuple):
     cr: Pixels
 
 
-_TO_YCBCR = np.array(
-    [[65.481, 128.553, 24.966], [-37.797, -74.203, 112.0], [112.0, -93.786, -18.214]], np.float32
-)
-
 # A codec's encoder, its decoder, and its options for a level of loss. One thread makes a trip repeatable.
 CODECS = {
     "h264": ("libx264", "h264", "crf={0}"),
@@ -39,30 +35,23 @@ CODECS = {
 
 def to_planes(image: NDArray[Any]) -> Planes:
     """An RGB image whose sides are even, as video holds it."""
-    full = image.astype(np.float32) @ (_TO_YCBCR.T / 255) + np.array([16, 128, 128], np.float32)
+    full = image.astype(np.float32) @ YCBCR.T + np.array([16, 128, 128], np.float32)
     chroma = rounded(filtered(full[..., 1:], 2))
     return Planes(rounded(full[..., 0]), chroma[..., 0].copy(), chroma[..., 1].copy())
 
 
-def through_webp(image: Pixels, quality: int) -> Pixels:
-    file = BytesIO()
-    Image.fromarray(image).save(file, "WEBP", quality=quality)
-    return np.asarray(Image.open(file).convert("RGB" if image.ndim == 3 else "L"))
-
-
-def through_video(frames: Sequence[Planes], codec: str, level: int) -> list[Planes]:
-    """The frames after a trip through one of `CODECS`. `level` is its crf, or MPEG-2's quantiser."""
+def encode_video(frames: Sequence[Planes], codec: str, level: int) -> list[Any]:
+    """The frames as packets of one of `CODECS`. `level` is its crf, or MPEG-2's quantiser."""
     require_extra("video", "av", "a video codec")
     import av
 
     os.environ.setdefault("SVT_LOG", "1")  # the only way to stop SVT-AV1 from printing its settings
-    writer, reader, options = CODECS[codec]
+    writer, _, options = CODECS[codec]
     height, width = frames[0].y.shape
     encoder: Any = av.CodecContext.create(writer, "w")
-    decoder: Any = av.CodecContext.create(reader, "r")
     encoder.width, encoder.height, encoder.pix_fmt = width, height, "yuv420p"
     encoder.time_base, encoder.framerate = Fraction(1, 25), Fraction(25)
-    encoder.thread_count = decoder.thread_count = 1
+    encoder.thread_count = 1
     encoder.options = dict(option.split("=", 1) for option in options.format(level).split())
     packets = []
     for number, planes in enumerate(frames):
@@ -70,6 +59,28 @@ def through_video(frames: Sequence[Planes], codec: str, level: int) -> list[Plan
         frame = av.VideoFrame.from_ndarray(stacked, "yuv420p")
         frame.pts = number
         packets += encoder.encode(frame)
-    packets += encoder.encode(None)
-    decoded = [frame.to_ndarray() for packet in [*packets, None] for frame in decoder.decode(packet)]
-    return [Planes(flat[:height], *flat[height:].reshape(2, height // 2, width // 2)) for flat in decoded]
+    return [*packets, *encoder.encode(None)]
+
+
+def _planes(frame: Any) -> Planes:
+    flat, height, width = frame.to_ndarray().ravel(), frame.height, frame.width
+    luma, chroma = np.split(flat, [height * width])
+    return Planes(luma.reshape(height, width), *chroma.reshape(2, height // 2, width // 2))
+
+
+def through_video(frames: Sequence[Planes], codec: str, level: int) -> list[Planes]:
+    """The frames after a trip through `encode_video`."""
+    packets = encode_video(frames, codec, level)
+    import av
+
+    decoder: Any = av.CodecContext.create(CODECS[codec][1], "r")
+    decoder.thread_count = 1
+    return [_planes(frame) for packet in [*packets, None] for frame in decoder.decode(packet)]
+
+
+def read_video(path: Path) -> list[Planes]:
+    """Every frame of a short 8-bit 4:2:0 file."""
+    import av
+
+    with av.open(str(path)) as container:
+        return list(map(_planes, container.decode(video=0)))

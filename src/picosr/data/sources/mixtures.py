@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from picosr.data.degrade import compress
-from picosr.data.sources.codecs import Planes, through_video, through_webp, to_planes
+from picosr.data.sources.codecs import Planes, through_video, to_planes
 from picosr.data.sources.optics import ALIASED, filtered, from_light, rounded, sharpened, to_light
 from picosr.models.model import Pixels
 
@@ -157,7 +157,7 @@ def draw_mixture(clip: Pixels, scale: int, rng: Generator, *, video: bool = True
         quality = round(5000 / steps if steps > 100 else 100 - steps / 2)
         small, traits = compress(small, quality), traits._replace(jpeg=jpeg_trait(quality))
     elif damage == "webp" or (damage == "video" and not video):
-        before, small = small, through_webp(small, int(rng.triangular(25, 80, 96)))
+        before, small = small, compress(small, int(rng.triangular(25, 80, 96)), "webp")
         traits = traits._replace(codec=_codec_trait(before @ _LUMA, small @ _LUMA))
     elif damage == "video":
         speed = rng.normal(0, 0.5 * scale, 2) * (len(clip) == 1)

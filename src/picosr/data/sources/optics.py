@@ -60,7 +60,7 @@ def to_light(image: Pixels) -> NDArray[np.float32]:
 
 
 def from_light(light: NDArray[np.float32]) -> NDArray[np.float32]:
-    return (255 * light.clip(0) ** (1 / GAMMA)).astype(np.float32)
+    return np.asarray(255 * light.clip(0) ** (1 / GAMMA), np.float32)
 
 
 def sharpened(image: Pixels, radius: float, percent: int) -> Pixels:
