@@ -72,7 +72,7 @@ def test_a_terminal_is_not_sent_an_image(pipe, monkeypatch):
     )
 
 
-@pytest.mark.parametrize("data", [b"", b"\0\0\0\x18ftypmp42"])
-def test_a_video_on_standard_input_must_be_y4m(pipe, data):
+@pytest.mark.parametrize("data", [b"", b"some text"])
+def test_standard_input_that_is_no_video_is_named(pipe, data):
     status, _, err = pipe(data, "-", "-o", "b.mp4")
     assert (status, err.startswith("picosr: standard input: is not a Y4M stream")) == (1, True)

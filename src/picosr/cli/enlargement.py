@@ -1,10 +1,12 @@
 """What `picosr upscale` does with its options: sending each file to its converter."""
 
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from io import BufferedReader
 from pathlib import Path
-from typing import cast
+from typing import BinaryIO, cast
 
 from picosr.cli.batch import Work, converting, progress_bar, run_batch
 from picosr.cli.console import say
@@ -13,9 +15,13 @@ from picosr.cli.pipes import PIPE, is_piped, run_piped
 from picosr.cli.sizes import ANY_TAG, fits_tag, size_tag
 from picosr.errors import UsageError
 from picosr.media import formats, video
-from picosr.media.file import convert_file, convert_video, is_video
+from picosr.media.file import convert_file, is_animation, is_video
 from picosr.media.folders import is_image
 from picosr.media.options import Options
+from picosr.media.video.pipe import Inflow
+from picosr.media.video.signatures import is_still, kind_of
+from picosr.media.video.sink import STANDARD_OUTPUT, Stream
+from picosr.media.video.source import STANDARD_INPUT
 from picosr.pipeline.bands import thread_count
 from picosr.pipeline.plan import Size, make_plan
 
@@ -51,30 +57,39 @@ class Enlargement:
                 self._run_piped(inputs[0], None if output in (None, PIPE) else Path(output), cores)
                 return 0
             tag = size_tag(self.options)
-            naming = Naming(_is_wanted, self._suffix, tag, ANY_TAG, _made_from)
+            naming = Naming(
+                _is_wanted, partial(self._suffix, named=set(map(Path, inputs))), tag, ANY_TAG, _made_from
+            )
             batch = plan_batch(inputs, output, naming, recursive=recursive, overwrite=overwrite)
             if batch.single and batch.jobs:
-                self._refuse_other_kind(is_video(batch.jobs[0].source))
+                self._refuse_other_kind(is_video(batch.jobs[0].source), batch.jobs[0].target)
             return run_batch(batch, self._convert, overwrite=overwrite, threads=cores, alone=is_video)
 
     def _check(self, output: str | None) -> None:
         """Refuse a wrong call once, before any file is touched."""
         make_plan((1, 1), model=self.options.model)  # loads the model
-        if self.format and video.output_suffix(Path("any" + self.format)) != self.format:
+        if self.format and not video.is_written(self.format):
             formats.format_named(self.format, "-f")
         check_same_format(self.format, output)
 
-    def _refuse_other_kind(self, moving: bool) -> None:
+    def _refuse_other_kind(self, moving: bool, target: Path) -> None:
         """A folder may hold both kinds, but an option that cannot apply to the only input is a mistake."""
-        self.options.refuse_other_kind(moving)
-        if self.format and moving == (self.format in formats.BY_SUFFIX):
+        self.options.refuse_other_kind(video.is_written(target.suffix))
+        if self.format and video.is_written(self.format) != video.is_written(target.suffix):
             raise UsageError(
                 f"-f {self.format[1:]} is not a format for {'a video' if moving else 'an image'}"
             )
 
-    def _suffix(self, source: Path) -> str:
+    def _suffix(self, source: Path, named: Collection[Path] = ()) -> str:
+        """A video or an animation that is `named`, and not found in a folder, may become the other kind."""
         moving = is_video(source)
-        if self.format and moving != (self.format in formats.BY_SUFFIX):
+        if self.format and moving == video.is_written(self.format):
+            return self.format
+        if (
+            self.format
+            and source in named
+            and (video.is_pictures(Path("any" + self.format)) if moving else is_animation(source))
+        ):
             return self.format
         if moving:
             return video.output_suffix(source)
@@ -91,25 +106,29 @@ class Enlargement:
         return outcome.summary
 
     def _run_piped(self, name: str, target: Path | None, threads: int) -> None:
-        """Y4M flows straight through. Everything else needs a file at each end."""
-        source = cast(BufferedReader, sys.stdin.buffer) if name == PIPE else Path(name)
-        if isinstance(source, Path):
+        """Video flows straight through. A picture needs a file at each end."""
+        source: Path | Inflow
+        if name == PIPE:
+            source, name = Inflow(sys.stdin.buffer), STANDARD_INPUT
+            head = source.head(lambda head: is_still(head) or kind_of(head))
+            own = kind.suffix if (kind := kind_of(head)) else None
+            moving = bool(own or (target and video.is_written(target.suffix) and not is_still(head)))
+        else:
+            source, own = Path(name), None
             moving = is_video(source)
-        else:  # a pipe may hold a single byte so far, and no image format starts with Y4M's
-            moving = source.peek(1)[:1] == video.Y4M_SIGNATURE[:1] or bool(target and video.is_video(target))
-        self._refuse_other_kind(moving)
-        if not moving or (isinstance(source, Path) and self.format not in (None, ".y4m")):
-            run_piped(source, target, self._suffix, self._convert, threads)
+        suffix = self.format or own or ".y4m"
+        if not moving:
+            self.options.refuse_other_kind(video.is_written(target.suffix if target else self.format or ""))
+            file = source if isinstance(source, Path) else cast(BinaryIO, BufferedReader(source))
+            run_piped(file, target, lambda path: self.format or self._suffix(path), self._convert, threads)
             return
-        if not target and self.format not in (None, ".y4m"):
-            raise UsageError("video from standard input goes to standard output as Y4M; name a file with -o")
-        name = "standard input" if name == PIPE else name
+        self.options.refuse_other_kind(video.is_written(target.suffix if target else suffix))
         with progress_bar(1) as part:
-            outcome = convert_video(
+            outcome = video.convert_video(
                 source,
-                target or sys.stdout.buffer,
+                target or Stream(sys.stdout.buffer, suffix),
                 self.options,
                 part(name),
                 lambda note: say(f"{name}: {note}"),
             )
-        say(f"{name} -> {target or 'standard output'} ({outcome.summary})")
+        say(f"{name} -> {target or STANDARD_OUTPUT} ({outcome.summary})")

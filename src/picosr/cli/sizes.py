@@ -51,9 +51,12 @@ def size_tag(options: Options) -> str:
 
 
 def fits_tag(new: Size, old: Size, tag: str) -> bool:
-    """Whether enlarging `old` as the tag says could give `new`. A video's may be stored on its side."""
+    """Whether enlarging `old` as the tag says could give `new`. A video's may be made even, or turned."""
     if tag[1] == "x":
-        return sorted(new) == sorted(target_size(old, float(tag[2:]), None))
+        exact = sorted(target_size(old, float(tag[2:]), None))
+        return all(
+            a == b or (a % 2 == 0 and abs(a - b) == 1) for a, b in zip(sorted(new), exact, strict=True)
+        )
     if tag.startswith("_fit"):
         box = parse_sides(tag[4:], "--fit", 0)
         return any(max(width - box[0], height - box[1]) in (0, -1) for width, height in (new, new[::-1]))

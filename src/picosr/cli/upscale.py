@@ -62,7 +62,7 @@ def upscale(
         ),
     ] = None,
     codec: Annotated[
-        str | None, Option(metavar="NAME", help="For video: h264, hevc, av1, vp9, prores or ffv1.")
+        str | None, Option(metavar="NAME", help="For video: h264, hevc, av1, vp9, prores, ffv1 or png.")
     ] = None,
     crf: Annotated[float | None, Option(metavar="N", help="For video: lower is better and larger.")] = None,
     preset: Annotated[
@@ -71,7 +71,11 @@ def upscale(
     threads: Threads = None,
     max_pixels: Annotated[
         int,
-        Option(min=1, metavar="N", help="Refuse an image, or a result, of more pixels in all its frames."),
+        Option(
+            min=1,
+            metavar="N",
+            help="Refuse an image with more pixels in all, or a video with more in a frame.",
+        ),
     ] = MAX_PIXELS,
 ) -> None:
     """Enlarge images, videos, or whole folders of them."""

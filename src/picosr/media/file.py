@@ -3,13 +3,13 @@
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
 
+from picosr.errors import PicosrError
 from picosr.media import formats
 from picosr.media.options import Options
-from picosr.media.outcome import Note, Outcome, Progress
+from picosr.media.outcome import Outcome, Progress
 from picosr.models.catalogue import ModelLike
-from picosr.pipeline.plan import Size, WantedSize, resolve_model
+from picosr.pipeline.plan import Size, WantedSize
 
 
 def upscale_file(
@@ -69,44 +69,22 @@ def is_video(path: Path) -> bool:
     return False
 
 
+def is_animation(path: Path) -> bool:
+    """Whether `path` is a picture that plays, and so can become a video."""
+    from picosr.media.still.read import open_still
+
+    with suppress(OSError, PicosrError):
+        return open_still(path).plays is not None
+    return False
+
+
 def convert_file(source: Path, target: Path, options: Options, progress: Progress) -> Outcome:
     """Do one job. The options that are for the other kind of file are passed over."""
-    if is_video(source):
-        return convert_video(source, target, options, progress)
+    from picosr.media import video
+
+    is_numbered = video.is_numbered(target) and is_animation(source)
+    if is_video(source) or is_numbered or (video.is_written(target.suffix) and source.is_file()):
+        return video.convert_video(source, target, options, progress)
     from picosr.media.still.convert import convert_still
 
     return convert_still(source, target, options, progress)
-
-
-def convert_video(
-    source: Path | BinaryIO,
-    target: Path | BinaryIO,
-    options: Options,
-    progress: Progress,
-    note: Note = lambda note: None,
-) -> Outcome:
-    from picosr.media import video
-
-    notes = []
-
-    def tell(line: str) -> None:
-        notes.append(line)
-        note(line)
-
-    model = resolve_model(options.model)
-    video.upscale_video(
-        source,
-        target,
-        scale=options.scale,
-        size=options.wanted_size(video.frame_size(source))
-        if options.fit and isinstance(source, Path)
-        else options.size,
-        model=model,
-        threads=options.threads,
-        codec=options.codec,
-        crf=options.crf,
-        overwrite=options.overwrite,
-        progress=progress,
-        note=tell,
-    )
-    return Outcome(model=model if isinstance(model, str) else model.name, notes=tuple(notes))

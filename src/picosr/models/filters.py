@@ -92,13 +92,18 @@ def _mirror(positions: NDArray[np.int64], size: int) -> NDArray[np.int64]:
 
 @lru_cache(maxsize=64)
 def resampling_taps(
-    source: int, target: int, filter: str, offset: float = 0.0, edge: Literal["mirror", "repeat"] = "mirror"
+    source: int,
+    target: int,
+    filter: str,
+    offset: float = 0.0,
+    edge: Literal["mirror", "repeat", "wrap"] = "mirror",
 ) -> Taps:
     """The taps that turn `source` samples into `target`, each taken `offset` source samples further on.
 
     The outer edges of the two grids coincide, and the filter is stretched when shrinking.
     """
     positions, weights = _weigh(source, target, filter, offset)
+    positions = positions % source if edge == "wrap" else positions
     indices = _mirror(positions, source) if edge == "mirror" else positions.clip(0, source - 1)
     return Taps(indices.astype(np.int32), weights.astype(np.float32))
 

@@ -2,7 +2,7 @@ import av
 import numpy as np
 import pytest
 
-from picosr import InputError, UsageError, upscale
+from picosr import InputError, UsageError, upscale, upscale_file
 
 
 @pytest.mark.parametrize(
@@ -70,3 +70,61 @@ def test_ten_bits_are_never_cut_to_eight(clip, convert, flat, read):
     else:
         with pytest.raises(InputError, match="has 10 bits and vp9 would keep 8"):
             convert(source, codec="vp9")
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "format", "result"),
+    [
+        ("in.mkv", "ffv1", "bgr0", "ffv1"),
+        ("in.mkv", "ffv1", "yuv422p10le", "ffv1"),
+        ("in.avi", "huffyuv", "yuv422p", "ffv1"),
+        ("in.avi", "rawvideo", "bgr24", "ffv1"),
+        ("in.mov", "qtrle", "rgb24", "png"),
+        ("in.mov", "png", "rgba64be", "png"),
+        ("in.mov", "v210", "yuv422p10le", "hevc"),
+        ("in.mp4", "libx264", "yuv420p", "h264"),
+        ("in.mkv", "libx265", "yuv420p10le", "hevc"),
+    ],
+)
+def test_a_lossless_source_stays_lossless(clip, convert, read, notes, name, codec, format, result):
+    noise = np.random.default_rng(0).integers(0, 256, (32, 48, 3), np.uint8)
+    source = clip(name, [av.VideoFrame.from_ndarray(noise, "rgb24").reformat(format=format)], codec=codec)
+    before, after = read(source), read(convert(source, "out" + source.suffix, scale=1))
+    assert (after.codec, notes) == (result, [])
+    format = "rgb48le" if format == "rgba64be" else "rgb24" if before.frames[0].format.is_rgb else format
+    for ours, theirs in zip(
+        *(seen.frames[0].reformat(format=format).planes for seen in (after, before)), strict=True
+    ):
+        width = min(ours.line_size, theirs.line_size, ours.width * (2 if "10" in format else 1))
+        rows = (np.frombuffer(plane, "u1").reshape(plane.height, -1)[:, :width] for plane in (ours, theirs))
+        np.testing.assert_array_equal(*rows)
+
+
+def test_a_lossy_result_of_a_lossless_source_is_told_unless_asked_for(clip, convert, notes):
+    source = clip("in.mkv", codec="ffv1")
+    convert(source, "asked.mp4", crf=20)
+    assert notes == []
+    convert(source)
+    assert notes == ["the source is lossless, but h264 is not; --codec ffv1 in .mkv loses nothing"]
+
+
+def test_a_lossy_source_gets_the_default_crf_and_the_preset_that_is_asked_for(clip, tmp_path):
+    source = clip(options={"crf": "20"})
+    for preset, setting in (None, b" subme=4 "), ("ultrafast", b" subme=0 "), ("slow", b" subme=8 "):
+        upscale_file(source, out := tmp_path / f"{preset}.mp4", model="bicubic", preset=preset)
+        assert setting in out.read_bytes()
+        assert b" crf=17.0 " in out.read_bytes()
+    for options, message in (
+        ({"preset": "quick"}, "unknown preset"),
+        ({"preset": "slow", "codec": "ffv1"}, "no --preset"),
+    ):
+        with pytest.raises(UsageError, match=message):
+            upscale_file(source, tmp_path / "out.mkv", **options)
+
+
+@pytest.mark.parametrize("codec", ["vp9", "av1"])
+def test_a_preset_reaches_the_encoders_that_count_their_speeds(clip, frame_of, tmp_path, codec):
+    source = clip(frames=[frame_of(np.random.default_rng(0).integers(0, 256, (3, 32, 32)), "yuv444p")])
+    for preset in "ultrafast", "slow":
+        upscale_file(source, tmp_path / f"{preset}.mp4", model="bicubic", codec=codec, preset=preset)
+    assert (tmp_path / "ultrafast.mp4").read_bytes() != (tmp_path / "slow.mp4").read_bytes()

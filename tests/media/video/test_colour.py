@@ -74,6 +74,29 @@ def test_mp4_keeps_the_siting_tag(clip, convert, read, codec, siting):
     assert siting_of(read(convert(source, codec=codec)).frames[0]) == siting
 
 
+@pytest.mark.parametrize(("name", "codec"), [("out.mp4", "h264"), ("out.mkv", "hevc"), ("out.mkv", "ffv1")])
+def test_centred_422_is_moved_where_it_cannot_be_tagged(clip, convert, read, frame_of, planes, name, codec):
+    ramp = np.tile(40 + 4 * (2 * np.arange(16) + 1), (24, 1))  # 40 + 4 x, at each sample's centre
+    frame = frame_of([np.full((24, 32), 128), ramp, ramp], "yuv422p")
+    source = clip("in.mkv", [frame], codec="ffv1", options={"chroma_sample_location": "center"})
+    result = read(convert(source, name, codec=codec, crf=None if codec == "ffv1" else 0)).frames[0]
+    first = 1 if siting_of(result) == "center" else 0.5
+    assert (first == 1) == (codec == "ffv1")
+    assert (planes(result)[1] - 40 - 2 * (2 * np.arange(32) + first))[:, 4:-4].mean() == pytest.approx(
+        0, abs=0.3
+    )
+
+
+@pytest.mark.parametrize(("range_", "matrix"), [(2, 1), (1, 1), (2, 6), (1, 6), (1, 9)])
+def test_ffv1_in_avi_looks_the_same_without_tags(clip, convert, read, range_, matrix):
+    source = clip("in.mkv", 1, codec="ffv1", color_range=range_, colorspace=matrix)
+    before, after = (read(path).frames[0] for path in (source, convert(source, "out.avi")))
+    assert after.format.is_rgb == ((range_, matrix) != (1, 6))
+    assert after.to_ndarray(format="rgb24")[9, 9] == pytest.approx(
+        before.to_ndarray(format="rgb24")[9, 9].astype(int), abs=3
+    )
+
+
 def test_ten_bits_keep_every_level(clip, convert, read, frame_of, planes, model):
     ramp = np.tile(np.arange(400, 464), (16, 1))
     source = clip(frames=[frame_of([ramp, ramp[::2, ::2], ramp[::2, ::2]], "yuv420p10le")])

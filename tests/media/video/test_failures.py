@@ -153,6 +153,42 @@ def test_the_package_loads_without_pyav():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("name", "codec", "suffix"),
+    [
+        *(
+            (f"in{suffix}", "libx264", suffix)
+            for suffix in (".mp4", ".mov", ".mkv", ".avi", ".flv", ".wmv", ".ts", ".m2ts")
+        ),
+        ("in.webm", "libvpx-vp9", ".webm"),
+        ("in.vob", "mpeg2video", ".mkv"),
+        ("in.m2v", "mpeg2video", ".mkv"),
+        ("in.h264", "libx264", ".mkv"),
+        ("in.hevc", "libx265", ".mkv"),
+        ("in.nut", "ffv1", ".mkv"),
+    ],
+)
+@pytest.mark.parametrize("other", ["clip.MOD", "clip.jpg", "clip"])
+def test_a_video_is_known_by_its_content(clip, cli, read, tmp_path, name, codec, suffix, other):
+    clip(name, codec=codec).rename(tmp_path / other)
+    assert cli("upscale", tmp_path, "-m", "bicubic").status == 0
+    assert len(read(tmp_path / f"clip_x2{suffix}").frames) == 5
+
+
+def test_music_and_pictures_in_a_films_boxes_are_not_taken_for_video(add_audio, tmp_path):
+    for name in "song.m4a", "song.mka", "song.wma", "song.ogg":
+        with av.open(tmp_path / name, "w") as output:
+            add_audio(output, {"wma": "wmav2", "ogg": "flac"}.get(name[5:], "aac"), bit_rate=64000)()
+    (tmp_path / "photo").write_bytes(b"\0\0\0\x18ftypheic" + bytes(40))
+    (tmp_path / "letters").write_bytes(b"G" * 2000)
+    assert [path for path in tmp_path.iterdir() if is_video(path)] == []
+
+
+def test_a_private_video_gives_a_private_result(clip, convert):
+    (source := clip()).chmod(0o600)
+    assert [convert(source, name).stat().st_mode & 0o077 for name in ("a.mp4", "a.y4m", "a.gif")] == [0] * 3
+
+
 def test_videos_are_told_by_their_names(clip, tmp_path):
     (tmp_path / "code.ts").write_text("export const x = 1;\n")
     clip("broadcast.ts")

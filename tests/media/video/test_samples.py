@@ -1,5 +1,7 @@
 """Other people's files, whole."""
 
+from dataclasses import replace
+
 import av
 import numpy as np
 import pytest
@@ -26,10 +28,9 @@ SAMPLES = [
 def _quickest_presets(monkeypatch):
     options = encode.encoder_options
 
-    def quickest(codec, *rest):
-        return options(codec, *rest) | ({"cpu-used": "8"} if codec.name == "vp9" else {"preset": "ultrafast"})
-
-    monkeypatch.setattr(encode, "encoder_options", quickest)
+    monkeypatch.setattr(
+        encode, "encoder_options", lambda encoding: options(replace(encoding, preset="ultrafast"))
+    )
 
 
 def test_the_list_is_complete(data):

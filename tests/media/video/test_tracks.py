@@ -3,10 +3,11 @@
 from fractions import Fraction
 
 import av
+import numpy as np
 import pytest
 from av.stream import Disposition
 
-from picosr import InputError
+from picosr import InputError, upscale_file
 from picosr.media.video import output_suffix
 
 
@@ -67,16 +68,142 @@ def test_audio_subtitles_and_attachments_are_copied(film, convert, read, notes):
 @pytest.mark.parametrize(
     ("name", "named"),
     [
-        ("out.mp4", r"subtitle track 3 \(subrip, swe, Signs\), attachment track 4 \(font.ttf\)"),
-        ("out.webm", r"audio track 1 \(ac3, eng\), audio track 2 \(flac, swe, Commentary\)"),
-        ("out.ts", r"audio track 2 \(flac"),
+        ("out.ts", r"subtitle track 3 \(subrip, swe, Signs\)"),
         ("out.y4m", r"audio track 1 \(ac3"),
     ],
 )
-def test_a_track_that_does_not_fit_is_refused_by_name_before_any_frame(film, convert, tmp_path, name, named):
+def test_a_track_that_cannot_be_converted_is_refused_by_name_before_any_frame(
+    film, convert, tmp_path, name, named
+):
     with pytest.raises(InputError, match=f"film.mkv: .* cannot hold {named}.*; write .mkv instead"):
         convert(film, name, progress=lambda *_: pytest.fail("the work started"))
     assert list(tmp_path.iterdir()) == [film]
+
+
+def cues(path):
+    with av.open(path) as container:
+        packets = [packet for packet in container.demux(subtitles=0) if packet.size]
+        found = [(p.pts * p.time_base, p.duration * p.time_base, p.decode()) for p in packets]
+    return [
+        (start, length, parts[0].dialogue.decode())
+        for start, length, parts in found
+        if parts and parts[0].dialogue
+    ]
+
+
+@pytest.mark.parametrize("names", [("a.mp4", "b.mkv"), ("a.webm", "b.mp4"), ("a.3gp", "b.webm")])
+def test_subtitles_are_converted_there_and_back(film, convert, read, notes, names):
+    first = convert(film, names[0])
+    for result in first, convert(first, names[1], scale=1):
+        assert (
+            cues(result)
+            == cues(film)
+            == [(Fraction(n, 1000), Fraction(6, 100), t) for n, t in ((20, "One"), (120, "Två"))]
+        )
+        assert read(result).stream_tags[3]["language"] == "swe"
+    assert any(note.startswith("subtitle track 3 (subrip, swe, Signs) is converted to") for note in notes)
+    assert any("cannot hold attachment track 4 (font.ttf), so that is left out" in note for note in notes)
+
+
+def sound(path):
+    """The first channel at 48 kHz, from time zero, and the number of channels."""
+    with av.open(path) as container:
+        frames, resampler = list(container.decode(audio=0)), av.AudioResampler("fltp", rate=48000)
+        samples = [part.to_ndarray()[0] for frame in (*frames, None) for part in resampler.resample(frame)]
+        return np.concatenate([np.zeros(round(max(0, frames[0].time) * 48000)), *samples]), frames[
+            0
+        ].layout.nb_channels
+
+
+@pytest.fixture
+def beeping(clip):
+    """A second of video, whose sound has a tone of 440 Hz from 0.4 s to 0.7 s."""
+
+    def make(name, codec, rate=48000, layout="stereo"):
+        def setup(output, _):
+            stream = output.add_stream(codec, rate, layout=layout, bit_rate=0 if "pcm" in codec else 128000)
+            time = np.arange(rate) / rate
+            wave = (np.sin(2 * np.pi * 440 * time) * (abs(time - 0.55) < 0.15) / 2).astype(np.float32)
+
+            def write():
+                for start in range(0, rate, rate // 25):
+                    part = np.tile(wave[start : start + rate // 25], (stream.layout.nb_channels, 1))
+                    frame = av.AudioFrame.from_ndarray(part, "fltp", layout)
+                    frame.sample_rate, frame.pts, frame.time_base = rate, start, Fraction(1, rate)
+                    output.mux(stream.encode(frame))
+                output.mux(stream.encode())
+
+            return write
+
+        return clip(name, 25, setup=setup, options={"preset": "ultrafast"})
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("source", "codec", "rate", "layout", "target", "result"),
+    [
+        ("in.wmv", "wmav2", 44100, "stereo", "out.mp4", "aac"),
+        ("in.avi", "pcm_u8", 11025, "mono", "out.mp4", "flac"),
+        ("in.mov", "pcm_s24le", 48000, "stereo", "out.mp4", "flac"),
+        ("in.m2ts", "pcm_bluray", 48000, "stereo", "out.mkv", "flac"),
+        ("in.m2ts", "pcm_bluray", 48000, "stereo", "out.mov", "pcm_s16le"),
+        ("in.mp4", "aac", 44100, "stereo", "out.webm", "opus"),
+        ("in.mkv", "ac3", 48000, "5.1(side)", "out.webm", "opus"),
+        ("in.mkv", "flac", 96000, "5.1(side)", "out.ts", "aac"),
+        ("in.mkv", "libopus", 48000, "stereo", "out.3gp", "aac"),
+        ("in.mkv", "alac", 32000, "stereo", "out.flv", "aac"),
+        ("in.mkv", "libopus", 48000, "stereo", "out.avi", "mp3"),
+        ("in.mkv", "libopus", 48000, "stereo", "out.wmv", "wmav2"),
+    ],
+)
+def test_sound_that_does_not_fit_is_converted_in_step(
+    beeping, convert, read, notes, source, codec, rate, layout, target, result
+):
+    source = beeping(source, codec, rate, layout)
+    (before, channels), (after, kept) = sound(source), sound(out := convert(source, target))
+    assert f"is converted to {result}," in notes[0]
+    assert kept == channels
+    assert np.fft.rfftfreq(48000, 1 / 48000)[np.abs(np.fft.rfft(after, 48000)).argmax()] == 440
+    starts = [
+        np.argmax(wave > 0.2) / 48000 - read(path).times[0] for wave, path in ((before, source), (after, out))
+    ]
+    assert starts[1] == pytest.approx(
+        starts[0], abs=0.005 if target[4:] not in ("avi", "wmv", "flv") else 0.05
+    )
+    if result in ("flac", "pcm_s16le"):
+        np.testing.assert_array_equal(np.trim_zeros(after), np.trim_zeros(before))
+
+
+def test_sound_that_changes_its_channels_midway_is_converted(beeping, convert, tmp_path):
+    parts = [beeping("in.ts", "ac3", layout=layout).read_bytes() for layout in ("stereo", "5.1(side)")]
+    (tmp_path / "joined.ts").write_bytes(b"".join(parts))
+    wave, _ = sound(convert(tmp_path / "joined.ts", "out.webm"))
+    loud = np.flatnonzero(wave > 0.1) / 48000
+    assert (loud[0], loud[loud > 1][0]) == pytest.approx((0.4, 1.42), abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["out.mp4", "out.mkv"])
+def test_strip_leaves_out_tags_and_place_but_keeps_the_look(clip, read, add_audio, tmp_path, name):
+    def setup(output, video):
+        output.metadata.update(
+            location="+48.8577+002.2950/", title="Secret", creation_time="2020-01-02T03:04:05Z"
+        )
+        output.set_chapters(
+            [{"id": 1, "start": 0, "end": 1, "time_base": Fraction(1, 5), "metadata": {"title": "Secret"}}]
+        )
+        video.metadata.update(title="Secret", handler_name="Secret")
+        video.set_display_rotation(90)
+        return add_audio(output, language="swe", title="Secret")
+
+    source = clip(setup=setup, colorspace=1)
+    upscale_file(source, kept := tmp_path / f"kept{name}", model="bicubic")
+    upscale_file(source, tmp_path / name, model="bicubic", strip=True)
+    seen = read(tmp_path / name)
+    assert "location" in map(str.lower, read(kept).tags)
+    assert not {"location", "creation_time"} & set(map(str.lower, seen.tags))
+    assert b"Secret" not in (tmp_path / name).read_bytes()
+    assert (seen.frames[0].rotation, seen.colour[1], seen.stream_tags[1]["language"]) == (90, 1, "swe")
 
 
 def test_timed_metadata_is_reported_or_copied(clip, convert, read, notes):

@@ -1,7 +1,16 @@
-"""Video files and Y4M streams, enlarged frame by frame on their own planes. PyAV is imported on first use."""
+"""Video files and streams, enlarged frame by frame on their own planes. PyAV is imported on first use."""
 
-from picosr.media.video.containers import is_video, output_suffix
-from picosr.media.video.convert import frame_size, upscale_video
-from picosr.media.video.y4m import SIGNATURE as Y4M_SIGNATURE
+from picosr.media.video.containers import is_numbered, is_pictures
+from picosr.media.video.convert import convert_video, frame_size, upscale_video
+from picosr.media.video.signatures import is_video, is_written, output_suffix
 
-__all__ = ["Y4M_SIGNATURE", "frame_size", "is_video", "output_suffix", "upscale_video"]
+__all__ = [
+    "convert_video",
+    "frame_size",
+    "is_numbered",
+    "is_pictures",
+    "is_video",
+    "is_written",
+    "output_suffix",
+    "upscale_video",
+]

@@ -1,14 +1,15 @@
-"""The video encoders: their defaults, their options, and the layout each stores a track in."""
+"""The video encoders: which is chosen, and the layout that it stores a track in."""
 
-import os
 from dataclasses import dataclass, replace
 
 import av
 
 from picosr.errors import InputError, UsageError
+from picosr.media.description import BT601_525, BT601_625, BT709, FULL, LIMITED, UNSPECIFIED, Hdr
+from picosr.media.outcome import Note
 from picosr.media.video.containers import Container
 from picosr.media.video.plan import stored_as
-from picosr.media.video.track import LIMITED, Hdr, Layout, Note, Track
+from picosr.media.video.track import Layout, Track
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Codec:
     def layouts(self) -> list[Layout]:
         names = [format.name for format in av.Codec(self.encoder, "w").video_formats or ()]
         layouts = [layout for name in names if (layout := Layout.parse(name))]
+        if self.name == "png":  # PyAV packs the planes on the way in
+            return [Layout("gbr", bits, alpha=alpha) for bits in (8, 16) for alpha in (False, True)]
         if self.name == "ffv1":  # it takes 8-bit RGB only packed, which PyAV does on the way in
             return [*layouts, Layout("gbr"), Layout("gbr", alpha=True)]
         return [layout for layout in layouts if layout.kind != "gbr" and (self.alpha or not layout.alpha)]
@@ -42,12 +45,21 @@ CODECS = {
         Codec("vp9", "libvpx-vp9", 24, range(64), usual_bits=8, alpha=True),
         Codec("prores", "prores_ks", alpha=True),
         Codec("ffv1", "ffv1", alpha=True),
+        Codec("png", "png", alpha=True),
     )
 }
+_EXACT_TOO = ("h264", "hevc")  # lossy codecs with a lossless mode
 _ALIASES = {codec.encoder: codec.name for codec in CODECS.values()} | {"h265": "hevc", "avc": "h264"}
 
 
-def choose_codec(asked: str | None, crf: float | None, container: Container, layout: Layout) -> Codec:
+def choose_codec(
+    asked: str | None, crf: float | None, container: Container, track: Track, note: Note
+) -> tuple[Codec, bool]:
+    """The codec, and whether to ask it to lose nothing. Left to choose, a lossless source stays lossless."""
+    layout, lossless = track.layout, track.lossless if asked is None and crf is None else None
+    exact = [name for name in container.exact if name != "png" or layout.kind == "gbr"]
+    if lossless and exact and (lossless not in _EXACT_TOO or layout.kind == "gbr"):
+        return CODECS[exact[0]], False
     held = {name: CODECS[name] for name in container.codecs}
     if "vp9" in held and not container.is_matroska:  # its alpha is a second picture that only Matroska stores
         held["vp9"] = replace(held["vp9"], alpha=False)
@@ -65,12 +77,18 @@ def choose_codec(asked: str | None, crf: float | None, container: Container, lay
         raise UsageError(f"{codec.name} has no --crf; leave it out, or choose another --codec")
     if crf is not None and crf not in codec.crfs:
         raise UsageError(f"--crf for {codec.name} is a whole number from {codec.crfs[0]} to {codec.crfs[-1]}")
-    return codec
+    is_wanted = lossless in _EXACT_TOO or bool(lossless and container.exact)
+    is_exact = is_wanted and codec.name in _EXACT_TOO and layout.kind == "yuv"
+    if lossless and not is_exact:
+        note(f"the source is lossless, but {codec.name} is not; --codec ffv1 in .mkv loses nothing")
+    return codec, is_exact
 
 
 def fitted(track: Track, codec: Codec, container: Container, name: str, note: Note) -> Track:
     """The nearest track that `codec` and `container` can store."""
     track = track if container.rotation else track.upright()
+    if codec.name == "ffv1" and container.muxer == "avi":
+        track = _untagged(track, note)
     own = track.layout
     # RGB becomes what every player takes, unless the codec is one for editing.
     step = (2, 2) if own.kind != "yuv" and codec.crfs else own.step
@@ -103,50 +121,34 @@ def fitted(track: Track, codec: Codec, container: Container, name: str, note: No
     track = stored_as(track, layout)
     if codec.name == "prores":  # it has no flag for full range
         track = replace(track, colour=replace(track.colour, range=LIMITED))
-    if not (codec.name in ("h264", "hevc") or container.is_matroska):  # nowhere to put the tag
-        track = replace(track, siting="left")
-    return track
+    x264_tells = codec.name == "h264" and track.stereo in ("left_right", "top_bottom")
+    if track.stereo and not (x264_tells or container.is_matroska):
+        note(f"{codec.name} in {container.muxer} cannot tell of the two views ({track.stereo}); .mkv can")
+    return track if _tells_siting(track, codec, container) else replace(track, siting="left")
 
 
-def pixel_format(layout: Layout) -> str:
+def _tells_siting(track: Track, codec: Codec, container: Container) -> bool:
+    """A decoder believes its own stream before the container, and these streams' default is left."""
+    if codec.name in ("h264", "hevc"):
+        return track.layout.sampling == "420"
+    if codec.name == "av1":
+        return track.siting == "topleft"
+    return container.is_matroska
+
+
+def _untagged(track: Track, note: Note) -> Track:
+    """For a file with no colour tags. Its YUV is read as limited BT.601, so any other becomes RGB."""
+    colour, layout = track.colour, track.layout
+    if colour.is_hdr or colour.primaries not in (UNSPECIFIED, BT709, BT601_525, BT601_625):
+        note("ffv1 in .avi has no tags for HDR or wide colour; .mkv keeps them")
+    if layout.kind == "gray":
+        return replace(track, colour=replace(colour, range=FULL))
+    if colour.range != FULL and colour.matrix in (UNSPECIFIED, BT601_525, BT601_625):
+        return track
+    return stored_as(track, replace(layout, kind="gbr", step=(1, 1)))
+
+
+def pixel_format(layout: Layout, codec: Codec) -> str:
+    if codec.name == "png":
+        return {"gbrp": "rgb24", "gbrap": "rgba", "gbrp16le": "rgb48be", "gbrap16le": "rgba64be"}[layout.name]
     return {"gbrp": "bgr0", "gbrap": "bgra"}.get(layout.name, layout.name)
-
-
-def encoder_options(codec: Codec, track: Track, crf: float | None, threads: int) -> dict[str, str]:
-    options = {"chroma_sample_location": track.siting}
-    if codec.crf is not None:
-        options["crf"] = str(codec.crf if crf is None else int(crf))
-    match codec.name:
-        case "h264":
-            parameters = _hdr_parameters(track.hdr, "mastering-display", "cll")
-            options |= {"preset": "faster", "x264-params": ":".join(parameters)}
-        case "hevc":
-            parameters = ["log-level=none", f"pools={threads}"]
-            parameters += _hdr_parameters(track.hdr, "master-display", "max-cll")
-            options |= {"preset": "fast", "a53cc": "1", "x265-params": ":".join(parameters)}
-        case "av1":
-            os.environ.setdefault("SVT_LOG", "0")  # it prints a page of settings otherwise
-            parameters = [f"lp={min(threads, 6)}"]
-            parameters += _hdr_parameters(track.hdr, "mastering-display", "content-light", whole=False)
-            options |= {"preset": "8", "svtav1-params": ":".join(parameters)}
-        case "vp9":
-            options |= {"cpu-used": "4", "row-mt": "1"}
-        case "prores":
-            options["profile"] = "hq" if track.layout.sampling == "422" else "4444"
-        case "ffv1":  # version 3 has checksums and threads, but its slices need some room
-            options["level"] = "3" if min(track.size) >= 16 else "1"
-    return {key: value for key, value in options.items() if value}
-
-
-def _hdr_parameters(hdr: Hdr, mastering: str, light: str, whole: bool = True) -> list[str]:
-    """x264 and x265 count in the standard's units of 0.00002 and 0.0001 cd/m2; SVT-AV1 takes decimals."""
-    parameters = []
-    if hdr.mastering:
-        units = (50000,) * 8 + (10000,) * 2
-        values = [
-            round(v * unit) if whole else f"{v:.5f}" for v, unit in zip(hdr.mastering, units, strict=True)
-        ]
-        parameters.append("{}=G({},{})B({},{})R({},{})WP({},{})L({},{})".format(mastering, *values))
-    if hdr.light:
-        parameters.append(f"{light}={hdr.light[0]},{hdr.light[1]}")
-    return parameters

@@ -1,11 +1,16 @@
 """The rare changes that a picture needs before it is enlarged: of colour model, depth, range, turn, shape."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from picosr.media.description import BT709, FULL, RGB, Colour
 from picosr.media.video.chroma import Grid, resample_chroma
-from picosr.media.video.track import FULL, Picture, Plane, Track
+from picosr.media.video.track import Layout, Picture, Plane, Track
 
-_KR, _KB = 0.2126, 0.0722  # BT.709
+# The shares of red and blue in luma, by the matrix's code point.
+_SHARES = {BT709: (0.2126, 0.0722), 4: (0.3, 0.11), 7: (0.212, 0.087)}
+_SHARES |= dict.fromkeys((5, 6), (0.299, 0.114)) | dict.fromkeys((9, 10), (0.2627, 0.0593))
 
 
 def _needs_bars(picture: Picture) -> bool:
@@ -16,7 +21,7 @@ def needs_conforming(picture: Picture, source: Track, target: Track) -> bool:
     return (
         source.layout.alpha
         or _levels(source) != _levels(target)
-        or (source.display is not None and target.display is None)
+        or source.orientation != target.orientation
         or _needs_bars(picture)
     )
 
@@ -34,22 +39,43 @@ def conform(picture: Picture, source: Track, target: Track) -> list[Plane]:
     if source.layout.kind == "gray" and target.layout.kind != "gray":
         planes += [np.zeros_like(planes[0])] * 2
     if source.layout.kind == "gbr" and target.layout.kind != "gbr":
-        green, blue, red = planes[:3]
-        luma = _KR * red + (1 - _KR - _KB) * green + _KB * blue
-        planes[:3] = luma, (blue - luma) / (2 - 2 * _KB), (red - luma) / (2 - 2 * _KR)
+        planes[:3] = _to_yuv(planes[:3], target.colour.matrix)
+    if source.layout.kind != "gbr" and target.layout.kind == "gbr":
+        planes[:3] = _to_gbr(planes[:3], source.colour.matrix)
     if source.layout.alpha and not target.layout.alpha:
         *planes, alpha = planes
         white = (1, 1, 1) if target.layout.kind == "gbr" else (1, 0, 0)
         planes = [plane * alpha + level * (1 - alpha) for plane, level in zip(planes, white, strict=True)]
     if _needs_bars(picture):
         planes = [_with_bars(plane, picture.widening) for plane in planes]
-    if source.display and not target.display:
-        planes = [_turned(plane, source.display) for plane in planes]
+    if source.orientation != target.orientation:
+        planes = [_turned(plane, source.orientation) for plane in planes]
     peak = (1 << target.layout.bits) - 1
     return [
         np.rint(plane * span + zero).clip(0, peak).astype(target.layout.dtype, order="C")
         for plane, (zero, span) in zip(planes, _levels(target), strict=True)
     ]
+
+
+def rgb_pixels(picture: Picture, track: Track, bits: int = 8) -> Plane:
+    """A picture of `track` as upright H x W x 3 RGB, with alpha after it if the track has any."""
+    layout = Layout("gbr", bits, alpha=track.layout.alpha)
+    green, blue, red, *alpha = conform(
+        picture, track, replace(track.upright(), layout=layout, colour=Colour(FULL, RGB))
+    )
+    return np.dstack((red, green, blue, *alpha))
+
+
+def _to_yuv(planes: list[Plane], matrix: int) -> list[Plane]:
+    (green, blue, red), (of_red, of_blue) = planes, _SHARES.get(matrix, _SHARES[BT709])
+    luma = of_red * red + (1 - of_red - of_blue) * green + of_blue * blue
+    return [luma, (blue - luma) / (2 - 2 * of_blue), (red - luma) / (2 - 2 * of_red)]
+
+
+def _to_gbr(planes: list[Plane], matrix: int) -> list[Plane]:
+    (luma, blue, red), (of_red, of_blue) = planes, _SHARES.get(matrix, _SHARES[BT709])
+    blue, red = luma + (2 - 2 * of_blue) * blue, luma + (2 - 2 * of_red) * red
+    return [(luma - of_red * red - of_blue * blue) / (1 - of_red - of_blue), blue, red]
 
 
 def _levels(track: Track) -> list[tuple[int, int]]:
@@ -70,9 +96,6 @@ def _with_bars(plane: Plane, widening: float) -> Plane:
     return np.pad(plane, ((rows, rows), (columns, columns)))
 
 
-def _turned(plane: Plane, display: tuple[int, ...]) -> Plane:
-    """Apply the nearest quarter turn and mirroring. The matrix takes (x, y) to (ax + cy, bx + dy)."""
-    a, b, _, c, d = display[:5]
-    if abs(b) > abs(a):
-        plane, a, d = plane.T, c, b
-    return plane[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
+def _turned(plane: Plane, orientation: int) -> Plane:
+    plane = plane.T if orientation > 4 else plane
+    return plane[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]

@@ -1,12 +1,13 @@
 """The containers that are read and written, and what each can hold."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from picosr.errors import UsageError
+from picosr.media.formats import BY_SUFFIX
 
-# Each of these reads one file and no other. Playlists (hls, dash, concat) and image sequences are left out.
-DEMUXERS = "asf,avi,dv,flv,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,nut,ogg,rm"
+FRAME_NUMBER = re.compile(r"%(?:0[1-9])?d")
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,15 @@ class Container:
     muxer: str
     codecs: tuple[str, ...]
     """The video codecs that it holds. The default is the first that keeps the source's depth and alpha."""
+    exact: tuple[str, ...] = ()
+    """Those for a lossless source, of which the first that keeps its colour model is the default."""
+    sound: tuple[str, ...] = ("aac",)
+    """The encoders for sound that it cannot hold as it is."""
+    exact_sound: str | None = None
+    text: str | None = None
+    """The encoder for text subtitles that it cannot hold as they are."""
+    flows: bool = False
+    """It can be written to a pipe as it is made."""
     rotation: bool = True
     chapters: bool = True
     reordering: bool = True
@@ -31,50 +41,63 @@ class Container:
         return self.muxer in ("mp4", "mov", "3gp")
 
 
-_MP4 = Container("mp4", ("h264", "hevc", "av1", "vp9"), covers=True)
+_MP4 = Container(
+    "mp4", ("h264", "hevc", "av1", "vp9"), exact_sound="flac", text="mov_text", flows=True, covers=True
+)
 _BROADCAST_CODECS = (
     *("aac", "aac_latm", "ac3", "dts", "eac3", "mp2", "mp3", "opus", "s302m", "truehd"),
     *("dvb_subtitle", "dvb_teletext", "klv", "timed_id3"),
 )
 DISC_CODECS = ("pcm_bluray", "hdmv_pgs_subtitle")
-_TS = Container("mpegts", ("h264", "hevc"), rotation=False, chapters=False, copies=_BROADCAST_CODECS)
+_TS = Container(
+    "mpegts", ("h264", "hevc"), flows=True, rotation=False, chapters=False, copies=_BROADCAST_CODECS
+)
+_MATROSKA = Container(
+    "matroska",
+    ("h264", "hevc", "vp9", "ffv1", "av1", "prores"),
+    exact=("ffv1",),
+    sound=("flac", "pcm_s24le"),
+    text="ass",
+    flows=True,
+    covers=True,
+)
+_OLD = Container("", ("h264",), rotation=False, chapters=False, reordering=False)
 CONTAINERS = {
     ".mp4": _MP4,
     ".m4v": _MP4,
-    ".mov": Container("mov", ("h264", "hevc", "prores")),
-    ".mkv": Container("matroska", ("h264", "hevc", "vp9", "ffv1", "av1", "prores"), covers=True),
-    ".webm": Container("webm", ("vp9", "av1")),
-    ".3gp": Container("3gp", ("h264",)),
-    ".avi": Container("avi", ("h264", "ffv1"), rotation=False, chapters=False, reordering=False),
-    ".flv": Container("flv", ("h264",), rotation=False, chapters=False, reordering=False),
-    ".wmv": Container("asf", ("h264",), rotation=False, reordering=False),
+    ".mov": Container("mov", ("h264", "hevc", "prores", "png"), ("png",), exact_sound="pcm", text="mov_text"),
+    ".mkv": _MATROSKA,
+    ".webm": Container("webm", ("vp9", "av1"), sound=("libopus",), text="webvtt", flows=True),
+    ".3gp": Container("3gp", ("h264",), text="mov_text"),
+    ".avi": replace(
+        _OLD,
+        muxer="avi",
+        codecs=("h264", "ffv1"),
+        exact=("ffv1",),
+        sound=("libmp3lame", "ac3"),
+        exact_sound="pcm",
+    ),
+    ".flv": replace(_OLD, muxer="flv", flows=True),
+    ".wmv": replace(_OLD, muxer="asf", sound=("wmav2", "ac3"), chapters=True),
     ".ts": _TS,
-    ".m2ts": replace(_TS, copies=_BROADCAST_CODECS + DISC_CODECS),
+    ".m2ts": replace(_TS, sound=("ac3", "aac"), copies=_BROADCAST_CODECS + DISC_CODECS),
 }
-_WRITTEN = (*CONTAINERS, ".y4m")
-_ONLY_READ = (
-    *(".264", ".265", ".3g2", ".asf", ".divx", ".dv", ".f4v", ".h264", ".h265", ".hevc", ".ivf"),
-    *(".m2v", ".mpeg", ".mpg", ".mts", ".mxf", ".nut", ".ogv", ".qt", ".rm", ".rmvb", ".vob"),
-)
-_RELATIVES = {".3g2": ".3gp", ".asf": ".wmv", ".divx": ".avi", ".f4v": ".mp4", ".mts": ".m2ts", ".qt": ".mov"}
 
 
-def is_video(path: Path) -> bool:
-    """Whether `path` is named like a video."""
-    suffix = path.suffix.lower()
-    if suffix in (".ts", ".mts") and path.is_file():  # TypeScript has the same two suffixes
-        with path.open("rb") as file:
-            return b"\0" in file.read(4096)
-    return suffix in _WRITTEN or suffix in _ONLY_READ
+def is_numbered(target: Path) -> bool:
+    """Whether `target` names a picture for each frame, as `%04d.png` does."""
+    return target.suffix.lower() in BY_SUFFIX and bool(FRAME_NUMBER.search(target.name))
 
 
-def output_suffix(source: Path) -> str:
-    """The suffix of a video's result when none is asked for: its own, if that can be written."""
-    suffix = source.suffix.lower()
-    return source.suffix if suffix in _WRITTEN else _RELATIVES.get(suffix, ".mkv")
+def is_pictures(target: Path) -> bool:
+    """Whether `target` names an animated picture or numbered frames."""
+    return target.suffix.lower() in (".gif", ".webp", ".apng") or is_numbered(target)
 
 
 def container_for(target: Path) -> Container:
     if target.suffix.lower() not in CONTAINERS:
-        raise UsageError(f"{target}: video cannot be written under this suffix; use {', '.join(_WRITTEN)}")
+        raise UsageError(
+            f"{target}: video cannot be written under this suffix; use {', '.join(CONTAINERS)}, .y4m, .gif, "
+            ".webp or .apng, or number the frames, as in %04d.png"
+        )
     return CONTAINERS[target.suffix.lower()]

@@ -1,17 +1,28 @@
-"""The streams that are copied as they are: which a container can hold, and adding them to it."""
+"""The tracks that are not enlarged: each is copied if the container holds it, and converted if not."""
 
 import io
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
 import av
 from av.audio.stream import AudioStream
-from av.container import InputContainer, OutputContainer
+from av.container import InputContainer
 from av.stream import Disposition, Stream
+from av.subtitles.stream import SubtitleStream
 
 from picosr.errors import InputError
+from picosr.media.outcome import Note
 from picosr.media.video.containers import CONTAINERS, Container
-from picosr.media.video.track import Note
+from picosr.media.video.sound import sound_encoder
+from picosr.media.video.subtitles import subtitle_encoder
+
+
+@dataclass(frozen=True)
+class Copy:
+    stream: Stream
+    encoder: str | None = None
+    """What converts it, if it cannot go across as it is."""
 
 
 def codec_name(stream: Stream) -> str:
@@ -36,21 +47,8 @@ def label(stream: Stream) -> str:
     return f"{kind} track {stream.index} ({', '.join(d for d in details if d and d != 'und')})"
 
 
-def copy_labels(stream: Stream, tags: Mapping[str, str], disposition: Disposition) -> None:
-    stream.metadata.update(tags)
-    if "name" in tags:  # MP4's track title is read under one key and written from another
-        stream.metadata.setdefault("title", stream.metadata.pop("name"))
-    stream.disposition = disposition
-
-
-def add_copy(output: OutputContainer, stream: Stream) -> Stream:
-    copy: Stream = output.add_stream_from_template(stream, opaque=True)
-    copy_labels(copy, stream.metadata, stream.disposition)
-    return copy
-
-
-def _holds(container: Container | None, stream: Stream) -> bool:
-    if container is None or (stream.type == "data" and not container.copies):
+def _holds(container: Container, stream: Stream) -> bool:
+    if stream.type in ("data", "unknown") and not container.copies:
         return False
     if container.copies is not None:
         return codec_name(stream) in container.copies
@@ -58,9 +56,11 @@ def _holds(container: Container | None, stream: Stream) -> bool:
         return container.covers
     if stream.type == "attachment":
         return container.muxer == "matroska"
+    if container.muxer == "mp4" and codec_name(stream).startswith("pcm_"):  # few players know its new box
+        return False
     try:  # some muxers say no only when they write their header
         with av.open(io.BytesIO(), "w", container.muxer, metadata_errors="surrogateescape") as trial:
-            add_copy(trial, stream)
+            trial.add_stream_from_template(stream, opaque=True)
             trial.start_encoding()
     except (av.FFmpegError, ValueError):
         return False
@@ -74,36 +74,92 @@ def _is_rewritten(stream: Stream, source: InputContainer, container: Container |
     return "timecode" in stream.metadata and container is not None and container.is_quicktime
 
 
+def _is_timed_data(stream: Stream) -> bool:
+    return stream.type in ("data", "unknown") or bool(stream.disposition & Disposition.timed_thumbnails)
+
+
+def _placed(stream: Stream, container: Container, is_pipe: bool = False) -> Copy | None:
+    if stream.disposition & Disposition.timed_thumbnails:
+        return None
+    # A broadcast's AAC tells its settings in its first packet, when Matroska's header has left down the pipe.
+    is_late = is_pipe and codec_name(stream) == "aac" and not stream.codec_context.extradata
+    if _holds(container, stream) and not (is_late and container.is_matroska):
+        return Copy(stream)
+    if isinstance(stream, AudioStream) and (encoder := sound_encoder(stream, container)):
+        return Copy(stream, encoder)
+    if isinstance(stream, SubtitleStream) and (encoder := subtitle_encoder(stream, container)):
+        return Copy(stream, encoder)
+    return None
+
+
+def _others(source: InputContainer, enlarged: Collection[int], note: Note) -> list[Stream]:
+    start = "minute" if source.size else "seconds"
+    for stream in filter(is_unknown, source.streams):
+        note(f"{label(stream)} has no sound in the first {start} and is left out")
+    return [stream for stream in source.streams if stream.index not in enlarged and not is_unknown(stream)]
+
+
+def _refusal(streams: list[Stream], target: Path, name: str) -> InputError:
+    fits = (suffix for suffix, container in CONTAINERS.items() if all(_holds(container, s) for s in streams))
+    advice = f"write {suffix} instead" if (suffix := next(fits, None)) else "remove it with ffmpeg first"
+    return InputError(
+        f"{name}: {target.suffix.lower()} cannot hold {', '.join(map(label, streams))}; {advice}"
+    )
+
+
+def _report_extras(
+    left: list[Stream], source: InputContainer, container: Container | None, note: Note
+) -> None:
+    if data := [s for s in left if _is_timed_data(s) and not _is_rewritten(s, source, container)]:
+        note(f"timed metadata is left out: {', '.join(map(label, data))}")
+    if source.chapters() and not (container and container.chapters):
+        note("chapters are left out; .mkv and .mp4 hold them")
+
+
 def choose_copies(
     source: InputContainer,
     enlarged: Collection[int],
-    container: Container | None,
+    container: Container,
+    strip: bool,
     name: str,
     target: Path | None,
     note: Note,
-) -> list[Stream]:
-    """The streams to copy. Y4M has no `container`, and a pipe no `target`.
+) -> list[Copy]:
+    """What becomes of each stream that is not `enlarged`. A pipe has no `target`.
 
-    A stream that does not fit stops the work, unless it is timed metadata or the output is a pipe.
+    Sound or subtitles that can be neither copied nor converted stop the work, unless the output is a pipe.
     """
-    others = [stream for stream in source.streams if stream.index not in enlarged and not is_unknown(stream)]
-    for stream in filter(is_unknown, source.streams):
-        note(f"{label(stream)} has no sound in the first minute and is left out")
-    copies = [s for s in others if not s.disposition & Disposition.timed_thumbnails and _holds(container, s)]
-    left = [stream for stream in others if stream not in copies]
-    data = [s for s in left if s.type in ("data", "unknown") or s.disposition & Disposition.timed_thumbnails]
-    if refused := [stream for stream in left if stream not in data]:
-        names = ", ".join(map(label, refused))
-        if target is None:
-            note(f"a Y4M stream holds only pictures; left out: {names}")
-        else:
-            fits = (s for s in CONTAINERS if all(_holds(CONTAINERS[s], r) for r in refused))
-            advice = (
-                f"write {suffix} instead" if (suffix := next(fits, None)) else "remove it with ffmpeg first"
-            )
-            raise InputError(f"{name}: {target.suffix.lower()} cannot hold {names}; {advice}")
-    if dropped := [stream for stream in data if not _is_rewritten(stream, source, container)]:
-        note(f"timed metadata is left out: {', '.join(map(label, dropped))}")
-    if source.chapters() and not (container and container.chapters):
-        note("chapters are left out; .mkv and .mp4 hold them")
+    others = _others(source, enlarged, note)
+    if strip:  # a cover may have EXIF, and timed metadata a position. Fonts are part of the subtitles' look
+        others = [s for s in others if not (is_cover(s) or _is_timed_data(s) or _is_other_attachment(s))]
+    placed = {stream.index: _placed(stream, container, target is None) for stream in others}
+    left = [stream for stream in others if not placed[stream.index]]
+    if target and (refused := [stream for stream in left if stream.type in ("audio", "subtitle")]):
+        raise _refusal(refused, target, name)
+    if dropped := [stream for stream in left if not _is_timed_data(stream)]:
+        note(f"{container.muxer} cannot hold {', '.join(map(label, dropped))}, so that is left out; .mkv can")
+    if not strip:
+        _report_extras(left, source, container, note)
+    copies = [copy for copy in placed.values() if copy]
+    for copy in copies:
+        if copy.encoder:
+            kind = av.Codec(copy.encoder, "w").canonical_name
+            note(f"{label(copy.stream)} is converted to {kind}, as {container.muxer} cannot hold it")
     return copies
+
+
+def _is_other_attachment(stream: Stream) -> bool:
+    kind = stream.metadata.get("mimetype", "").lower()
+    return stream.type == "attachment" and not any(word in kind for word in ("font", "opentype"))
+
+
+def report_left_out(
+    source: InputContainer, enlarged: int, lack: str, refuser: Path | None, name: str, note: Note
+) -> None:
+    """Tell of the streams that pictures alone lose, saying `lack`. With a `refuser`, they stop the work."""
+    left = _others(source, [enlarged], note)
+    if lost := [stream for stream in left if not _is_timed_data(stream)]:
+        if refuser:
+            raise _refusal(lost, refuser, name)
+        note(f"{lack}; left out: {', '.join(map(label, lost))}")
+    _report_extras(left, source, None, note)

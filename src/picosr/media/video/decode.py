@@ -5,17 +5,22 @@ from fractions import Fraction
 from typing import Any
 
 import av
+from av.codec.context import ThreadType
 from av.video.stream import VideoStream
 
 from picosr.errors import InputError
+from picosr.media.description import FULL, RGB, UNSPECIFIED, Colour, Crop
+from picosr.media.outcome import Note
 from picosr.media.video import sidedata
+from picosr.media.video.chroma import cropped
 from picosr.media.video.frames import Deinterlacer, layout_of, siting_of, to_planes
-from picosr.media.video.track import DEINTERLACED, FULL, RGB, UNSPECIFIED, Colour, Note, Picture, Track
+from picosr.media.video.sound import is_lossless
+from picosr.media.video.track import DEINTERLACED, Picture, Track
 
 _IPT = 15
 
 
-def open_decoder(stream: VideoStream, threads: int) -> av.VideoCodecContext:
+def _context(stream: VideoStream) -> av.VideoCodecContext:
     context = stream.codec_context
     tags = {key.lower(): value for key, value in stream.metadata.items()}
     if tags.get("alpha_mode") == "1" and context.name in ("vp8", "vp9"):  # only libvpx reads WebM's alpha
@@ -23,7 +28,6 @@ def open_decoder(stream: VideoStream, threads: int) -> av.VideoCodecContext:
         context = av.VideoCodecContext.create("libvpx" if own.name == "vp8" else "libvpx-vp9", "r")
         context.colorspace, context.color_range = own.colorspace, own.color_range
         context.color_primaries, context.color_trc = own.color_primaries, own.color_trc
-    context.thread_type, context.thread_count = av.codec.context.ThreadType.AUTO, min(threads, 8)
     return context
 
 
@@ -34,46 +38,84 @@ def stated_rate(stream: VideoStream) -> Fraction | None:
     return rate if rate and rate < 1000 else None
 
 
-def describe(stream: VideoStream, first: av.VideoFrame, rate: Fraction, name: str, note: Note) -> Track:
-    """The track, from its stream and its first frame."""
-    layout, lost = layout_of(first), sidedata.lost_data(first)
-    if "Dolby Vision" in lost and first.colorspace in (UNSPECIFIED, _IPT):
-        raise InputError(
-            f"{name}: is Dolby Vision profile 5, whose colours are wrong without its metadata; "
-            "convert it to HDR10 first"
-        )
-    if lost:
-        note(f"{', '.join(lost)} metadata cannot be carried over")
-    colour = Colour(first.color_range, first.colorspace, first.color_primaries, first.color_trc)
-    if layout.kind == "gbr":
-        colour = Colour(FULL, RGB, colour.primaries, colour.transfer)
-    elif colour.matrix == RGB:  # some writers put zero for "unknown"
-        colour = Colour(colour.range, UNSPECIFIED, colour.primaries, colour.transfer)
-    seconds = (stream.container.duration or 0) / av.time_base  # type: ignore[attr-defined]
-    return Track(
-        index=stream.index,
-        size=(first.width, first.height),
-        layout=layout,
-        siting=siting_of(first),
-        colour=colour,
-        hdr=sidedata.static_hdr(first),
-        aspect=stream.sample_aspect_ratio or None,
-        display=sidedata.display_matrix(first),
-        rate=rate,
-        time_base=stream.time_base or 1 / rate,
-        frames=stream.frames or round(seconds * rate) or None,
-    )
+def _colour(frame: av.VideoFrame, is_rgb: bool) -> Colour:
+    if is_rgb:
+        return Colour(FULL, RGB, frame.color_primaries, frame.color_trc)
+    matrix = UNSPECIFIED if frame.colorspace == RGB else frame.colorspace  # some write zero for "unknown"
+    return Colour(frame.color_range, matrix, frame.color_primaries, frame.color_trc)
 
 
 class Decoder:
-    def __init__(self, stream: VideoStream, track: Track, threads: int, note: Note) -> None:
-        self.context, self.track, self.note = open_decoder(stream, threads), track, note
+    """`probe` is fed until it has seen a frame, `describe` is called, and `decode` starts from the top."""
+
+    track: Track
+
+    def __init__(
+        self, stream: VideoStream, crop: Crop, threads: int, is_live: bool, max_pixels: int, note: Note
+    ) -> None:
+        self.stream, self.crop, self.note = stream, crop, note
+        self.context = _context(stream)
+        # Each thread that decodes whole frames holds one back.
+        self.context.thread_type = ThreadType.SLICE if is_live else ThreadType.AUTO
+        self.context.thread_count = min(threads, 8)
+        # This guards against a larger frame midway. The decoder counts its padding too, so it gets some room.
+        self.context.options["max_pixels"] = str(min(2 * max_pixels + (1 << 20), 2**31 - 1))
+        self.first: list[av.VideoFrame] = []
+        """The first frame, and then the same from FFmpeg's own decoder if that is not the one in use."""
         self.deinterlacer = Deinterlacer()
-        self.period = max(1, round(1 / (track.rate * track.time_base)))
         self.last: int | None = None
         self.lacks_pts = stream.container.format.name in ("avi", "asf")
         self.corrupt = False
         self.shapes: dict[tuple[int, int], float] = {}
+
+    def probe(self, packet: "av.Packet[Any] | None") -> bool:
+        self.first = self.context.decode(packet)[:1]
+        if self.first and self.context is not self.stream.codec_context:  # only it sees the container's tags
+            self.first += self.stream.codec_context.decode(packet)[:1]
+        return bool(self.first)
+
+    def describe(self, rate: Fraction, name: str) -> Track:
+        stream, first, tagged = self.stream, self.first[0], self.first[-1]
+        layout, lost = layout_of(first), sidedata.lost_data(tagged)
+        if "Dolby Vision" in lost and first.colorspace in (UNSPECIFIED, _IPT):
+            raise InputError(
+                f"{name}: is Dolby Vision profile 5, whose colours are wrong without its metadata; "
+                "convert it to HDR10 first"
+            )
+        if lost:
+            self.note(f"{', '.join(lost)} metadata cannot be carried over")
+        stereo = sidedata.stereo_mode(tagged)
+        if stereo and stereo.startswith(("checkerboard", "row", "col")):
+            raise InputError(
+                f"{name}: its two views are woven together ({stereo}), and enlarging would mix them; "
+                "put them side by side with ffmpeg's stereo3d filter first"
+            )
+        self.stored = first.width, first.height
+        if min(self.crop.shown(self.stored)) < 1:
+            self.crop = Crop()
+        seconds = (stream.container.duration or 0) / av.time_base  # type: ignore[attr-defined]
+        display = sidedata.display_matrix(tagged)
+        is_exact = is_lossless(stream) or sidedata.says_lossless(first, stream.codec_context.extradata or b"")
+        self.track = Track(
+            index=stream.index,
+            size=self.crop.shown(self.stored),
+            layout=layout,
+            siting=siting_of(first),
+            colour=_colour(first, layout.kind == "gbr"),
+            hdr=sidedata.static_hdr(tagged),
+            aspect=stream.sample_aspect_ratio or self.context.sample_aspect_ratio or None,
+            orientation=sidedata.orientation(display),
+            display=display,
+            stereo=stereo,
+            rate=rate,
+            time_base=stream.time_base or 1 / rate,
+            frames=stream.frames or round(seconds * rate) or None,
+            lossless=stream.codec_context.codec.canonical_name if is_exact else None,
+        )
+        self.period = max(1, round(1 / (rate * self.track.time_base)))
+        self.first = []
+        self.context.flush_buffers()
+        return self.track
 
     def decode(self, packet: "av.Packet[Any] | None") -> Iterator[Picture]:
         """The pictures that `packet` completes. None ends the stream."""
@@ -99,11 +141,12 @@ class Decoder:
     def _pictures(self, frames: Iterable[av.VideoFrame]) -> Iterator[Picture]:
         for frame in frames:
             size = frame.width, frame.height
-            if size != self.track.size:
+            if size != self.stored:
                 self.note("the frame size changes midway; every frame is fitted to the size of the first")
+            planes = to_planes(frame, self.track)
             yield Picture(
                 self.track.index,
-                to_planes(frame, self.track),
+                cropped(planes, self.crop, self.track) if any(self.crop) and size == self.stored else planes,
                 frame.pts or 0,
                 frame.duration,
                 self.shapes[size] / next(iter(self.shapes.values())),

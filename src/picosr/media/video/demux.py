@@ -1,10 +1,11 @@
-"""Reading a video file: pictures from its video tracks, and the packets of the rest."""
+"""Reading a video file or stream in one pass: pictures from its video tracks, and the packets of the rest."""
 
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +15,19 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from picosr.errors import InputError
+from picosr.media.description import Crop
+from picosr.media.outcome import Note
 from picosr.media.video.clock import Clock
-from picosr.media.video.containers import DEMUXERS
-from picosr.media.video.copies import is_unknown
-from picosr.media.video.decode import Decoder, describe, open_decoder, stated_rate
-from picosr.media.video.log import captured_log
-from picosr.media.video.track import Note, Picture, Track
+from picosr.media.video.copies import is_cover, is_unknown
+from picosr.media.video.damage import Damage
+from picosr.media.video.decode import Decoder, stated_rate
+from picosr.media.video.log import captured_log, stream_summaries
+from picosr.media.video.pipe import Inflow, Interruptible
+from picosr.media.video.plan import refuse_large_frame
+from picosr.media.video.signatures import DEMUXERS
+from picosr.media.video.track import Picture, Track
 
-# Broadcasts and discs are cut anywhere, lose packets and restart their clocks, and are still whole files.
-_BROADCAST = ("mpegts", "mpeg")
-# The MP4 and Matroska demuxers log these and carry on as if nothing were missing.
-_DAMAGE = ("ended prematurely", "partial file", "EBML", "exceeds containing")
+_MOST_HELD_BYTES = 256 << 20  # of packets, while some track has yet to show a frame
 
 
 def _moving(container: InputContainer) -> list[VideoStream]:
@@ -33,155 +36,157 @@ def _moving(container: InputContainer) -> list[VideoStream]:
     return [stream for stream in container.streams.video if not stream.disposition & still]
 
 
-def _ends_before_its_index(container: InputContainer) -> bool:
-    last = [stream.index_entries[-1] for stream in container.streams if len(stream.index_entries)]
-    return any(entry.pos + entry.size > (container.size or 0) for entry in last)
+def _crop(summary: str) -> Crop:
+    found = re.search(r"^ {6}Frame Cropping: (\d+)/(\d+)/(\d+)/(\d+)$", summary, re.MULTILINE)
+    left, right, top, bottom = map(int, found.groups()) if found else (0, 0, 0, 0)
+    return Crop(left, top, right, bottom)
 
 
 class Demuxer:
-    def __init__(self, path: Path, threads: int, note: Note) -> None:
-        self.path, self.threads, self.note = path, threads, note
-        self.seconds = 0.0
-        self.options = {"protocol_whitelist": "file", "format_whitelist": DEMUXERS}
-        with self._open() as container:
-            if any(map(is_unknown, container.streams)):
-                self.options |= {"analyzeduration": str(60 * av.time_base), "probesize": str(200 << 20)}
-        with self._open() as container:
-            self.is_broadcast = container.format.name in _BROADCAST
-            if "mov" in container.format.name and _ends_before_its_index(container):
-                raise self._damaged()
-            self.tracks = self._probe(container)
-        self.container = self._open()
+    """Opens `source` as `format`, or as FFmpeg sees fit. `probe` describes its tracks for `read`."""
+
+    def __init__(self, source: Path | Inflow, format: str | None, name: str, note: Note) -> None:
+        self.source, self.format, self.name, self.note = source, format, name, note
+        self.pipe = Interruptible(source) if isinstance(source, Inflow) else None
+        self.damage = Damage(name, note)
+        # A pipe's frame rate is not worth the wait that measuring it takes.
+        self.container = self._open({"fpsprobesize": "0"} if self.pipe else {})
+        if not self.pipe and any(map(is_unknown, self.container.streams)):
+            self.container.close()
+            self.container = self._open(
+                {"analyzeduration": str(60 * av.time_base), "probesize": str(200 << 20)}
+            )
+        self.packets = self._packets()
+        self.held: deque[av.Packet[Any]] = deque()
+        self.decoders: dict[int, Decoder] = {}
+        self.covers: dict[int, bytes] = {}
 
     def close(self) -> None:
         self.container.close()
 
-    def _open(self) -> InputContainer:
+    def _open(self, options: dict[str, str]) -> InputContainer:
+        options |= {"protocol_whitelist": "none" if self.pipe else "file", "format_whitelist": DEMUXERS}
+        file = f"file:{self.source.absolute()}" if isinstance(self.source, Path) else self.pipe
         try:
             with self._watching():
-                return av.open(
-                    f"file:{self.path.absolute()}",
-                    container_options=self.options,
-                    metadata_errors="surrogateescape",
+                container = av.open(
+                    file, "r", self.format, container_options=options, metadata_errors="surrogateescape"
                 )
+                self.damage.format = container.format.name
         except av.FFmpegError:
             raise InputError(
-                f"{self.path}: is cut short, damaged or not a known kind of video; check that it plays"
+                f"{self.name}: is cut short, damaged or not a known kind of video; check that it plays"
             ) from None
+        return container
 
     @contextmanager
     def _watching(self) -> Iterator[None]:
-        with captured_log(av.logging.ERROR) as lines:
-            yield
-        if any(sign in message for _, _, message in lines for sign in _DAMAGE):
-            raise self._damaged()
+        try:
+            with captured_log(av.logging.WARNING) as lines:
+                yield
+        finally:
+            if self.pipe:
+                self.pipe.check()
+        self.damage.check_log(message for _, _, message in lines)
 
-    def _damaged(self) -> InputError:
-        where = f" near {self.seconds:.1f} s" if self.seconds > 0 else ""
-        return InputError(
-            f"{self.path}: is cut short or damaged{where}; get a whole copy, or re-encode it with ffmpeg"
-        )
-
-    def _tolerate_damage(self) -> None:
-        if not self.is_broadcast:
-            raise self._damaged() from None
-        self.note("the broadcast stream has gaps, which are concealed as a player would")
-
-    def _packets(self, container: InputContainer) -> Iterator["av.Packet[Any]"]:
-        packets = container.demux()
+    def _packets(self) -> Iterator["av.Packet[Any]"]:
+        self.damage.check_index(self.container)
+        packets, clock = self.container.demux(), Clock()
         while True:
             try:
                 with self._watching():
                     packet = next(packets, None)
             except av.FFmpegError:
-                raise self._damaged() from None
+                raise self.damage.error() from None
             # PyAV ends with a blank packet for each stream, and fails on a stream that began midway.
             if packet is None or (not packet.size and packet.dts is None):
-                return
+                break
+            if packet.size and self.damage.is_broadcast:
+                clock.join(packet)
+            self.damage.see(packet)
             if packet.size:
                 yield packet
+        self.damage.check_end(self.container, self.source)
 
-    def _probe(self, container: InputContainer) -> list[Track]:
+    def _ahead(self) -> Iterator["av.Packet[Any]"]:
+        """The packets from the start, each kept so that `read` gives it again."""
+        yield from list(self.held)
+        held_bytes = sum(packet.size for packet in self.held)
+        while held_bytes < _MOST_HELD_BYTES and (packet := next(self.packets, None)) is not None:
+            held_bytes += packet.size + 512
+            self.held.append(packet)
+            yield packet
+
+    def probe(self, threads: int, max_pixels: int) -> list[Track]:
         """Describe each video track. Rotation, chroma siting and HDR metadata show only on its frames."""
-        streams = _moving(container)
+        streams, summaries = _moving(self.container), stream_summaries(self.container)
         if not streams:
-            raise InputError(f"{self.path}: has no video track; there is nothing to enlarge")
+            raise InputError(f"{self.name}: has no video track; there is nothing to enlarge")
         for stream in streams:
             if stream.codec_context is None:
                 raise InputError(
-                    f"{self.path}: PyAV has no decoder for video track {stream.index}; "
+                    f"{self.name}: PyAV has no decoder for video track {stream.index}; "
                     "re-encode it with ffmpeg first"
                 )
-        waiting = {stream.index: open_decoder(stream, 1) for stream in streams}
-        first: dict[int, av.VideoFrame] = {}
+            refuse_large_frame(f"{self.name}: has", (stream.width, stream.height), max_pixels)
+            crop, is_live = _crop(summaries[stream.index]), self.pipe is not None
+            self.decoders[stream.index] = Decoder(stream, crop, threads, is_live, max_pixels, self.note)
+        waiting = dict(self.decoders)
 
         def feed(index: int, packet: "av.Packet[Any] | None") -> None:
             try:
-                if frames := waiting[index].decode(packet):
-                    first[index] = frames[0]
+                if waiting[index].probe(packet):
                     del waiting[index]
             except av.FFmpegError:
-                self._tolerate_damage()
+                self.damage.tolerate()
 
-        for packet in self._packets(container):
-            if packet.stream_index in waiting:
+        for packet in self._ahead():
+            if is_cover(packet.stream):  # covers are the first packets of a file
+                self.covers[packet.stream_index] = bytes(packet)
+            elif packet.stream_index in waiting:
                 feed(packet.stream_index, packet)
             if not waiting:
                 break
         for index in list(waiting):
             feed(index, None)
         if waiting:
-            raise InputError(f"{self.path}: video track {min(waiting)} has no frames; check that it plays")
+            raise InputError(f"{self.name}: video track {min(waiting)} has no frames; check that it plays")
         return [
-            describe(
-                s, first[s.index], stated_rate(s) or self._measured_rate(s.index), str(self.path), self.note
-            )
+            self.decoders[s.index].describe(stated_rate(s) or self._measured_rate(s.index), self.name)
             for s in streams
         ]
 
     def _measured_rate(self, index: int) -> Fraction:
-        """The frame rate over the track's first seconds."""
-        with self._open() as container:
-            packets = (p for p in self._packets(container) if p.stream_index == index)
-            # The last few that are read may be ahead of frames that are not.
-            times = sorted(p.pts * p.time_base for p in islice(packets, 136) if p.pts is not None)[:120]
+        """The frame rate over the track's first seconds, or over the first few frames of a pipe."""
+        count = 4 if self.pipe else 120
+        packets = (packet for packet in self._ahead() if packet.stream_index == index)
+        # The last few that are read may be ahead of frames that are not.
+        read = islice(packets, count + min(count, 16))
+        times = sorted(p.pts * p.time_base for p in read if p.pts is not None)[:count]
         if len(set(times)) < 2:
             return Fraction(25)
         return max(round((len(times) - 1) / (times[-1] - times[0]), 2), Fraction(1, 100))
 
     def read(self, indices: Collection[int]) -> Iterator["Picture | av.Packet[Any]"]:
         """The pictures and packets of the streams in `indices`, in the file's order."""
-        streams = {stream.index: stream for stream in _moving(self.container)}
-        decoders = {
-            track.index: Decoder(streams[track.index], track, self.threads, self.note)
-            for track in self.tracks
-            if track.index in indices
-        }
-        clock = Clock()
-        for packet in self._packets(self.container):
+        for packet in chain((self.held.popleft() for _ in range(len(self.held))), self.packets):
             if packet.stream_index not in indices:
                 continue
-            if self.is_broadcast:
-                clock.join(packet)
-            if packet.dts is not None:
-                self.seconds = float(packet.dts * packet.time_base)
             if packet.is_corrupt:
-                self._tolerate_damage()
-            if packet.stream_index in decoders:
-                yield from self._decode(decoders[packet.stream_index], packet)
+                self.damage.tolerate()
+            if packet.stream_index in self.decoders:
+                yield from self._decode(self.decoders[packet.stream_index], packet)
             else:
                 yield packet
-        for decoder in decoders.values():
-            yield from self._decode(decoder, None)
-        with captured_log(av.logging.INFO):  # PyAV lists only the streams found on opening
-            summary = self.container.dumps_format()  # type: ignore[attr-defined]
-        if len(set(re.findall(r"^ *Stream #0:(\d+)", summary, re.MULTILINE))) > len(self.container.streams):
+        for index in self.decoders.keys() & indices:
+            yield from self._decode(self.decoders[index], None)
+        if len(stream_summaries(self.container)) > len(self.container.streams):
             self.note("a track that begins midway is left out; copy the file to .mkv with ffmpeg first")
 
     def _decode(self, decoder: Decoder, packet: "av.Packet[Any] | None") -> Iterator[Picture]:
         try:
             yield from decoder.decode(packet)
         except av.FFmpegError:
-            self._tolerate_damage()
+            self.damage.tolerate()
         if decoder.corrupt:
-            self._tolerate_damage()
+            self.damage.tolerate()

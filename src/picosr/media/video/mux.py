@@ -1,5 +1,6 @@
 """Writing a video file: encoded pictures, copied packets, chapters and tags."""
 
+import mmap
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,17 +10,25 @@ from pathlib import Path
 from typing import Any
 
 import av
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.stream import Stream
+from av.subtitles.stream import SubtitleStream
 from av.video.stream import VideoStream
 
 from picosr.errors import InputError
+from picosr.media.outcome import Note
 from picosr.media.video import matroska, sidedata
 from picosr.media.video.containers import DISC_CODECS, Container
-from picosr.media.video.copies import add_copy, codec_name, copy_labels, is_cover
-from picosr.media.video.encode import Encoding, add_encoder
+from picosr.media.video.copies import Copy, codec_name, is_cover
+from picosr.media.video.demux import Demuxer
+from picosr.media.video.encode import add_encoder
 from picosr.media.video.frames import to_frame
-from picosr.media.video.track import Note, Picture, Track
+from picosr.media.video.pipe import Outflow
+from picosr.media.video.settings import Encoding
+from picosr.media.video.sound import SoundConverter
+from picosr.media.video.subtitles import SubtitleConverter
+from picosr.media.video.track import Picture, Track
 
 # Tags that describe the old bytes, not the film.
 _STALE = re.compile(
@@ -27,6 +36,12 @@ _STALE = re.compile(
     r"|number_of_bytes|number_of_frames|_statistics_\w+)(-\w+)?",
     re.IGNORECASE,
 )
+# Tags that decide how a track is played, which --strip keeps.
+_PLAYBACK = ("language", "stereo_mode", "filename", "mimetype")
+# On a pipe, packets leave in the order in which they came, and Matroska and MP4 close a part every 0.1 s.
+_FLOWING = {"flush_packets": "1", "max_interleave_delta": "1"}
+_FLOWING_MATROSKA = {"cluster_time_limit": "100"}
+_FLOWING_MP4 = {"movflags": "+frag_keyframe+delay_moov+default_base_moof", "frag_duration": "100000"}
 
 
 def _fresh(tags: Mapping[str, str]) -> dict[str, str]:
@@ -44,47 +59,87 @@ def _timescale(source: InputContainer) -> int:
 
 
 class Muxer:
-    """Writes to `path`, and speaks of it as `target`."""
+    """Writes to `place`, and speaks of it as `target`. With `strip`, tags and chapters are left out."""
 
-    def __init__(self, path: Path, target: Path, container: Container, note: Note) -> None:
-        self.path, self.target, self.container, self.note = path, target, container, note
-        self.output = av.open(
-            f"file:{path.absolute()}", "w", container.muxer, metadata_errors="surrogateescape"
-        )
+    def __init__(
+        self, place: Path | Outflow, target: str, container: Container, strip: bool, note: Note
+    ) -> None:
+        self.place, self.target, self.container, self.strip, self.note = place, target, container, strip, note
+        file = f"file:{place.absolute()}" if isinstance(place, Path) else place
+        self.output = av.open(file, "w", container.muxer, metadata_errors="surrogateescape")
+        self.source: Demuxer | None = None
         self.encoders: dict[int, tuple[VideoStream, Encoding]] = {}
         self.copies: dict[int, Stream] = {}
+        self.converters: dict[int, SoundConverter | SubtitleConverter] = {}
         self.finished = False
         self.frames: Counter[int] = Counter()
         self.last_dts: dict[int, int] = {}
 
-    def start(
-        self, encodings: Sequence[Encoding], source: InputContainer | None, copies: Sequence[Stream]
-    ) -> None:
+    def start(self, encodings: Sequence[Encoding], demuxer: Demuxer | None, copies: Sequence[Copy]) -> None:
         """Add the streams in the source's order, and write the header."""
-        streams: dict[int, Encoding | Stream] = {encoding.track.index: encoding for encoding in encodings}
-        streams |= {stream.index: stream for stream in copies}
+        self.source, source = demuxer, demuxer.container if demuxer else None
+        streams: dict[int, Encoding | Copy] = {encoding.track.index: encoding for encoding in encodings}
+        streams |= {copy.stream.index: copy for copy in copies}
         attachments = []
-        for index, stream in sorted(streams.items()):
-            if isinstance(stream, Encoding):
-                self._add_encoder(stream, source.streams[index] if source else None)
-            elif self.container.is_matroska and (is_cover(stream) or stream.type == "attachment"):
-                attachments.append(stream)
+        for index, job in sorted(streams.items()):
+            if isinstance(job, Encoding):
+                self._add_encoder(job, source.streams[index] if source else None)
+            elif self.container.is_matroska and (is_cover(job.stream) or job.stream.type == "attachment"):
+                attachments.append(job.stream)
             else:
-                self.copies[index] = add_copy(self.output, stream)
-        if source:
+                self.copies[index] = self._add_copy(job)
+        if demuxer and source:
             for stream in attachments:
-                self._attach(stream, source)
-            self.output.metadata.update(_fresh(source.metadata))
-            self.output.set_chapters(source.chapters() if self.container.chapters else [])
+                self._attach(stream, demuxer.covers)
+            if not self.strip:
+                self.output.metadata.update(_fresh(source.metadata))
+                self.output.set_chapters(source.chapters() if self.container.chapters else [])
         self.output.container_options.update(self._options(source))
+        self._write_header()
+
+    def _write_header(self) -> None:
+        if isinstance(self.place, Outflow):
+            self.place.held = bytearray()
         with self._writing():
             self.output.start_encoding()
+        self.resized = [
+            (s.index, e.track) for s, e in self.encoders.values() if self._needs_display_size(e.track)
+        ]
+        if isinstance(self.place, Outflow):
+            self._set_display_sizes(self.place.held or bytearray())
+            self.place.release()
+
+    def _set_display_sizes(self, header: matroska.Header) -> None:
+        for position, track in self.resized:
+            matroska.set_display_size(header, position, track)
+
+    def _label(self, stream: Stream, original: Stream, tags: Mapping[str, str]) -> None:
+        stream.metadata.clear()
+        stream.metadata.update({k: v for k, v in tags.items() if k.lower() in _PLAYBACK or not self.strip})
+        if "name" in stream.metadata:  # MP4's track title is read under one key and written from another
+            stream.metadata.setdefault("title", stream.metadata.pop("name"))
+        stream.disposition = original.disposition
+
+    def _add_copy(self, copy: Copy) -> Stream:
+        original, encoder = copy.stream, copy.encoder
+        if encoder and isinstance(original, AudioStream):
+            self.converters[original.index] = SoundConverter(self.output, original, encoder)
+        elif encoder and isinstance(original, SubtitleStream):
+            self.converters[original.index] = SubtitleConverter(self.output, original, encoder)
+        converter = self.converters.get(original.index)
+        stream = (
+            converter.stream if converter else self.output.add_stream_from_template(original, opaque=True)
+        )
+        self._label(stream, original, _fresh(original.metadata) if converter else original.metadata)
+        return stream
 
     def _add_encoder(self, encoding: Encoding, original: Stream | None) -> None:
         track, codec = encoding.track, encoding.codec
         stream = add_encoder(self.output, self.container, encoding, original)
         if original:
-            copy_labels(stream, _fresh(original.metadata), original.disposition)
+            self._label(stream, original, _fresh(original.metadata))
+        if track.stereo and self.container.is_matroska:
+            stream.metadata["stereo_mode"] = track.stereo
         if self._needs_display_size(track):
             stream.metadata["title"] = stream.metadata.get("title", "") + matroska.TITLE_PADDING
         try:
@@ -96,21 +151,32 @@ class Muxer:
             ) from None
         self.encoders[track.index] = stream, encoding
 
-    def _attach(self, stream: Stream, source: InputContainer) -> None:
-        """Matroska keeps fonts and cover art in its header, so a cover's packet is needed now."""
+    def _attach(self, stream: Stream, covers: Mapping[int, bytes]) -> None:
+        """Matroska keeps fonts and cover art in its header."""
         if not is_cover(stream):
-            add_copy(self.output, stream)
+            self._add_copy(Copy(stream))
             return
         kind = {"mjpeg": "jpeg"}.get(codec_name(stream), codec_name(stream))
-        # Covers are the first packets of a file, in the order of their streams, so this takes no other.
-        packet = next(source.demux(stream))
         name = stream.metadata.get("filename", f"cover.{kind.replace('jpeg', 'jpg')}")
-        self.output.add_attachment(name, f"image/{kind}", bytes(packet))
+        self.output.add_attachment(name, f"image/{kind}", covers.get(stream.index, b""))
 
     def _needs_display_size(self, track: Track) -> bool:
         return self.container.is_matroska and track.aspect not in (None, 1)
 
     def _options(self, source: InputContainer | None) -> dict[str, str]:
+        options = self._file_options(source)
+        if isinstance(self.place, Path):
+            return options
+        own = (
+            _FLOWING_MATROSKA
+            if self.container.is_matroska
+            else _FLOWING_MP4
+            if self.container.is_quicktime
+            else {}
+        )
+        return options | _FLOWING | own
+
+    def _file_options(self, source: InputContainer | None) -> dict[str, str]:
         if self.container.is_matroska:
             edited = any(self._needs_display_size(encoding.track) for _, encoding in self.encoders.values())
             # Audio that starts before zero, as AAC's priming does, must not push the pictures later.
@@ -139,11 +205,22 @@ class Muxer:
                 if item.carrier and sidedata.has_captions(item.carrier) and not encoding.codec.captions:
                     self.note(f"{encoding.codec.name} cannot carry the closed captions; h264 and hevc can")
                 self.output.mux(stream.encode(to_frame(item, encoding.track)))
+            elif item.stream_index in self.converters:
+                self._convert(item.stream_index, item)
             else:
-                self._copy(item)
+                self._copy(item.stream_index, item)
 
-    def _copy(self, packet: "av.Packet[Any]") -> None:
-        index = packet.stream_index
+    def _convert(self, index: int, packet: "av.Packet[Any] | None") -> None:
+        try:
+            packets = list(self.converters[index].convert(packet))
+        except av.FFmpegError:
+            assert self.source
+            self.source.damage.tolerate()
+            return
+        for converted in packets:
+            self._copy(index, converted)
+
+    def _copy(self, index: int, packet: "av.Packet[Any]") -> None:
         if packet.dts is not None:
             # Real files repeat a time now and then, which most muxers refuse. Subtitles may share one.
             gap = 0 if self.container.is_matroska else 1
@@ -160,20 +237,25 @@ class Muxer:
                     if self.frames[index] <= 2:  # x265 leaves the decoding times of so short a clip unset
                         packet.dts = packet.pts
                     self.output.mux(packet)
-            positions = [(stream.index, encoding.track) for stream, encoding in self.encoders.values()]
+            for index in self.converters:
+                self._convert(index, None)
             self.output.close()
         self.finished = True
-        for position, track in positions:
-            if self._needs_display_size(track):
-                matroska.set_display_size(self.path, position, track)
+        if self.resized and isinstance(self.place, Path):
+            with self.place.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
+                self._set_display_sizes(data)
 
     def close(self) -> None:
         """Let go of the file, finished or not."""
-        if not self.finished:
+        if self.finished:
+            return
+        if isinstance(self.place, Outflow):
+            self.place.abandon()
+        else:
             with suppress(OSError):
-                self.path.unlink()  # or MP4 would first move all of it to put its index in front
-            with suppress(av.FFmpegError):
-                self.output.close()
+                self.place.unlink()  # or MP4 would first move all of it to put its index in front
+        with suppress(av.FFmpegError, OSError):
+            self.output.close()
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

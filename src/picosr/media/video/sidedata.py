@@ -1,13 +1,22 @@
 """What a decoded frame carries beside its pixels. The layouts are those of libavutil's structures."""
 
+import re
 import struct
 
 import av
 from av.sidedata.sidedata import Type
 
-from picosr.media.video.track import Hdr
+from picosr.media.description import Hdr
 
 _CARRIED = (Type.A53_CC, Type.STEREO3D)
+# Matroska's names for FFmpeg's packings, with the left view first and with the right.
+_STEREO_MODES = {
+    1: ("left_right", "right_left"),
+    2: ("top_bottom", "bottom_top"),
+    4: ("checkerboard_lr", "checkerboard_rl"),
+    6: ("row_interleaved_lr", "row_interleaved_rl"),
+    7: ("col_interleaved_lr", "col_interleaved_rl"),
+}
 _LOST = {
     Type.DOVI_METADATA: "Dolby Vision",
     Type.DYNAMIC_HDR_PLUS: "HDR10+",
@@ -21,6 +30,28 @@ _LOST = {
 def display_matrix(frame: av.VideoFrame) -> tuple[int, ...] | None:
     data = frame.side_data.get(Type.DISPLAYMATRIX)
     return struct.unpack("9i", bytes(data)) if data else None
+
+
+def orientation(display: tuple[int, ...] | None) -> int:
+    """The nearest quarter turn and mirroring. The matrix takes (x, y) to (ax + cy, bx + dy)."""
+    a, b, _, c, d = display[:5] if display else (1, 0, 0, 0, 1)
+    sideways = abs(b) > abs(a)
+    across, down = (c, b) if sideways else (a, d)
+    return 4 * sideways + ((1, 2), (4, 3))[down < 0][across < 0]
+
+
+def stereo_mode(frame: av.VideoFrame) -> str | None:
+    data = frame.side_data.get(Type.STEREO3D)
+    kind, flags = struct.unpack_from("2i", bytes(data)) if data else (0, 0)
+    return _STEREO_MODES[kind][flags & 1] if kind in _STEREO_MODES else None
+
+
+def says_lossless(frame: av.VideoFrame, header: bytes) -> bool:
+    """x264 and x265 leave their settings in the first frame, or in the stream's `header`."""
+    data = frame.side_data.get(Type.SEI_UNREGISTERED)
+    return bool(
+        re.search(rb" rc=cqp mbtree=0 qp=0\b|x265 .* lossless ", header + (bytes(data) if data else b""))
+    )
 
 
 def static_hdr(frame: av.VideoFrame) -> Hdr:

@@ -1,7 +1,6 @@
 """A video track and its pictures, described without PyAV."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal
@@ -9,20 +8,16 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from picosr.media.description import Description
 from picosr.pipeline.plan import Size
 
 if TYPE_CHECKING:
     from av import VideoFrame
 
 Plane = NDArray[Any]
-Note = Callable[[str], None]
 
 MAX_SIDE = 16384
 DEINTERLACED = "interlaced frames are deinterlaced"
-
-# Code points of ITU-T H.273, which FFmpeg uses too.
-RGB, BT709, UNSPECIFIED, BT601_625, BT601_525 = 0, 1, 2, 5, 6
-LIMITED, FULL = 1, 2
 
 _STEPS = {"444": (1, 1), "422": (2, 1), "420": (2, 2), "440": (1, 2), "411": (4, 1), "410": (4, 4)}
 
@@ -67,51 +62,29 @@ class Layout:
         return [whole] + [chroma] * (0 if self.kind == "gray" else 2) + [whole] * self.alpha
 
 
-@dataclass(frozen=True)
-class Colour:
-    range: int = 0
-    matrix: int = UNSPECIFIED
-    primaries: int = UNSPECIFIED
-    transfer: int = UNSPECIFIED
-
-
-@dataclass(frozen=True)
-class Hdr:
-    """Static HDR metadata."""
-
-    mastering: tuple[float, ...] | None = None
-    """x and y of the display's green, blue, red and white, then its most and least cd/m2."""
-    light: tuple[int, int] | None = None
-    """MaxCLL and MaxFALL."""
-
-
 @dataclass(frozen=True, kw_only=True)
-class Track:
+class Track(Description):
+    """Its reader has applied any crop, so `size` is what is shown."""
+
     index: int = 0
     size: Size
     layout: Layout
-    siting: str = "unspecified"
-    """FFmpeg's name for where a chroma sample lies among its luma samples."""
-    colour: Colour = Colour()
-    hdr: Hdr = Hdr()
-    aspect: Fraction | None = None
-    """A pixel's width over its height."""
     display: tuple[int, ...] | None = None
-    """The 3 x 3 matrix that turns and mirrors the picture for display."""
+    """The 3 x 3 matrix that `orientation` was read from. It may also shift, or turn by any angle."""
     rate: Fraction
     time_base: Fraction
     frames: int | None = None
-
-    @property
-    def is_sideways(self) -> bool:
-        return self.display is not None and abs(self.display[1]) > abs(self.display[0])
+    lossless: str | None = None
+    """The name of its codec, if that lost nothing."""
 
     def upright(self) -> "Track":
-        """This track with its display matrix applied to the pixels, for a container that has no such tag."""
-        if not self.is_sideways:
-            return replace(self, display=None)
-        aspect = 1 / self.aspect if self.aspect else None
-        return replace(self, display=None, size=(self.size[1], self.size[0]), aspect=aspect)
+        """This track with its orientation applied to the pixels, for a container that has no such tag."""
+        turned = replace(self, display=None, orientation=1)
+        if self.orientation <= 4:
+            return turned
+        return replace(
+            turned, size=(self.size[1], self.size[0]), aspect=1 / self.aspect if self.aspect else None
+        )
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,11 @@
 """YUV4MPEG2: a line of parameters, then raw frames.
 
-PyAV's own Y4M muxer cannot be given a pixel aspect, and its demuxer takes a cut frame for the end.
+Pipes of it work without PyAV. Besides, PyAV's own muxer cannot be given a pixel aspect, and its
+demuxer takes a cut frame for the end.
 """
 
 import re
-import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import count
@@ -15,37 +14,18 @@ from typing import BinaryIO
 import numpy as np
 
 from picosr.errors import InputError
+from picosr.media.description import BT709, FULL, LIMITED, UNSPECIFIED, Colour
+from picosr.media.outcome import Note
+from picosr.media.video.pipe import Outflow
 from picosr.media.video.plan import stored_as
-from picosr.media.video.track import (
-    BT709,
-    FULL,
-    LIMITED,
-    MAX_SIDE,
-    UNSPECIFIED,
-    Colour,
-    Layout,
-    Note,
-    Picture,
-    Plane,
-    Track,
-)
-
-SIGNATURE = b"YUV4MPEG2 "
+from picosr.media.video.signatures import Y4M
+from picosr.media.video.track import MAX_SIDE, Layout, Picture, Plane, Track
 
 _LONGEST_LINE = 4096
 _SITINGS = {"420jpeg": "center", "420mpeg2": "left", "420paldv": "topleft", "420": "center"}
 _RANGES = {"XCOLORRANGE=LIMITED": LIMITED, "XCOLORRANGE=FULL": FULL}
 _MATRICES = {5: "bt470bg", 6: "smpte170m", 7: "smpte240m", 9: "bt2020nc"}
 _HDR_TRANSFERS = {16: "smpte2084", 18: "arib-std-b67"}
-
-
-def _widen_pipe(stream: BinaryIO) -> None:
-    """With the usual 64 KiB, a frame crosses a pipe in dozens of turns between the two processes."""
-    if sys.platform == "linux":
-        import fcntl
-
-        with suppress(OSError):  # not a pipe
-            fcntl.fcntl(stream.fileno(), fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 def _parse_layout(tag: str) -> Layout:
@@ -70,9 +50,8 @@ def _parse_ratio(text: str) -> Fraction | None:
 class Y4mReader:
     def __init__(self, stream: BinaryIO, name: str, length: int | None = None) -> None:
         self.stream, self.name = stream, name
-        _widen_pipe(stream)
         line = stream.readline(_LONGEST_LINE)
-        if not line.startswith(SIGNATURE) or not line.endswith(b"\n"):
+        if not line.startswith(Y4M) or not line.endswith(b"\n"):
             raise InputError(f"{name}: is not a Y4M stream; make one with 'ffmpeg -i FILE -f yuv4mpegpipe -'")
         words = line.decode("latin-1").split()[1:]
         fields = {"W": "0", "H": "0", "C": "420", "F": "0:0", "A": "0:0", "I": "p"}
@@ -151,16 +130,17 @@ def _header(track: Track) -> bytes:
     aspect = f"{track.aspect.numerator}:{track.aspect.denominator}" if track.aspect else "0:0"
     words = [f"W{track.size[0]} H{track.size[1]} F{rate.numerator}:{rate.denominator} Ip A{aspect} C{tag}"]
     words += [word for word, value in _RANGES.items() if value == track.colour.range]
-    return SIGNATURE + " ".join(words).encode() + b"\n"
+    return Y4M + " ".join(words).encode() + b"\n"
 
 
 class Y4mWriter:
-    def __init__(self, stream: BinaryIO, track: Track, note: Note) -> None:
+    def __init__(self, stream: Outflow, track: Track, note: Note) -> None:
         self.stream, self.note = stream, note
         self.track = _fitted(track)
         self.written, self.start, self.is_steady = 0, 0, True
-        _widen_pipe(stream)
         colour = self.track.colour
+        if track.stereo:
+            note(f"Y4M cannot say that the picture holds two views ({track.stereo})")
         if colour.matrix not in (BT709, UNSPECIFIED) and self.track.layout.kind == "yuv":
             flags = f"-colorspace {_MATRICES.get(colour.matrix, colour.matrix)}"
             if colour.transfer in _HDR_TRANSFERS:
@@ -170,17 +150,12 @@ class Y4mWriter:
     def write(self, picture: Picture) -> None:
         if not self.written:
             self.start = picture.pts
-            self._put(_header(self.track))
+            self.stream.write(_header(self.track))
         drift = (picture.pts - self.start) * self.track.time_base * self.track.rate - self.written
         if self.is_steady and abs(drift) >= 0.5:
             self.is_steady = False
             self.note(f"Y4M has no timestamps; the variable frame rate becomes {float(self.track.rate):.5g}")
-        self._put(b"FRAME\n")
+        self.stream.write(b"FRAME\n")
         for plane in picture.planes:
-            self._put(np.ascontiguousarray(plane).data.cast("B"))
-        self.stream.flush()
+            self.stream.write(np.ascontiguousarray(plane).data.cast("B"))
         self.written += 1
-
-    def _put(self, data: bytes | memoryview) -> None:
-        while data:  # an unbuffered stream may take only a part
-            data = data[self.stream.write(data) :]

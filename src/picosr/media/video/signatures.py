@@ -1,0 +1,102 @@
+"""Telling a video by its first bytes, whatever it is named."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from picosr.media.formats import FORMATS
+from picosr.media.video.containers import CONTAINERS
+
+Y4M = b"YUV4MPEG2 "
+HEAD_BYTES = 4096
+
+# HEIF and AVIF pictures, Canon's raw files and Apple's music are made of the same boxes as MP4.
+_NOT_FILMS = rb"hei[cxms]|hev[cx]|m[is]f[12]|avi[fs]|crx |M4[ABP] |F4[AB] "
+
+
+class Kind(NamedTuple):
+    demuxer: str
+    suffix: str
+    """That of the container which its result has by default."""
+    signature: bytes
+    """A pattern for its first bytes."""
+
+
+_KINDS = (
+    Kind("yuv4mpegpipe", ".y4m", Y4M),
+    Kind("mov", ".mov", rb"....ftypqt  |\0\0\0\x08wide|....moov\0\0..[mc][vm][ho][dv]|[\0-\x08]...mdat"),
+    Kind("mov", ".3gp", rb"....ftyp3g"),
+    Kind("mov", ".mp4", rb"\0\0..ftyp(?!" + _NOT_FILMS + rb")...."),
+    Kind("matroska", ".webm", rb"\x1a\x45\xdf\xa3.{,40}webm"),
+    Kind("matroska", ".mkv", rb"\x1a\x45\xdf\xa3.{,40}matroska"),
+    Kind("avi", ".avi", rb"RIFF....AVI[ X]"),
+    Kind("flv", ".flv", rb"FLV\x01"),
+    Kind("asf", ".wmv", rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11"),
+    # A recording may start within a packet. Each packet starts with G, and text has no such padding.
+    Kind("mpegts", ".ts", rb"(?=.{,751}[\0\xff]).{,203}?(?:(?:G.{187}){3}|(?:G.{203}){3})G"),
+    Kind("mpegts", ".m2ts", rb"(?=.{,751}[\0\xff]).{,191}?(?:G.{191}){3}G"),
+    Kind("mpeg", ".mkv", rb"\0{2,64}\x01\xba|RIFF....CDXA"),
+    Kind("mpegvideo", ".mkv", rb"\0\0\x01\xb3"),
+    Kind("m4v", ".mkv", rb"\0\0\x01\xb0.\0\0\x01\xb5"),
+    Kind("h264", ".mkv", rb"\0{2,3}\x01(?:\x09.\0\0|[\x27\x47\x67][\x42\x4d\x58\x64\x6e\x7a\xf4])"),
+    Kind("hevc", ".mkv", rb"\0{2,3}\x01(?:\x46\x01.\0\0|\x40\x01..\xff\xff)"),
+    Kind("dv", ".mkv", rb"\x1f\x07\x00[\x3f\xbf]"),
+    Kind("mxf", ".mkv", rb"\x06\x0e\x2b\x34\x02\x05\x01\x01"),
+    Kind("ogg", ".mkv", rb"OggS.{,400}\x80theora"),
+    Kind("ivf", ".mkv", rb"DKIF"),
+    Kind("nut", ".mkv", rb"nut/multimedia"),
+    Kind("rm", ".mkv", rb"\.RMF\0"),
+    Kind("wtv", ".mkv", rb"\xb7\xd8\x00\x20\x37\x49\xda\x11"),
+)
+# Each of these reads one file and no other. Playlists (hls, dash, concat) and image sequences are left out.
+DEMUXERS = ",".join(sorted({kind.demuxer for kind in _KINDS[1:]}))
+_ONLY_READ = (
+    *(".264", ".265", ".3g2", ".asf", ".divx", ".dv", ".f4v", ".h264", ".h265", ".hevc", ".ivf"),
+    *(".m2v", ".mpeg", ".mpg", ".mts", ".mxf", ".nut", ".ogv", ".qt", ".rm", ".rmvb", ".vob"),
+)
+_RELATIVES = {".3g2": ".3gp", ".asf": ".wmv", ".divx": ".avi", ".f4v": ".mp4", ".mts": ".m2ts", ".qt": ".mov"}
+_SOUND = (".3ga", ".aax", ".m4a", ".m4b", ".m4r", ".mka", ".ra", ".weba", ".wma")
+
+
+def is_still(head: bytes) -> bool:
+    return any(re.match(format.signature, head, re.DOTALL) for format in FORMATS)
+
+
+def kind_of(head: bytes) -> Kind | None:
+    """The kind of video that starts with `head`, if any does."""
+    kinds = () if is_still(head) else _KINDS
+    return next((kind for kind in kinds if re.match(kind.signature, head, re.DOTALL)), None)
+
+
+def _head(path: Path) -> bytes:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(HEAD_BYTES)
+    return b""
+
+
+def is_written(suffix: str) -> bool:
+    """Whether video is written under this suffix."""
+    return suffix.lower() in (*CONTAINERS, ".y4m")
+
+
+def is_video(path: Path) -> bool:
+    """Whether `path` starts like a video, or is named like one, so that a damaged video is told as such."""
+    suffix = path.suffix.lower()
+    if suffix in (".ts", ".mts") and path.is_file():  # TypeScript has the same two suffixes
+        return b"\0" in _head(path)
+    if is_written(suffix) or suffix in _ONLY_READ:
+        return True
+    return suffix not in _SOUND and kind_of(_head(path)) is not None
+
+
+def output_suffix(source: Path) -> str:
+    """The suffix of a video's result when none is asked for: its own, if that can be written."""
+    suffix = source.suffix.lower()
+    if is_written(suffix):
+        return source.suffix
+    if suffix in _ONLY_READ:
+        return _RELATIVES.get(suffix, ".mkv")
+    return kind.suffix if (kind := kind_of(_head(source))) else ".mkv"

@@ -1,0 +1,137 @@
+"""Opening where the pictures go: a video file, a stream, an animated picture or numbered frames."""
+
+import shutil
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO, NamedTuple
+
+from picosr.atomic import atomic_path
+from picosr.errors import UsageError, require_extra
+from picosr.media.options import Options
+from picosr.media.outcome import Note
+from picosr.media.video.containers import Container, container_for, is_pictures
+from picosr.media.video.pipe import Outflow
+from picosr.media.video.plan import enlarged
+from picosr.media.video.source import Source
+from picosr.media.video.track import Track
+from picosr.media.video.y4m import Y4mWriter
+
+STANDARD_OUTPUT = "standard output"
+
+
+class Stream(NamedTuple):
+    """An open file or a pipe to write to, and the suffix of the format that goes there."""
+
+    file: BinaryIO
+    suffix: str = ".y4m"
+
+
+@dataclass(frozen=True)
+class Sink:
+    tracks: Sequence[Track]
+    """What it wants each enlarged track to be."""
+    write: Callable[[Any], None]
+    copied: Collection[int] = ()
+    finish: Callable[[], None] = lambda: None
+
+
+def open_sink(source: Source, target: Path | Stream, options: Options, note: Note, stack: ExitStack) -> Sink:
+    if target.suffix.lower() == ".y4m":
+        return _open_y4m(source, target, options, note, stack)
+    if isinstance(target, Path):
+        return (_open_pictures if is_pictures(target) else _open_container)(
+            source, target, options, note, stack
+        )
+    name = Path("output" + target.suffix)
+    if not is_pictures(name) and _flows(source, container_for(name), target.file):
+        return _open_container(source, target, options, note, stack)
+    # The other formats go back to their start once they are whole.
+    spooled = Path(stack.enter_context(TemporaryDirectory(prefix="picosr-")), name)
+    inner = stack.enter_context(ExitStack())
+    sink = open_sink(source, spooled, options, note, inner)
+
+    def finish() -> None:
+        sink.finish()
+        inner.close()
+        with spooled.open("rb") as file:
+            shutil.copyfileobj(file, Outflow(target.file))
+
+    return Sink(sink.tracks, sink.write, sink.copied, finish)
+
+
+def _flows(source: Source, container: Container, file: BinaryIO) -> bool:
+    """Whether to write as the frames come. That costs a file its index, so only if someone may be waiting."""
+    if container.muxer == "mpegts" or not container.flows:
+        return container.flows
+    return source.is_live or not (container.is_quicktime or file.seekable())
+
+
+def _temporary(target: Path, source: Source, options: Options, stack: ExitStack) -> Path:
+    return stack.enter_context(atomic_path(target, overwrite=options.overwrite, source=source.path))
+
+
+def _open_y4m(source: Source, target: Path | Stream, options: Options, note: Note, stack: ExitStack) -> Sink:
+    if options.codec or options.crf is not None or options.preset:
+        raise UsageError("Y4M is not compressed; leave out --codec, --crf and --preset")
+    track = enlarged(source.tracks[0], options, source.name)
+    if source.demuxer:
+        from picosr.media.video.copies import report_left_out
+
+        refuser = target if isinstance(target, Path) else None
+        report_left_out(
+            source.demuxer.container,
+            track.index,
+            "a Y4M stream holds only pictures",
+            refuser,
+            source.name,
+            note,
+        )
+    if isinstance(target, Path):
+        file: BinaryIO = stack.enter_context(_temporary(target, source, options, stack).open("wb"))
+    else:
+        file = target.file
+    # From Y4M, nothing is lost.
+    writer = Y4mWriter(Outflow(file), track, note if source.demuxer else lambda _: None)
+    return Sink([writer.track], writer.write)
+
+
+def _open_pictures(source: Source, target: Path, options: Options, note: Note, stack: ExitStack) -> Sink:
+    from picosr.media.video.pictures import open_pictures
+
+    if source.demuxer:
+        from picosr.media.video.copies import report_left_out
+
+        lack = f"{target.suffix.lower()} holds no sound or other tracks"
+        report_left_out(source.demuxer.container, source.tracks[0].index, lack, None, source.name, note)
+    writer = open_pictures(source, target, options, note, stack)
+    return Sink([writer.track], writer.write, finish=writer.finish)
+
+
+def _open_container(
+    source: Source, target: Path | Stream, options: Options, note: Note, stack: ExitStack
+) -> Sink:
+    container = container_for(target if isinstance(target, Path) else Path("output" + target.suffix))
+    require_extra("video", "av", "writing video")
+    from picosr.media.video.copies import choose_copies
+    from picosr.media.video.encode import plan_encoding
+    from picosr.media.video.mux import Muxer
+
+    is_live = source.is_live and isinstance(target, Stream)
+    encodings = [
+        plan_encoding(track, container, options, is_live, source.name, note) for track in source.tracks
+    ]
+    copies = []
+    if source.demuxer:
+        path, indices = target if isinstance(target, Path) else None, [track.index for track in source.tracks]
+        copies = choose_copies(
+            source.demuxer.container, indices, container, options.strip, source.name, path, note
+        )
+    if isinstance(target, Path):
+        muxer = Muxer(_temporary(target, source, options, stack), str(target), container, options.strip, note)
+    else:
+        muxer = Muxer(Outflow(target.file), STANDARD_OUTPUT, container, options.strip, note)
+    stack.enter_context(closing(muxer)).start(encodings, source.demuxer, copies)
+    return Sink([encoding.track for encoding in encodings], muxer.write, muxer.copies, muxer.finish)

@@ -1,0 +1,97 @@
+"""Encoding a sound track again, for a container that cannot hold it as it is."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any, cast
+
+import av
+from av.audio.stream import AudioStream
+from av.container import OutputContainer
+
+from picosr.media.video.containers import Container
+
+_LAYOUTS = ("mono", "stereo", "3.0", "quad", "5.0", "5.1", "6.1", "7.1")
+_BITS_A_CHANNEL = {"aac": 96_000, "libopus": 80_000, "libmp3lame": 128_000, "ac3": 96_000, "wmav2": 96_000}
+_LEAST_GAP = Fraction(1, 10)  # of a second. A smaller one is the rounding of the source's timestamps
+
+
+def is_lossless(stream: av.stream.Stream) -> bool:
+    codec = stream.codec_context.codec
+    return codec.lossless and not codec.lossy
+
+
+def _settings(encoder: str, source: AudioStream) -> dict[str, Any]:
+    codec, context = av.Codec(encoder, "w"), source.codec_context
+    rates = codec.audio_rates or [context.sample_rate]
+    rate = min((rate for rate in rates if rate >= context.sample_rate), default=max(rates))
+    channels = context.layout.nb_channels
+    is_deep = encoder == "flac" and context.format.bits > 16
+    return {
+        "rate": rate,
+        "layout": _LAYOUTS[channels - 1] if 1 <= channels <= len(_LAYOUTS) else context.layout.name,
+        "format": "s32" if is_deep else (codec.audio_formats or [])[0].name,
+        "bit_rate": min(_BITS_A_CHANNEL.get(encoder, 0), 4 * rate) * channels,
+    }
+
+
+def sound_encoder(source: AudioStream, container: Container) -> str | None:
+    """The first of the container's encoders that takes the track. Lossless sound stays so where it can."""
+    if source.codec_context is None or not source.codec_context.format:
+        return None
+    exact = container.exact_sound if is_lossless(source) else None
+    if exact == "pcm":
+        exact = "pcm_s16le" if source.format.bits <= 16 else "pcm_s24le"
+    for encoder in filter(None, (exact, *container.sound)):
+        with suppress(av.FFmpegError, ValueError):
+            trial, settings = (
+                cast(av.AudioCodecContext, av.CodecContext.create(encoder, "w")),
+                _settings(encoder, source),
+            )
+            trial.sample_rate, trial.layout = settings["rate"], settings["layout"]
+            trial.format, trial.bit_rate = settings["format"], settings["bit_rate"]
+            trial.open()
+            return encoder
+    return None
+
+
+class SoundConverter:
+    def __init__(self, output: OutputContainer, source: AudioStream, encoder: str) -> None:
+        settings = _settings(encoder, source)
+        self.rate: int = settings["rate"]
+        stream = output.add_stream(encoder, time_base=Fraction(1, self.rate), **settings)
+        assert isinstance(stream, AudioStream)
+        self.source, self.stream = source, stream
+        self.resampler: av.AudioResampler | None = None
+        self.shape: tuple[str, str, int] | None = None
+        self.due: Fraction | None = None
+        """The time at which the samples that were decoded so far end."""
+        self.position = 0
+
+    def convert(self, packet: "av.Packet[Any] | None") -> Iterator["av.Packet[Any]"]:
+        """The packets that `packet` completes. None ends the track."""
+        for frame in self.source.codec_context.decode(packet):
+            time = None if frame.pts is None else frame.pts * (self.source.time_base or 0)
+            shape = frame.format.name, frame.layout.name, frame.sample_rate
+            jumps = self.due is None or (time is not None and time - self.due > _LEAST_GAP)
+            if (
+                jumps or shape != self.shape
+            ):  # a broadcast changes its channels from one programme to the next
+                yield from self._encode(None)
+                self.resampler = av.AudioResampler(self.stream.format, self.stream.layout, self.rate)
+                self.shape = shape
+            if jumps:
+                self.due = Fraction(time or 0)
+                self.position = round(self.due * self.rate)
+            self.due = (self.due or 0) + Fraction(frame.samples, frame.sample_rate)
+            frame.pts = None
+            yield from self._encode(frame)
+        if packet is None:
+            yield from self._encode(None)
+            yield from self.stream.encode(None)
+
+    def _encode(self, frame: av.AudioFrame | None) -> Iterator["av.Packet[Any]"]:
+        for part in self.resampler.resample(frame) if self.resampler else ():
+            part.pts, part.time_base = self.position, Fraction(1, self.rate)
+            self.position += part.samples
+            yield from self.stream.encode(part)
