@@ -6,8 +6,10 @@ import sys
 import av
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from picosr import InputError, UsageError
+from picosr import InputError, UsageError, upscale_file
 from picosr.media.video import is_video, output_suffix
 
 
@@ -37,6 +39,100 @@ def test_a_file_cut_between_two_frames_is_refused(noisy, convert):
     source.write_bytes(source.read_bytes()[:cut])
     with pytest.raises(InputError, match="cut short"):
         convert(source)
+
+
+@pytest.mark.parametrize("piped", [False, True])
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [
+        ("in.avi", "mpeg4"),
+        ("in.wmv", "wmv2"),
+        ("in.flv", "flv"),
+        ("in.ogv", "libvpx"),
+        ("in.ivf", "libvpx"),
+        ("in.mkv", "ffv1"),
+    ],
+)
+def test_a_cut_between_frames_is_never_silent(clip, convert, frame_of, notes, name, codec, piped):
+    noise = np.random.default_rng(0).integers(0, 256, (30, 32, 32), np.uint8)
+    source = clip(name, [frame_of([n, n[::2, ::2], n[::2, ::2]]) for n in noise], codec=codec, gop_size=5)
+    with av.open(source) as container:
+        cut = [packet.pos for packet in container.demux()][15]
+    complaints = []
+    for data in source.read_bytes(), source.read_bytes()[:cut]:
+        source.write_bytes(data)
+        try:
+            convert(io.BytesIO(data) if piped else source, io.BytesIO())
+        except InputError as error:
+            notes.append(str(error))
+        complaints.append(any("cut short" in note for note in notes))
+    assert complaints == [False, True]
+
+
+@pytest.mark.parametrize("piped", [False, True])
+@pytest.mark.parametrize("name", ["in.ts", "in.m2ts"])
+def test_a_transport_stream_that_ends_within_a_packet_is_told(clip, convert, notes, name, piped):
+    source = clip(name)
+    for more, told in (b"", False), (source.read_bytes()[:100], True):
+        source.write_bytes(source.read_bytes() + more)
+        convert(io.BytesIO(source.read_bytes()) if piped else source, io.BytesIO())
+        assert any("ends within a packet" in note for note in notes) == told
+
+
+WORDS = [
+    "W",
+    "H",
+    "F",
+    "A",
+    "I",
+    "C",
+    "X",
+    "420",
+    "444",
+    "mono",
+    "p16",
+    "alpha",
+    ":",
+    "-",
+    " ",
+    " ",
+    "\n",
+    "FRAME",
+]
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(st.sampled_from([*WORDS, "0", "1", "4", "16384", "9" * 20]), max_size=8), st.binary(max_size=30)
+)
+def test_a_mangled_y4m_stream_is_read_or_refused_within_bounds(capped, tmp_path, words, data):
+    source = tmp_path / "in.y4m"
+    source.write_bytes(f"YUV4MPEG2 W2 H2 {''.join(words)}\nFRAME\n".encode() + data)
+    try:
+        with capped():
+            outcome = upscale_file(
+                source, tmp_path / "out.y4m", 2, "nearest", 1, overwrite=True, max_pixels=10**7
+            )
+    except InputError as error:
+        assert str(error).startswith(f"{source}: ")  # noqa: PT017
+    else:
+        assert outcome.frames >= 1
+
+
+@pytest.mark.parametrize("name", ["in.mkv", "in.mp4", "in.ts", "in.avi", "in.wmv"])
+def test_a_mangled_file_is_read_or_refused_within_bounds(clip, add_audio, capped, tmp_path, name):
+    source = clip(name, setup=lambda output, _: add_audio(output, "ac3"), sample_aspect_ratio=2)
+    whole, random, refused = np.frombuffer(source.read_bytes(), np.uint8), np.random.default_rng(0), 0
+    for _ in range(40):
+        data = whole.copy()
+        data[random.integers(-900, 900, 6)] = random.choice([0, 1, 127, 255], 6)
+        source.write_bytes(data)
+        try:
+            with capped():
+                upscale_file(source, tmp_path / "out.mkv", 1, "nearest", 1, overwrite=True, max_pixels=10**6)
+        except InputError:
+            refused += 1
+    assert 0 < refused < 40
 
 
 def test_damage_in_the_middle_keeps_the_old_result(noisy, convert, tmp_path):

@@ -81,9 +81,11 @@ def _is_timed_data(stream: Stream) -> bool:
 def _placed(stream: Stream, container: Container, is_pipe: bool = False) -> Copy | None:
     if stream.disposition & Disposition.timed_thumbnails:
         return None
-    # A broadcast's AAC tells its settings in its first packet, when Matroska's header has left down the pipe.
+    # A broadcast's AAC tells its settings in its first packet, when these headers have left down the pipe.
     is_late = is_pipe and codec_name(stream) == "aac" and not stream.codec_context.extradata
-    if _holds(container, stream) and not (is_late and container.is_matroska):
+    if is_late and container.muxer in ("matroska", "flv", "mp4"):
+        return Copy(stream, "aac")
+    if _holds(container, stream):
         return Copy(stream)
     if isinstance(stream, AudioStream) and (encoder := sound_encoder(stream, container)):
         return Copy(stream, encoder)
@@ -144,7 +146,7 @@ def choose_copies(
     for copy in copies:
         if copy.encoder:
             kind = av.Codec(copy.encoder, "w").canonical_name
-            note(f"{label(copy.stream)} is converted to {kind}, as {container.muxer} cannot hold it")
+            note(f"{label(copy.stream)} is converted to {kind}, as {container.muxer} cannot hold it as it is")
     return copies
 
 

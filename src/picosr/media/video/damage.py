@@ -10,25 +10,54 @@ from av.container import InputContainer
 
 from picosr.errors import InputError
 from picosr.media.outcome import Note
-from picosr.media.video.pipe import TAIL_BYTES, Inflow
+from picosr.media.video.pipe import TAIL_BYTES, Ends, Inflow
+from picosr.media.video.signatures import HEAD_BYTES
 
 # What demuxers log before they carry on as if nothing were missing.
 _SIGNS = ("ended prematurely", "partial file", "EBML", "exceeds containing", "Packet corrupt")
 _TS_SYNC, _TS_PACKET = 0x47, 188
+_ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_DV_FRAME_BYTES = (120_000, 144_000)
+_STATE_DURATION = ("avi", "flv", "ivf", "mxf", "rm", "mov,mp4,m4a,3gp,3g2,mj2")
+_SLACK = 0.15  # seconds. A header counts the last frame's length, which a packet may not tell
 
 
-def _tail(source: Path | Inflow) -> bytes:
+def _ends(source: Path | Inflow) -> Ends:
     if isinstance(source, Inflow):
-        return source.tail
+        return source.ends
     with source.open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL_BYTES))
-        return file.read()
+        head, length = file.read(HEAD_BYTES), file.seek(0, os.SEEK_END)
+        file.seek(max(0, length - TAIL_BYTES))
+        return Ends(head, file.read(), length)
+
+
+def _is_cut(format: str, ends: Ends) -> bool:
+    """For the formats whose demuxers take an early end for the true one. A pipe's states no length."""
+    head, tail, length = ends
+    match format:
+        case "avi":
+            return length < 8 + int.from_bytes(head[4:8], "little") < 1 << 32
+        case "asf" if (at := head.find(_ASF_PROPERTIES)) >= 0:
+            is_streamed = int.from_bytes(head[at + 88 : at + 89]) & 1
+            return not is_streamed and length < int.from_bytes(head[at + 40 : at + 48], "little")
+        case "ogg":  # its last page says that it is so, and lists the lengths of its parts
+            page = tail[tail.rfind(b"OggS\0") :].ljust(27, b"\xff")
+            return not page[5] & 4 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+        case "dv":
+            return all(length % frame for frame in _DV_FRAME_BYTES)
+    return False
 
 
 def _ends_with_a_packet(tail: bytes) -> bool:
     """A transport packet may have four bytes before it, as on a disc, or sixteen after it."""
     layouts = (_TS_PACKET, _TS_PACKET), (_TS_PACKET, _TS_PACKET + 4), (_TS_PACKET + 16, _TS_PACKET + 16)
-    return any(set(tail[-last::-pitch]) == {_TS_SYNC} for last, pitch in layouts)
+    return any(set(tail[-last::-pitch][:4]) == {_TS_SYNC} for last, pitch in layouts)
+
+
+def _stated_seconds(container: InputContainer) -> float:
+    if container.format.name in ("avi", "ivf") and (video := container.streams.video[0]).frames:
+        return float(video.frames * (video.time_base or 0))
+    return (container.duration or 0) / av.time_base
 
 
 class Damage:
@@ -39,6 +68,8 @@ class Damage:
         self.format = ""
         self.seconds = 0.0
         """How far the packets have reached."""
+        self.longest = 0.0
+        """The longest that any packet took it further, which bounds how long the last one is shown."""
 
     @property
     def is_broadcast(self) -> bool:
@@ -58,7 +89,9 @@ class Damage:
 
     def see(self, packet: "av.Packet[Any]") -> None:
         if (time := packet.dts if packet.pts is None else packet.pts) is not None:
-            self.seconds = max(self.seconds, float((time + (packet.duration or 0)) * packet.time_base))
+            end = float((time + (packet.duration or 0)) * packet.time_base)
+            self.longest = max(self.longest, end - self.seconds if self.seconds else 0)
+            self.seconds = max(self.seconds, end)
 
     def check_log(self, messages: Iterable[str]) -> None:
         if any(sign in message for message in messages for sign in _SIGNS):
@@ -70,5 +103,15 @@ class Damage:
             raise self.error()
 
     def check_end(self, container: InputContainer, source: Path | Inflow) -> None:
-        if self.format == "mpegts" and not _ends_with_a_packet(_tail(source)):
+        ends = _ends(source)
+        if _is_cut(self.format, ends):
+            raise self.error()
+        if self.format == "mpegts" and not _ends_with_a_packet(ends.tail):
             self.note(f"the stream is cut short: it ends within a packet, near {self.seconds:.1f} s")
+        # Whole files misstate their length too, so this is no error.
+        if self.format in _STATE_DURATION and self.seconds + self.longest + _SLACK < (
+            stated := _stated_seconds(container)
+        ):
+            self.note(
+                f"it seems cut short: it ends at {self.seconds:.1f} s of the {stated:.1f} s that it states"
+            )

@@ -40,8 +40,11 @@ _STALE = re.compile(
 _PLAYBACK = ("language", "stereo_mode", "filename", "mimetype")
 # On a pipe, packets leave in the order in which they came, and Matroska and MP4 close a part every 0.1 s.
 _FLOWING = {"flush_packets": "1", "max_interleave_delta": "1"}
-_FLOWING_MATROSKA = {"cluster_time_limit": "100"}
-_FLOWING_MP4 = {"movflags": "+frag_keyframe+delay_moov+default_base_moof", "frag_duration": "100000"}
+_FLOWING_OWN = {
+    **{muxer: {"cluster_time_limit": "100"} for muxer in ("matroska", "webm")},
+    "mp4": {"movflags": "+frag_keyframe+delay_moov+default_base_moof", "frag_duration": "100000"},
+    "flv": {"max_interleave_delta": "2000000"},  # it refuses a packet that is earlier than its first
+}
 
 
 def _fresh(tags: Mapping[str, str]) -> dict[str, str]:
@@ -167,14 +170,7 @@ class Muxer:
         options = self._file_options(source)
         if isinstance(self.place, Path):
             return options
-        own = (
-            _FLOWING_MATROSKA
-            if self.container.is_matroska
-            else _FLOWING_MP4
-            if self.container.is_quicktime
-            else {}
-        )
-        return options | _FLOWING | own
+        return options | _FLOWING | _FLOWING_OWN.get(self.container.muxer, {})
 
     def _file_options(self, source: InputContainer | None) -> dict[str, str]:
         if self.container.is_matroska:

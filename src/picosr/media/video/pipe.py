@@ -4,11 +4,19 @@ import io
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from picosr.media.video.signatures import HEAD_BYTES
 
-TAIL_BYTES = 1024
+TAIL_BYTES = 1 << 16  # the longest page of Ogg
+
+
+class Ends(NamedTuple):
+    """The first and last bytes of an input, and how many it has."""
+
+    head: bytes
+    tail: bytes
+    length: int
 
 
 def _widen(stream: BinaryIO) -> None:
@@ -27,8 +35,8 @@ class Inflow(io.RawIOBase):
         _widen(stream)
         self._fill: Callable[[Any], int] = getattr(stream, "readinto1", None) or stream.readinto  # type: ignore[attr-defined]
         self._head = b""
-        self.tail = b""
-        """The last bytes that were read."""
+        self.ends = Ends(b"", b"", 0)
+        """Of what was read so far."""
 
     def head(self, suffices: Callable[[bytes], object], most: int = HEAD_BYTES) -> bytes:
         """The first bytes: as many as `suffices` needs, unless the stream ends or `most` have come."""
@@ -48,7 +56,9 @@ class Inflow(io.RawIOBase):
             buffer[:count], self._head = self._head[:count], self._head[count:]
         else:
             count = self._fill(buffer)
-        self.tail = (self.tail + bytes(buffer[max(0, count - TAIL_BYTES) : count]))[-TAIL_BYTES:]
+        (head, tail, length), read = self.ends, memoryview(buffer)[:count]
+        head += read[: HEAD_BYTES - len(head)]
+        self.ends = Ends(head, (tail + read[-TAIL_BYTES:])[-TAIL_BYTES:], length + count)
         return count
 
 

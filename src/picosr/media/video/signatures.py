@@ -43,7 +43,7 @@ _KINDS = (
     Kind("hevc", ".mkv", rb"\0{2,3}\x01(?:\x46\x01.\0\0|\x40\x01..\xff\xff)"),
     Kind("dv", ".mkv", rb"\x1f\x07\x00[\x3f\xbf]"),
     Kind("mxf", ".mkv", rb"\x06\x0e\x2b\x34\x02\x05\x01\x01"),
-    Kind("ogg", ".mkv", rb"OggS.{,400}\x80theora"),
+    Kind("ogg", ".mkv", rb"OggS.{,400}(?:\x80theora|OVP80)"),
     Kind("ivf", ".mkv", rb"DKIF"),
     Kind("nut", ".mkv", rb"nut/multimedia"),
     Kind("rm", ".mkv", rb"\.RMF\0"),

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from picosr.media.video.demux import Demuxer
 
 STANDARD_INPUT = "standard input"
+_FIRST_READ = 512  # bytes. A demuxer may go back within its first read, as DV's does
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ def _open_stream(
         )
     if kind.suffix == ".y4m":  # the buffer is for its lines alone, and planes pass it by
         return _from_y4m(Y4mReader(cast(BinaryIO, BufferedReader(inflow, 64)), name), None, options, note)
+    inflow.head(lambda head: False, _FIRST_READ)
     if kind.demuxer == "mov" and not _is_fragmented(inflow):  # its index may come last
         spooled = Path(stack.enter_context(TemporaryDirectory(prefix="picosr-")), "input")
         with spooled.open("wb") as file:
