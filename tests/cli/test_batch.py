@@ -1,15 +1,18 @@
 """Folders, through `picosr upscale`."""
 
 import io
+import subprocess
 import sys
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from picosr.cli.batch import run_batch
 from picosr.cli.outputs import Batch, Job
+from picosr.cli.sizes import fits_tag
 
 
 @pytest.fixture
@@ -48,12 +51,12 @@ def test_a_tree_is_mirrored_without_hidden_files_and_other_files(upscale):
 def test_a_bad_file_is_named_and_the_rest_go_on(upscale):
     make("in/a.png", "in/z.png")
     Path("in/bad.png").write_bytes(Path("in/a.png").read_bytes()[:45])
-    Path("in/phone.heic").write_bytes(b"\0\0\0\x18ftypheic")
+    Path("in/scan.jp2").write_bytes(b"\0\0\0\x0cjP  ")
     result = upscale("in", "gone.jpg", "-o", "out")
     assert closing(result) == (1, "2 done, 3 failed")
     for cause in (
         "in/bad.png: damaged",
-        "in/phone.heic: not an image that picosr reads",
+        "in/scan.jp2: not an image that picosr reads",
         "gone.jpg: no such",
     ):
         assert f"picosr: {cause}" in result.err
@@ -200,3 +203,75 @@ def test_a_video_is_an_earlier_result_only_if_its_size_fits_its_name(cli, tmp_pa
         assert "b_x2.y4m is an input" in cli("upscale", tmp_path, "-m", "bicubic", "--overwrite").err
     assert (tmp_path / "b_x2.y4m").read_bytes() == clip
     assert [path.name for path in tmp_path.glob("a_*")] == ["a_x2.y4m"]
+
+
+def noise(name, seed=0):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(np.random.default_rng(seed).integers(0, 256, (24, 24, 3), np.uint8)).save(name)
+
+
+@pytest.mark.parametrize("out", [[], ["-o", "in/out"]], ids=["beside", "below"])
+@pytest.mark.parametrize(
+    "suffix", ["png", "jpg", "tif", "webp", "avif", "jxl", "gif", "bmp", "ppm", "y4m", "mp4", "mkv"]
+)
+def test_a_second_run_makes_an_empty_or_cut_result_again(upscale, suffix, out):
+    for name in "abcd":
+        noise(f"in/{name}.png")
+        if suffix in ("y4m", "mp4", "mkv"):
+            frames = (b"FRAME\n" + np.random.default_rng(n).bytes(384) for n in range(7))
+            Path(f"in/{name}.png").unlink()
+            Path(f"in/{name}.y4m").write_bytes(b"YUV4MPEG2 W16 H16 F25:1 C420jpeg\n" + b"".join(frames))
+    assert upscale("in", "-r", "-f", suffix, *out).status == 0
+    empty, half, most, whole = results = sorted(Path("in").rglob("*_x2.*"))
+    sizes, untouched = [path.stat().st_size for path in results], whole.stat().st_ino
+    for path, share in (empty, 0), (half, 0.5), (most, 0.8):
+        path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    status, line = closing(upscale("in", "-r", "-f", suffix, *out))
+    assert (status, line[:17]) == (0, "3 done, 1 skipped")
+    assert ([path.stat().st_size for path in results], whole.stat().st_ino) == (sizes, untouched)
+
+
+def test_a_file_of_another_kind_under_a_results_name_is_named_and_kept(upscale):
+    make("in/a.png", "in/b.png", "out/b_x2.png")
+    Path("out/a_x2.png").write_text("my notes")
+    mine = Path("out/b_x2.png").read_bytes() + b"a trailer"
+    Path("out/b_x2.png").write_bytes(mine)
+    result = upscale("in", "-o", "out")
+    assert (result.status, "a_x2.png: exists, and is no image or video" in result.err) == (1, True)
+    assert (Path("out/a_x2.png").read_text(), Path("out/b_x2.png").read_bytes()) == ("my notes", mine)
+
+
+def test_files_that_share_a_name_are_each_compared_with_their_own_result(upscale, monkeypatch):
+    make(*(f"in/{number}/cover.png" for number in range(20)))
+    upscale("in", "-r", "-o", "in/large")
+    compared = []
+    monkeypatch.setattr("picosr.cli.enlargement.fits_tag", lambda *a: compared.append(a) or fits_tag(*a))
+    assert "20 skipped" in upscale("in", "-r", "-o", "in/large").err
+    assert len(compared) == 20
+
+
+def test_an_error_tells_only_of_its_own_file(upscale):
+    noise("in/a.jpg")
+    noise("in/b.png")
+    for path in Path("in").iterdir():
+        path.write_bytes(path.read_bytes()[:-150] + b"\xff\xd5" * 20)
+    first, second, _ = upscale("in", "--threads", "1").err.splitlines()
+    assert ("JPEG" in first, "jp" in second.lower()) == (True, False)
+
+
+def test_an_unforeseen_error_fails_its_own_file_alone(tmp_path, capsys):
+    def convert(work):
+        return {"b": "fine"}[work.source.name]
+
+    batch = Batch(single=False, jobs=[Job(Path(name), tmp_path / name) for name in "ab"])
+    assert run_batch(batch, convert, overwrite=False, threads=1) == 1
+    lines = capsys.readouterr().err.splitlines()
+    assert (lines[0], lines[-1]) == ("picosr: a: failed (KeyError('a'))", "1 done, 1 failed")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there is no ulimit")
+def test_few_file_descriptors_are_enough(upscale):
+    for number in range(24):
+        noise(f"in/{number}.{['jpg', 'png', 'tif'][number % 3]}")
+    command = ["sh", "-c", 'ulimit -n 12; exec "$0" -m picosr upscale in --threads 8', sys.executable]
+    assert subprocess.run(command, capture_output=True, text=True).stderr.endswith("\n24 done\n")

@@ -12,6 +12,7 @@ import pyvips
 from PIL import Image
 
 import picosr
+from picosr.cli.batch import converting
 from picosr.models.catalogue import DEFAULT_MODEL, WEIGHTS
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (12, 20, 3), np.uint8)
@@ -198,13 +199,16 @@ def test_a_full_disk_leaves_no_partial_file(upscale, suffix):
 
 
 @pytest.mark.parametrize(
-    ("sent", "suffix"), [(signal.SIGKILL, "png"), (signal.SIGTERM, "tif"), (signal.SIGINT, "jpg")]
+    ("sent", "suffix"),
+    [(signal.SIGKILL, "png"), (signal.SIGTERM, "tif"), (signal.SIGINT, "jpg"), (signal.SIGHUP, "png")],
 )
 def test_a_kill_leaves_no_partial_file(upscale, sent, suffix):
     with subprocess.Popen(
         [*COMMAND, "a.png", "-m", "nearest", "--size", "20480x12288", "-f", suffix],
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: [
+            signal.signal(number, signal.SIG_DFL) for number in (signal.SIGINT, signal.SIGHUP)
+        ],
     ) as process:
         while len(names()) == 1:
             with pytest.raises(subprocess.TimeoutExpired):
@@ -213,6 +217,15 @@ def test_a_kill_leaves_no_partial_file(upscale, sent, suffix):
         assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == (-sent if sent == signal.SIGKILL else 128 + sent)
     assert [name for name in names() if sent != signal.SIGKILL or not name.startswith(".")] == ["a.png"]
+
+
+def test_under_nohup_a_hangup_is_still_ignored():
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        with converting():
+            assert signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    finally:
+        signal.signal(signal.SIGHUP, before)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the peak is read from /proc")

@@ -15,9 +15,11 @@ from threading import Event, Lock
 from picosr.cli.console import report_error, say
 from picosr.cli.outputs import Batch, Job
 from picosr.errors import InputError, PicosrError
+from picosr.media.file import is_unfinished
 from picosr.media.outcome import Progress
 
 _MOST_AT_ONCE = 8  # each file under way holds a few bands
+_FILES_EACH = 5  # that a job may hold open: its two, and those of a library or a temporary copy
 _WAKE_SECONDS = 0.05  # a signal that lands on another thread is handled only when this one wakes
 
 
@@ -30,6 +32,7 @@ class Work:
     threads: int
     progress: Progress
     note: Callable[[str], None]
+    overwrite: bool
 
 
 Convert = Callable[[Work], str]
@@ -67,14 +70,39 @@ def progress_bar(parts: int) -> Iterator[Callable[[object], Progress]]:
 
 @contextmanager
 def converting() -> Iterator[None]:
-    """Let a plain `kill` remove temporary files, as Ctrl-C does, and drop Pillow's remarks on odd tags."""
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    """Let a plain `kill` or a closed terminal remove temporary files, as Ctrl-C does, and quieten Pillow."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    before = {
+        number: signal.signal(number, lambda number, _: sys.exit(128 + number))
+        for number in numbers
+        if signal.getsignal(number) != signal.SIG_IGN  # as it is under nohup
+    }
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="PIL")
             yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _most_at_once() -> int:
+    if sys.platform == "win32":
+        return _MOST_AT_ONCE
+    import resource
+
+    files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return _MOST_AT_ONCE if files < 0 else min(_MOST_AT_ONCE, files // _FILES_EACH - 1)
+
+
+def _failure(job: Job, error: Exception) -> Exception:
+    """`error` as one that names its file."""
+    if isinstance(error, MemoryError):
+        return InputError(f"{job.source}: not enough memory; only enlarging to png, tif or jpg streams")
+    if isinstance(error, PicosrError) or (isinstance(error, OSError) and error.filename):
+        return error
+    cause = error.strerror if isinstance(error, OSError) and error.strerror else repr(error)
+    return InputError(f"{job.source}: failed ({cause})")
 
 
 def run_batch(
@@ -85,8 +113,11 @@ def run_batch(
     threads: int,
     alone: Callable[[Path], bool] = lambda source: False,
 ) -> int:
-    """Run the jobs whose targets are missing, and return the exit status. Those that run `alone` go last."""
-    jobs = [job for job in batch.jobs if batch.single or overwrite or not _is_done(job)]
+    """Run the jobs whose targets are missing or unfinished, and return the exit status.
+
+    Those that run `alone` go last.
+    """
+    jobs = batch.jobs
     counts, lock, stopping = Counter(failed=len(batch.refused)), Lock(), Event()
     for error in batch.refused:
         report_error(error)
@@ -99,15 +130,23 @@ def run_batch(
 
         notes: list[str] = []
         try:
-            try:
-                summary = convert(Work(job.source, job.target, cores, progress, notes.append))
-            except MemoryError:
-                raise InputError(
-                    f"{job.source}: not enough memory; only enlarging to png, tif or jpg streams"
-                ) from None
-        except (PicosrError, OSError) as error:
-            if batch.single:
+            resumed = not (batch.single or overwrite) and _has_result(job)
+            if resumed and not is_unfinished(job.target):
+                with lock:
+                    counts["skipped"] += 1
+                shown(1, 1)
+                return
+            if resumed:
+                notes.append("its earlier result was empty or cut short, and is made again")
+            summary = convert(
+                Work(job.source, job.target, cores, progress, notes.append, overwrite or resumed)
+            )
+        except Exception as raised:  # whatever is wrong with one file, the others are still done
+            if stopping.is_set() or (batch.single and not isinstance(raised, MemoryError)):
                 raise
+            error = _failure(job, raised)
+            if batch.single:
+                raise error from None
             with lock:
                 counts["failed"] += 1
                 report_error(error)
@@ -120,7 +159,8 @@ def run_batch(
         shown(1, 1)
 
     last = dict.fromkeys(job for job in jobs if alone(job.source))
-    workers = max(1, min(threads, len(jobs) - len(last), _MOST_AT_ONCE))
+    missing = sum(job not in last and (overwrite or not _has_result(job)) for job in jobs)
+    workers = max(1, min(threads, missing or len(jobs) - len(last), _most_at_once()))
     # Even one job runs on a worker: a signal would not reach this thread while an encoder held it.
     with progress_bar(len(jobs)) as part, ThreadPoolExecutor(workers, "picosr-file") as pool:
         try:
@@ -136,11 +176,11 @@ def run_batch(
             stopping.set()
             pool.shutdown(cancel_futures=True)
     if not batch.single:
-        say(_closing_count(batch, counts["done"], len(batch.jobs) - len(jobs), counts["failed"]))
+        say(_closing_count(batch, counts["done"], counts["skipped"], counts["failed"]))
     return 1 if counts["failed"] else 0
 
 
-def _is_done(job: Job) -> bool:
+def _has_result(job: Job) -> bool:
     return os.path.isfile(job.target) and os.path.exists(job.source)  # noqa: PTH110, PTH113 (these never raise)
 
 

@@ -201,14 +201,16 @@ def _run(
     def convert(work: Work) -> str:
         work.progress(0, 1)
         return demosaic_file(
-            work.source, work.target, settings, threads=work.threads, overwrite=overwrite, note=work.note
+            work.source, work.target, settings, threads=work.threads, overwrite=work.overwrite, note=work.note
         )
 
     cores = thread_count(threads)
     with converting(), muting_libraries():
         if is_piped(inputs, output):
             source = sys.stdin.buffer if inputs == [PIPE] else Path(inputs[0])
-            run_piped(source, None if output in (None, PIPE) else Path(output), suffix, convert, cores)
+            run_piped(
+                source, None if output in (None, PIPE) else Path(output), suffix, convert, cores, overwrite
+            )
             return 0
         naming = Naming(wanted, suffix, _TAG, _TAG, made_from)
         batch = plan_batch(inputs, output, naming, recursive=recursive, overwrite=overwrite)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -31,15 +31,12 @@ def _is_wanted(path: Path) -> bool:
     return is_image(path) or is_video(path) or path.suffix.lower() in formats.UNREADABLE_SUFFIXES
 
 
-def _made_from(result: Path, source: Path, tag: str) -> bool:
-    def size(path: Path) -> Size:
-        if is_video(path):
-            return video.frame_size(path)
-        from picosr.media.still.read import open_still
+def _size(path: Path) -> Size:
+    if is_video(path):
+        return video.frame_size(path)
+    from picosr.media.still.read import open_still
 
-        return open_still(path).frames[0].layout.size
-
-    return fits_tag(size(result), size(source), tag)
+    return open_still(path).frames[0].layout.size
 
 
 @dataclass(frozen=True)
@@ -56,9 +53,13 @@ class Enlargement:
             if is_piped(inputs, output):
                 self._run_piped(inputs[0], None if output in (None, PIPE) else Path(output), cores)
                 return 0
-            tag = size_tag(self.options)
+            tag, size = size_tag(self.options), cache(_size)
             naming = Naming(
-                _is_wanted, partial(self._suffix, named=set(map(Path, inputs))), tag, ANY_TAG, _made_from
+                _is_wanted,
+                partial(self._suffix, named=set(map(Path, inputs))),
+                tag,
+                ANY_TAG,
+                lambda result, source, tag: fits_tag(size(result), size(source), tag),
             )
             batch = plan_batch(inputs, output, naming, recursive=recursive, overwrite=overwrite)
             if batch.single and batch.jobs:
@@ -99,7 +100,10 @@ class Enlargement:
 
     def _convert(self, work: Work) -> str:
         outcome = convert_file(
-            work.source, work.target, replace(self.options, threads=work.threads), work.progress
+            work.source,
+            work.target,
+            replace(self.options, threads=work.threads, overwrite=work.overwrite),
+            work.progress,
         )
         for note in outcome.notes:
             work.note(note)
@@ -120,7 +124,14 @@ class Enlargement:
         if not moving:
             self.options.refuse_other_kind(video.is_written(target.suffix if target else self.format or ""))
             file = source if isinstance(source, Path) else cast(BinaryIO, BufferedReader(source))
-            run_piped(file, target, lambda path: self.format or self._suffix(path), self._convert, threads)
+            run_piped(
+                file,
+                target,
+                lambda path: self.format or self._suffix(path),
+                self._convert,
+                threads,
+                self.options.overwrite,
+            )
             return
         self.options.refuse_other_kind(video.is_written(target.suffix if target else suffix))
         with progress_bar(1) as part:

@@ -5,11 +5,14 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from picosr.atomic import identity
 from picosr.errors import InputError, PicosrError, UsageError
+from picosr.media.file import is_unfinished
 from picosr.media.folders import list_files
 from picosr.media.formats import BY_SUFFIX
 
@@ -133,28 +136,35 @@ def _stems(source: Path) -> tuple[str, str, str, str]:
     )
 
 
-def _earlier_results(files: Iterable[Path], out: Path | None, naming: Naming) -> set[Path]:
+def _earlier_results(folders: dict[Path, Path], out: Path | None, naming: Naming) -> set[Path]:
     """The files with a result's name that lie beside their source, or in the output folder."""
 
-    def is_result(file: Path, source: Path, tag: str) -> bool:
-        try:
-            return naming.made_from(file, source, tag)
-        except (PicosrError, OSError):  # a result is readable, and so was its source
-            return False
+    def is_result(file: Path, sources: Iterable[Path], tag: str) -> bool:
+        for source in sources:
+            try:
+                if naming.made_from(file, source, tag):
+                    return True
+            except (PicosrError, OSError):  # a source was readable, and so is its result if it is finished
+                with suppress(PicosrError, OSError):
+                    if is_unfinished(file):
+                        return True
+        return False
 
-    sources = defaultdict(list)
-    for file in files:
+    # Sources are looked up by stem and folder, as a thousand folders may each hold a `cover.png`.
+    beside, bound_for, anywhere = defaultdict(list), defaultdict(list), defaultdict(list)
+    for file, folder in folders.items():
+        own, planned = _place(file).parent, folder.resolve()
         for stem in _stems(file):
-            sources[stem].append(file)
+            beside[stem, own].append(file)
+            bound_for[stem, planned].append(file)
+            anywhere[stem].append(file)
     results = set()
-    for file in files:
+    for file in folders:
         if found := re.fullmatch(f"(.+)({naming.any_tag})", file.stem):
-            folder = _place(file).parent
+            stem, folder = found[1], _place(file).parent
             in_out = out is not None and folder.is_relative_to(out.resolve())
-            if any(
-                (in_out or _place(source).parent == folder) and is_result(file, source, found[2])
-                for source in sources[found[1]]
-            ):
+            sources = chain(beside[stem, folder], bound_for[stem, folder], anywhere[stem] if in_out else ())
+            if is_result(file, sources, found[2]):
                 results.add(file)
     return results
 

@@ -38,6 +38,7 @@ def run_piped(
     suffix: Callable[[Path], str],
     convert: Convert,
     threads: int,
+    overwrite: bool,
 ) -> None:
     """Convert one file. With no `target`, it goes to standard output in the format that `suffix` gives."""
     with TemporaryDirectory(prefix="picosr-") as folder, progress_bar(1) as part:
@@ -55,7 +56,14 @@ def run_piped(
 
         try:
             summary = convert(
-                Work(path, written, threads, part(path), lambda note: say(renamed(f"{path}: {note}")))
+                Work(
+                    path,
+                    written,
+                    threads,
+                    part(path),
+                    lambda note: say(renamed(f"{path}: {note}")),
+                    overwrite,
+                )
             )
         except PicosrError as error:
             raise type(error)(renamed(str(error))) from error

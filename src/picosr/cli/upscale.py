@@ -58,7 +58,7 @@ def upscale(
     quality: Annotated[
         int | None,
         Option(
-            min=1, max=100, metavar="Q", help="Default: 95 for JPEG and WebP (100 is lossless), 90 for AVIF."
+            min=1, max=100, metavar="Q", help="Default: 95, or 90 for AVIF. In all but JPEG, 100 is lossless."
         ),
     ] = None,
     codec: Annotated[

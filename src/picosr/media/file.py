@@ -4,7 +4,7 @@ from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
-from picosr.errors import PicosrError
+from picosr.errors import InputError, PicosrError
 from picosr.media import formats
 from picosr.media.options import Options
 from picosr.media.outcome import Outcome, Progress
@@ -76,6 +76,23 @@ def is_animation(path: Path) -> bool:
     with suppress(OSError, PicosrError):
         return open_still(path).plays is not None
     return False
+
+
+def is_unfinished(path: Path) -> bool:
+    """Whether `path` is empty, or is an image or a video that is cut short, as a full disk leaves one."""
+    from picosr.media import video
+    from picosr.media.still.read import is_whole
+    from picosr.media.video.signatures import HEAD_BYTES, kind_of
+
+    with path.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    if not any(head):
+        return True
+    if formats.sniff(path):
+        return not is_whole(path)
+    if not kind_of(head):
+        raise InputError(f"{path}: exists, and is no image or video; pass --overwrite to replace it")
+    return not video.is_whole(path)
 
 
 def convert_file(source: Path, target: Path, options: Options, progress: Progress) -> Outcome:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from picosr.errors import InputError
-from picosr.media.formats import AVIF, BY_SUFFIX, GIF, JPEG, PNG, WEBP, sniff
+from picosr.media.formats import AVIF, BY_SUFFIX, GIF, HEIC, JPEG, PNG, WEBP, sniff
 
 
 def list_files(
@@ -40,7 +40,7 @@ def is_image(path: Path) -> bool:
     """Whether `path` is named like an image or starts like one. Camera raw files start like a TIFF."""
     if path.suffix.lower() in BY_SUFFIX:
         return True
-    return os.access(path, os.R_OK) and sniff(path) in (PNG, JPEG, WEBP, AVIF, GIF)
+    return os.access(path, os.R_OK) and sniff(path) in (PNG, JPEG, WEBP, AVIF, HEIC, GIF)
 
 
 def list_images(folder: Path | str, recursive: bool = False) -> list[Path]:

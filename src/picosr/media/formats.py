@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from picosr.errors import InputError, UsageError
 
@@ -16,6 +16,8 @@ class Format:
     name: str
     suffixes: tuple[str, ...]
     """The usual one first."""
+    codec: str
+    """Its module in `still.codecs`."""
     signature: bytes
     """A pattern for the first bytes of a file."""
     max_side: int = 1_000_000
@@ -24,35 +26,91 @@ class Format:
     alpha: bool = False
     cmyk: bool = False
     grey: bool = True
+    icc: bool = True
+    cicp: bool = False
+    """Whether it holds the code points of ITU-T H.273, which HDR needs."""
     metadata: bool = True
-    """Whether it holds an ICC profile, EXIF and XMP."""
+    """Whether it holds EXIF and XMP."""
+    texts: bool = False
+    """Whether it has a place of its own for comments."""
     frames: Literal["animation", "pages"] | None = None
-    quality: int | None = None
-    """The default, if it is lossy."""
+    quality: int = 100
+    """The default."""
+    written: bool = True
+    ending: bytes = b""
+    """The last bytes of a whole file, if they are always the same."""
 
 
-PNG = Format("PNG", (".png", ".apng"), rb"\x89PNG", bits=16, alpha=True, frames="animation")
-JPEG = Format("JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), rb"\xff\xd8\xff", 65_500, cmyk=True, quality=95)
+_BARE: dict[str, Any] = {"icc": False, "metadata": False}
+PNG = Format(
+    "PNG",
+    (".png", ".apng"),
+    "png",
+    rb"\x89PNG",
+    bits=16,
+    alpha=True,
+    cicp=True,
+    texts=True,
+    frames="animation",
+    ending=b"IEND\xaeB`\x82",
+)
+JPEG = Format(
+    "JPEG",
+    (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
+    "jpeg",
+    rb"\xff\xd8\xff",
+    65_500,
+    cmyk=True,
+    texts=True,
+    quality=95,
+    ending=b"\xff\xd9",
+)
 WEBP = Format(
-    "WebP", (".webp",), rb"RIFF....WEBP", 16_383, alpha=True, grey=False, frames="animation", quality=95
+    "WebP",
+    (".webp",),
+    "webp",
+    rb"RIFF....WEBP",
+    16_383,
+    alpha=True,
+    grey=False,
+    frames="animation",
+    quality=95,
 )
 TIFF = Format(
-    "TIFF", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", bits=32, alpha=True, cmyk=True, frames="pages"
+    "TIFF", (".tif", ".tiff"), "tiff", rb"II[*+]\0|MM\0[*+]", bits=32, alpha=True, cmyk=True, frames="pages"
 )
 AVIF = Format(
-    "AVIF", (".avif",), rb"....ftyp(....){0,8}avi[fs]", 16_384, 16, alpha=True, grey=False, quality=90
+    "AVIF", (".avif",), "avif", rb"....ftyp(....){0,8}avi[fs]", 16_384, 16, alpha=True, cicp=True, quality=90
 )
+HEIC = Format(
+    "HEIC", (".heic", ".heif", ".hif"), "heic", rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", written=False
+)
+JXL = Format("JPEG XL", (".jxl",), "jxl", rb"\xff\x0a|\0\0\0\x0cJXL ", alpha=True, icc=False, quality=95)
 GIF = Format(
-    "GIF", (".gif",), rb"GIF8[79]a", 65_535, alpha=True, grey=False, metadata=False, frames="animation"
+    "GIF",
+    (".gif",),
+    "gif",
+    rb"GIF8[79]a",
+    65_535,
+    alpha=True,
+    grey=False,
+    texts=True,
+    frames="animation",
+    ending=b"\0;",
+    **_BARE,
 )
-BMP = Format("BMP", (".bmp",), rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", 37_000, metadata=False)
-PNM = Format("PNM", (".pnm", ".ppm", ".pgm", ".pbm"), rb"P[1-6]\s+[#\d]", bits=16, metadata=False)
+BMP = Format("BMP", (".bmp",), "bmp", rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", 37_000, **_BARE)
+DDS = Format("DDS", (".dds",), "dds", rb"DDS \x7c\0\0\0", 32_768, alpha=True, **_BARE)
+PNM = Format("PNM", (".pnm", ".ppm", ".pgm", ".pbm"), "pnm", rb"P[1-6]\s+[#\d]", bits=16, **_BARE)
 
-FORMATS = (PNG, JPEG, WEBP, TIFF, AVIF, GIF, BMP, PNM)
+JPEG_BLOCK_BYTES = {"exif": 65_527, "xmp": 65_504, "iptc": 65_506}
+"""The most of each that one segment of a JPEG holds."""
+
+FORMATS = (PNG, JPEG, WEBP, TIFF, AVIF, HEIC, JXL, GIF, BMP, DDS, PNM)
 BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
-_USUAL = "png, jpg, webp, tif, avif, gif, bmp, ppm or pgm"
+_USUAL = "png, jpg, webp, tif, avif, jxl, gif, bmp, dds, ppm or pgm"
 
-UNREADABLE_SUFFIXES = (".heic", ".heif", ".jp2", ".jxl")
+UNREADABLE_SUFFIXES = (".jp2",)
 """Pictures that picosr has no decoder for."""
 
 
@@ -78,9 +136,10 @@ def format_of(path: Path) -> Format:
 
 def format_named(suffix: str, subject: object) -> Format:
     """The format to write under `suffix`. An error starts with `subject`."""
-    if suffix.lower() not in BY_SUFFIX or suffix.lower() == ".pbm":  # an enlargement has greys too
+    format = BY_SUFFIX.get(suffix.lower())
+    if not (format and format.written) or suffix.lower() == ".pbm":  # an enlargement has greys too
         raise UsageError(f"{subject}: an image cannot be written as '{suffix[1:]}'; use {_USUAL}")
-    return BY_SUFFIX[suffix.lower()]
+    return format
 
 
 def format_for(target: Path) -> Format:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from picosr.media.description import Colour
 from picosr.media.formats import JPEG
 from picosr.models.model import Pixels
 
-# Benchmarks are defined on the stored values, so a grey or RGB profile is not applied.
 _PLAIN = replace(JPEG, cmyk=False)
 
 
@@ -17,6 +17,10 @@ def read_pixels(path: Path | str) -> Pixels:
     from picosr.media.still.fit import fit
     from picosr.media.still.read import open_still
 
-    frame, _ = fit(open_still(Path(path)).frames[0], _PLAIN)
+    frame = open_still(Path(path)).frames[0]
+    # Benchmarks are defined on the stored values, so a gamma or a grey or RGB profile is not applied.
+    if frame.layout.colours != 4 and not frame.metadata.colour.is_hdr:
+        frame = replace(frame, metadata=replace(frame.metadata, colour=Colour()))
+    frame, _ = fit(frame, _PLAIN)
     pixels: Pixels = np.concatenate(list(frame.bands()))
     return pixels if pixels.shape[2] == 3 else pixels[..., 0]

@@ -9,7 +9,7 @@ import tifffile
 from PIL import Image, ImageSequence
 
 from picosr import InputError
-from picosr.media.still.chunks import PNG_SIGNATURE, png_chunk
+from picosr.media.still.codecs.chunks import PNG_SIGNATURE, png_chunk
 from picosr.media.still.convert import output_suffix
 from picosr.media.still.read import open_still
 
@@ -174,3 +174,28 @@ def test_a_file_cut_short_is_not_taken_for_one_with_fewer_frames(enlarge, suffix
     source.write_bytes(source.read_bytes()[: int(source.stat().st_size * kept)])
     with pytest.raises(InputError, match="damaged or truncated"):
         enlarge(source, f"out.{suffix}")
+
+
+def test_a_gif_cut_between_two_frames_is_said_to_be(enlarge):
+    save(moving_square(False), "in.gif")
+    data = Path("in.gif").read_bytes()
+    Path("cut.gif").write_bytes(data[: data.rindex(b"!\xf9\x04")])
+    Path("padded.gif").write_bytes(data + b"\0more")
+    assert "cut short" in enlarge("cut.gif", "a.gif")[0]
+    assert enlarge("padded.gif", "b.gif") == ()
+
+
+@pytest.mark.parametrize("disposal", [1, 2, 3])
+def test_a_frame_that_overhangs_a_gif_is_clipped(enlarge, disposal):
+    frames = np.zeros((3, 8, 10, 3), np.uint8)
+    frames[0], frames[1], frames[2] = (200, 0, 0), (0, 200, 0), (0, 0, 200)
+    save(frames, "in.gif", duration=50, disposal=[1, disposal, 1])
+    first, second, third = (
+        Path("in.gif").read_bytes().split(place := b"," + struct.pack("<4H", 0, 0, 10, 8))[1:]
+    )
+    start = Path("in.gif").read_bytes().partition(place)[0]
+    moved = b"," + struct.pack("<4H", 4, 3, 10, 8)
+    Path("in.gif").write_bytes(start + place + first + moved + second + place + third)
+    enlarge("in.gif", "out.png")
+    frames[1, :3] = frames[1, :, :4] = (200, 0, 0)
+    np.testing.assert_array_equal(played("out.png")[0][:, ::2, ::2, :3], frames)

@@ -94,9 +94,9 @@ def test_floats_that_are_scaled_to_fit_keep_their_alpha(enlarge, shown, white, o
     assert shown("out.webp", step=2).tolist() == [[[255, 0, 0, 255], [0, 51, 0, 51]]]
 
 
-@pytest.mark.parametrize("length", [60_000, 60_001])
+@pytest.mark.parametrize("length", [65_504, 65_505])
 def test_xmp_that_jpeg_cannot_hold_is_said_to_be_left_out(enlarge, photo, length):
     Image.fromarray(photo).save("in.webp", xmp=b"x" * length)
     notes = enlarge("in.webp", "out.jpg")
     with Image.open("out.jpg") as out:
-        assert (len(out.info.get("xmp", b"")), len(notes)) == ((length, 0) if length == 60_000 else (0, 1))
+        assert (len(out.info.get("xmp", b"")), len(notes)) == ((length, 0) if length == 65_504 else (0, 1))

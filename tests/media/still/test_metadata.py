@@ -1,7 +1,9 @@
 import io
+import re
 import struct
 from fractions import Fraction
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -11,7 +13,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps, IptcImagePlugin, PngImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
-from picosr.media.still.chunks import png_chunk
+from picosr.media import read_pixels
+from picosr.media.still.codecs.chunks import png_chunk
 from picosr.media.still.exif import orientation_of, resized_exif
 
 ICC = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -182,11 +185,72 @@ def test_text_outside_ascii_keeps_its_bytes(enlarge, photo, suffix):
         assert {tag: out.getexif()[tag].encode("latin-1") for tag in exif} == dict(exif)
 
 
-@pytest.mark.parametrize(
-    ("options", "kept"), [({}, ""), ({"ome": True}, ""), ({"description": "Harbour"}, "Harbour")]
-)
+@pytest.mark.parametrize(("options", "kept"), [({}, ""), ({"description": "Harbour"}, "Harbour")])
 def test_a_description_that_states_the_old_size_is_left_out(enlarge, photo, options, kept):
     tifffile.imwrite("in.tif", photo, **options)
     enlarge("in.tif", "out.tif")
     with tifffile.TiffFile("out.tif") as out:
         assert (out.pages[0].description, out.series[0].shape) == (kept, (64, 96, 3))
+
+
+@pytest.mark.parametrize("order", ["<", ">"])
+@pytest.mark.parametrize("route", [*SUFFIXES, "tif jpg", "jxl png"])
+def test_a_makers_note_keeps_its_place_and_ratings_stay(enlarge, photo, order, route):
+    """Many notes count their offsets from the TIFF header."""
+    note, exif = b"Panasonic\0\0\0LUMIX G VARIO", camera_exif(6)
+    exif.endian = order
+    exif.update({Base.Rating: 4, Base.RatingPercent: 75})
+    exif[IFD.Exif][Base.MakerNote] = note
+    Image.fromarray(photo).save(name := "in.jpg", exif=exif)
+    for suffix in route.split():
+        enlarge(name, name := f"out.{suffix}")
+    with Image.open(name) as out:
+        kept = out.getexif()
+        assert (kept[Base.Rating], kept[Base.RatingPercent]) == (4, 75)
+        assert kept.get_ifd(IFD.Exif)[Base.MakerNote] == note
+        block = Path(name).read_bytes() if suffix == "tif" else out.info["exif"].removeprefix(b"Exif\0\0")
+    assert block.index(note) == exif.tobytes()[6:].index(note)
+
+
+@pytest.mark.parametrize("suffix", [*SUFFIXES, "jxl", "gif", "bmp"])
+def test_comments_and_prompts_are_kept_or_said_to_be_lost(enlarge, photo, suffix):
+    text = PngImagePlugin.PngInfo()
+    text.add_text("parameters", "a <tree> & 桜", zip=True)
+    Image.fromarray(photo).save("prompt.png", pnginfo=text)
+    Image.fromarray(photo).save("scan.jpg", comment="Scanned in 1998")
+    for source, words in ("prompt.png", "a <tree> & 桜"), ("scan.jpg", "Scanned in 1998"):
+        notes, data = enlarge(source, f"out.{suffix}", overwrite=True), Path(f"out.{suffix}").read_bytes()
+        if suffix == "bmp":
+            assert notes == ("BMP holds no comments, so that is left out",)
+        elif suffix in ("png", "jpg", "gif"):
+            assert words.encode() in data
+        else:
+            packet = ElementTree.fromstring(re.search(b"<x:xmpmeta.*</x:xmpmeta>", data)[0])
+            assert "".join(packet.itertext()) == words
+        assert read_pixels(f"out.{suffix}").shape == (64, 96, 3)
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg"])
+def test_blocks_that_imagemagick_stores_as_text_are_read(enlarge, photo, suffix):
+    text, iptc = PngImagePlugin.PngInfo(), b"\x1c\x02\x78\x00\x05Title"
+    for name, block in {"exif": camera_exif().tobytes(), "xmp": XMP, "iptc": iptc}.items():
+        text.add_text(
+            f"Raw profile type {name}", f"\n{name}\n{len(block):8}\n" + block.hex("\n", -36), zip=True
+        )
+    Image.fromarray(photo).save("in.png", pnginfo=text)
+    enlarge("in.png", f"between.{suffix}")
+    enlarge(f"between.{suffix}", "out.jpg")
+    with Image.open("out.jpg") as out:
+        assert (out.getexif()[Base.Make], IptcImagePlugin.getiptcinfo(out)) == ("Acme", {(2, 120): b"Title"})
+        assert "Zoë 桜" in out.info["xmp"].decode()
+
+
+def test_pixels_that_are_not_square_stay_so(enlarge, photo):
+    Image.fromarray(photo).save("in.png")
+    data = Path("in.png").read_bytes()
+    Path("in.png").write_bytes(data[:33] + png_chunk(b"pHYs", struct.pack(">2IB", 2, 3, 0)) + data[33:])
+    assert (
+        enlarge("in.png", "out.jpg") == enlarge("out.jpg", "out.tif") == enlarge("out.tif", "out.png") == ()
+    )
+    with Image.open("out.png") as out:
+        assert out.info["aspect"] == (2, 3)

@@ -9,11 +9,11 @@ from PIL import Image
 
 from picosr import InputError
 from picosr.media import read_pixels
-from picosr.media.still.chunks import PNG_SIGNATURE, png_chunk
+from picosr.media.still.codecs.chunks import PNG_SIGNATURE, png_chunk
 from picosr.media.still.convert import output_suffix, suited_model
 from picosr.media.still.read import open_still
 
-SUFFIXES = ["png", "jpg", "webp", "tif", "avif", "gif", "bmp", "ppm"]
+SUFFIXES = ["png", "jpg", "webp", "tif", "avif", "gif", "bmp", "ppm", "dds"]
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -123,18 +123,13 @@ def test_a_truncated_file_is_named_and_leaves_nothing(enlarge, tmp_path, suffix,
 @pytest.mark.parametrize(
     ("dtype", "options", "cause"),
     [
-        ("i2", {}, r"3 channel\(s\) of type short"),
-        ("f8", {}, "64-bit samples"),
-        ("u1", {"compression": "lzma"}, "compression 34925"),
-        ("u1", {"photometric": "ycbcr"}, "plain YCbCr"),
-        ("u1", {"photometric": "cielab"}, "8-bit Lab"),
-        ("u1", {"photometric": "minisblack", "extrasamples": [0]}, "not marked as alpha"),
+        ("c8", {}, "such samples"),
+        ("u1", {"photometric": "itulab"}, "colours of kind ITULAB"),
         ("u2", {"extratags": [(50706, "B", 4, (1, 4, 0, 0))]}, "camera raw file"),
     ],
 )
 def test_a_tiff_that_cannot_be_shown_is_refused_by_its_cause(dtype, options, cause):
-    shape = 5, 5, 2 if "extrasamples" in options else 3
-    tifffile.imwrite("in.tif", np.zeros(shape, dtype), **{"photometric": "rgb", **options})
+    tifffile.imwrite("in.tif", np.zeros((5, 5, 3), dtype), **{"photometric": "rgb", **options})
     with pytest.raises(InputError, match=cause):
         read_pixels("in.tif")
 

@@ -1,3 +1,5 @@
+import itertools
+import multiprocessing
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +13,7 @@ from PIL import Image, JpegImagePlugin
 
 import picosr
 from picosr import InputError
-from picosr.media.still.deflate import map_strips
+from picosr.media.still.codecs.deflate import map_strips
 from picosr.media.still.frame import Layout, Page
 from picosr.media.still.read import open_still
 from picosr.media.still.write import write_still
@@ -37,7 +39,7 @@ def test_a_streamed_file_has_the_pixels_of_one_piece(enlarge, shown, monkeypatch
     write_still(Path(f"whole.{suffix}"), [Page(Layout.of(whole), [whole])])
     monkeypatch.setattr("picosr.pipeline.stream.BAND_BYTES", 7000)
     monkeypatch.setattr("picosr.media.still.frame._READ_BYTES", 1000)
-    monkeypatch.setattr("picosr.media.still.deflate._STRIP_BYTES", 3000)
+    monkeypatch.setattr("picosr.media.still.codecs.deflate._STRIP_BYTES", 3000)
     seen = []
     enlarge("in.png", f"out.{suffix}", "lanczos", scale=scale, threads=2, progress=lambda *p: seen.append(p))
     assert len(seen) > 8
@@ -46,7 +48,7 @@ def test_a_streamed_file_has_the_pixels_of_one_piece(enlarge, shown, monkeypatch
 
 
 def test_a_tiff_past_four_gigabytes_is_a_bigtiff(photo, monkeypatch):
-    monkeypatch.setattr("picosr.media.still.tiff._CLASSIC_BYTES", 100)
+    monkeypatch.setattr("picosr.media.still.codecs.tiff_write._CLASSIC_BYTES", 100)
     write_still(Path("out.tif"), [Page(Layout.of(pixels), [pixels]) for pixels in (photo, photo[:5])])
     with tifffile.TiffFile("out.tif") as out:
         assert out.is_bigtiff
@@ -126,3 +128,24 @@ def test_a_failure_midway_keeps_the_old_file_and_raises_its_own_error(photo, tmp
     with pytest.raises(KeyError, match="midway"):
         write_still(target, [Page(replace(Layout.of(photo), size=(48, 64)), bands())], overwrite=True)
     assert (list(tmp_path.iterdir()), target.read_bytes()) == ([target], b"old")
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="there is no fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_converts_every_format(enlarge, photo):
+    suffixes = ["jpg", "webp", "gif", "avif", "jxl", "tif", "png"]
+
+    def convert_all(stem):
+        for old, new in itertools.pairwise(["png", *suffixes]):
+            enlarge(f"{stem}.{old}", f"{stem}.{new}", scale=1.2, threads=2, overwrite=True)
+
+    for stem in "parent", "child":
+        Image.fromarray(photo).save(f"{stem}.png")
+    convert_all("parent")
+    child = multiprocessing.get_context("fork").Process(target=convert_all, args=["child"], daemon=True)
+    child.start()
+    child.join(120)
+    child.kill()
+    assert child.exitcode == 0
+    for suffix in suffixes:
+        assert Path(f"child.{suffix}").read_bytes() == Path(f"parent.{suffix}").read_bytes()

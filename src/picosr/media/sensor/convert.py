@@ -1,10 +1,8 @@
 """Demosaicing one file into another."""
 
-import struct
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,12 +11,13 @@ from numpy.typing import NDArray
 
 from picosr.atomic import refuse_existing
 from picosr.errors import InputError
+from picosr.media.description import Colour
 from picosr.media.formats import MAX_PIXELS, PNM, format_for, sniff
 from picosr.media.sensor.camera import is_camera_raw, read_camera
 from picosr.media.sensor.dump import DumpLayout, read_dump
 from picosr.media.sensor.stored import pnm_samples, stored_mosaic
 from picosr.media.still.fit import fit, refuse_frames
-from picosr.media.still.frame import Frame, Layout, Page, to_vips
+from picosr.media.still.frame import Frame, Page
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.read import open_still, refuse_oversize
 from picosr.media.still.write import write_still
@@ -26,8 +25,6 @@ from picosr.models.model import Model
 from picosr.pipeline.demosaic import demosaic
 from picosr.pipeline.develop import Capture, Gains, Rendering, clipping_level, develop, estimate_gains
 from picosr.pipeline.resample import resample
-
-_LINEAR_GAMMA = (b"gAMA", struct.pack(">I", 100_000))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,8 +83,8 @@ class _Conversion:
         if is_pnm and (developed or self.settings.bits):
             mosaic, white = pnm_samples(self.source, mosaic)
         # A grey profile does not describe the colours, and developing gives them a curve of their own.
-        chunks = () if developed else frame.metadata.png_chunks
-        metadata = replace(frame.metadata, icc=None, png_chunks=chunks)
+        colour = Colour() if developed else replace(frame.metadata.colour, icc=None)
+        metadata = replace(frame.metadata, colour=colour, sample_type=None, no_data=None)
         return self._frame(self._from_samples(mosaic, developed, white), metadata, frame.seconds)
 
     def _from_samples(self, mosaic: NDArray[Any], developed: bool, white: int | None = None) -> NDArray[Any]:
@@ -177,12 +174,9 @@ class _Conversion:
         )
 
     def _frame(self, pixels: NDArray[Any], metadata: Metadata, seconds: Fraction = Fraction(0)) -> Frame:
-        layout = Layout.of(pixels)
-        if metadata.orientation > 4:
-            layout = replace(layout, size=layout.size[::-1])
         if self.settings.rendering == "linear":
-            metadata = replace(metadata, png_chunks=(_LINEAR_GAMMA,))
-        return Frame(self.source, layout, partial(to_vips, pixels), metadata, seconds)
+            metadata = replace(metadata, colour=Colour(gamma=1.0))
+        return Frame.of(self.source, pixels, metadata, seconds)
 
 
 def demosaic_file(

@@ -9,12 +9,26 @@ from pathlib import Path
 
 from picosr.atomic import check_target
 from picosr.errors import PicosrError
-from picosr.media.formats import AVIF, BMP, BY_SUFFIX, MAX_PIXELS, WEBP, format_for, format_of
+from picosr.media.formats import (
+    BY_SUFFIX,
+    DDS,
+    GIF,
+    HEIC,
+    JPEG,
+    MAX_PIXELS,
+    PNG,
+    PNM,
+    TIFF,
+    WEBP,
+    format_for,
+    format_of,
+)
 from picosr.media.options import Options
 from picosr.media.outcome import Outcome, Progress
 from picosr.media.still.fit import fit, holds, refuse_frames
 from picosr.media.still.frame import Frame, Page, Still
-from picosr.media.still.read import is_avif_sequence, open_still, refuse_oversize
+from picosr.media.still.holes import with_clear_holes, with_marked_holes
+from picosr.media.still.read import open_still, refuse_oversize
 from picosr.media.still.write import write_still
 from picosr.models.catalogue import JPEG_MODEL, ModelLike
 from picosr.pipeline.bands import thread_count
@@ -34,16 +48,19 @@ def suited_model(still: Still) -> str | None:
 def output_suffix(source: Path) -> str:
     """The suffix of a result when none is asked for: that of `source`, unless something would be lost."""
     named = BY_SUFFIX.get(source.suffix.lower())
-    suffix = ".pgm" if source.suffix.lower() == ".pbm" else source.suffix if named else ".png"
+    suffix = (
+        ".pgm" if source.suffix.lower() == ".pbm" else source.suffix if named and named.written else ".png"
+    )
     with suppress(PicosrError, OSError):  # converting the file will report these
         actual = format_of(source)
-        # BMP may be read with alpha and AVIF with frames, but neither is written so.
-        if actual is named and actual is not BMP and not (actual is AVIF and is_avif_sequence(source)):
+        # These are written with all that is read of them.
+        if actual is named and actual in (PNG, JPEG, WEBP, TIFF, GIF, PNM, DDS):
             return suffix
         still = open_still(source)
         if named and holds(named, still):
             return suffix
-        return actual.suffixes[0] if holds(actual, still) else ".png"
+        formats = (JPEG if actual is HEIC else actual, PNG, TIFF)
+        return next((format for format in formats if holds(format, still)), PNG).suffixes[0]
     return suffix
 
 
@@ -83,6 +100,14 @@ def upscale_still(
     return convert_still(Path(source), Path(target), options, progress)
 
 
+def _companion_plan(frame: Frame, main: Plan, options: Options) -> Plan:
+    """It grows as the main picture does. A model would add false detail to a gain map."""
+    sides = zip(frame.layout.size, main.source, main.size, strict=True)
+    width, height = (max(1, round(side * new / old)) for side, old, new in sides)
+    suited = replace(options, model="bicubic") if frame.metadata.has_gain_parameters else options
+    return suited.plan(frame.layout.size, (width, height))
+
+
 def convert_still(source: Path, target: Path, options: Options, progress: Progress) -> Outcome:
     """Enlarge every frame of `source` by streaming. `progress` is told the rows done and their total."""
     format, cores, quality = format_for(target), thread_count(options.threads), options.quality
@@ -93,9 +118,19 @@ def convert_still(source: Path, target: Path, options: Options, progress: Progre
     if options.model is None:
         options = replace(options, model=suited_model(still))
     plans = [options.plan(frame.layout.size) for frame in still.frames]
-    refuse_oversize(f"{source}: enlarged, it would have", sum(prod(p.size) for p in plans), max_pixels)
-    done, total = 0, sum(plan.size[1] for plan in plans)
+    jobs = list(zip(still.frames, plans, strict=True))
     notes: list[str] = []
+    if format is JPEG:
+        jobs += [(frame, _companion_plan(frame, plans[0], options)) for frame in still.companions]
+    elif still.companions:
+        kind = (
+            "HDR gain map" if still.companions[0].metadata.has_gain_parameters else "second view or depth map"
+        )
+        notes.append(f"{format.name} cannot hold its {kind}, which is left out; jpg keeps it")
+    refuse_oversize(
+        f"{source}: enlarged, it would have", sum(prod(plan.size) for _, plan in jobs), max_pixels
+    )
+    done, total = 0, sum(plan.size[1] for _, plan in jobs)
     overlapped = _ahead if cores > 1 else iter
 
     def enlarged(frame: Frame, plan: Plan) -> Iterator[Array]:
@@ -108,15 +143,24 @@ def convert_still(source: Path, target: Path, options: Options, progress: Progre
 
     def page(original: Frame, plan: Plan) -> Page:
         if options.strip:
-            original = replace(original, metadata=original.metadata.stripped())
+            # A gain map's XMP holds its parameters, and nothing else.
+            is_map = (
+                any(original is frame for frame in still.companions) and original.metadata.has_gain_parameters
+            )
+            stripped = replace(original.metadata.stripped(), xmp=original.metadata.xmp if is_map else None)
+            original = replace(original, metadata=stripped)
         frame, changed = fit(original, format)
         notes.extend(changed)
-        metadata = frame.metadata.resized(plan.source, plan.size)
-        return Page(replace(frame.layout, size=plan.size), enlarged(frame, plan), metadata, frame.seconds)
+        layout = replace(frame.layout, size=plan.size)
+        frame = with_clear_holes(frame) if format is TIFF else frame
+        bands, metadata = enlarged(frame, plan), frame.metadata.resized(plan.source, plan.size)
+        if format is TIFF and metadata.no_data is not None:
+            bands = with_marked_holes(bands, frame, layout)
+        return Page(layout, bands, metadata, frame.seconds)
 
-    pages = list(map(page, still.frames, plans))
+    pages = [page(*job) for job in jobs]
     poster = page(still.poster, plans[0]) if still.poster else None
-    if quality is None and still.format is format is WEBP and not still.lossy:
+    if quality is None and still.format is format and not still.lossy:
         quality = 100
     plays = 1 if still.plays is None else still.plays
     write_still(
@@ -134,7 +178,7 @@ def convert_still(source: Path, target: Path, options: Options, progress: Progre
     return Outcome(
         source_size=first.source,
         size=first.size,
-        frames=len(pages),
+        frames=len(plans),
         model=model,
-        notes=tuple(dict.fromkeys(notes)),
+        notes=tuple(dict.fromkeys([*still.notes, *notes])),
     )

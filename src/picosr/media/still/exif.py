@@ -9,20 +9,19 @@ from collections.abc import Iterator
 from fractions import Fraction
 from operator import truediv
 
-from PIL.ExifTags import IFD, Base
-
 from picosr.pipeline.plan import Size
 
 UNITS_AN_INCH = {2: 1.0, 3: 2.54}
 """By the value of the ResolutionUnit tag."""
 
 _SHORT, _LONG, _RATIONAL = 3, 4, 5
-_SIDES = {Base.ImageWidth: 0, Base.ImageLength: 1, Base.ExifImageWidth: 0, Base.ExifImageHeight: 1}
-_DENSITIES = ((Base.XResolution, Base.YResolution), (Base.FocalPlaneXResolution, Base.FocalPlaneYResolution))
-_THUMBNAILS = ((Base.JpegIFOffset, Base.JpegIFByteCount), (Base.StripOffsets, Base.StripByteCounts))
+_ORIENTATION, _RESOLUTION_UNIT, _EXIF_DIRECTORY = 274, 296, 34665
+_SIDES = {256: 0, 257: 1, 40962: 0, 40963: 1}  # the tags of the width, 0, and of the height, 1
+_DENSITIES = ((282, 283), (41486, 41487))  # across and down, in print and on the sensor
+_THUMBNAILS = ((513, 514), (273, 279))  # offset and length, of a JPEG or of a strip
 
 
-class _Block(bytearray):
+class Block(bytearray):
     """A directory is a count, entries of 12 bytes (tag, type, count, value or offset), and a link."""
 
     def get(self, code: str, at: int) -> tuple[int, ...]:
@@ -50,32 +49,32 @@ class _Block(bytearray):
 
     def directories(self) -> Iterator[dict[int, int]]:
         yield (main := self.entries(self.get("I", 4)[0]))
-        if IFD.Exif in main and (offset := self.number(main[IFD.Exif])) + 2 <= len(self):
+        if _EXIF_DIRECTORY in main and (offset := self.number(main[_EXIF_DIRECTORY])) + 2 <= len(self):
             yield self.entries(offset)
 
 
 def orientation_of(exif: bytes) -> int:
     """From 1 to 8; 1 if the block does not say."""
-    block = _Block(exif)
+    block = Block(exif)
     try:
-        value = block.number(next(block.directories())[Base.Orientation])
+        value = block.number(next(block.directories())[_ORIENTATION])
     except (struct.error, KeyError):
         return 1
     return value if 1 <= value <= 8 else 1
 
 
 def dpi_of(exif: bytes) -> tuple[float, float] | None:
-    block = _Block(exif)
+    block = Block(exif)
     try:
         tags = next(block.directories())
-        unit = UNITS_AN_INCH[block.number(tags[Base.ResolutionUnit]) if Base.ResolutionUnit in tags else 2]
+        unit = UNITS_AN_INCH[block.number(tags[_RESOLUTION_UNIT]) if _RESOLUTION_UNIT in tags else 2]
         across, down = (truediv(*block.get("II", block.number(tags[tag]))) * unit for tag in _DENSITIES[0])
     except (struct.error, KeyError, ZeroDivisionError):
         return None
     return (across, down) if across and down else None
 
 
-def _scale_densities(block: _Block, entries: list[int], zoom: tuple[Fraction, Fraction], swap: bool) -> None:
+def _scale_densities(block: Block, entries: list[int], zoom: tuple[Fraction, Fraction], swap: bool) -> None:
     places = [block.number(entry) for entry in entries]
     ratios = [block.get("II", place) for place in places]
     for place, (above, below), factor in zip(places, ratios[::-1] if swap else ratios, zoom, strict=True):
@@ -84,7 +83,7 @@ def _scale_densities(block: _Block, entries: list[int], zoom: tuple[Fraction, Fr
         block.put("II", place, value.numerator, value.denominator)
 
 
-def _drop_thumbnail(block: _Block) -> None:
+def _drop_thumbnail(block: Block) -> None:
     link = block.link(block.get("I", 4)[0])
     directory = int.from_bytes(block[link : link + 4], "big" if block[:2] == b"MM" else "little")
     if not directory:
@@ -102,13 +101,13 @@ def resized_exif(exif: bytes, size: Size, zoom: tuple[Fraction, Fraction], trans
     """`exif` for the upright picture at `size`, with no thumbnail. `None` if it is too damaged to edit."""
     if exif[:4] not in (b"II*\0", b"MM\0*"):
         return None
-    block = _Block(exif)
+    block = Block(exif)
     try:
         for entries in block.directories():
-            if Base.Orientation in entries:
-                block.set_number(entries[Base.Orientation], 1)
+            if _ORIENTATION in entries:
+                block.set_number(entries[_ORIENTATION], 1)
             for tag in _SIDES.keys() & entries.keys():
-                block.set_number(entries[tag], size[_SIDES[Base(tag)]])
+                block.set_number(entries[tag], size[_SIDES[tag]])
             for pair in _DENSITIES:
                 if all(tag in entries and block.kind(entries[tag]) == _RATIONAL for tag in pair):
                     _scale_densities(block, [entries[tag] for tag in pair], zoom, transposed)

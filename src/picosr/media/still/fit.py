@@ -1,20 +1,23 @@
 """Converting a picture to what a format can hold, so that it looks as it did."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
-import pyvips
+import numpy as np
 
 from picosr.errors import InputError
-from picosr.media.formats import JPEG, Format
-from picosr.media.still.frame import Frame, Layout, Still
-from picosr.pipeline.depth import Levels
+from picosr.media.description import Colour, Hdr
+from picosr.media.formats import JPEG, JPEG_BLOCK_BYTES, PNG, TIFF, Format
+from picosr.media.still import colour as colours
+from picosr.media.still.frame import SAMPLE_TYPES, Frame, Still
+from picosr.media.still.holes import with_clear_holes
+from picosr.media.still.metadata import Metadata
+from picosr.media.still.samples import full_scale, rescaled, stored_as
+from picosr.media.still.xmp import with_texts
+from picosr.pipeline.stages import Array
 
-_TYPES = {8: "uchar", 16: "ushort"}
 _PROFILE_SPACES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
-_JPEG_BLOCK_BYTES = {"exif": 65_524, "xmp": 60_000}  # libvips leaves a longer one out
-
-Step = Callable[[pyvips.Image], pyvips.Image]
 
 
 def refuse_frames(still: Still, format: Format) -> None:
@@ -28,86 +31,150 @@ def refuse_frames(still: Still, format: Format) -> None:
 
 
 def holds(format: Format, still: Still) -> bool:
-    """Whether `format` keeps the frames, the transparency and the depth of `still`."""
-    return still.frames_fit(format) and all(
-        frame.layout.alpha <= format.alpha and frame.layout.bits <= format.bits for frame in still.frames
-    )
+    """Whether `format` keeps the frames, the transparency, the depth and the gamut of `still`."""
 
+    def holds_frame(frame: Frame) -> bool:
+        colour = frame.metadata.colour
+        tagged = format.cicp if colour.is_hdr else format.icc or colours.is_plain(colour)
+        return tagged and frame.layout.alpha <= format.alpha and frame.layout.bits <= format.bits
 
-def _then(frame: Frame, step: Step, layout: Layout) -> Frame:
-    def load() -> pyvips.Image:
-        image = step(frame.load().copy(interpretation=frame.layout.interpretation))
-        return image.rint().cast(_TYPES[layout.bits]) if image.format != _TYPES[layout.bits] else image
-
-    return replace(frame, layout=layout, load=load)
-
-
-def _shallower(frame: Frame, bits: int) -> Frame:
-    def step(image: pyvips.Image) -> pyvips.Image:
-        levels = (frame.layout.bits == 32 and frame.levels()) or Levels(0, 65535)
-        ranges = [levels] * frame.layout.colours + [levels.of_alpha] * frame.layout.alpha
-        return (image - [r.black for r in ranges]) * [(2**bits - 1) / (r.white - r.black) for r in ranges]
-
-    return _then(frame, step, replace(frame.layout, bits=bits))
-
-
-def _in_srgb(frame: Frame, profile: bytes | None) -> Frame:
-    layout = frame.layout
-
-    def step(image: pyvips.Image) -> pyvips.Image:
-        colour = image[: layout.colours]
-        if profile:
-            colour = colour.copy()
-            colour.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
-            colour = colour.icc_transform(
-                "srgb", embedded=True, depth=layout.bits, intent="relative", black_point_compensation=True
-            )
-            colour = colour[1] if layout.colours == 1 else colour
-        else:  # inks with no profile, as browsers show them
-            full = 2**layout.bits - 1
-            colour = (full - colour[:3]) * (full - colour[3]) / full
-        return colour.bandjoin(image[layout.colours]) if layout.alpha else colour
-
-    converted = _then(frame, step, replace(layout, colours=min(3, layout.colours)))
-    return replace(converted, metadata=replace(frame.metadata, icc=None))
-
-
-def _on_white(frame: Frame) -> Frame:
-    layout = frame.layout
-    full = 2**layout.bits - 1
-    paper = 0 if layout.colours == 4 else full
-
-    def step(image: pyvips.Image) -> pyvips.Image:
-        return (image[: layout.colours] - paper) * image[layout.colours] / full + paper
-
-    return _then(frame, step, replace(layout, alpha=False))
+    return format.written and still.frames_fit(format) and all(map(holds_frame, still.frames))
 
 
 def fit(frame: Frame, format: Format) -> tuple[Frame, list[str]]:
     """`frame` as `format` can hold it, and what had to change for that."""
-    notes = []
+    notes: list[str] = []
+    if format is not TIFF:
+        frame = _as_picture(frame, format, notes)
+    frame = _fit_colour(frame, format, notes)
     if frame.layout.bits > format.bits:
-        before = "float" if frame.layout.bits == 32 else "16-bit"
-        notes.append(f"{format.name} holds no {before} samples, so they are rounded to {format.bits} bits")
-        frame = _shallower(frame, format.bits)
-
-    colours, icc = frame.layout.colours, frame.metadata.icc
-    profile = icc if icc and icc[16:20] == _PROFILE_SPACES[colours] else None
-    if colours == 4 and not format.cmyk:
-        notes.append(f"{format.name} holds no CMYK, so the colours are converted to sRGB")
-        frame = _in_srgb(frame, profile)
-    elif profile and not (format.metadata and (colours != 1 or format.grey)):
-        notes.append(f"{format.name} cannot hold its ICC profile, so the colours are converted to sRGB")
-        frame = _in_srgb(frame, profile)
-
+        notes.append(f"{format.name} holds no 16-bit samples, so they are rounded to 8 bits")
+        step = partial(rescaled, black=0, white=65535, dtype=SAMPLE_TYPES[8])
+        frame = frame.mapped(step, replace(frame.layout, bits=8))
     if frame.layout.alpha and not format.alpha:
         notes.append(f"{format.name} holds no alpha, so the transparent parts are laid on white")
         frame = _on_white(frame)
-    if (frame.metadata.exif or frame.metadata.xmp) and not format.metadata:
-        notes.append(f"{format.name} holds no EXIF or XMP, so they are left out")
-    for block, most in _JPEG_BLOCK_BYTES.items():
-        if format is JPEG and len(getattr(frame.metadata, block) or b"") > most:
-            notes.append(
-                f"its {block.upper()} is too long for JPEG and is left out; png, tif and webp keep it"
-            )
-    return frame, notes
+    metadata = frame.metadata
+    if metadata.texts and format.metadata and not format.texts:
+        metadata = replace(metadata, xmp=with_texts(metadata.xmp, metadata.texts), texts=())
+    return replace(frame, metadata=metadata), [*notes, *_left_out(metadata, format)]
+
+
+def _as_picture(frame: Frame, format: Format, notes: list[str]) -> Frame:
+    """`frame` without what only TIFF holds: holes, further channels and floats."""
+    frame = with_clear_holes(frame)
+    layout = frame.layout
+    if frame.metadata.no_data is not None:
+        notes.append(f"{format.name} has no mark for missing samples, so they are made transparent")
+    if layout.extras:
+        notes.append(
+            f"{format.name} cannot hold {layout.extras} of its channels, which are left out; tif keeps them"
+        )
+        extras = range(layout.colours, layout.colours + layout.extras)
+        frame = frame.mapped(lambda band: np.delete(band, extras, axis=2), replace(layout, extras=0))
+    if layout.bits == 32:
+        # Colours that are yet to be converted keep 16 bits until then.
+        bits = format.bits if colours.is_plain(frame.metadata.colour) else 16
+        frame, how = _in_whole_numbers(frame, bits)
+        notes.append(f"{format.name} holds no float samples, so they are {how}rounded to {bits} bits")
+    return frame
+
+
+def _in_whole_numbers(frame: Frame, bits: int) -> tuple[Frame, str]:
+    """Floats that lie mostly within 0 to 1 are light, and are clipped. Others are data, and are scaled."""
+    count, levels = frame.layout.colours, frame.levels()
+    assert levels
+    black, white, how = 0.0, 1.0, ""
+    if levels.limits != (0, 1):
+        parts = (band[..., :count] for band in frame.stored_bands())
+        below, positive, above = np.sum(
+            [[(p < 0).sum(), (p > 0).sum(), (p > 1).sum()] for p in parts], axis=0
+        )
+        black, white = (
+            levels.black if 10 * below > positive else 0,
+            levels.white if 2 * above > positive else 1,
+        )
+        how = "clipped to 0..1 and " if (black, white) == (0, 1) else f"scaled from {black:g}..{white:g} and "
+    ends = (white, black) if frame.metadata.inverted else (black, white)
+
+    def step(band: Array) -> Array:
+        alpha = rescaled(band[..., count:], 0, levels.of_alpha.white, SAMPLE_TYPES[bits])
+        return np.dstack([rescaled(band[..., :count].clip(black, white), *ends, alpha.dtype), alpha])
+
+    return frame.mapped(step, replace(frame.layout, bits=bits)), how
+
+
+def _fit_colour(frame: Frame, format: Format, notes: list[str]) -> Frame:
+    """Keep the colour's tags, say the same with a profile, or else convert the samples to sRGB."""
+    colour, count = frame.metadata.colour, frame.layout.colours
+    if colour.icc and colour.icc[16:20] != _PROFILE_SPACES[count]:  # viewers pass over such a profile
+        if format.icc and (count != 4 or format.cmyk):
+            return frame
+        colour = replace(colour, icc=None)
+    if count == 4 and not format.cmyk:
+        notes.append(f"{format.name} holds no CMYK, so the colours are converted to sRGB")
+        return _in_srgb(
+            frame, partial(colours.through_profile, profile=colour.icc) if colour.icc else _inks_as_shown
+        )
+    if colour.is_hdr:
+        if format.cicp:
+            return frame
+        notes.append(
+            f"{format.name} holds no HDR, so the picture is tone-mapped to sRGB; png and avif keep it"
+        )
+        return _in_srgb(frame, partial(colours.tone_mapped, colour=colour))
+    if colours.is_plain(colour) or (format is PNG and not colours.has_codes(colour)):
+        return frame
+    profile = colours.profile_of(colour, count == 1)
+    # Where only the curve differs, 8-bit samples are better converted: all viewers then show them right.
+    needs_profile = colour.icc or format.bits > 8 or not colours.has_srgb_primaries(colour)
+    if needs_profile and format.icc and (count != 1 or format.grey):
+        if format.cicp and format is not PNG and colours.has_codes(colour):  # many PNG readers know only ICC
+            return frame
+        return replace(frame, metadata=replace(frame.metadata, colour=replace(colour, icc=profile)))
+    if needs_profile:
+        notes.append(f"{format.name} cannot hold its ICC profile, so the colours are converted to sRGB")
+    return _in_srgb(frame, partial(colours.through_profile, profile=profile))
+
+
+def _inks_as_shown(inks: Array) -> Array:
+    """CMYK with no profile, as browsers show it."""
+    full = np.float32(full_scale(inks.dtype))
+    return stored_as((full - inks[..., :3]) * (full - inks[..., 3:]) / full, inks.dtype)
+
+
+def _in_srgb(frame: Frame, convert: Callable[[Array], Array]) -> Frame:
+    count = frame.layout.colours
+    converted = frame.mapped(
+        lambda band: np.dstack([convert(band[..., :count]), band[..., count:]]),
+        replace(frame.layout, colours=min(3, count)),
+    )
+    return replace(converted, metadata=replace(frame.metadata, colour=Colour(), hdr=Hdr()))
+
+
+def _on_white(frame: Frame) -> Frame:
+    full = np.float32(full_scale(frame.layout.dtype))
+    paper = np.float32(0 if frame.layout.colours == 4 else full)
+
+    def step(band: Array) -> Array:
+        return stored_as((band[..., :-1] - paper) * band[..., -1:] / full + paper, band.dtype)
+
+    return frame.mapped(step, replace(frame.layout, alpha=False))
+
+
+def _left_out(metadata: Metadata, format: Format) -> Iterator[str]:
+    """A note for each kind of metadata that `format` has no place for."""
+    lost = {
+        "EXIF or XMP": (metadata.exif or metadata.xmp) and not format.metadata,
+        "extended XMP": metadata.extended_xmp and format is not JPEG,
+        "IPTC": metadata.iptc and format not in (JPEG, PNG, TIFF),
+        "comments": metadata.texts and not format.texts,
+        "place on the map": metadata.tiff_tags.is_georeferenced and format is not TIFF,
+        "microscope's scale": metadata.tiff_tags.has_scale and format is not TIFF,
+        "shape for its pixels": metadata.aspect not in (None, 1) and format not in (JPEG, PNG, TIFF),
+    }
+    for name in filter(lost.get, lost):
+        yield f"{format.name} holds no {name}, so that is left out"
+    for block, most in JPEG_BLOCK_BYTES.items():
+        if format is JPEG and len(getattr(metadata, block) or b"") > most:
+            yield f"its {block.upper()} is too long for JPEG and is left out; png and tif keep it"

@@ -1,33 +1,32 @@
 """What readers give and writers take."""
 
-import struct
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import pyvips
-from PIL.Image import DecompressionBombError
 
 from picosr.errors import InputError, PicosrError
+from picosr.media.description import Crop
 from picosr.media.formats import Format
 from picosr.media.still.metadata import Metadata
-from picosr.media.still.upright import upright
+from picosr.media.still.samples import unpremultiplied
 from picosr.pipeline.depth import Levels
 from picosr.pipeline.plan import Size
 from picosr.pipeline.stages import Array
 
 SAMPLE_TYPES: dict[int, np.dtype[Any]] = {8: np.dtype("u1"), 16: np.dtype("u2"), 32: np.dtype("f4")}
+CUT_SHORT = "the file is cut short, so its last frames may be missing"
 _READ_BYTES = 1 << 20  # libvips keeps dozens of reads in its caches of rows
 
-# A cached load would hold on to its pixels, and would not see that its file had been replaced.
-pyvips.cache_set_max(0)
-# Its caches of rows also grow with its threads, which have little to do here.
-pyvips.concurrency_set(min(2, pyvips.concurrency_get()))
+Read = Callable[[], Iterable[Array]]
+"""Gives the pixels as they are stored, from the top, as consecutive arrays of rows x W x C."""
+
+Check = Callable[[Size, int], None]
+"""Refuses so many frames of that size, before any is decoded."""
 
 
 @dataclass(frozen=True)
@@ -38,20 +37,25 @@ class Layout:
     alpha: bool = False
     bits: int = 8
     """8, 16, or 32 for floats."""
+    extras: int = 0
+    """Channels that are not shown, such as infrared. They come after the colours and before alpha."""
 
     @property
     def channels(self) -> int:
-        return self.colours + self.alpha
+        return self.colours + self.extras + self.alpha
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return SAMPLE_TYPES[self.bits]
 
     @property
     def row_bytes(self) -> int:
         return self.size[0] * self.channels * self.bits // 8
 
     @property
-    def interpretation(self) -> str:
-        """As libvips names it."""
-        shallow, deep = {1: ("b-w", "grey16"), 3: ("srgb", "rgb16"), 4: ("cmyk", "cmyk")}[self.colours]
-        return deep if self.bits == 16 else shallow
+    def band_rows(self) -> int:
+        """How many rows to read at a time."""
+        return max(1, _READ_BYTES // self.row_bytes)
 
     @classmethod
     def of(cls, pixels: Array) -> Self:
@@ -60,10 +64,11 @@ class Layout:
         return cls((width, height), 3 if channels > 2 else 1, channels % 2 == 0, 8 * pixels.itemsize)
 
 
-def cause_of(error: Exception) -> str:
-    """The first line of what a library said."""
-    detail: str = error.detail or error.message if isinstance(error, pyvips.Error) else str(error)
-    return detail.strip().partition("\n")[0]
+def in_bands(pixels: Array) -> Iterator[Array]:
+    """A whole picture as bands, so that what is done to them needs little memory."""
+    pixels = np.atleast_3d(pixels)
+    rows = max(1, _READ_BYTES // pixels[0].nbytes)
+    return (pixels[top : top + rows] for top in range(0, len(pixels), rows))
 
 
 @contextmanager
@@ -71,63 +76,84 @@ def decoding(path: Path) -> Iterator[None]:
     """Turn whatever a decoder raises into one line about `path`."""
     try:
         yield
-    except PicosrError:
+    except (PicosrError, MemoryError, ImportError):
         raise
-    except (
-        *(pyvips.Error, DecompressionBombError, struct.error, zlib.error),
-        *(
-            OSError,
-            ValueError,
-            SyntaxError,
-            EOFError,
-            LookupError,
-            TypeError,
-            RuntimeError,
-        ),  # all from Pillow
-    ) as error:
-        if isinstance(error, OSError) and error.filename:
+    except Exception as error:  # between them, the libraries raise nearly every kind
+        if isinstance(error, OSError) and error.errno and error.filename:  # the system failed, not the file
             raise
-        raise InputError(
-            f"{path}: damaged or truncated image ({cause_of(error)}); copy or save it again"
-        ) from error
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"{path}: damaged or truncated image ({cause}); copy or save it again") from error
 
 
 @dataclass(frozen=True)
 class Frame:
-    """One picture of a file, its layout upright. The frames of an animation must be read in order."""
+    """One picture of a file, its layout upright. The frames of an animation are fastest read in order."""
 
     path: Path
     layout: Layout
-    load: Callable[[], pyvips.Image]
-    """Opens the pixels as they are stored, which can then be read once, from the top."""
+    read: Read
     metadata: Metadata
     seconds: Fraction = Fraction(0)
     multiscan: bool = False
     """Whether its decoder holds the whole picture, which is best let go before the work starts."""
 
-    def _stored_bands(self) -> Iterator[Array]:
-        dtype, channels = SAMPLE_TYPES[self.layout.bits], self.layout.channels
+    @classmethod
+    def stored(
+        cls, path: Path, layout: Layout, read: Read, metadata: Metadata, multiscan: bool = False
+    ) -> Self:
+        """From a picture as it is stored. Its crop is applied, and its alpha is made straight."""
+        crop, (width, height) = metadata.crop, metadata.crop.shown(layout.size)
+        if min(width, height) < 1 or min(crop) < 0:
+            raise ValueError("it has no pixels, or its crop lies outside them")
+
+        def shown() -> Iterator[Array]:
+            top = -crop.top
+            for band in read():
+                if band.shape[1:] != (layout.size[0], layout.channels) or band.dtype != layout.dtype:
+                    raise ValueError("its pixels are not what its header says")
+                part = band[max(0, -top) : max(0, height - top), crop.left : crop.left + width]
+                top += len(band)
+                if len(part):
+                    yield unpremultiplied(part) if metadata.premultiplied and layout.alpha else part
+            if top != height + crop.bottom:
+                raise ValueError("its rows are not as many as its header says")
+
+        applied = replace(metadata, crop=Crop(), premultiplied=False)
+        if metadata.orientation > 4:
+            applied = replace(applied, dpi=metadata.dpi and metadata.dpi[::-1])
+        size = (height, width) if metadata.orientation > 4 else (width, height)
+        return cls(path, replace(layout, size=size), shown, applied, multiscan=multiscan)
+
+    @classmethod
+    def of(cls, path: Path, pixels: Array, metadata: Metadata, seconds: Fraction = Fraction(0)) -> Self:
+        """From an array of grey or RGB, with or without alpha, that is not yet turned upright."""
+        layout = Layout.of(np.atleast_3d(pixels))
+        if metadata.orientation > 4:
+            layout = replace(layout, size=layout.size[::-1])
+        return cls(path, layout, lambda: in_bands(pixels), metadata, seconds)
+
+    def mapped(self, step: Callable[[Array], Array], layout: Layout) -> Self:
+        """This frame with `step` done to each pixel."""
+        return replace(self, read=lambda: map(step, self.read()), layout=layout)
+
+    def stored_bands(self) -> Iterator[Array]:
+        """The pixels before they are turned upright."""
         with decoding(self.path):
-            image = self.load()  # it owns the pixels of an array, and a region does not keep it alive
-            region, width, height = pyvips.Region.new(image), image.width, image.height
-            rows = max(1, _READ_BYTES // (width * channels * dtype.itemsize))
-            for top in range(0, height, rows):
-                data = region.fetch(0, top, width, min(rows, height - top))
-                yield np.frombuffer(data, dtype).reshape(-1, width, channels)
+            yield from self.read()
 
     def bands(self) -> Iterator[Array]:
         """The upright pixels, as consecutive arrays of rows x W x C."""
         if self.metadata.orientation == 1 and not self.multiscan:
-            return self._stored_bands()
-        return upright(
-            self._stored_bands(), self.metadata.orientation, max(1, 4 * _READ_BYTES // self.layout.row_bytes)
-        )
+            return self.stored_bands()
+        from picosr.media.still.upright import upright
+
+        return upright(self.stored_bands(), self.metadata.orientation, 4 * self.layout.band_rows)
 
     def levels(self) -> Levels | None:
         """The range that a deep image spans, which takes a reading of its own."""
         if self.layout.bits == 8:
             return None
-        return Levels.spanning(self._stored_bands(), self.layout.alpha, f"{self.path}: the image")
+        return Levels.spanning(self.stored_bands(), self.layout.alpha, f"{self.path}: the image")
 
 
 @dataclass(frozen=True)
@@ -142,6 +168,10 @@ class Still:
     jpeg_quality: float | None = None
     poster: Frame | None = None
     """What an APNG shows where it is not played, if that is not its first frame."""
+    companions: Sequence[Frame] = ()
+    """The further pictures of a JPEG: a gain map, a depth map, or the other view of a stereo pair."""
+    notes: list[str] = field(default_factory=list)
+    """What is amiss with the file, or is not read of it. Reading the pixels may add to these."""
 
     def frames_fit(self, format: Format) -> bool:
         return len(self.frames) == 1 or format.frames == ("pages" if self.plays is None else "animation")
@@ -160,7 +190,11 @@ class Page:
         return np.concatenate(list(self.bands))
 
 
-def to_vips(pixels: Array) -> pyvips.Image:
-    """An H x W or H x W x C array of grey or RGB as a libvips image."""
-    pixels = np.ascontiguousarray(np.atleast_3d(pixels))
-    return pyvips.Image.new_from_array(pixels, interpretation=Layout.of(pixels).interpretation)
+@dataclass(frozen=True)
+class Encoding:
+    """What a writer is told besides the pages. `write_still` says what each means."""
+
+    plays: int
+    poster: Page | None
+    quality: int
+    threads: int

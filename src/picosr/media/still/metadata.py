@@ -1,65 +1,93 @@
 """What a picture carries besides its pixels, and how that follows a new size."""
 
-import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Self
 
-from picosr.media.still.exif import resized_exif
+from picosr.media.description import Description
+from picosr.media.still.exif import dpi_of, orientation_of, resized_exif
+from picosr.media.still.measures import TiffTags
+from picosr.media.still.xmp import resized_xmp
 from picosr.pipeline.plan import Size
 
-Chunk = tuple[bytes, bytes]
-"""A four-letter name and its data."""
-
 EXIF_PREFIX = b"Exif\0\0"
-_XMP_THUMBNAILS = re.compile(rb"<(x[ma]p:Thumbnails)\b[^>/]*>.*?</\1>", re.DOTALL)
+ISO_GAIN_MAP = b"urn:iso:std:iso:ts:21496:-1\0"
+COMMENT = "Comment"
+"""The name of a text that has none."""
+IPTC_RESOURCE = 0x0404
+"""The number that IPTC has among Photoshop's resources."""
+_IPTC_HEAD = b"8BIM" + IPTC_RESOURCE.to_bytes(2)
 
 
-@dataclass(frozen=True)
-class Metadata:
-    icc: bytes | None = None
+def named_text(name: str, text: bytes) -> bytes:
+    """A text for a format whose comments have no names."""
+    return text if name == COMMENT else name.encode() + b": " + text
+
+
+def photoshop_resources(iptc: bytes) -> bytes:
+    return _IPTC_HEAD + bytes(2) + len(iptc).to_bytes(4) + iptc + bytes(len(iptc) % 2)
+
+
+def iptc_within(block: bytes) -> bytes | None:
+    """The IPTC of a block that is either that itself, or Photoshop's resources."""
+    if block.startswith(b"\x1c"):
+        return block
+    rest = block.partition(_IPTC_HEAD)[2]
+    start = (rest[0] + 2 & ~1) + 4 if rest else 0  # after its name, which is padded to an even length
+    return rest[start:][: int.from_bytes(rest[start - 4 : start])] or None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metadata(Description):
+    """Reading turns the pixels by `orientation`, which `exif` and `xmp` do not reflect until `resized`."""
+
     exif: bytes | None = None
     """Without `EXIF_PREFIX`."""
     xmp: bytes | None = None
     iptc: bytes | None = None
     dpi: tuple[float, float] | None = None
     """Across and down the upright picture."""
-    png_chunks: tuple[Chunk, ...] = ()
-    """Colour, pixel shape and text, as only PNG holds them."""
-    orientation: int = 1
-    """The turn that reading gives the pixels, which `exif` and `xmp` do not yet reflect."""
+    texts: tuple[tuple[str, bytes], ...] = ()
+    """Comments, and texts such as a generator's prompt, each with its name. Most are UTF-8."""
+
+    extended_xmp: tuple[bytes, ...] = ()
+    """The segments of a JPEG in which its XMP goes on."""
+    jpeg_segments: tuple[bytes, ...] = ()
+    """The APP2 segments that tie a JPEG's pictures together: the index, and a gain map's parameters."""
+    jpeg_role: int = 0
+    """The flags and the type that the index gives this picture (CIPA DC-007)."""
+
+    tiff_tags: TiffTags = TiffTags()  # noqa: RUF009 (frozen)
+    sample_type: str | None = None
+    """NumPy's name for what a TIFF's samples are stored as, if reading makes them float32."""
+    inverted: bool = False
+    """Whether float samples show their lowest value as white."""
+
+    @classmethod
+    def of(cls, exif: bytes | None, xmp: bytes | None) -> Self:
+        """With the orientation and the DPI that `exif` states."""
+        exif = (exif or b"").removeprefix(EXIF_PREFIX)
+        return cls(exif=exif or None, xmp=xmp or None, dpi=dpi_of(exif), orientation=orientation_of(exif))
+
+    @property
+    def has_gain_parameters(self) -> bool:
+        """Whether a JPEG's further picture is a gain map, by ISO 21496-1, Adobe or Apple."""
+        in_xmp = any(name in (self.xmp or b"") for name in (b"hdrgm:", b"HDRGainMap"))
+        return in_xmp or any(segment.startswith(ISO_GAIN_MAP) for segment in self.jpeg_segments)
 
     def stripped(self) -> Self:
         """With only what decides how the picture looks."""
-        chunks = tuple(chunk for chunk in self.png_chunks if chunk[0] not in (b"tEXt", b"zTXt", b"iTXt"))
-        return replace(self, exif=None, xmp=None, iptc=None, png_chunks=chunks)
+        return replace(self, exif=None, xmp=None, iptc=None, texts=(), extended_xmp=(), tiff_tags=TiffTags())
 
     def resized(self, old: Size, new: Size) -> Self:
         """For an upright picture of size `old` that now has size `new`, and so prints as large as before."""
-        zoom = Fraction(new[0], old[0]), Fraction(new[1], old[1])
+        zoom, transposed = (Fraction(new[0], old[0]), Fraction(new[1], old[1])), self.orientation > 4
         return replace(
             self,
-            exif=self.exif and resized_exif(self.exif, new, zoom, self.orientation > 4),
-            xmp=self.xmp and _resized_xmp(self.xmp, new, zoom, self.orientation),
+            exif=self.exif and resized_exif(self.exif, new, zoom, transposed),
+            xmp=self.xmp and resized_xmp(self.xmp, new, zoom, self.orientation),
             dpi=self.dpi and (self.dpi[0] * float(zoom[0]), self.dpi[1] * float(zoom[1])),
+            aspect=1 / self.aspect if self.aspect and transposed else self.aspect,
+            tiff_tags=self.tiff_tags.resized((float(zoom[0]), float(zoom[1]))),
             orientation=1,
         )
-
-
-def _edit(xmp: bytes, names: bytes, change: Callable[[Fraction], object]) -> bytes:
-    """Change a number that is written as an attribute or as an element."""
-    pattern = rb"""(\b(?:%s)(?:\s*=\s*["']|>\s*))(\d{1,12}(?:/[1-9]\d{0,11})?)(?=\s*["'<])""" % names
-    return re.sub(pattern, lambda found: found[1] + str(change(Fraction(found[2].decode()))).encode(), xmp)
-
-
-def _resized_xmp(xmp: bytes, size: Size, zoom: tuple[Fraction, Fraction], orientation: int) -> bytes:
-    def scaled(factor: Fraction) -> Callable[[Fraction], str]:
-        return lambda value: "{}/{}".format(*(value * factor).as_integer_ratio())
-
-    xmp = _XMP_THUMBNAILS.sub(b"", xmp)
-    xmp = _edit(xmp, b"tiff:ImageWidth|exif:PixelXDimension", lambda _: size[0])
-    xmp = _edit(xmp, b"tiff:ImageLength|exif:PixelYDimension", lambda _: size[1])
-    xmp = _edit(xmp, b"tiff:XResolution|exif:FocalPlaneXResolution", scaled(zoom[0]))
-    xmp = _edit(xmp, b"tiff:YResolution|exif:FocalPlaneYResolution", scaled(zoom[1]))
-    return xmp if orientation == 1 else _edit(xmp, b"tiff:Orientation", lambda _: 1)

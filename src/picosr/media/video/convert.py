@@ -1,5 +1,6 @@
 """Enlarging a video: joining a source to a sink."""
 
+from collections import deque
 from contextlib import ExitStack
 from dataclasses import replace
 from os import PathLike
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from picosr.atomic import check_target
+from picosr.errors import InputError
 from picosr.media.options import Options
 from picosr.media.outcome import Note, Outcome, Progress
 from picosr.media.video.enlarge import enlarge
@@ -107,6 +109,17 @@ def _run(
     old, new = source.tracks[0].upright().size, sink.tracks[0].upright().size
     passes = options.plan(old, new).passes
     return Outcome(source_size=old, size=new, frames=done, model=passes[0].name if passes else None)
+
+
+def is_whole(path: Path) -> bool:
+    """Whether a video was written to its end, going by its packets."""
+    notes: list[str] = []
+    try:
+        with ExitStack() as stack:
+            deque(open_source(path, Options(threads=1), notes.append, stack).read(()), 0)
+    except InputError:
+        return False
+    return not any("cut short" in note for note in notes)
 
 
 def frame_size(path: Path) -> Size:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picosr.atomic import check_target
+from picosr.media.description import BT601_525, BT601_625, BT709, UNSPECIFIED, Colour
 from picosr.media.formats import GIF, format_for
 from picosr.media.options import Options
 from picosr.media.outcome import Note
@@ -41,9 +42,12 @@ class _Writer:
         return rgb_pixels(picture, self.track, 16 if deep else 8)
 
     def _page(self, layout: still.Layout, load: Callable[[], NDArray[Any]], seconds: Fraction) -> still.Page:
-        frame = still.Frame(
-            Path(self.source.name), layout, lambda: still.to_vips(load()), Metadata(), seconds
-        )
+        colour = self.track.colour
+        # Pictures and players take the primaries and the curve of ordinary video for sRGB's.
+        wide = colour.is_hdr or colour.primaries not in (UNSPECIFIED, BT709, BT601_525, BT601_625)
+        tags = Colour(primaries=colour.primaries, transfer=colour.transfer) if wide else Colour()
+        metadata = Metadata(colour=tags, hdr=self.track.hdr)
+        frame = still.Frame(Path(self.source.name), layout, lambda: [load()], metadata, seconds)
         frame, changed = fit(frame, self.format)
         for line in changed:
             self.note(line)

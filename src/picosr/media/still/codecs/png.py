@@ -1,35 +1,62 @@
-"""Writing PNG and APNG. libvips writes no animation and drops the colour chunks; Pillow has no 16-bit RGB."""
+"""PNG and APNG. libvips reads the pixels. No library streams 16 bits or frames out on several threads."""
 
 import struct
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import chain, count
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
-from picosr.media.still.changes import changes
-from picosr.media.still.chunks import PNG_SIGNATURE, png_chunk
-from picosr.media.still.deflate import deflate, map_strips, strip_rows
-from picosr.media.still.frame import Layout, Page
-from picosr.media.still.metadata import Chunk, Metadata
+from picosr.media.description import LIMITED
+from picosr.media.formats import PNG
+from picosr.media.still.codecs import vips
+from picosr.media.still.codecs.changes import changes
+from picosr.media.still.codecs.chunks import PNG_SIGNATURE, Chunk, png_chunk, png_chunks
+from picosr.media.still.codecs.deflate import deflate, map_strips, strip_rows
+from picosr.media.still.codecs.png_metadata import metadata_chunks, read_metadata
+from picosr.media.still.frame import Check, Encoding, Frame, Layout, Page, Still
+from picosr.media.still.samples import full_range, full_scale
 from picosr.pipeline.stages import Array
 
 _FILTER_UP = 2
 _ZLIB_HEADER, _LAST_BLOCK = b"\x78\x01", b"\x03\x00"
 
 
-def _metadata_chunks(metadata: Metadata) -> Iterator[Chunk]:
-    if metadata.icc:
-        yield b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.icc)
-    if metadata.dpi:
-        yield b"pHYs", struct.pack(">2IB", *(min(round(dpi / 0.0254), 2**31 - 1) for dpi in metadata.dpi), 1)
-    if metadata.exif:
-        yield b"eXIf", metadata.exif
-    if metadata.xmp:
-        yield b"iTXt", b"XML:com.adobe.xmp" + bytes(5) + metadata.xmp
-    yield from metadata.png_chunks
+def read(path: Path, check: Check) -> Still:
+    with path.open("rb") as file:
+        chunks = list(png_chunks(file, skipped=(b"IDAT", b"fdAT")))
+    named = dict(chunks)
+    width, height, depth, kind, interlaced = struct.unpack(">2I2B2xB", named.get(b"IHDR", b""))
+    check((width, height), max(1, int.from_bytes(named.get(b"acTL", b"")[:4])))
+    notes: list[str] = []
+    metadata, poster, plays = read_metadata(chunks, notes), None, None
+    if b"acTL" in named:
+        from picosr.media.still.codecs.animation import animation
+        from picosr.media.still.codecs.apng import Apng
+
+        apng = Apng(path)
+        frames, plays = animation(path, apng.pictures, apng.seconds, metadata), apng.plays
+        poster = frames.pop(0) if apng.has_poster else None
+    else:
+        layout = Layout(
+            (width, height), 3 if kind & 2 else 1, kind > 3 or b"tRNS" in named, 16 if depth > 8 else 8
+        )
+        frames = [Frame.stored(path, layout, partial(_bands, path, layout), metadata, bool(interlaced))]
+    if metadata.colour.range == LIMITED:
+        step = partial(full_range, colours=frames[0].layout.colours, bits=frames[0].layout.bits)
+        frames = [frame.mapped(step, frame.layout) for frame in frames]
+    return Still(PNG, frames, plays, poster=poster, notes=notes)
+
+
+def _bands(path: Path, layout: Layout) -> Iterator[Array]:
+    for band in vips.decode("pngload", path):
+        # The decoder passes over a tRNS chunk that is damaged or out of place.
+        missing = layout.channels - band.shape[2]
+        yield np.dstack([band, np.full_like(band[..., :1], full_scale(band.dtype))]) if missing == 1 else band
 
 
 def _pack(strip: Array, above: Array) -> tuple[Array, bytes]:
@@ -83,7 +110,8 @@ def _animation_chunks(
             yield (b"IDAT", data) if is_first else (b"fdAT", next(numbers).to_bytes(4) + data)
 
 
-def write_png(file: BinaryIO, pages: Sequence[Page], plays: int, poster: Page | None, threads: int) -> None:
+def write(file: BinaryIO, pages: Sequence[Page], encoding: Encoding) -> None:
+    plays, poster, threads = encoding.plays, encoding.poster, encoding.threads
     layout = pages[0].layout
     colour_type = 2 * (layout.colours == 3) + 4 * layout.alpha
     header = b"IHDR", struct.pack(">2I2B3x", *layout.size, layout.bits, colour_type)
@@ -92,5 +120,5 @@ def write_png(file: BinaryIO, pages: Sequence[Page], plays: int, poster: Page | 
         _animation_chunks(pages, plays, poster, threads) if animated else _picture_chunks(pages[0], threads)
     )
     file.write(PNG_SIGNATURE)
-    for chunk in chain([header], _metadata_chunks(pages[0].metadata), pixels, [(b"IEND", b"")]):
+    for chunk in chain([header], metadata_chunks(pages[0].metadata), pixels, [(b"IEND", b"")]):
         file.write(png_chunk(*chunk))

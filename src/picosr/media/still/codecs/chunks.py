@@ -6,7 +6,8 @@ import zlib
 from collections.abc import Container, Iterator
 from typing import BinaryIO
 
-from picosr.media.still.metadata import Chunk
+Chunk = tuple[bytes, bytes]
+"""A four-letter name and its data."""
 
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 WEBP_PIXELS = (b"ALPH", b"VP8 ", b"VP8L")

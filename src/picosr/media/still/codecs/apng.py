@@ -1,4 +1,4 @@
-"""Reading an animated PNG. Pillow would cut 16 bits to 8, and blends partly clear frames wrongly."""
+"""Reading an animated PNG. Pillow cuts 16 bits to 8, and imagecodecs gives no timing and no loop count."""
 
 import struct
 from collections.abc import Iterator
@@ -7,9 +7,10 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
-import pyvips
 
-from picosr.media.still.chunks import PNG_SIGNATURE, png_chunk, png_chunks
+from picosr.media.still.codecs import vips
+from picosr.media.still.codecs.chunks import PNG_SIGNATURE, png_chunk, png_chunks
+from picosr.media.still.samples import full_scale
 from picosr.pipeline.stages import Array
 
 _CLEAR, _RESTORE = 1, 2
@@ -30,7 +31,7 @@ class _Patch:
 
 def _over(above: Array, below: Array) -> Array:
     """Lay one picture on another, each with its alpha last."""
-    full = np.iinfo(above.dtype).max
+    full = full_scale(above.dtype)
     upper = above[..., -1:] / np.float32(full)
     lower = below[..., -1:] / np.float32(full) * (1 - upper)
     alpha = upper + lower
@@ -64,9 +65,9 @@ class Apng:
         header = struct.pack(">2I", patch.width, patch.height) + self._shared[b"IHDR"][8:]
         chunks = {**self._shared, b"IHDR": header, b"IDAT": b"".join(patch.data), b"IEND": b""}
         png = PNG_SIGNATURE + b"".join(png_chunk(*chunk) for chunk in chunks.items())
-        image = pyvips.Image.pngload_buffer(png, fail_on="error")
-        pixels: Array = (image if image.hasalpha() else image.addalpha()).numpy()
-        return pixels.reshape(patch.height, patch.width, -1)
+        pixels = np.concatenate(list(vips.decode("pngload", png)))
+        opaque = np.full_like(pixels[..., : pixels.shape[2] % 2], full_scale(pixels.dtype))
+        return np.dstack([pixels, opaque])
 
     def pictures(self) -> Iterator[Array]:
         """The poster, if any, and each frame as it is shown, with alpha."""

@@ -1,4 +1,4 @@
-"""Compressing the rows of a PNG or TIFF file on several threads."""
+"""Compressing the rows of a PNG, TIFF or JPEG file on several threads."""
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator

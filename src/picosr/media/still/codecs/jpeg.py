@@ -1,0 +1,112 @@
+"""Reading JPEG. Pillow parses the header, libvips streams the pixels, and simplejpeg finds damage in them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from io import BytesIO
+from pathlib import Path
+
+import simplejpeg
+from PIL.JpegImagePlugin import JpegImageFile
+
+from picosr.errors import InputError
+from picosr.media.formats import JPEG
+from picosr.media.still.codecs import mpf, vips
+from picosr.media.still.codecs.jpeg_write import END, EXTENDED_XMP, START, write
+from picosr.media.still.codecs.pillow import metadata_of
+from picosr.media.still.frame import Check, Frame, Layout, Still, decoding
+from picosr.media.still.metadata import COMMENT, IPTC_RESOURCE, ISO_GAIN_MAP, Metadata
+from picosr.media.still.xmp import has_motion, without_directory
+from picosr.pipeline.stages import Array
+
+__all__ = ["read", "read_bytes", "write"]
+
+_STANDARD_LUMA_SUM = 3688  # of the quantisation table in annex K of the JPEG standard, which is quality 50
+_UNITS_AN_INCH = {1: 1.0, 2: 2.54}
+# The header of a scan that sends the last bit of one component's last coefficient.
+_FINAL_SCAN = re.compile(rb"\xff\xda\0\x08\x01(.)..\x3f[\x00\x10]", re.DOTALL)
+_DAMAGE = re.compile("premature end|bad Huffman code|bad arithmetic code|instead of RST", re.IGNORECASE)
+_SURPLUS = re.compile(r"(\d+) extraneous bytes before marker 0xd[0-79]")
+_PADDING_BYTES = 16  # as many as some cameras leave unused after a scan
+
+
+def _check_scans(data: bytes, notes: list[str]) -> None:
+    """libjpeg paints over damage and only warns. Decoding at an eighth of the size is enough to hear it."""
+    try:
+        simplejpeg.decode_jpeg(data, "GRAY", min_height=1, min_width=1, strict=True)
+    except ValueError as error:
+        if _DAMAGE.search(str(error)):
+            raise
+        if (found := _SURPLUS.search(str(error))) and int(found[1]) > _PADDING_BYTES:
+            notes.append(f"it may be damaged: {found[1]} bytes of its pixels' data are left over")
+
+
+def _metadata(header: JpegImageFile) -> Metadata:
+    def segments(marker: str, *starts: bytes) -> tuple[bytes, ...]:
+        return tuple(data for name, data in header.applist if name == marker and data.startswith(starts))
+
+    metadata, info = metadata_of(header), header.info
+    (across, down), unit = info.get("jfif_density", (0, 0)), _UNITS_AN_INCH.get(info.get("jfif_unit", 0))
+    return replace(
+        metadata,
+        dpi=metadata.dpi or ((across * unit, down * unit) if unit and across and down else None),
+        aspect=Fraction(down, across) if not unit and across and down and across != down else None,
+        # Of Photoshop's resources, the others hold thumbnails and the old size.
+        iptc=info.get("photoshop", {}).get(IPTC_RESOURCE),
+        texts=tuple((COMMENT, text) for text in segments("COM", b"")),
+        extended_xmp=segments("APP1", EXTENDED_XMP),
+        jpeg_segments=segments("APP2", ISO_GAIN_MAP, mpf.SIGNATURE),
+    )
+
+
+def _picture(
+    path: Path, data: bytes, notes: list[str], orientation: int | None = None
+) -> tuple[Frame, JpegImageFile]:
+    file = BytesIO(data)
+    header = JpegImageFile(file)
+    scans, progressive = file.tell(), "progressive" in header.info
+    # A file that lacks only its last two bytes is whole. The check tells if it lacks pixels too.
+    if data.find(END, scans) < 0:
+        if progressive and len(set(_FINAL_SCAN.findall(data, scans))) < header.layers:
+            raise ValueError("its last scans are missing")
+        data += END
+
+    def bands() -> Iterator[Array]:
+        _check_scans(data, notes)
+        return vips.decode("jpegload", data)
+
+    metadata = _metadata(header)
+    metadata = replace(metadata, orientation=orientation or metadata.orientation)
+    return Frame.stored(path, Layout(header.size, header.layers), bands, metadata, progressive), header
+
+
+def read(path: Path, check: Check) -> Still:
+    return read_bytes(path, path.read_bytes(), check)
+
+
+def read_bytes(path: Path, data: bytes, check: Check) -> Still:
+    notes: list[str] = []
+    frame, header = _picture(path, data, notes)
+    check(header.size, 1)
+    metadata, companions = frame.metadata, []
+    first, *others = mpf.entries(header.info.get("mp", b"")) or [mpf.Entry(0, 0, 0)]
+    for entry in (entry for entry in others if not entry.is_thumbnail):
+        part = data[header.info["mpoffset"] + entry.offset :][: entry.length]
+        try:
+            with decoding(path):
+                if not (part.startswith(START) and len(part) == entry.length):
+                    raise ValueError("it is not where the index says")
+                companion, _ = _picture(path, part, notes, metadata.orientation)
+            companions.append(replace(companion, metadata=replace(companion.metadata, jpeg_role=entry.role)))
+        except InputError:  # editors often drop the further pictures and keep their index
+            notes.append("a further picture that it lists, such as a gain map or a second view, is missing")
+    if metadata.xmp and has_motion(metadata.xmp):
+        notes.append("the clip of this motion photo is left out")
+    metadata = replace(metadata, xmp=metadata.xmp and without_directory(metadata.xmp), jpeg_role=first.role)
+    if not companions:
+        metadata = replace(metadata, jpeg_segments=())
+    percent = 100 * sum(header.quantization.get(0, ())) / _STANDARD_LUMA_SUM
+    quality = 100 - percent / 2 if percent < 100 else 5000 / percent
+    frames = [replace(frame, metadata=metadata)]
+    return Still(JPEG, frames, lossy=True, jpeg_quality=quality, companions=companions, notes=notes)

@@ -1,0 +1,46 @@
+"""The index of a JPEG file that holds several pictures (CIPA DC-007). It is laid out as an EXIF block is."""
+
+import struct
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from picosr.media.still.exif import Block
+
+SIGNATURE = b"MPF\0"
+_COUNT, _ENTRIES, _ENTRY_BYTES = 0xB001, 0xB002, 16
+_MOST_PICTURES = 64
+_DEPENDENCE = 0xC0000000  # the flags that tie a picture to its thumbnails
+
+
+class Entry(NamedTuple):
+    role: int
+    length: int
+    offset: int
+    """From the start of the index, after its signature. The first picture has 0."""
+
+    @property
+    def is_thumbnail(self) -> bool:
+        return self.role >> 16 & 0xFF == 1
+
+
+def entries(index: bytes) -> list[Entry]:
+    """None if the index is damaged."""
+    block = Block(index)
+    try:
+        tags = next(block.directories())
+        start, count = block.number(tags[_ENTRIES]), min(block.number(tags[_COUNT]), _MOST_PICTURES)
+        return [Entry(*block.get("3I4x", start + _ENTRY_BYTES * number)) for number in range(count)]
+    except (struct.error, KeyError):
+        return []
+
+
+def with_entries(index: bytes, listed: Sequence[Entry]) -> bytes:
+    """`index` for pictures that are no more than it had. What it says of the first view stays."""
+    block = Block(index)
+    tags = next(block.directories())
+    start = block.number(tags[_ENTRIES])
+    block.put("HII", tags[_COUNT] + 2, 4, 1, len(listed))
+    block.put("I", tags[_ENTRIES] + 4, _ENTRY_BYTES * len(listed))
+    for number, (role, length, offset) in enumerate(listed):
+        block.put("3I4x", start + _ENTRY_BYTES * number, role & ~_DEPENDENCE, length, offset)
+    return bytes(block)
