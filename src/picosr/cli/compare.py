@@ -1,7 +1,9 @@
 """`picosr compare`."""
 
+import math
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -21,16 +23,23 @@ from picosr.cli.selection import select_methods
 from picosr.cli.sizes import parse_crop
 from picosr.errors import InputError, UsageError
 
+if TYPE_CHECKING:
+    from picosr.models.model import Pixels
+    from picosr.report.comparison import Comparison
+
 # The most pixels in one panel. A page holds a PNG of each, and a sheet lays them all side by side.
 _PANEL_PIXELS = {".html": 25_000_000, ".png": 4_000_000}
+_VIDEO_PANEL_PIXELS = 9_000_000
 # The side of the automatic crop, in input pixels.
 _CROP_SIDE = 32
 
 
 def compare(
-    image: Annotated[Path, typer.Argument(help="The ground truth, or with --no-truth the models' input.")],
+    image: Annotated[
+        Path, typer.Argument(help="A picture or a video: the ground truth, or with --no-truth the input.")
+    ],
     output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="FILE", help="A .png sheet or an .html page.")
+        Path, typer.Option("-o", "--output", metavar="FILE", help="A .png sheet, an .html page, or a video.")
     ],
     models: Methods = None,
     scale: Scale = None,
@@ -43,6 +52,10 @@ def compare(
     no_truth: Annotated[
         bool, typer.Option("--no-truth", help="Take the picture as the input, and give no scores.")
     ] = False,
+    time: Annotated[
+        float | None,
+        typer.Option(min=0, metavar="SECONDS", help="Which frame of a video. Default: the middle one."),
+    ] = None,
     task_name: TaskName = None,
     shrink: Shrink = "bicubic",
     jpeg: Jpeg = None,
@@ -50,21 +63,28 @@ def compare(
     overwrite: Overwrite = False,
     threads: Threads = None,
 ) -> None:
-    """Show what several models make of one picture.
+    """Show what several models make of one picture or video.
 
     The picture is shrunk or made a mosaic, restored, and scored. Without -m, by plain interpolation and the
     default model.
     """
     from picosr.measure.methods import Outputs
     from picosr.measure.protocol import choose_protocol
-    from picosr.media import read_pixels
+    from picosr.media import read_pixels, video
+    from picosr.media.file import is_video
     from picosr.media.folders import display_name
+    from picosr.media.video.rgb import read_frame
     from picosr.report.comparison import Box, compare_with_truth, compare_without_truth, most_detailed
     from picosr.report.page import build_page
     from picosr.report.sheet import draw_sheet
 
-    if (suffix := output.suffix.lower()) not in _PANEL_PIXELS:
-        raise UsageError(f"{output}: name a .png file for a sheet, or an .html file for a page")
+    suffix, moving = output.suffix.lower(), is_video(image)
+    plays = moving and (video.is_written(suffix) or video.is_pictures(output))
+    if not plays and suffix not in _PANEL_PIXELS:
+        others = ", or a video such as .mp4" if moving else ""
+        raise UsageError(f"{output}: name a .png file for a sheet, or an .html file for a page{others}")
+    if time is not None and (plays or not moving or not math.isfinite(time)):
+        raise UsageError("--time is the seconds into a video at which a sheet or a page takes its frame")
     check_target(output, image, overwrite)
     task, by_scale = select_methods(models, task_name, None if scale is None else [scale])
     [(scale, chosen)] = by_scale.items()
@@ -73,7 +93,13 @@ def compare(
     if no_truth and (shrink != "bicubic" or jpeg):
         raise UsageError("--shrink and --jpeg degrade a ground truth, so they do not go with --no-truth")
 
-    picture = read_pixels(image)
+    subject = display_name(image)
+    if moving:
+        picture, time = read_frame(image, time)
+        subject += f", {time:.2f} s in,"
+    else:
+        picture = read_pixels(image)
+    whole = picture
     if no_truth and task == "demosaic" and (picture.ndim == 3 or min(picture.shape) < 2):
         raise InputError(f"{image}: --no-truth takes a mosaic: a grey image of at least 2x2 pixels")
     try:
@@ -83,24 +109,59 @@ def compare(
     picture, growth = (problem.truth, 1) if problem else (picture, scale)
     if crop is not None:
         region = parse_crop(crop, picture)
-    elif suffix == ".png":
+    elif suffix == ".png" and not plays:
         region = most_detailed(picture, _CROP_SIDE * max(2, scale) // growth)
     else:
         region = Box(0, 0, picture.shape[1], picture.shape[0])
-    if region.width * region.height * growth**2 > _PANEL_PIXELS[suffix]:
+    most = _VIDEO_PANEL_PIXELS if plays else _PANEL_PIXELS[suffix]
+    if region.width * region.height * growth**2 > most:
         raise InputError(
             f"{image}: {region.width * growth}x{region.height * growth} pixels a model is over the limit of "
-            f"{_PANEL_PIXELS[suffix] // 10**6} megapixels for {suffix}; choose a smaller part with --crop"
+            f"{most // 10**6} megapixels for {suffix}; choose a smaller part with --crop"
         )
 
-    title = protocol.title(display_name(image))
-    if problem:
-        comparison = compare_with_truth(title, image, problem, region, protocol, chosen, threads)
+    title = protocol.title(subject)
+
+    def compared(pixels: "Pixels") -> "Comparison":
+        if no_truth:
+            return compare_without_truth(title, image, pixels, region, protocol, chosen, threads)
+        posed = problem if problem and pixels is whole else protocol.pose(pixels)
+        return compare_with_truth(title, image, posed, region, protocol, chosen, threads, scored=not plays)
+
+    comparison = compared(whole)
+    if plays:
+        _write_video(image, output, comparison, compared, threads, overwrite)
     else:
-        comparison = compare_without_truth(title, image, picture, region, protocol, chosen, threads)
-    with atomic_path(output, overwrite=overwrite) as temporary:
-        if suffix == ".png":
-            draw_sheet(comparison).save(temporary)
-        else:
-            temporary.write_text(build_page(comparison), "utf-8")
+        with atomic_path(output, overwrite=overwrite, source=image) as temporary:
+            if suffix == ".png":
+                draw_sheet(comparison).save(temporary)
+            else:
+                temporary.write_text(build_page(comparison), "utf-8")
     say(f"wrote {output}")
+
+
+def _write_video(
+    source: Path,
+    output: Path,
+    sample: "Comparison",
+    compared: "Callable[[Pixels], Comparison]",
+    threads: int | None,
+    overwrite: bool,
+) -> None:
+    from picosr.cli.batch import converting, progress_bar
+    from picosr.media.options import Options
+    from picosr.media.video.rgb import redraw_video
+    from picosr.report.film import draw_grid
+
+    height, width = draw_grid(sample.panels).shape[:2]
+    with converting(), progress_bar(1) as part:
+        notes = redraw_video(
+            source,
+            output,
+            lambda pixels: draw_grid(compared(pixels).panels),
+            (width, height),
+            Options(threads=threads, overwrite=overwrite),
+            part(source),
+        )
+    for note in notes:
+        say(f"{source}: {note}")

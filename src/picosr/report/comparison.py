@@ -48,6 +48,10 @@ class Comparison:
     answers: Sequence[Panel]
     truth: Panel | None = None
 
+    @property
+    def panels(self) -> list[Panel]:
+        return [*filter(None, [self.truth]), self.given, *self.answers]
+
 
 def most_detailed(image: Pixels, side: int) -> Box:
     """The square, cut down to the image if need be, that holds the most gradient energy."""
@@ -72,12 +76,13 @@ def compare_with_truth(
     protocol: Protocol,
     models: Sequence[Method],
     threads: int | None,
+    scored: bool = True,
 ) -> Comparison:
     """Solve and score `problem` with each model. `region` lies in its ground truth, the file `path`."""
     answers = []
     for model in models:
         answer = answer_of(model, protocol, problem.given, path, threads)
-        answers.append(Panel(model.name, region.cut(answer), problem.score(answer)))
+        answers.append(Panel(model.name, region.cut(answer), problem.score(answer) if scored else None))
     given = Panel("input", region.cut(protocol.preview(problem.given)))
     return Comparison(
         title, problem.truth, region, given, answers, Panel("ground truth", region.cut(problem.truth))

@@ -29,7 +29,7 @@ def _overview(comparison: Comparison, width: int, height: int) -> Image.Image:
 def draw_sheet(comparison: Comparison) -> Image.Image:
     """Lay out the sheet. Crops are magnified by repeating pixels, so nothing is added to them."""
     font = ImageFont.load_default(16)
-    panels = [*filter(None, [comparison.truth]), comparison.given, *comparison.answers]
+    panels = comparison.panels
     height, width = comparison.given.pixels.shape[:2]
     zoom = max(1, round(_TILE / max(height, width)))
     tile = width * zoom, height * zoom

@@ -57,13 +57,13 @@ def conform(picture: Picture, source: Track, target: Track) -> list[Plane]:
     ]
 
 
-def rgb_pixels(picture: Picture, track: Track, bits: int = 8) -> Plane:
-    """A picture of `track` as upright H x W x 3 RGB, with alpha after it if the track has any."""
-    layout = Layout("gbr", bits, alpha=track.layout.alpha)
-    green, blue, red, *alpha = conform(
+def rgb_pixels(picture: Picture, track: Track, bits: int = 8, alpha: bool = True) -> Plane:
+    """A picture of `track` as upright H x W x 3 RGB, with its alpha after it or else laid on white."""
+    layout = Layout("gbr", bits, alpha=alpha and track.layout.alpha)
+    green, blue, red, *rest = conform(
         picture, track, replace(track.upright(), layout=layout, colour=Colour(FULL, RGB))
     )
-    return np.dstack((red, green, blue, *alpha))
+    return np.dstack((red, green, blue, *rest))
 
 
 def _to_yuv(planes: list[Plane], matrix: int) -> list[Plane]:

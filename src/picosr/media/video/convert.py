@@ -67,7 +67,8 @@ def convert_video(
     note: Note | None = None,
 ) -> Outcome:
     """Do one job. `note` is told each of the outcome's notes as soon as it is known."""
-    options = replace(options, model=resolve_model(options.model))
+    if options.model is not None:  # a model file is loaded once, not for each frame
+        options = replace(options, model=resolve_model(options.model))
     notes: list[str] = []
 
     def tell(line: str) -> None:
@@ -79,13 +80,14 @@ def convert_video(
     if isinstance(target, Path):
         check_target(target, source if isinstance(source, Path) else None, options.overwrite)
     with ExitStack() as stack:
-        outcome = _run(open_source(source, options, tell, stack), target, options, progress, tell, stack)
+        outcome = run_job(open_source(source, options, tell, stack), target, options, progress, tell, stack)
     return replace(outcome, notes=tuple(notes))
 
 
-def _run(
+def run_job(
     source: Source, target: Path | Stream, options: Options, progress: Progress, note: Note, stack: ExitStack
 ) -> Outcome:
+    """Enlarge a source that is open. `stack` closes what this opens."""
     sink = open_sink(source, target, options, note, stack)
     originals, targets = ({track.index: track for track in end.tracks} for end in (source, sink))
     if any(originals[index].layout.alpha and not track.layout.alpha for index, track in targets.items()):

@@ -28,6 +28,7 @@ from picosr.media.video.signatures import DEMUXERS
 from picosr.media.video.track import Picture, Track
 
 _MOST_HELD_BYTES = 256 << 20  # of packets, while some track has yet to show a frame
+_SEEK_MARGIN = 10  # seconds. A broadcast has no index, so a seek may land after its key frame
 
 
 def _moving(container: InputContainer) -> list[VideoStream]:
@@ -166,6 +167,21 @@ class Demuxer:
         if len(set(times)) < 2:
             return Fraction(25)
         return max(round((len(times) - 1) / (times[-1] - times[0]), 2), Fraction(1, 100))
+
+    def seek(self, index: int, seconds: Fraction) -> int | None:
+        """Go to a key frame before that time of a track, and give the track's start, unless that is near."""
+        stream = self.container.streams[index]
+        if seconds <= _SEEK_MARGIN or stream.start_time is None or not stream.time_base:
+            return None
+        try:
+            self.container.seek(
+                stream.start_time + int((seconds - _SEEK_MARGIN) / stream.time_base), stream=stream
+            )
+        except av.FFmpegError:
+            return None
+        self.held.clear()
+        self.packets = self._packets()
+        return stream.start_time
 
     def read(self, indices: Collection[int]) -> Iterator["Picture | av.Packet[Any]"]:
         """The pictures and packets of the streams in `indices`, in the file's order."""

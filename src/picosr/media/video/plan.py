@@ -77,7 +77,7 @@ def as_pictures(track: Track, options: Options, name: str) -> Track:
     width, height = (
         max(1, floor(side + Fraction(1, 2))) for side in _asked_sides(_shown(track, True), options)
     )
-    upright = replace(track, colour=_tagged(track)).upright()
+    upright = replace(track, colour=tagged(track)).upright()
     return replace(
         _resized(upright, (width, height), None, options, name), layout=replace(track.layout, step=(1, 1))
     )
@@ -90,7 +90,7 @@ def _resized(track: Track, size: Size, aspect: Fraction | None, options: Options
             "choose a smaller scale or size"
         )
     refuse_large_frame(f"{name}: enlarged, it would have", size, options.max_pixels)
-    result = replace(track, size=size, aspect=aspect, colour=_tagged(track))
+    result = replace(track, size=size, aspect=aspect, colour=tagged(track))
     if track.display:  # its last row holds a shift in displayed pixels, as 16.16 fixed point
         (old_x, old_y), (new_x, new_y) = track.upright().size, result.upright().size
         *turn, x, y, w = track.display
@@ -98,7 +98,7 @@ def _resized(track: Track, size: Size, aspect: Fraction | None, options: Options
     return result
 
 
-def _tagged(track: Track) -> Colour:
+def tagged(track: Track) -> Colour:
     """Players take untagged video for BT.601 when it is small, and for BT.709 once it has been enlarged."""
     colour = track.colour
     standard_definition = min(track.size) <= 576 and max(track.size) < 1280
