@@ -2,7 +2,9 @@ import os
 import subprocess
 import sys
 
-HEAVY = {"torch", "PIL", "pyvips", "av", "rawpy", "matplotlib"}
+from PIL import Image
+
+HEAVY = {"torch", "PIL", "pyvips", "av", "rawpy", "matplotlib", "imagecodecs", "pi_heif", "tifffile"}
 
 
 def python(code, **environment):
@@ -25,6 +27,13 @@ def test_running_a_model_imports_nothing_heavy():
 
 def test_help_imports_nothing_heavy():
     assert not modules_after("sys.argv[1:] = ['--help']; import picosr.__main__") & (HEAVY | {"rich"})
+
+
+def test_enlarging_a_png_imports_only_what_it_needs(tmp_path):
+    Image.new("RGB", (8, 8)).save(tmp_path / "a.png")
+    loaded = modules_after(f"sys.argv[1:] = ['upscale', {str(tmp_path)!r}]; import picosr.__main__")
+    assert (tmp_path / "a_x2.png").exists()
+    assert not loaded & (HEAVY - {"pyvips"} | {"rich", "picosr.cli.train", "picosr.media.video.convert"})
 
 
 def test_the_environment_forces_an_instruction_set():

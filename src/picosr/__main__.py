@@ -1,3 +1,3 @@
-from picosr.cli import main
+from picosr.cli import start
 
-main()
+start()

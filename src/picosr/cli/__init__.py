@@ -1,32 +1,29 @@
 """The command line: a file per command. Commands import what they need when they run."""
 
+import gc
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from picosr.cli import (
-    compare,
-    demosaic,
-    energy,
-    eval,
-    export,
-    features,
-    import_tables,
-    models,
-    results,
-    train,
-    upscale,
-)
 from picosr.cli.console import report_error
 from picosr.errors import PicosrError, UsageError
 
-app = typer.Typer(
-    help="Enlarge images and video, and demosaic sensor data, with table look-ups and additions.",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+COMMANDS = {
+    "upscale": "upscale:upscale",
+    "demosaic": "demosaic:demosaic",
+    "models": "models:models",
+    "import": "import_tables:import_tables",
+    "train": "train:train",
+    "eval": "eval:eval_",
+    "energy": "energy:energy",
+    "compare": "compare:compare",
+    "features": "features:features",
+    "export": "export:export",
+    "results": "results:results",
+}
+"""Each command's module and function. Only the one that is called is imported, for a quick start."""
 
 
 def _print_version(asked: bool) -> None:
@@ -37,7 +34,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
@@ -46,23 +42,33 @@ def _root(
     pass
 
 
-app.command("upscale")(upscale.upscale)
-app.command("demosaic")(demosaic.demosaic)
-app.command("models")(models.models)
-app.command("import")(import_tables.import_tables)
-app.command("train")(train.train)
-app.command("eval")(eval.eval_)
-app.command("energy")(energy.energy)
-app.command("compare")(compare.compare)
-app.command("features")(features.features)
-app.command("export")(export.export)
-app.command("results")(results.results)
+def _app(names: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        help="Enlarge images and video, and demosaic sensor data, with table look-ups and additions.",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for name in names:
+        module, function = COMMANDS[name].split(":")
+        app.command(name)(getattr(import_module(f"{__name__}.{module}"), function))
+    return app
 
 
 def main() -> None:
     """Run the command. Exit status: 0 done, 1 some input failed, 2 wrong call."""
     try:
-        app(prog_name="picosr")
+        _app([name for name in sys.argv[1:2] if name in COMMANDS] or list(COMMANDS))(prog_name="picosr")
     except (PicosrError, OSError) as error:
         report_error(error)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def start() -> None:
+    """`main` as a program of its own. Searching its modules for garbage would take a tenth of a short run."""
+    gc.freeze()
+    try:
+        main()
+    finally:
+        gc.freeze()

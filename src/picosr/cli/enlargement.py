@@ -18,10 +18,6 @@ from picosr.media import formats, video
 from picosr.media.file import convert_file, is_animation, is_video
 from picosr.media.folders import is_image
 from picosr.media.options import Options
-from picosr.media.video.pipe import Inflow
-from picosr.media.video.signatures import is_still, kind_of
-from picosr.media.video.sink import STANDARD_OUTPUT, Stream
-from picosr.media.video.source import STANDARD_INPUT
 from picosr.pipeline.bands import thread_count
 from picosr.pipeline.plan import Size, make_plan
 
@@ -111,6 +107,11 @@ class Enlargement:
 
     def _run_piped(self, name: str, target: Path | None, threads: int) -> None:
         """Video flows straight through. A picture needs a file at each end."""
+        from picosr.media.video.pipe import Inflow
+        from picosr.media.video.signatures import is_still, kind_of
+        from picosr.media.video.sink import STANDARD_OUTPUT, Stream
+        from picosr.media.video.source import STANDARD_INPUT
+
         source: Path | Inflow
         if name == PIPE:
             source, name = Inflow(sys.stdin.buffer), STANDARD_INPUT

@@ -4,7 +4,6 @@ import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from picosr.cli.batch import Convert, Work, progress_bar
@@ -41,6 +40,8 @@ def run_piped(
     overwrite: bool,
 ) -> None:
     """Convert one file. With no `target`, it goes to standard output in the format that `suffix` gives."""
+    from tempfile import TemporaryDirectory
+
     with TemporaryDirectory(prefix="picosr-") as folder, progress_bar(1) as part:
         path = source if isinstance(source, Path) else Path(folder, "input")
         if not isinstance(source, Path):
