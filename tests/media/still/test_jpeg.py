@@ -44,6 +44,16 @@ def test_a_file_that_lacks_only_its_end_is_read(progressive):
             read_pixels("in.jpg")
 
 
+@pytest.mark.parametrize(("mode", "padding"), [("CMYK", 0), ("RGB", 3)])
+def test_no_kind_of_file_hides_that_it_lacks_pixels(mode, padding):
+    Image.fromarray(NOISE).convert(mode).save("in.jpg")
+    data = Path("in.jpg").read_bytes()
+    tables = data.index(b"\xff\xdb")
+    Path("in.jpg").write_bytes(data[:tables] + bytes(padding) + data[tables:-300])
+    with pytest.raises(InputError, match="damaged or truncated"):
+        read_pixels("in.jpg")
+
+
 def test_padding_is_no_damage_but_much_left_over_is_said(enlarge):
     data = jpeg()
     Path("padded.jpg").write_bytes(data[:20] + bytes(3) + data[20:] + b"a trailer")

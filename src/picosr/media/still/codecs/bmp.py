@@ -46,6 +46,8 @@ def read(path: Path, check: Check) -> Still:
     stride = -(-width * bits // 32) * (32 // bits)
     words = np.frombuffer(data, f"<u{bits // 8}", stride * abs(height), start).reshape(-1, stride)
     words = words[:: -1 if height > 0 else 1, :width].astype(np.uint32)
+    if len(masks) == 4 and not (words & alpha).any():  # its writer left alpha unused, and browsers show it
+        masks.pop()
     return Still(BMP, [Frame.of(path, np.dstack([_unmasked(words, mask) for mask in masks]), metadata)])
 
 

@@ -31,15 +31,22 @@ _SURPLUS = re.compile(r"(\d+) extraneous bytes before marker 0xd[0-79]")
 _PADDING_BYTES = 16  # as many as some cameras leave unused after a scan
 
 
-def _check_scans(data: bytes, notes: list[str]) -> None:
-    """libjpeg paints over damage and only warns. Decoding at an eighth of the size is enough to hear it."""
+def _is_sound(data: bytes, layers: int, notes: list[str]) -> bool:
+    """libjpeg paints over damage and only warns. Decoding at an eighth of the size is enough to hear it.
+
+    Damage raises. A harmless warning ends the check too, which then cannot vouch for the rest.
+    """
     try:
-        simplejpeg.decode_jpeg(data, "GRAY", min_height=1, min_width=1, strict=True)
+        simplejpeg.decode_jpeg(
+            data, "CMYK" if layers == 4 else "GRAY", min_height=1, min_width=1, strict=True
+        )
     except ValueError as error:
         if _DAMAGE.search(str(error)):
             raise
         if (found := _SURPLUS.search(str(error))) and int(found[1]) > _PADDING_BYTES:
             notes.append(f"it may be damaged: {found[1]} bytes of its pixels' data are left over")
+        return False
+    return True
 
 
 def _metadata(header: JpegImageFile) -> Metadata:
@@ -64,17 +71,21 @@ def _picture(
     path: Path, data: bytes, notes: list[str], orientation: int | None = None
 ) -> tuple[Frame, JpegImageFile]:
     file = BytesIO(data)
-    header = JpegImageFile(file)
+    try:
+        header = JpegImageFile(file)
+    except SyntaxError as error:
+        if "12-bit" in str(error):
+            raise InputError(f"{path}: a JPEG with 12-bit samples is not read; convert it to png") from None
+        raise
     scans, progressive = file.tell(), "progressive" in header.info
-    # A file that lacks only its last two bytes is whole. The check tells if it lacks pixels too.
-    if data.find(END, scans) < 0:
-        if progressive and len(set(_FINAL_SCAN.findall(data, scans))) < header.layers:
-            raise ValueError("its last scans are missing")
-        data += END
+    has_end = data.find(END, scans) >= 0
+    if not has_end and progressive and len(set(_FINAL_SCAN.findall(data, scans))) < header.layers:
+        raise ValueError("its last scans are missing")
 
     def bands() -> Iterator[Array]:
-        _check_scans(data, notes)
-        return vips.decode("jpegload", data)
+        # A file that lacks only its last two bytes is whole. Without them, the decoder refuses it.
+        ended = data if has_end else data + END
+        return vips.decode("jpegload", ended if _is_sound(ended, header.layers, notes) else data)
 
     metadata = _metadata(header)
     metadata = replace(metadata, orientation=orientation or metadata.orientation)

@@ -178,6 +178,8 @@ def _pages(tiff: Any) -> Iterator[Any]:
 
 def _notes(page: Any, count: int) -> Iterator[str]:
     yield from (f"{name} are left out" for code, name in _LEFT_OUT.items() if code in page.tags)
+    if page.photometric == PHOTOMETRIC.PALETTE and NO_DATA in page.tags:
+        yield "its palette becomes RGB, so its mark for missing samples is left out"
     if page.photometric in _LAB:
         yield "its Lab colours are converted to sRGB"
     if page.dtype.itemsize > 4 or (page.dtype.itemsize == 4 and page.dtype.kind != "f"):
