@@ -100,7 +100,7 @@ def convert_file(source: Path, target: Path, options: Options, progress: Progres
     from picosr.media import video
 
     is_numbered = video.is_numbered(target) and is_animation(source)
-    if is_video(source) or is_numbered or (video.is_written(target.suffix) and source.is_file()):
+    if is_video(source) or is_numbered or video.is_written(target.suffix):
         return video.convert_video(source, target, options, progress)
     from picosr.media.still.convert import convert_still
 

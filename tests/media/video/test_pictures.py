@@ -49,6 +49,13 @@ def test_a_gif_without_delays_plays_as_in_a_browser_and_gets_even_sides(animatio
     assert (seen.times, seen.size, seen.format) == ([Fraction(n, 10) for n in range(4)], (98, 74), "yuv420p")
 
 
+def test_a_cut_gif_is_told_as_video_too(animation, convert, notes):
+    source = animation("a.gif")
+    source.write_bytes(source.read_bytes()[:-1])
+    convert(source)
+    assert ["cut short" in note for note in notes] == [True]
+
+
 def test_a_folder_s_gifs_stay_gifs_and_a_photo_is_no_video(animation, cli, convert, tmp_path):
     animation("a.gif")
     assert cli("upscale", tmp_path, "-f", "mp4", "-m", "nearest").status == 0

@@ -13,13 +13,13 @@ from picosr.media.video import output_suffix
 
 @pytest.fixture
 def add_subtitles():
-    def add(output, **tags):
+    def add(output, cues=((20, "One"), (120, "Två")), **tags):
         stream = output.add_mux_stream("subrip", time_base=Fraction(1, 1000))
         stream.metadata.update(tags)
         stream.disposition = Disposition.forced
 
         def write():
-            for start, text in ((20, "One"), (120, "Två")):
+            for start, text in cues:
                 packet = av.Packet(text.encode())
                 packet.stream, packet.time_base = stream, Fraction(1, 1000)
                 packet.pts, packet.dts, packet.duration = start, start, 60
@@ -105,6 +105,13 @@ def test_subtitles_are_converted_there_and_back(film, convert, read, notes, name
     assert any("cannot hold attachment track 4 (font.ttf), so that is left out" in note for note in notes)
 
 
+def test_cues_that_overlap_are_joined_in_mp4_and_text_stays_text_in_webvtt(clip, convert, add_subtitles):
+    source = clip("in.mkv", setup=lambda output, _: add_subtitles(output, [(20, "a < b"), (60, "c, & d")]))
+    parts = [(1000 * start, 1000 * length, text) for start, length, text in cues(convert(source))]
+    assert parts == [(20, 40, "a < b"), (60, 20, "a < b\nc, & d"), (80, 40, "c, & d")]
+    assert cues(convert(source, "out.webm")) == cues(source)
+
+
 def sound(path):
     """The first channel at 48 kHz, from time zero, and the number of channels."""
     with av.open(path) as container:
@@ -152,6 +159,8 @@ def beeping(clip):
         ("in.mkv", "ac3", 48000, "5.1(side)", "out.webm", "opus"),
         ("in.mkv", "flac", 96000, "5.1(side)", "out.ts", "aac"),
         ("in.mkv", "libopus", 48000, "stereo", "out.3gp", "aac"),
+        ("in.avi", "pcm_mulaw", 8000, "mono", "out.flv", "aac"),
+        ("in.avi", "adpcm_ms", 48000, "mono", "out.avi", "mp3"),
         ("in.mkv", "alac", 32000, "stereo", "out.flv", "aac"),
         ("in.mkv", "libopus", 48000, "stereo", "out.avi", "mp3"),
         ("in.mkv", "libopus", 48000, "stereo", "out.wmv", "wmav2"),

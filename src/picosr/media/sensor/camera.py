@@ -128,7 +128,7 @@ def read_camera(path: Path, max_pixels: int) -> Shot:
             refuse_oversize(f"{path}: it has", sizes.width * sizes.height, max_pixels)
             pattern = _pattern(raw)
             capture = _mosaic(raw, pattern) if pattern else _interpolated(raw, _head(path)[:4] == b"FOVb")
-    except (rawpy.LibRawError, rawpy.NotSupportedError) as error:
+    except (rawpy.LibRawError, rawpy.NotSupportedError, NotImplementedError) as error:
         cause = error.args[0].decode() if isinstance(error.args[0], bytes) else error
         raise InputError(
             f"{path}: damaged, or a raw format that LibRaw does not read ({cause}); copy it again or "

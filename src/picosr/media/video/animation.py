@@ -36,6 +36,8 @@ def read_animation(path: Path, max_pixels: int, note: Note) -> tuple[Track, Iter
             pixels = np.concatenate(list(fit(frame, GIF)[0].bands()))
             channels = ([1, 2, 0] if first.layout.colours == 3 else [0, 0, 0]) + [-1] * alpha
             yield Picture(0, [pixels[..., channel] for channel in channels], start, stop - start)
+        for line in still.notes:
+            note(line)
 
     track = Track(
         size=first.layout.size,

@@ -19,6 +19,8 @@ class Container:
     """Those for a lossless source, of which the first that keeps its colour model is the default."""
     sound: tuple[str, ...] = ("aac",)
     """The encoders for sound that it cannot hold as it is."""
+    plays: str = ".*"
+    """A pattern for the sound that is copied, if the muxer takes it. That takes some that few players know."""
     exact_sound: str | None = None
     text: str | None = None
     """The encoder for text subtitles that it cannot hold as they are."""
@@ -42,7 +44,13 @@ class Container:
 
 
 _MP4 = Container(
-    "mp4", ("h264", "hevc", "av1", "vp9"), exact_sound="flac", text="mov_text", flows=True, covers=True
+    "mp4",
+    ("h264", "hevc", "av1", "vp9"),
+    plays="(?!pcm_|vorbis).*",
+    exact_sound="flac",
+    text="mov_text",
+    flows=True,
+    covers=True,
 )
 _BROADCAST_CODECS = (
     *("aac", "aac_latm", "ac3", "dts", "eac3", "mp2", "mp3", "opus", "s302m", "truehd"),
@@ -61,7 +69,7 @@ _MATROSKA = Container(
     flows=True,
     covers=True,
 )
-_OLD = Container("", ("h264",), rotation=False, chapters=False, reordering=False)
+_OLD = Container("", ("h264",), plays="(?!flac|vorbis).*", rotation=False, chapters=False, reordering=False)
 CONTAINERS = {
     ".mp4": _MP4,
     ".m4v": _MP4,
@@ -77,7 +85,7 @@ CONTAINERS = {
         sound=("libmp3lame", "ac3"),
         exact_sound="pcm",
     ),
-    ".flv": replace(_OLD, muxer="flv", flows=True),
+    ".flv": replace(_OLD, muxer="flv", plays="aac|mp3|nellymoser", flows=True),
     ".wmv": replace(_OLD, muxer="asf", sound=("wmav2", "ac3"), chapters=True),
     ".ts": _TS,
     ".m2ts": replace(_TS, sound=("ac3", "aac"), copies=_BROADCAST_CODECS + DISC_CODECS),

@@ -1,6 +1,7 @@
 """The tracks that are not enlarged: each is copied if the container holds it, and converted if not."""
 
 import io
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,15 +57,17 @@ def _holds(container: Container, stream: Stream) -> bool:
         return container.covers
     if stream.type == "attachment":
         return container.muxer == "matroska"
-    if container.muxer == "mp4" and codec_name(stream).startswith("pcm_"):  # few players know its new box
+    if stream.type == "audio" and not re.fullmatch(container.plays, codec_name(stream)):
         return False
     try:  # some muxers say no only when they write their header
         with av.open(io.BytesIO(), "w", container.muxer, metadata_errors="surrogateescape") as trial:
-            trial.add_stream_from_template(stream, opaque=True)
+            copy = trial.add_stream_from_template(stream, opaque=True)
             trial.start_encoding()
+            # AVI times ADPCM's blocks by its stated bit rate, which some encoders get wrong.
+            is_blocks = container.muxer == "avi" and codec_name(stream).startswith("adpcm")
+            return not is_blocks or copy.time_base == stream.time_base
     except (av.FFmpegError, ValueError):
         return False
-    return True
 
 
 def _is_rewritten(stream: Stream, source: InputContainer, container: Container | None) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, cast
 import av
 from av.audio.stream import AudioStream
 from av.container import OutputContainer
+from av.stream import Stream
 
 from picosr.media.video.containers import Container
 
@@ -16,7 +17,8 @@ _BITS_A_CHANNEL = {"aac": 96_000, "libopus": 80_000, "libmp3lame": 128_000, "ac3
 _LEAST_GAP = Fraction(1, 10)  # of a second. A smaller one is the rounding of the source's timestamps
 
 
-def is_lossless(stream: av.stream.Stream) -> bool:
+def is_lossless(stream: Stream) -> bool:
+    """Whether its codec, of sound or of pictures, can lose nothing."""
     codec = stream.codec_context.codec
     return codec.lossless and not codec.lossy
 
