@@ -20,7 +20,7 @@ class Container:
     sound: tuple[str, ...] = ("aac",)
     """The encoders for sound that it cannot hold as it is."""
     plays: str = ".*"
-    """A pattern for the sound that is copied, if the muxer takes it. That takes some that few players know."""
+    """A pattern for the sound that may be copied. The muxer also takes some that few players know."""
     exact_sound: str | None = None
     text: str | None = None
     """The encoder for text subtitles that it cannot hold as they are."""

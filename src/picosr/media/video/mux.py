@@ -5,13 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from math import lcm
 from pathlib import Path
 from typing import Any
 
 import av
 from av.audio.stream import AudioStream
-from av.container import InputContainer
 from av.stream import Stream
 from av.subtitles.stream import SubtitleStream
 from av.video.stream import VideoStream
@@ -19,11 +17,12 @@ from av.video.stream import VideoStream
 from picosr.errors import InputError
 from picosr.media.outcome import Note
 from picosr.media.video import matroska, sidedata
-from picosr.media.video.containers import DISC_CODECS, Container
+from picosr.media.video.containers import Container
 from picosr.media.video.copies import Copy, codec_name, is_cover
 from picosr.media.video.demux import Demuxer
 from picosr.media.video.encode import add_encoder
 from picosr.media.video.frames import to_frame
+from picosr.media.video.mux_options import for_pipe, muxer_options
 from picosr.media.video.pipe import Outflow
 from picosr.media.video.settings import Encoding
 from picosr.media.video.sound import SoundConverter
@@ -38,27 +37,10 @@ _STALE = re.compile(
 )
 # Tags that decide how a track is played, which --strip keeps.
 _PLAYBACK = ("language", "stereo_mode", "filename", "mimetype")
-# On a pipe, packets leave in the order in which they came, and Matroska and MP4 close a part every 0.1 s.
-_FLOWING = {"flush_packets": "1", "max_interleave_delta": "1"}
-_FLOWING_OWN = {
-    **{muxer: {"cluster_time_limit": "100"} for muxer in ("matroska", "webm")},
-    "mp4": {"movflags": "+frag_keyframe+delay_moov+default_base_moof", "frag_duration": "100000"},
-    "flv": {"max_interleave_delta": "2000000"},  # it refuses a packet that is earlier than its first
-}
 
 
 def _fresh(tags: Mapping[str, str]) -> dict[str, str]:
     return {key: value for key, value in tags.items() if not _STALE.fullmatch(key)}
-
-
-def _timescale(source: InputContainer) -> int:
-    """MP4's ticks a second: enough to state each track's start exactly, while its length fits 31 bits."""
-    timescale, seconds = 1000, ((source.start_time or 0) + (source.duration or 0)) / av.time_base + 1
-    for stream in (*source.streams.video, *source.streams.audio):
-        finer = lcm(timescale, ((stream.start_time or 0) * (stream.time_base or 1)).denominator)
-        if finer * seconds < 1 << 31:
-            timescale = finer
-    return timescale
 
 
 class Muxer:
@@ -74,6 +56,8 @@ class Muxer:
         self.encoders: dict[int, tuple[VideoStream, Encoding]] = {}
         self.copies: dict[int, Stream] = {}
         self.converters: dict[int, SoundConverter | SubtitleConverter] = {}
+        self.resized: list[tuple[int, Track]] = []
+        """The Matroska tracks whose display size has to be edited in, each with its place in the file."""
         self.finished = False
         self.frames: Counter[int] = Counter()
         self.last_dts: dict[int, int] = {}
@@ -97,7 +81,13 @@ class Muxer:
             if not self.strip:
                 self.output.metadata.update(_fresh(source.metadata))
                 self.output.set_chapters(source.chapters() if self.container.chapters else [])
-        self.output.container_options.update(self._options(source))
+        self.resized = [
+            (s.index, e.track) for s, e in self.encoders.values() if self._needs_display_size(e.track)
+        ]
+        options = muxer_options(self.container, self.output, source, self.copies.values(), bool(self.resized))
+        self.output.container_options.update(
+            options if isinstance(self.place, Path) else for_pipe(options, self.container)
+        )
         self._write_header()
 
     def _write_header(self) -> None:
@@ -105,9 +95,6 @@ class Muxer:
             self.place.held = bytearray()
         with self._writing():
             self.output.start_encoding()
-        self.resized = [
-            (s.index, e.track) for s, e in self.encoders.values() if self._needs_display_size(e.track)
-        ]
         if isinstance(self.place, Outflow):
             self._set_display_sizes(self.place.held or bytearray())
             self.place.release()
@@ -165,33 +152,6 @@ class Muxer:
 
     def _needs_display_size(self, track: Track) -> bool:
         return self.container.is_matroska and track.aspect not in (None, 1)
-
-    def _options(self, source: InputContainer | None) -> dict[str, str]:
-        options = self._file_options(source)
-        if isinstance(self.place, Path):
-            return options
-        return options | _FLOWING | _FLOWING_OWN.get(self.container.muxer, {})
-
-    def _file_options(self, source: InputContainer | None) -> dict[str, str]:
-        if self.container.is_matroska:
-            edited = any(self._needs_display_size(encoding.track) for _, encoding in self.encoders.values())
-            # Audio that starts before zero, as AAC's priming does, must not push the pictures later.
-            return {"avoid_negative_ts": "disabled", "write_crc32": "0" if edited else "1"}
-        if self.container.muxer == "mpegts":
-            # The suffix .m2ts selects Blu-ray's variant, which has no stream type for AAC or MP2.
-            codecs = set(map(codec_name, self.copies.values()))
-            plain = codecs - {"ac3", "dts", "eac3", "truehd"} and not codecs.intersection(DISC_CODECS)
-            return {"mpegts_m2ts_mode": "0"} if plain else {}
-        if not self.container.is_quicktime:
-            return {}
-        # Keys such as com.apple.quicktime.make need the tag list that has no place for cover art.
-        keyed = any("." in key for key in self.output.metadata) and not any(
-            map(is_cover, self.copies.values())
-        )
-        return {
-            "movflags": "+faststart" + "+use_metadata_tags" * keyed,
-            "movie_timescale": str(_timescale(source) if source else 1000),
-        }
 
     def write(self, item: "Picture | av.Packet[Any]") -> None:
         with self._writing():
