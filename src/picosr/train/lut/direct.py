@@ -20,10 +20,14 @@ _LAST_UNIT = 255 / LAST_GAIN
 _MIDDLE_UNIT = 150.0
 
 
+def first_pixels(interval: int) -> torch.Tensor:
+    """The first of the four pixels that each row of a table stands for."""
+    return (torch.arange(levels(interval)) << interval).repeat_interleave(levels(interval) ** 3)
+
+
 def identity_grids(count: int, scale: int, interval: int, *, last: bool) -> Grids:
     """A stage of `count` patterns that starts by repeating each pixel."""
-    first_pixel = (torch.arange(levels(interval)) << interval).repeat_interleave(levels(interval) ** 3)
-    entries = identity_entries(first_pixel, last=last).clamp(max=127)
+    entries = identity_entries(first_pixels(interval), last=last).clamp(max=127)
     tables = entries.to(torch.int8)[:, None, None].expand(count, -1, scale, scale)
     return Grids(to_matrix(tables), interval, _LAST_UNIT if last else _MIDDLE_UNIT)
 
@@ -48,9 +52,10 @@ class DirectTables(Chain):
         model = super().freeze(name, origin)
         return levelled(model) if self._finished else model
 
-    def start_as(self, pixels: torch.Tensor) -> None:
-        """Make the last stage answer each row of its tables with that row's value in `pixels`."""
-        self._stages[-1].base[:] = identity_entries(pixels, last=True).round()[:, None]
+    def start_as(self, pixels: torch.Tensor, stage: int = -1) -> None:
+        """Make a stage answer each row of its tables with that row's value in `pixels`."""
+        entries = identity_entries(pixels, last=self._stages[stage] is self._stages[-1])
+        self._stages[stage].base[:] = entries.round().clamp(-128, 127)[:, None]
 
     def start_from(self, model: Model) -> None:
         """Match stages from the last one back, and take those with the same patterns, scale and interval."""

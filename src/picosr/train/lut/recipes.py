@@ -3,15 +3,23 @@
 from functools import partial
 
 from picosr.train.lut import networks
-from picosr.train.lut.direct import DirectTables
+from picosr.train.lut.free import FreeTables
 from picosr.train.lut.transfer import NetworkTables
 from picosr.train.recipe import Recipe
 
 _recipe = partial(Recipe, synthetic=0.01)
 
 
-def _direct(name: str, *stages: str) -> Recipe:
-    return _recipe(name, partial(DirectTables, stages), batch=48, patch=16, rate=8e-3, minutes=3)
+STAGES = {
+    "sr-lut-s": ("s",),
+    "mulut-sdy": ("sdy",),
+    "mulut-sdy-x2": ("sdy",) * 2,
+    "mulut-sdy-x3": ("sdy",) * 3,
+}
+
+
+def _direct(name: str) -> Recipe:
+    return _recipe(name, partial(FreeTables, STAGES[name]), batch=64, patch=24, rate=8e-3, minutes=3)
 
 
 def _network(name: str, network: networks.Network, *stages: str) -> Recipe:
@@ -21,14 +29,9 @@ def _network(name: str, network: networks.Network, *stages: str) -> Recipe:
 
 
 RECIPES = (
-    _direct("sr-lut-s", "s"),
-    _direct("mulut-sdy", "sdy"),
-    _direct("mulut-sdy-x2", "sdy", "sdy"),
-    _direct("mulut-sdy-x3", "sdy", "sdy", "sdy"),
+    *map(_direct, STAGES),
     _network("sr-lut-s", networks.plain, "s"),
     _network("sr-lut-deep", networks.deep, "s"),
     _network("sr-lut-imdn", networks.imdn, "s"),
-    _network("mulut-sdy", networks.dense, "sdy"),
-    _network("mulut-sdy-x2", networks.dense, "sdy", "sdy"),
-    _network("mulut-sdy-x3", networks.dense, "sdy", "sdy", "sdy"),
+    *(_network(name, networks.dense, *stages) for name, stages in STAGES.items() if "mulut" in name),
 )

@@ -1,9 +1,12 @@
 """Rounding trained tables to int8."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
-from picosr.models.lut.stage import INTERVAL_OF_ROWS, levels
+from picosr.models.lut.model import LutModel
+from picosr.models.lut.stage import INTERVAL_OF_ROWS, Stage, levels
 from picosr.train.rounding import round_keeping_sums
 
 
@@ -30,3 +33,27 @@ def round_tables(tables: NDArray[np.float32]) -> NDArray[np.int8]:
         kept = round_keeping_sums(by_row.reshape(len(flat), -1))
         rounded[together] = kept.reshape(by_row.shape).swapaxes(0, 1)
     return np.ascontiguousarray(rounded.reshape(tables.shape), np.int8)
+
+
+def straightened(model: LutModel) -> LutModel:
+    """Make the model file zip better, by moving entries that matter little.
+
+    The file holds each entry less the one a step darker along all four axes. Where that difference is near
+    the usual one, it is made the usual one. An entry may move by 1 for every 48 levels that its four pixels
+    span, so quiet areas keep theirs.
+    """
+    stages = []
+    for stage in model.stages:
+        side, tables = levels(stage.interval), stage.tables.astype(np.int16)
+        points = np.indices((side,) * 4).reshape(4, -1)
+        darkest, slack = points.min(0), (np.ptp(points, axis=0) << stage.interval) // 48
+        step = flat_rows(side**4)[1]
+        inner = np.flatnonzero(darkest)
+        usual = int(np.median(tables[:, inner] - tables[:, inner - step]))
+        for level in range(1, side):
+            rows = np.flatnonzero(darkest == level)
+            straight = (tables[:, rows - step] + usual).clip(-128, 127)
+            near = abs(tables[:, rows] - straight) <= slack[rows, None, None]
+            tables[:, rows] = np.where(near, straight, tables[:, rows])
+        stages.append(Stage(stage.patterns, np.ascontiguousarray(tables, np.int8)))
+    return replace(model, stages=tuple(stages))
