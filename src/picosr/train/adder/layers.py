@@ -13,7 +13,11 @@ _TINY = 1e-6  # below this the power is a straight line, which keeps its slope f
 
 
 class Adder2d(nn.Module):
-    """`nn.Conv2d` with minus the L1 distance in place of the dot product (Eq. 2). It has no bias."""
+    """`nn.Conv2d`, with its arguments and attributes, but minus the L1 distance for the dot product (Eq. 2).
+
+    Only the default of `bias` differs. It is no subclass, so that tools which fold batch norm into a
+    convolution leave it alone.
+    """
 
     def __init__(
         self,
@@ -22,29 +26,48 @@ class Adder2d(nn.Module):
         kernel_size: Pair,
         stride: Pair = 1,
         padding: Pair | Literal["same", "valid"] = 0,
-        *,
+        dilation: Pair = 1,
         groups: int = 1,
+        bias: bool = False,
+        padding_mode: Literal["zeros", "reflect", "replicate", "circular"] = "zeros",
+        device: torch.device | str | None = None,
+        dtype: torch.dtype | None = None,
     ) -> None:
         super().__init__()
-        if groups < 1 or in_channels % groups or out_channels % groups:
-            raise UsageError(f"{groups} groups do not divide {in_channels} and {out_channels} channels")
-        if isinstance(padding, str):
-            rows, columns = pair(kernel_size)
-            if padding != "valid" and (
-                padding != "same" or rows * columns % 2 == 0 or pair(stride) != (1, 1)
-            ):
-                raise UsageError("padding by name is 'valid', or 'same' with odd sizes and a stride of 1")
-            padding = 0 if padding == "valid" else (rows // 2, columns // 2)
-        self.stride, self.padding, self.groups = pair(stride), pair(padding), groups
-        self.weight = nn.Parameter(torch.randn(out_channels, in_channels // groups, *pair(kernel_size)))
+        geometry = kernel_size, stride, padding, dilation
+        try:  # a convolution without storage checks the arguments
+            twin = nn.Conv2d(in_channels, out_channels, *geometry, groups, bias, padding_mode, "meta")
+        except ValueError as error:
+            raise UsageError(str(error)) from error
+        self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
+        self.kernel_size, self.stride, self.dilation = pair(kernel_size), pair(stride), pair(dilation)
+        self.padding = padding if isinstance(padding, str) else pair(padding)
+        self.padding_mode, self._arguments = padding_mode, twin.extra_repr()
+        self.weight = nn.Parameter(torch.empty(twin.weight.shape, device=device, dtype=dtype))
+        self.bias = nn.Parameter(torch.empty(out_channels, device=device, dtype=dtype)) if bias else None
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        nn.init.normal_(self.weight)
+        if self.bias is not None:
+            nn.init.zeros_(self.bias)
 
     def forward(self, input: Tensor) -> Tensor:
-        return adder2d(input, self.weight, self.stride, self.padding, self.groups)
+        if isinstance(self.padding, str):
+            reaches = zip(self.kernel_size, self.dilation, strict=True)
+            rows, columns = ((size - 1) * gap * (self.padding == "same") for size, gap in reaches)
+        else:
+            rows, columns = (2 * side for side in self.padding)
+        padding = rows // 2, columns // 2
+        if self.padding_mode != "zeros" or rows % 2 or columns % 2:
+            sides = columns // 2, columns - columns // 2, rows // 2, rows - rows // 2
+            mode = "constant" if self.padding_mode == "zeros" else self.padding_mode
+            input, padding = nn.functional.pad(input, sides, mode), (0, 0)
+        result = adder2d(input, self.weight, self.stride, padding, self.groups, self.dilation)
+        return result if self.bias is None else result + self.bias[:, None, None]
 
     def extra_repr(self) -> str:
-        outputs, inputs, *size = self.weight.shape
-        geometry = f"stride={self.stride}, padding={self.padding}, groups={self.groups}"
-        return f"{inputs * self.groups}, {outputs}, kernel_size={tuple(size)}, {geometry}"
+        return self._arguments
 
 
 class _Power(torch.autograd.Function):
@@ -82,6 +105,8 @@ class PowerActivation(nn.Module):
         return self.log_alpha.clamp(-10, 10).exp()
 
     def forward(self, input: Tensor) -> Tensor:
+        if torch.onnx.is_in_onnx_export():
+            return (input.relu() if self.relu else input).sign() * input.abs() ** self.alpha
         wide = input.to(torch.promote_types(input.dtype, torch.float32))
         result: Tensor = _Power.apply(wide, self.alpha, self.relu)  # type: ignore[no-untyped-call]
         return result.to(input.dtype)

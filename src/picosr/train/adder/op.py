@@ -1,6 +1,8 @@
 """The adder as the operator `picosr::adder2d`, with AdderNet's gradients (Chen et al., CVPR 2020)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from itertools import product
 from math import prod
 from typing import Any
 
@@ -20,16 +22,18 @@ def pair(value: Pair) -> tuple[int, int]:
     return (value, value) if isinstance(value, int) else (value[0], value[1])
 
 
-def adder2d(input: Tensor, weight: Tensor, stride: Pair = 1, padding: Pair = 0, groups: int = 1) -> Tensor:
+def adder2d(
+    input: Tensor, weight: Tensor, stride: Pair = 1, padding: Pair = 0, groups: int = 1, dilation: Pair = 1
+) -> Tensor:
     """Minus the sum of |input - weight| over each window, shaped as `torch.nn.functional.conv2d`'s result.
 
     The gradients are not the true ones, which are signs: dY/dW is X - W, and dY/dX is W - X clipped to -1..1.
     Padding is zeros. The work is in float32, and the result has the input's type, or float32 under
-    autocast.
+    autocast. It has its channels last in memory only if the input has.
     """
-    stride, padding = pair(stride), pair(padding)
+    stride, padding, dilation = pair(stride), pair(padding), pair(dilation)
     if input.dim() == 3:
-        return adder2d(input[None], weight, stride, padding, groups)[0]
+        return adder2d(input[None], weight, stride, padding, groups, dilation)[0]
     for tensor in input, weight:
         if tensor.dim() != 4 or tensor.dtype not in (torch.float32, torch.float16, torch.bfloat16):
             raise UsageError(
@@ -41,17 +45,62 @@ def adder2d(input: Tensor, weight: Tensor, stride: Pair = 1, padding: Pair = 0, 
         raise UsageError(
             f"weights of shape {tuple(weight.shape)} in {groups} groups do not fit {input.shape[1]} channels"
         )
-    if min(stride) < 1 or min(padding) < 0 or min(_result_size(input, weight, stride, padding)) < 1:
+    if (
+        min(*stride, *dilation) < 1
+        or min(padding) < 0
+        or min(_result_size(input, weight, stride, padding, dilation)) < 1
+    ):
         raise UsageError(
-            f"a {tuple(weight.shape[2:])} filter with stride {stride} and padding {padding} does not fit "
-            f"an input of {tuple(input.shape[2:])}"
+            f"a {tuple(weight.shape[2:])} filter with stride {stride}, padding {padding} and dilation "
+            f"{dilation} does not fit an input of {tuple(input.shape[2:])}"
         )
-    result: Tensor = _forward(input.float(), weight.float(), stride, padding)
+    x, weight = input.float(), weight.float()
+    if torch.onnx.is_in_onnx_export():
+        result = _by_taps(partial(_plain_tap, groups=groups), x, weight, stride, padding, dilation)
+    else:
+        if dilation == (1, 1):
+            result = _forward(x, weight, stride, padding)
+        else:
+            result = _by_taps(
+                partial(_forward, stride=(1, 1), padding=(0, 0)), x, weight, stride, padding, dilation
+            )
+        if input.is_contiguous() or not input.is_contiguous(memory_format=torch.channels_last):
+            result = result.contiguous()
     return result if torch.is_autocast_enabled(input.device.type) else result.to(input.dtype)
 
 
-def _result_size(x: Tensor, weight: Tensor, stride: Sequence[int], padding: Sequence[int]) -> list[int]:
-    return [(x.shape[2 + i] + 2 * padding[i] - weight.shape[2 + i]) // stride[i] + 1 for i in range(2)]
+def _by_taps(
+    tap: Callable[[Tensor, Tensor], Tensor],
+    x: Tensor,
+    weight: Tensor,
+    stride: Sequence[int],
+    padding: Sequence[int],
+    dilation: Sequence[int],
+) -> Tensor:
+    """A filter as a sum of 1x1 filters, each on the pixels that one of its taps meets."""
+    x = torch.nn.functional.pad(x, (padding[1], padding[1], padding[0], padding[0]))
+    rows, columns = (
+        [slice(n * gap, (n + 1 - size) * gap or None, step) for n in range(size)]
+        for size, gap, step in zip(map(int, weight.shape[2:]), dilation, stride, strict=True)
+    )
+    taps = product(enumerate(rows), enumerate(columns))
+    return reduce(
+        torch.add,
+        (tap(x[..., down, across], weight[..., i, j, None, None]) for (i, down), (j, across) in taps),
+    )
+
+
+def _plain_tap(x: Tensor, weight: Tensor, groups: int) -> Tensor:
+    """A 1x1 adder in operators that ONNX has. It builds the tensor of differences."""
+    differences = torch.stack(x.chunk(groups, 1), 1)[:, :, None] - torch.stack(weight.chunk(groups))
+    return -differences.abs().sum(3).flatten(1, 2)
+
+
+def _result_size(
+    x: Tensor, weight: Tensor, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int] = (1, 1)
+) -> list[int]:
+    reach = [(weight.shape[2 + i] - 1) * dilation[i] + 1 for i in range(2)]
+    return [(x.shape[2 + i] + 2 * padding[i] - reach[i]) // stride[i] + 1 for i in range(2)]
 
 
 def _empty(like: Tensor, *shape: int) -> Tensor:
