@@ -2,7 +2,7 @@
 
 python benchmarks/adder_records.py FILE... --sets SETS/Set5 SETS/Set14 SETS/BSD100 [-o FILE]
 
-The small networks stand in for the paper's ablation, and are scored in float32, as the paper's are.
+The ablation's networks are scored in float32, as the paper's are. Seeds of one run give a mean and a spread.
 """
 
 import argparse
@@ -23,9 +23,11 @@ def main() -> None:
     runs = []
     for model in map(picosr.load_model, options.files):
         name, origin = model.origin["recipe"], model.origin
-        if name.endswith("-small"):
+        design, steps = model.graph.design, f"{origin['steps']} of batch {origin['batch']}"
+        if name.endswith("-small") or origin["route"] not in ("direct", "paper"):
             name, model = f"{name}, {origin['route']}", model.in_float()
-        runs.append((replace(model, name=name), {"steps": f"{origin['steps']} of batch {origin['batch']}"}))
+            steps += f", {design.depth} inner layers of {design.channels}"
+        runs += [(replace(model.at_scale(scale), name=name), {"steps": steps}) for scale in model.scales]
     record(options.output, options.sets, runs)
 
 

@@ -1,4 +1,4 @@
-"""Train the shipped SR-LUT and MuLUT tables, and score them beside the shipped ones on images set aside.
+"""Train the shipped MuLUT tables, and score them beside the shipped ones on images set aside.
 
     python benchmarks/lut_weights.py TRAIN -o FOLDER [--only mulut-sdy-x2_x2 ...]
 
@@ -42,14 +42,11 @@ SYNTHETIC = 0.02
 RUNS = (
     ("mulut-sdy-x2", 2, 9000, None),
     ("mulut-sdy-x2", 4, 5500, None),
-    ("mulut-sdy-x2", 3, 4500, "mulut-sdy-x2_x4"),
-    ("mulut-sdy", 2, 6000, None),
-    ("mulut-sdy", 3, 3500, None),
-    ("mulut-sdy", 4, 3500, None),
-    ("mulut-sdy-x3", 4, 3500, "mulut-sdy-x2_x4"),
-    ("sr-lut-s", 2, 2500, None),
-    ("sr-lut-s", 3, 1500, None),
-    ("sr-lut-s", 4, 1500, None),
+    ("mulut-sdy-x2", 3, 4000, "mulut-sdy-x2_x4"),
+    ("mulut-sdy", 2, 5000, None),
+    ("mulut-sdy", 3, 3000, None),
+    ("mulut-sdy", 4, 3000, None),
+    ("mulut-sdy-x3", 4, 3000, "mulut-sdy-x2_x4"),
 )
 
 

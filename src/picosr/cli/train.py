@@ -45,7 +45,10 @@ def train(
     ] = None,
     route: Annotated[
         str | None,
-        Option(help="For 4-D tables: direct or network. For adders: no-power, no-shortcut or plain."),
+        Option(
+            help="For 4-D tables: direct or network. For adders: direct, paper, paper-form, "
+            "no-power, no-shortcut or plain."
+        ),
     ] = None,
     init: Annotated[str | None, Option(help="A trained model to start from.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the output's checkpoint.")] = False,

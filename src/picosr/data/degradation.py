@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from picosr.data.patches import Patches
 from picosr.models.model import Pixels
 
-Batch = tuple[NDArray[np.float32], NDArray[np.float32]]
+Batch = tuple[NDArray[np.float32], ...]
+"""What a form is called with, which is one array for most, and then the targets."""
 
 
 class Source(Protocol):

@@ -45,7 +45,9 @@ class Entry:
             )
 
     def weights(self, scale: int) -> Path:
-        return WEIGHTS / f"{self.name}_x{scale}.safetensors"
+        """A network that serves every scale has one file, with no scale in its name."""
+        shared = WEIGHTS / f"{self.name}.safetensors"
+        return shared if shared.is_file() else WEIGHTS / f"{self.name}_x{scale}.safetensors"
 
     def trained(self, scale: int) -> bool:
         return self.build is not None or self.weights(scale).is_file()
@@ -112,7 +114,7 @@ def _load_entry(name: str, scale: int | None) -> Model:
             f"{name} ships without weights at x{scale}; make them with "
             f"'picosr train {name} -s {scale} -o FILE', then use FILE as the model"
         )
-    return read_model(entry.weights(scale), name)
+    return load_model(read_model(entry.weights(scale), name), scale)
 
 
 def load_model(name_or_path: ModelLike, scale: int | None = None) -> Model:
@@ -132,9 +134,11 @@ def load_model(name_or_path: ModelLike, scale: int | None = None) -> Model:
         raise UsageError(
             f"unknown model '{name_or_path}'; give a model file or one of {', '.join(CATALOGUE)}"
         )
-    if scale is not None and scale != model.scale:
+    if scale is None or scale == model.scale:
+        return model
+    if scale not in model.scales:
         raise UsageError(f"model {model.name} is for scale {model.scale}, not {scale}")
-    return model
+    return model.at_scale(int(scale))
 
 
 def for_task(model: ModelLike, task: Task) -> Model | str:

@@ -49,6 +49,15 @@ class Model(ABC):
         """Whether it only repeats pixels, as pixel art wants."""
         return False
 
+    @property
+    def scales(self) -> tuple[int, ...]:
+        """Every scale that these weights were trained for."""
+        return (self.scale,)
+
+    def at_scale(self, scale: int) -> Self:
+        """The same weights at another of their `scales`."""
+        return self
+
     def in_float(self) -> Self:
         """The network before it was rounded, if the model keeps that."""
         return self

@@ -113,5 +113,5 @@ def make_plan(
         # With no weights at all, loading says how to make them.
         available = list(filter(entry.trained, entry.scales)) or list(entry.scales)
     else:
-        available = [model.scale]
+        available = list(model.scales)
     return Plan(source, target, tuple(load_model(model, s) for s in _pass_scales(available, need)), wrap)

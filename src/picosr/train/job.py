@@ -137,7 +137,8 @@ def _open(job: Job, note: Callable[[str], None]) -> tuple[Run, Checkpoint | None
 def _prepare(run: Run, checkpoint: Checkpoint | None, team: Team, note: Callable[[str], None]) -> Trainer:
     recipe = held_recipe(checkpoint) if checkpoint else asked_recipe(run)
     if run.paired:
-        recipe = replace(recipe, degradation=Paired(getattr(recipe.degradation, "colour", False)))
+        paired = Paired(getattr(recipe.degradation, "colour", False))
+        recipe = replace(recipe, degradation=paired, build=recipe.build_for_pairs or recipe.build)
     torch.manual_seed(run.seed)
     form = recipe.build(run.scale)
     if run.init and not checkpoint:

@@ -42,15 +42,15 @@ class Trainer:
     def _step(self) -> float:
         recipe, run, form, team = self.recipe, self.run, self.form, self.team
         form.advance(run.progress)
-        schedule = (1 - run.progress) * min(1.0, (run.step + 1) / _WARM_UP_STEPS)
+        schedule = form.schedule(run.progress) * min(1.0, (run.step + 1) / _WARM_UP_STEPS)
         for group, peak in zip(self.optimizer.param_groups, self._peak_rates, strict=True):
             group["lr"] = peak * schedule
         rng = np.random.default_rng([run.seed, run.step, team.rank])
         batch = recipe.degradation.batch(
             self.dataset.patches, -(-run.batch // team.size), run.scale, form.context, rng
         )
-        inputs, targets = (torch.from_numpy(array).to(team.device) for array in batch)
-        loss = form.loss((self._shared(inputs) - targets) / 255)
+        *inputs, targets = (torch.from_numpy(array).to(team.device) for array in batch)
+        loss = form.loss((self._shared(*inputs) - targets) / 255)
         self.optimizer.zero_grad()
         loss.backward()
         gradients = [weights.grad for weights in form.parameters() if weights.grad is not None]

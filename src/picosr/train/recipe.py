@@ -51,6 +51,9 @@ class Recipe:
     portable: bool = False
     """Whether its form is made of PyTorch operators alone, and so trains on a GPU and under `torchrun`."""
 
+    build_for_pairs: Callable[[int], Trainable] | None = None
+    """Makes the form for a run whose inputs are made beforehand, if that is not the usual one."""
+
     def truth_size(self, scale: int, context: int) -> int:
         """The side of a patch of ground truth."""
         side = -(-self.patch // scale) if self.patch_is_output else self.patch

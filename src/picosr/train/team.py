@@ -56,7 +56,9 @@ class Team:
             return form
         if self.device != "cpu":
             form = torch.nn.SyncBatchNorm.convert_sync_batchnorm(form)
-        return torch.nn.parallel.DistributedDataParallel(form)
+        return torch.nn.parallel.DistributedDataParallel(
+            form, find_unused_parameters=True
+        )  # layers may join late
 
 
 ALONE = Team()

@@ -44,6 +44,10 @@ class Trainable(torch.nn.Module, ABC):
         """
         return torch.optim.AdamW(self.parameters(), rate, betas=(0.9, 0.995), weight_decay=0.1, fused=True)
 
+    def schedule(self, progress: float) -> float:
+        """The share of the peak rate to use, once that share of the budget is used."""
+        return 1 - progress
+
     def advance(self, progress: float) -> None:
         """Called before each step with the share of the budget used, for forms that train in phases."""
 

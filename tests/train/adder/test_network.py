@@ -11,6 +11,7 @@ import picosr
 from picosr.data.synthetic import synthetic_images
 from picosr.models.adder.graph import DESIGNS, Design
 from picosr.models.adder.model import AdderModel
+from picosr.models.file import save_model
 from picosr.train.adder import AdderBlock
 from picosr.train.adder.network import TrainableAdder
 
@@ -60,6 +61,23 @@ def test_inference_without_torch_gives_the_trained_network_s_pixels(monkeypatch,
     assert bool(model.integers) == adder
 
 
+@pytest.mark.parametrize("plan", ["vdsr", "edsr", "carn"])
+def test_the_published_forms_have_no_zero_sum_and_only_vdsr_has_a_bicubic_base(tmp_path, plan):
+    design = Design(plan, 16, 1, published=True)
+    image, inputs = picture(design, 40)
+    form = settled(design, 2, inputs)
+    save_model(form.freeze("", {}), path := tmp_path / "m.safetensors")
+    model = picosr.load_model(path).in_float()
+    right = form(inputs)[0].detach().permute(1, 2, 0).numpy().clip(0, 255)
+    inner = np.s_[2 * model.border : -2 * model.border]
+    assert np.abs(picosr.upscale(image, 2, model)[6:-6, 6:-6] - right)[inner, inner].max() < 0.6
+    assert np.abs(model.floats[0].weights.sum((1, 2, 3))).mean() > 0.1
+
+    torch.nn.init.zeros_(form.blocks[-1].weight)
+    base = picosr.upscale(image, 2, "bicubic") if plan == "vdsr" else 128
+    assert np.abs(picosr.upscale(image, 2, form.freeze("", {})).astype(int) - base).max() <= 1
+
+
 def test_the_switches_take_the_shortcut_and_the_power_out():
     for shortcut, power in np.ndindex(2, 2):
         form = TrainableAdder(DESIGNS["adder-vdsr"]._replace(shortcut=shortcut, power=power), 2)
@@ -68,10 +86,11 @@ def test_the_switches_take_the_shortcut_and_the_power_out():
         assert sum("alpha" in name for name, _ in form.named_parameters()) == 18 * power
 
 
-def test_maps_kept_in_16_bits_give_nearly_the_same_gradients():
+def test_maps_kept_in_16_bits_give_nearly_the_same_gradients(monkeypatch):
     design = Design("vdsr", 64, 2)
     form, gradients = TrainableAdder(design, 2), []
-    for form._halves in True, False:
+    for least in 0, 1 << 30:
+        monkeypatch.setattr("picosr.train.adder.network._HALVES_FROM", least)
         loss = form(picture(design, 14)[1]).square().mean()
         gradients.append(torch.cat([g.flatten() for g in torch.autograd.grad(loss, list(form.parameters()))]))
     assert 0 < (gradients[0] - gradients[1]).norm() < 0.01 * gradients[1].norm()

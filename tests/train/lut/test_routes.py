@@ -1,3 +1,5 @@
+import zlib
+
 import numpy as np
 import pytest
 import torch
@@ -13,7 +15,9 @@ from picosr.train.dataset import TrainingSet
 from picosr.train.loop import Trainer
 from picosr.train.lut import networks
 from picosr.train.lut.direct import DirectTables
+from picosr.train.lut.free import FreeTables
 from picosr.train.lut.recipes import RECIPES
+from picosr.train.lut.rounding import straightened
 from picosr.train.lut.transfer import NetworkTables
 from picosr.train.recipe import Recipe
 
@@ -37,6 +41,29 @@ def difference(form, plane):
 def test_the_direct_form_is_its_frozen_model_but_for_rounding(scale):
     plane = np.random.default_rng(0).integers(256, size=(20, 23), dtype=np.uint8)
     assert difference(shaken(DirectTables(["sdy", "sdy"], scale, 5), 0.1), plane).max() < 2.5
+
+
+@pytest.mark.parametrize("stages", [1, 2, 3])
+def test_free_tables_start_by_repeating_pixels_and_freeze_with_their_entries(stages):
+    form = FreeTables(["sy"] * stages, 2, 5)
+    plane = np.random.default_rng(0).integers(240, size=(20, 23), dtype=np.uint8)
+    repeated = run_model(form.freeze("", {}), plane[..., None], 1)[::2, ::2, 0]
+    assert abs(repeated.astype(int) - plane).max() <= 3
+    torch.manual_seed(0)
+    torch.nn.init.normal_(form.entries[-1], std=20)
+    assert difference(form, plane).max() < 2.5
+
+
+def test_straightening_shrinks_the_file_and_spares_quiet_areas():
+    form = FreeTables(["s"], 2)
+    torch.manual_seed(0)
+    torch.nn.init.normal_(form.entries[0])
+    rough = form.freeze("", {})
+    straight = straightened(rough)
+    before, after = (len(zlib.compress(model.tensors()["stages.0.steps"])) for model in (rough, straight))
+    assert after < 0.8 * before
+    moves = abs(straight.stages[0].tables.astype(int) - rough.stages[0].tables).max((0, 2, 3))
+    assert (moves <= np.ptp(np.indices((17,) * 4).reshape(4, -1), axis=0) // 3).all()
 
 
 def test_a_finished_run_has_the_offset_taken_out_of_flat_areas():
@@ -67,7 +94,7 @@ def trainer():
     def make(route, steps):
         torch.manual_seed(0)
         direct = route == "direct"
-        form = DirectTables(["s", "sy"], 2, 5) if direct else NetworkTables(["s"], networks.plain, 2, 5)
+        form = FreeTables(["s", "sy"], 2, 5) if direct else NetworkTables(["s"], networks.plain, 2, 5)
         recipe = Recipe("test", lambda _: form, route, batch=8, patch=12, rate=8e-3 if direct else 3e-3)
         patches = Patches([(images, 1.0)], recipe.degradation.truth_size(12 + 2 * form.context, 2))
         return Trainer(

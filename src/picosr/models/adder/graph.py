@@ -51,6 +51,10 @@ class Design(NamedTuple):
     adder: bool = True
     shortcut: bool = True
     power: bool = True
+    published: bool = False
+    """Whether it goes without our two additions: see `Graph.on_bicubic` and `Graph.zero_sum`."""
+    every_scale: bool = False
+    """Whether it was trained for x2, x3 and x4 at once, as only VDSR can be."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +67,18 @@ class Graph:
 
     @property
     def colours(self) -> int:
-        """1 for a plane or 3 for RGB. Either way, the network adds detail to the bicubic enlargement."""
+        """1 for a plane or 3 for RGB."""
         return self.layers[0].inputs
+
+    @property
+    def on_bicubic(self) -> bool:
+        """Whether it adds detail to the bicubic enlargement. The published EDSR and CARN add to grey."""
+        return self.colours == 1 or not self.design.published
+
+    @property
+    def zero_sum(self) -> bool:
+        """Whether each filter of the first layer sums to zero, and so gives nothing on flat input."""
+        return self.colours == 1 and not self.design.published
 
     def zooms(self) -> list[int]:
         """Each tensor's pixels across one input pixel."""

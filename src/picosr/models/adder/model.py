@@ -14,15 +14,18 @@ from picosr.models.adder.graph import GREY, PLANS, UNIT, Design, Graph, build_gr
 from picosr.models.adder.integers import MAX_TAPS, Grid, IntegerLayer, quantise
 from picosr.models.cost import Cost
 from picosr.models.filters import apply_taps, resampling_taps
-from picosr.models.model import Pixels, StoredModel, Tensors, checked
+from picosr.models.model import SCALES, Pixels, StoredModel, Tensors, checked
 
 _TILE_BYTES = 1 << 23  # of the largest tensor, without its margins
-_LUMA = np.array([38, 75, 15], np.float32) / 128  # as the table networks weigh it, and exact in float32
+LUMA = np.array([38, 75, 15], np.float32) / 128  # as the table networks weigh it, and exact in float32
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AdderModel(StoredModel):
-    """Runs in 8 bits if it has `integers`, as adder networks do, and otherwise in float32."""
+    """Runs in 8 bits if it has `integers`, as adder networks do, and otherwise in float32.
+
+    One with `integers` may lack `floats`.
+    """
 
     family: ClassVar[str] = "adder"
 
@@ -31,8 +34,19 @@ class AdderModel(StoredModel):
     integers: tuple[IntegerLayer, ...] = field(default=(), repr=False)
 
     def in_float(self) -> Self:
-        """The same network before it was rounded."""
-        return replace(self, integers=())
+        """The same network before it was rounded, if it keeps that."""
+        return replace(self, integers=()) if self.floats else self
+
+    def compact(self) -> Self:
+        """Only what it runs with. An adder network is then a fifth of the size, but cannot be trained on."""
+        return replace(self, floats=()) if self.integers else self
+
+    @property
+    def scales(self) -> tuple[int, ...]:
+        return SCALES[self.task] if self.graph.design.every_scale else (self.scale,)
+
+    def at_scale(self, scale: int) -> Self:
+        return replace(self, scale=scale, graph=build_graph(self.graph.design, scale))
 
     def quantised(self, ranges: NDArray[np.floating]) -> Self:
         """In 8 bits, from the least and the greatest value of each layer's result."""
@@ -49,7 +63,7 @@ class AdderModel(StoredModel):
 
     def levelled(self) -> Self:
         """A first layer that sums to zero makes all flat input alike. This takes its detail off."""
-        if self.graph.colours > 1:
+        if not self.graph.zero_sum:
             return self
         flat = np.zeros((1, 1, 1), np.uint8)
 
@@ -93,7 +107,7 @@ class AdderModel(StoredModel):
         height, width, _ = image.shape
         tensors = self.in_float()._walk(self._inputs(image, range(height), range(width))[1])
         for tensor, zoom in zip(tensors, self.graph.zooms()[1:], strict=True):
-            yield _centre(tensor, height * zoom, width * zoom)
+            yield _centre(tensor, height * zoom, width * zoom).astype(np.float32, copy=False)
 
     def _tiles(self, rows: range, columns: range) -> Iterator[tuple[range, ...]]:
         widest = max(max(layer.inputs, layer.outputs) * zoom**2 for layer, zoom in self.graph.working())
@@ -106,7 +120,7 @@ class AdderModel(StoredModel):
         return product(cut(rows), cut(columns))
 
     def _inputs(self, image: Pixels, rows: range, columns: range) -> tuple[Floats, Floats]:
-        """A tile's bicubic enlargement, and what the network reads of it, in grey levels with a margin."""
+        """What a tile's detail is added to, and what the network reads, in grey levels with a margin."""
         graph, scale, border = self.graph, self.scale, self.border
         down, across = (
             np.arange(span.start - border, span.stop + border).clip(0, size - 1)
@@ -119,8 +133,9 @@ class AdderModel(StoredModel):
         given, zoom = (cubic, scale) if graph.enlarged else (window, 1)
         given = _centre(given, len(rows) * zoom + 2 * graph.margin, len(columns) * zoom + 2 * graph.margin)
         if given.shape[2] > graph.colours:
-            given = (given * _LUMA).sum(2, keepdims=True)
+            given = (given * LUMA).sum(2, keepdims=True)
         base = _centre(cubic, len(rows) * scale, len(columns) * scale)
+        base = base if graph.on_bicubic else np.full_like(base, GREY)
         return base, given.repeat(graph.colours // given.shape[2], axis=2)
 
     def _walk(self, given: Floats) -> Iterator[NDArray[Any]]:
@@ -144,8 +159,10 @@ class AdderModel(StoredModel):
             yield tensors[index + 1]
 
     def tensors(self) -> Tensors:
-        _, *numbers = self.graph.design
-        tensors = {"design": np.array([list(PLANS).index(self.graph.design.plan), *numbers], np.int32)}
+        plan, *numbers, published, every_scale = self.graph.design
+        tensors = {"design": np.array([list(PLANS).index(plan), *numbers], np.int32)}
+        if published or every_scale:
+            tensors["form"] = np.array([published, every_scale], np.int32)
         for index, floats in enumerate(self.floats):
             tensors |= floats.tensors(f"floats.{index}.")
         for index, integers in enumerate(self.integers):
@@ -157,11 +174,18 @@ class AdderModel(StoredModel):
         plan, channels, depth, *switches = checked(tensors, "design", np.int32, (6,), (0, 256)).tolist()
         if plan >= len(PLANS) or channels % 8 or not channels or not 0 < depth <= 64:
             raise ValueError(f"no network has plan {plan}, {channels} channels and depth {depth}")
+        switches += checked(tensors, "form", np.int32, (2,), (0, 1)).tolist() if "form" in tensors else []
         graph = build_graph(Design(list(PLANS)[plan], channels, depth, *map(bool, switches)), scale)
+        if graph.design.every_scale and not graph.enlarged:
+            raise ValueError("only VDSR can serve every scale")
         if any(layer.size**2 * layer.inputs > MAX_TAPS for layer in graph.layers):
             raise ValueError(f"a filter has more than {MAX_TAPS} taps")
         numbered = list(enumerate(graph.layers))
-        floats = tuple(FloatLayer.from_tensors(layer, tensors, f"floats.{i}.") for i, layer in numbered)
+        floats = tuple(
+            FloatLayer.from_tensors(layer, tensors, f"floats.{i}.")
+            for i, layer in numbered
+            if "floats.0.weights" in tensors or "integers.0.weights" not in tensors
+        )
         integers = tuple(
             IntegerLayer.from_tensors(layer, tensors, f"integers.{i}.", last=i == len(numbered) - 1)
             for i, layer in numbered

@@ -42,7 +42,7 @@ class Adder2d(nn.Module):
         self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
         self.kernel_size, self.stride, self.dilation = pair(kernel_size), pair(stride), pair(dilation)
         self.padding = padding if isinstance(padding, str) else pair(padding)
-        self.padding_mode, self._arguments = padding_mode, twin.extra_repr()
+        self.padding_mode, self._arguments = padding_mode, str(twin.extra_repr())
         self.weight = nn.Parameter(torch.empty(twin.weight.shape, device=device, dtype=dtype))
         self.bias = nn.Parameter(torch.empty(out_channels, device=device, dtype=dtype)) if bias else None
         self.reset_parameters()

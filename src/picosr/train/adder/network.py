@@ -10,10 +10,10 @@ from torch import Tensor, nn
 
 from picosr.errors import UsageError
 from picosr.models.adder.floats import FloatLayer
-from picosr.models.adder.graph import GREY, UNIT, Design, Layer, build_graph
+from picosr.models.adder.graph import GREY, UNIT, Design, Graph, Layer, build_graph
 from picosr.models.adder.model import AdderModel
 from picosr.models.filters import resampling_matrix
-from picosr.models.model import Model
+from picosr.models.model import SCALES, Model
 from picosr.train.adder.halves import saving_halves
 from picosr.train.adder.layers import AdderBlock, PowerActivation, rescale_gradients
 from picosr.train.adder.pruning import prune
@@ -21,7 +21,7 @@ from picosr.train.trainable import Trainable, crop
 
 _NORMS_LEARN_UNTIL = 0.7  # then batch norm keeps its statistics, and the rest fits them
 _ADDER_RATE = 10  # times a convolution's, as in the paper
-_HALVES_FROM = 64  # channels
+_HALVES_FROM = 1 << 20  # values in a batch of maps: smaller ones are not worth the copying
 
 
 class ConvBlock(nn.Module):
@@ -45,9 +45,14 @@ class ConvBlock(nn.Module):
 
 
 class TrainableAdder(Trainable):
-    """The first layer reads real pixels around a patch. The others pad with zeros, as in the paper."""
+    """The first layer reads real pixels around a patch. The others pad with zeros, as in the paper.
+
+    It learns by Adam at the paper's rates, which fall linearly. `routes` has the other ways.
+    """
 
     context = 3
+    rounds_input = False
+    """Whether VDSR reads whole numbers, as it will in 8 bits. If not, it learns to magnify their rounding."""
     ranges: Tensor
 
     def __init__(self, design: Design, scale: int) -> None:
@@ -56,23 +61,31 @@ class TrainableAdder(Trainable):
         self._blocks = [
             AdderBlock(n.inputs, n.outputs, n.size, shortcut=n.shortcut, relu=n.relu, power=n.power)
             if n.adder
-            else ConvBlock(n, zero_sum=n.inputs == 1)
+            else ConvBlock(n, zero_sum=graph.zero_sum and n.inputs == 1)
             for n in graph.layers
         ]
         self.blocks = nn.ModuleList(self._blocks)
         self.blocks[-1].get_parameter("weight").detach().mul_(0.1)
         self.register_buffer("ranges", torch.zeros(len(graph.layers), 2))
-        self._halves = design.adder and design.channels >= _HALVES_FROM
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        graph, scale = self.graph, self.graph.scale
-        size = inputs.shape[-1]
-        matrix = torch.from_numpy(resampling_matrix(size, size * scale, "bicubic")).to(inputs)
-        cubic = matrix @ inputs @ matrix.T
-        given = crop(cubic, self.context * scale - 1) if graph.enlarged else crop(inputs, self.context - 1)
-        with saving_halves() if self._halves else nullcontext():
+    def forward(self, inputs: Tensor, *more: Tensor) -> Tensor:
+        """With `more`, the inputs are those of x2, x3 and x4, and all results are cut to one size."""
+        graph = self.graph
+        scales = SCALES["upscale"] if more else (graph.scale,)
+        batches = list(zip((inputs, *more), scales, strict=True))
+        side = min((x.shape[-1] - 2 * self.context) * scale for x, scale in batches)
+        # Each enlargement keeps one pixel around the result, for the first layer.
+        cubic = torch.cat([_enlarged(x, scale, self.context * scale - 1, side + 2) for x, scale in batches])
+        given = cubic if graph.enlarged else crop(inputs, self.context - 1)
+        given = given.round().clamp_(0, 255) if self.rounds_input else given
+        large = given[:, 0].numel() * graph.design.channels >= _HALVES_FROM
+        with saving_halves() if graph.design.adder and large else nullcontext():
             detail = self._layers((given - GREY) / UNIT) * UNIT
-        return detail + crop(cubic, self.context * scale)
+        return detail + (crop(cubic, 1) if graph.on_bicubic else GREY)
+
+    def idle(self, index: int) -> bool:
+        """Whether that layer gives back its input as yet, and so can be passed over."""
+        return False
 
     def _layers(self, given: Tensor) -> Tensor:
         layers = self.graph.layers
@@ -80,10 +93,11 @@ class TrainableAdder(Trainable):
         for index, (layer, block) in enumerate(zip(layers, self._blocks, strict=True)):
             parts = [tensors[source] for source in layer.sources]
             x = parts[0] if len(parts) == 1 else torch.cat(parts, 1)
-            x = block.linear(x, 0) if isinstance(block, ConvBlock) and not index else block.linear(x)
-            if layer.residual is not None:
-                x = torch.add(tensors[layer.residual], x, alpha=layer.gain)
-            x = block.activation(x.contiguous(memory_format=torch.channels_last))
+            if not self.idle(index):
+                x = block.linear(x, 0) if isinstance(block, ConvBlock) and not index else block.linear(x)
+                if layer.residual is not None:
+                    x = torch.add(tensors[layer.residual], x, alpha=layer.gain)
+                x = block.activation(x.contiguous(memory_format=torch.channels_last))
             if self.graph.design.adder:
                 self._watch(index, x.detach())
             tensors = {s: t for s, t in tensors.items() if self.graph.last_readers[s] > index}
@@ -101,8 +115,8 @@ class TrainableAdder(Trainable):
         return errors.square().mean() if self.graph.enlarged else errors.abs().mean()
 
     def groups(self, rate: float, adder_rate: float) -> list[dict[str, Any]]:
-        adders = [weights for name, weights in self.named_parameters() if ".adder." in name]
-        others = [weights for name, weights in self.named_parameters() if ".adder." not in name]
+        adders = [weights for name, weights in self.blocks.named_parameters() if ".adder." in name]
+        others = [weights for name, weights in self.blocks.named_parameters() if ".adder." not in name]
         return [{"params": others, "lr": rate}, {"params": adders, "lr": adder_rate}]
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
@@ -125,8 +139,10 @@ class TrainableAdder(Trainable):
     def start_from(self, model: Model) -> None:
         """Take the layers that fit, from the first on. A wider network is pruned to this width first."""
         ours = self.graph.design
-        if not isinstance(model, AdderModel) or model.graph.design._replace(channels=ours.channels) != ours:
+        if not isinstance(model, AdderModel) or _kind(model.graph) != _kind(self.graph):
             raise UsageError(f"{model.name} is not this architecture, so --init cannot use it")
+        if not model.floats:
+            raise UsageError(f"{model.name} keeps only its 8-bit weights, so --init cannot use it")
         if model.graph.design.channels < ours.channels:
             raise UsageError(f"{model.name} has fewer channels than this recipe, so --init cannot use it")
         for layer, block, source in zip(
@@ -135,6 +151,20 @@ class TrainableAdder(Trainable):
             if source.weights.shape != layer.shape:
                 break
             _thaw(source, block)
+
+
+def _kind(graph: Graph) -> object:
+    """What two networks must share for one to start from the other."""
+    design = graph.design._replace(channels=0, published=False, every_scale=False)
+    return design, graph.on_bicubic
+
+
+def _enlarged(inputs: Tensor, scale: int, start: int, side: int) -> Tensor:
+    """A square of the bicubic enlargement, `start` pixels in from the top and the left."""
+    size = inputs.shape[-1]
+    rows = resampling_matrix(size, size * scale, "bicubic")[start : start + side]
+    matrix = torch.from_numpy(rows).to(inputs)
+    return matrix @ inputs @ matrix.T
 
 
 def _frozen(layer: Layer, block: AdderBlock | ConvBlock) -> FloatLayer:

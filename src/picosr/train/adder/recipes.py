@@ -6,38 +6,64 @@ from functools import partial
 
 from picosr.data.shrinking import Shrinking
 from picosr.models.adder.graph import DESIGNS, Design
+from picosr.train.adder.luma import LumaAtEveryScale
 from picosr.train.adder.network import TrainableAdder
-from picosr.train.adder.small import TrainableSmall
+from picosr.train.adder.routes import PaperAdder, QuickAdder, SoapAdder
 from picosr.train.recipe import Recipe
 
-# The paper's ablation: whether a route has the self-shortcut, and the power activation.
-_ROUTES = {
-    "direct": (True, True),
-    "no-power": (True, False),
-    "no-shortcut": (False, True),
-    "plain": (False, False),
-}
+ABLATIONS = {"no-power": (True, False), "no-shortcut": (False, True), "plain": (False, False)}
+"""Whether each of these routes has the self-shortcut, and the power activation."""
+
+_PAPERS_RATE = 3e-4
 
 
-def _recipe(name: str, design: Design) -> Recipe:
-    if design.plan == "small":
-        build, rate = partial(TrainableSmall, design), 7e-3 if design.adder else 2e-3
-        return Recipe(name, build, batch=8, rate=rate, synthetic=0.03, zooms=(0.75, 1.0, 1.25))
-    # AdderSR's rate, with the patches and batches of each twin's own paper.
-    paper = Recipe(name, partial(TrainableAdder, design), rate=3e-4, synthetic=0)
+def _as_published(name: str, route: str, design: Design) -> Recipe:
+    """AdderSR's rate, with the patches and batches of each twin's own paper."""
+    recipe = Recipe(name, partial(PaperAdder, design), route, rate=_PAPERS_RATE, synthetic=0, portable=True)
     if design.plan == "vdsr":
-        return replace(paper, batch=64, patch=41, patch_is_output=True)
+        return replace(recipe, batch=64, patch=41, patch_is_output=True)
     batch, patch = (16, 48) if design.plan == "edsr" else (64, 64)
-    return replace(paper, batch=batch, patch=patch, degradation=Shrinking(colour=True))
+    return replace(recipe, batch=batch, patch=patch, degradation=Shrinking(colour=True))
+
+
+def _for_minutes(name: str, route: str, design: Design) -> Recipe:
+    """Small batches and SOAP, which make the most of a CPU."""
+    recipe = replace(_as_published(name, route, design), batch=8, synthetic=0.03, zooms=(0.75, 1.0, 1.25))
+    if design.plan == "vdsr":
+        return replace(recipe, batch=9, rate=4e-3 if design.adder else 1e-3)
+    recipe = replace(recipe, patch=32, rate=7e-3 if design.adder else 2e-3)
+    return replace(recipe, degradation=Shrinking()) if design.plan == "small" else recipe
+
+
+def recipe_for(name: str, route: str, design: Design, teacher: Design | None = None) -> Recipe:
+    """`design` has the shape, and `route` gives it its switches."""
+    shortcut, power = ABLATIONS.get(route, (True, True))
+    design = design._replace(shortcut=shortcut, power=power, published=route != "direct")
+    form = PaperAdder if route == "paper" else partial(QuickAdder, teacher=teacher)
+    slow = route == "paper" or design.plan == "edsr"
+    recipe = replace(
+        (_as_published if slow else _for_minutes)(name, route, design), build=partial(form, design)
+    )
+    if design.plan != "vdsr":
+        return recipe
+    every_scale = partial(form, design._replace(every_scale=True))
+    return replace(recipe, build=every_scale, build_for_pairs=recipe.build, degradation=LumaAtEveryScale())
+
+
+def released_recipe(name: str, route: str, design: Design) -> Recipe:
+    """What picosr 0.1.0 ran, for its checkpoints: our form of the network, at one scale, on R, G or B."""
+    shortcut, power = ABLATIONS.get(route, (True, True))
+    design = design._replace(shortcut=shortcut, power=power)
+    if design.plan == "small":
+        return replace(_for_minutes(name, route, design), build=partial(SoapAdder, design))
+    return replace(_as_published(name, route, design), build=partial(TrainableAdder, design))
 
 
 def _recipes() -> Iterator[Recipe]:
     for name, design in DESIGNS.items():
-        for route, (shortcut, power) in _ROUTES.items():
-            if design.adder or route == "direct":
-                yield replace(
-                    _recipe(name, design._replace(shortcut=shortcut, power=power)), route=route, portable=True
-                )
+        for route in ("direct", "paper", "paper-form", *(ABLATIONS if design.adder else ())):
+            if (design.plan, route) != ("small", "paper"):
+                yield recipe_for(name, route, design)
 
 
 RECIPES = tuple(_recipes())

@@ -1,0 +1,85 @@
+"""Train the full-size adder networks, their twins and the ablation, one stage at a time.
+
+    python benchmarks/adder_weights.py --data TRAIN/open -o FOLDER
+
+A stage ends after 140 minutes with status 130, and the same command goes on from its checkpoint. The status
+is 0 once every run is done. FOLDER/ship then holds the files for `src/picosr/models/weights`, FOLDER/ablation
+those for `adder_records.py`, and each run's curves lie beside its file.
+"""
+
+import argparse
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import picosr
+from picosr.models.file import save_model
+
+SEEDS = (0, 1, 2)
+
+
+class Training(NamedTuple):
+    file: str
+    recipe: str
+    steps: int
+    options: tuple[str, ...] = ()
+
+
+def trainings() -> Iterator[Training]:
+    """A twin comes before the adder network that it teaches."""
+    for twin, file, steps in ("vdsr", "vdsr", 30_000), ("carn-1of4", "carn-1of4_x2", 60_000):
+        yield Training(f"full/{file}", twin, steps)
+        yield Training(f"full/adder-{file}", f"adder-{twin}", steps, ("--init", f"full/{file}.safetensors"))
+    # The paper's form of VDSR, at a ninth of its work. Every route has a seed before any has the next.
+    routes = [("adder-vdsr", route) for route in ("plain", "no-shortcut", "no-power", "paper-form")]
+    for seed in SEEDS:
+        for recipe, route in (*routes, ("vdsr", "paper-form")):
+            options = "--route", route, "--seed", str(seed), "--width", "32", "--depth", "8"
+            yield Training(f"ablation/{recipe}_{route}_{seed}", recipe, 8000, options)
+
+
+def run(training: Training, arguments: argparse.Namespace, seconds: float) -> int:
+    """The command's status. When the time is up, it is asked to write its checkpoint and stop."""
+    steps = max(1, round(training.steps * arguments.share))
+    command = [sys.executable, "-m", "picosr", "train", training.recipe, *training.options, "--resume"]
+    command += ["--steps", str(steps), "-o", f"{training.file}.safetensors", "--log", f"{training.file}.csv"]
+    command += [word for folder in arguments.data for word in ("--data", str(folder.resolve()))]
+    command += ["--threads", str(arguments.threads)] if arguments.threads else []
+    print(f"{training.file}: {steps} steps", file=sys.stderr)
+    with subprocess.Popen(command, cwd=arguments.output) as process:
+        try:
+            return process.wait(seconds)
+        except (subprocess.TimeoutExpired, KeyboardInterrupt):
+            process.terminate()
+            return 130 if process.wait() else 0
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--data", type=Path, action="append", required=True, help="images; may be repeated")
+    parser.add_argument("-o", "--output", type=Path, required=True)
+    parser.add_argument("--minutes", type=float, default=140, help="the length of this stage")
+    parser.add_argument("--share", type=float, default=1, help="a factor for every run's steps")
+    parser.add_argument("--only", default="", metavar="TEXT", help="the runs whose file has this in its path")
+    parser.add_argument("--threads", type=int)
+    arguments = parser.parse_args()
+    end = time.monotonic() + 60 * arguments.minutes
+    for folder in "full", "ablation", "ship":
+        (arguments.output / folder).mkdir(parents=True, exist_ok=True)
+    for training in (training for training in trainings() if arguments.only in training.file):
+        path = arguments.output / f"{training.file}.safetensors"
+        if not path.exists() and (status := run(training, arguments, max(0, end - time.monotonic()))):
+            sys.exit(status)
+        if path.parent.name == "full":
+            save_model(
+                picosr.load_model(path).compact(), arguments.output / "ship" / path.name, overwrite=True
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,124 @@
+"""How the adder networks learn: at every scale, by growing, from a teacher, and as in the paper."""
+
+import numpy as np
+import pytest
+import torch
+
+import picosr
+from picosr.data.patches import Patches
+from picosr.data.synthetic import synthetic_images
+from picosr.models import catalogue
+from picosr.models.adder.graph import Design
+from picosr.models.file import save_model
+from picosr.train import train as train_model
+from picosr.train.adder.routes import QuickAdder
+from picosr.train.job import Job, run_job
+from picosr.train.recipes import find_recipe
+
+IMAGE = synthetic_images(4, 3)[3][:24, :20]
+
+
+def train(name, output, **options):
+    return train_model(
+        name, output, **{"steps": 2, "batch": 3, "width": 8, "depth": 2, "threads": 1, **options}
+    )
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("vdsr")
+    for name in "vdsr", "adder-vdsr":
+        train(name, folder / f"{name}.safetensors")
+    return folder
+
+
+@pytest.mark.parametrize("count", [1, 6])
+def test_vdsr_s_batches_are_luma_at_every_scale_and_line_up_with_their_targets(count):
+    recipe = find_recipe("vdsr")
+    form = recipe.build(2)
+    torch.nn.init.zeros_(form.blocks[-1].weight)
+    y, x = np.indices((100, 100))
+    ramp = np.dstack([x + y, 2 * x, 250 - y]).astype(np.uint8)
+    patches = Patches([([ramp], 1)], recipe.truth_size(2, form.context))
+    batch = recipe.degradation.batch(patches, count, 2, form.context, np.random.default_rng(0))
+    *inputs, targets = map(torch.from_numpy, batch)
+    assert sorted(map(len, inputs)) == ([0, 0, 1] if count == 1 else [2, 2, 2])
+    assert targets.shape == (count, 1, 42, 42)
+    assert (form(*inputs) - targets).abs().max() < 0.8  # a shift of one pixel would cost 1.4
+
+
+def test_one_vdsr_file_serves_every_scale_in_one_pass(folder, monkeypatch):
+    path = folder / "adder-vdsr.safetensors"
+    monkeypatch.setattr(catalogue, "WEIGHTS", folder)
+    monkeypatch.setattr(catalogue, "_load_entry", catalogue._load_entry.__wrapped__)
+    for scale in 2, 3, 4:
+        model = picosr.load_model(path, scale)
+        assert (model.scale, picosr.load_model("adder-vdsr", scale).scale) == (scale, scale)
+        assert np.array_equal(picosr.upscale(IMAGE, scale, path), picosr.upscale(IMAGE, scale, model))
+
+
+def test_a_vdsr_that_learned_from_pairs_has_their_scale_alone(tmp_path):
+    assert train("vdsr", tmp_path / "m.safetensors", degrade="box").scales == (2,)
+
+
+def test_a_compact_file_gives_the_same_bytes_but_cannot_be_trained_on(folder, tmp_path):
+    model = picosr.load_model(folder / "adder-vdsr.safetensors")
+    save_model(model.compact(), path := tmp_path / "compact.safetensors")
+    compact = picosr.load_model(path)
+    assert not any(key.startswith("floats") for key in compact.tensors())
+    assert np.array_equal(picosr.upscale(IMAGE, 3, compact.in_float()), picosr.upscale(IMAGE, 3, model))
+    assert len(list(compact.features(IMAGE))) == 4
+    with pytest.raises(picosr.UsageError, match="only its 8-bit weights"):
+        train("adder-vdsr", tmp_path / "m.safetensors", init=str(path))
+
+
+@pytest.mark.parametrize("adder", [True, False])
+def test_layers_join_without_changing_the_output(adder):
+    torch.manual_seed(0)
+    form, inputs = QuickAdder(Design("vdsr", 8, 10, adder), 2), 255 * torch.rand(2, 1, 12, 12)
+    outputs, idle = [], []
+    for progress in 0, 0.25, 0.5:
+        form.advance(progress)
+        outputs.append(form(inputs))
+        idle.append(sum(map(form.idle, range(12))))
+    assert idle == [4, 2, 0]
+    torch.testing.assert_close(outputs[0], outputs[2], atol=1e-3, rtol=0)
+
+
+def test_a_taught_and_growing_run_resumes_without_its_teacher_s_file(folder, tmp_path):
+    teacher = tmp_path / "teacher.safetensors"
+    teacher.write_bytes((folder / "vdsr.safetensors").read_bytes())
+    options = {"steps": 8, "batch": 3, "width": 8, "depth": 8, "threads": 1}
+    untaught = train("adder-vdsr", tmp_path / "untaught.safetensors", **options)
+    whole = train("adder-vdsr", tmp_path / "whole.safetensors", init=str(teacher), **options)
+
+    def stop(run, _):
+        if run.step == 2:
+            raise InterruptedError
+
+    output = tmp_path / "resumed.safetensors"
+    with pytest.raises(InterruptedError):
+        run_job(Job(recipe="adder-vdsr", output=output, init=str(teacher), **options), stop, print)
+    teacher.unlink()
+    resumed = train("adder-vdsr", output, resume=True, **options)
+    assert all(np.array_equal(tensor, resumed.tensors()[key]) for key, tensor in whole.tensors().items())
+    assert not np.array_equal(whole.floats[-1].weights, untaught.floats[-1].weights)
+
+
+@pytest.mark.parametrize(
+    ("name", "scale", "cause"),
+    [("adder-carn", 2, "not this architecture's twin"), ("adder-small", 3, "x2 alone")],
+)
+def test_a_teacher_that_does_not_fit_is_refused(tmp_path, name, scale, cause):
+    with pytest.raises(picosr.UsageError, match=cause):
+        train(name, tmp_path / "m.safetensors", scale=scale, init="conv-small")
+
+
+def test_the_paper_s_route_has_its_form_its_optimiser_and_its_steps():
+    for name, rates in ("adder-vdsr", [1, 0.1, 0.01, 0.001]), ("adder-carn-1of4", [1, 1, 1, 0.5]):
+        recipe = find_recipe(name, "paper")
+        form = recipe.build(2)
+        optimizer = form.optimizer(recipe.rate)
+        assert (type(optimizer), form.graph.design.published) == (torch.optim.Adam, True)
+        assert [group["lr"] for group in optimizer.param_groups] == pytest.approx([3e-4, 3e-3])
+        assert [form.schedule(progress) for progress in (0.1, 0.3, 0.6, 0.9)] == pytest.approx(rates)
