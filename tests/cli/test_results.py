@@ -24,19 +24,19 @@ def test_the_page_sets_ours_beside_the_published(cli, set5, tmp_path):
     records = [
         record("sr-lut-deep", 29.60, route="a|b", seed=1),
         record("sr-lut-deep", 29.75, route="c", seed=1),
-        record("sr-lut-imdn", 29.90),
+        record("sr-lut-imdn", 29.90, spread=0.02),
         record("bicubic", 99.99),
     ]
     recorded.write_text(json.dumps(records))
     assert cli("results", set5, "--recorded", recorded, "-o", page).status == 0
-    text = page.read_text()
+    text = page.read_text("utf-8")
     sections = {section.split("\n")[0].split(":")[0]: section for section in text.split("\n## ")}
 
     [measured] = json.loads(cli("eval", set5, "-m", "bicubic", "--json").out)
     ours = f"{measured['psnr']:.2f} / {measured['ssim']:.4f} (**{round(measured['psnr'], 2) - 33.63:.2f}**)"
     assert f"| `bicubic` | measured | {ours} | not measured |" in sections["MuLUT supplement, Table 3"]
     assert "| RCAN | published | 38.30 / 0.9617 |" in sections["MuLUT supplement, Table 3"]
-    assert "29.90 / 0.8500 (+0.10)" in sections["MuLUT supplement, Table 2"]
+    assert "29.90 ± 0.02 / 0.8500 (+0.10)" in sections["MuLUT supplement, Table 2"]
     assert sections["Every model, measured"].count("`lanczos`") == 3
     assert "99.99" not in text
 
@@ -48,7 +48,7 @@ def test_the_page_sets_ours_beside_the_published(cli, set5, tmp_path):
     assert "Not measured at all: Set14, BSD100, Urban100, Manga109." in shortfalls
 
     assert cli("results", set5, "-o", page).status == 1
-    assert page.read_text() == text
+    assert page.read_text("utf-8") == text
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from picosr.measure.energy import estimate, published_picojoules, word_picojoules
+from picosr.measure.energy import estimate, published_picojoules, tables_as_published, word_picojoules
 from picosr.measure.published import published_tables
+from picosr.models.catalogue import load_counted
 from picosr.models.cost import Cost, Reads
 
 COST = Cost(
@@ -46,3 +47,10 @@ def test_the_prices_turn_the_published_counts_into_the_published_energies():
     assert len(tables["AdderSR, Table 4"]) == 4
     for row in tables["AdderSR, Table 4"]:
         assert published_picojoules(counted[row.method]) == pytest.approx(row.picojoules, rel=1e-3)
+
+
+def test_counted_as_its_authors_code_works_mulut_is_within_3_percent_of_its_supplement():
+    rows = [row for table in published_tables() for row in table.rows if row.picojoules and row.table_bytes]
+    assert len(rows) == 6
+    for row in rows:
+        assert 0.97 < tables_as_published(load_counted(row.model, 4)) / row.picojoules < 1

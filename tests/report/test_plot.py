@@ -1,8 +1,13 @@
 from itertools import combinations
+from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from picosr.report.plot import Chart, Point, save_plot
+import picosr
+from picosr.data.datasets import Dataset, Sample
+from picosr.measure.evaluate import Result
+from picosr.measure.protocol import Score, Upscaling
+from picosr.report.plot import Chart, Point, energy_charts, save_plot
 
 
 def test_crowded_labels_stay_apart_and_inside_and_published_points_look_different(tmp_path, monkeypatch):
@@ -24,3 +29,15 @@ def test_crowded_labels_stay_apart_and_inside_and_published_points_look_differen
     assert labels == ["measured", "published"]
     assert (len(measured.get_xdata()), len(published.get_xdata())) == (5, 3)
     assert measured.get_marker() != published.get_marker()
+
+
+def test_a_chart_says_which_prices_each_point_has():
+    dataset = Dataset("Set5", tuple(Sample(Path(str(n))) for n in range(5)))
+    scores = {sample.truth: Score(37, 0.9) for sample in dataset.samples}
+    names = "adder-small", "conv-small", "sr-lut-s"
+    [chart] = energy_charts([Result(picosr.load_model(n, 2), dataset, Upscaling(2), scores) for n in names])
+    x = {point.label: point.x for point in chart.points}
+    assert all(label.endswith(")") for label in x)
+    assert x["conv-small (float32)"] / x["adder-small (integers)"] > 50
+    assert 2.4 < x["conv-small (float32)"] / x["adder-small (priced as float32)"] < 2.6
+    assert {"sr-lut-s (integers)", "VDSR (float32)"} < set(x)

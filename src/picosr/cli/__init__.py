@@ -22,6 +22,7 @@ COMMANDS = {
     "features": "features:features",
     "export": "export:export",
     "results": "results:results",
+    "reproduce": "reproduce:reproduce",
 }
 """Each command's module and function. Only the one that is called is imported, for a quick start."""
 

@@ -39,6 +39,11 @@ class Energy:
     additions_by_type: Mapping[DataType, int]
     lookups_by_type: Mapping[DataType, int]
 
+    @property
+    def main_type(self) -> DataType | None:
+        """The type of most of its additions."""
+        return max(self.additions_by_type, key=self.additions_by_type.__getitem__, default=None)
+
 
 def operation_picojoules(operation: str, dtype: DataType) -> float:
     """The price of an "addition" or a "multiplication". The papers give none for int16."""
@@ -95,6 +100,18 @@ def estimate(model: Counted, size: tuple[int, int] = PAPER_SIZE, dtype: DataType
         multiplications_by_type=multiplications,
         additions_by_type=additions,
         lookups_by_type=lookups,
+    )
+
+
+def tables_as_published(model: Counted) -> float:
+    """The picojoules of 4-D tables as MuLUT's authors run them, which differs from our count in two ways.
+
+    All arithmetic is wide, and each value is divided as soon as it is interpolated from its five rows.
+    """
+    values = sum(reads.count / 5 * reads.size for reads in model.cost().lookups)
+    divisions = values * math.prod(PAPER_SIZE) / model.scale**2
+    return estimate(model, dtype="int32").picojoules + divisions * operation_picojoules(
+        "multiplication", "int32"
     )
 
 

@@ -1,7 +1,7 @@
 """The figures of `published.toml`: what papers report, and never what this project measured."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -21,11 +21,17 @@ class Published:
     ssim: Mapping[str, float]
     model: str | None = None
     stand_in: str | None = None
+    ablation: str | None = None
     picojoules: float | None = None
     multiplications: float | None = None
     additions: float | None = None
     table_bytes: float | None = None
     receptive_field: int | None = None
+
+    @property
+    def ours(self) -> str | None:
+        """The model that repeats this row. An ablation has a route in its name, as in "adder-vdsr, plain"."""
+        return self.model or self.ablation
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,25 @@ class PublishedTable:
     source: str
     about: str
     rows: tuple[Published, ...]
+
+
+@dataclass(frozen=True)
+class Picture:
+    set: str
+    names: Sequence[str]
+    scores: Sequence[tuple[float, float]] = ()
+
+
+@dataclass(frozen=True)
+class PublishedFigure:
+    """A figure of pictures. `published.toml` explains the fields."""
+
+    source: str
+    about: str
+    scale: int
+    models: Sequence[Sequence[str]]
+    pictures: Sequence[Picture]
+    features: bool = False
 
 
 @cache
@@ -59,6 +84,13 @@ def published_tables() -> tuple[PublishedTable, ...]:
         PublishedTable(t["source"], t["about"], tuple(_row(t["source"], dict(row)) for row in t["rows"]))
         for t in _document()["tables"]
     )
+
+
+def published_figures() -> list[PublishedFigure]:
+    return [
+        PublishedFigure(**{**figure, "pictures": [Picture(**picture) for picture in figure["pictures"]]})
+        for figure in _document()["figures"]
+    ]
 
 
 def published_scores(dataset: str, scale: int) -> list[Published]:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,8 @@ class Figures:
     origin: str
     scores: Mapping[str, Score]
     energy: Energy | None = None
+    spreads: Mapping[str, float] = field(default_factory=dict)
+    """The standard deviation of the PSNR, where a score is the mean over several seeds."""
 
 
 def measured_figures(results: Sequence[Result]) -> list[Figures]:
@@ -43,6 +45,7 @@ def _runs(path: Path) -> dict[tuple[str, int], list[list[dict[str, Any]]]]:
         for record in json.loads(path.read_bytes()):
             key = str(record.pop("model")), int(record.pop("scale"))
             record["score"] = Score(float(record.pop("psnr")), float(record.pop("ssim")))
+            record |= {"spread": float(record["spread"])} if "spread" in record else {}
             runs[key][seen[key, record["dataset"]]].append(record)
             seen[key, record["dataset"]] += 1
     except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -62,10 +65,11 @@ def recorded_figures(path: Path, skip: Container[tuple[str, int]]) -> list[Figur
             traits = [
                 f"{name} {value}"
                 for name, value in run[0].items()
-                if name not in ("dataset", "score")
+                if name not in ("dataset", "score", "spread")
                 and all(record.get(name) == value for record in run)
                 and (name == "steps" or any(other[0].get(name) != value for other in runs))
             ]
             scores = {record["dataset"]: record["score"] for record in run}
-            figures.append(Figures(*key, ", ".join(["recorded", *traits]), scores))
+            spreads = {record["dataset"]: record["spread"] for record in run if "spread" in record}
+            figures.append(Figures(*key, ", ".join(["recorded", *traits]), scores, spreads=spreads))
     return figures

@@ -1,7 +1,7 @@
 """Quality against cost, with measured and published points told apart."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -149,20 +149,42 @@ def save_plot(charts: Sequence[Chart], path: Path, *, overwrite: bool = False) -
             figure.savefig(temporary)
 
 
+def _priced(model: Model, psnr: float) -> Iterator[Point]:
+    """A model at the prices of the types that it runs in, which its label names.
+
+    An 8-bit network without tables is priced in float32 too, which is how AdderSR compares.
+    """
+    energy = estimate(model)
+    kind = energy.main_type
+    yield Point(
+        f"{model.name} ({kind if kind == 'float32' else 'integers'})" if kind else model.name,
+        energy.picojoules,
+        psnr,
+    )
+    if kind == "int8" and not energy.lookups:
+        yield Point(f"{model.name} (priced as float32)", estimate(model, dtype="float32").picojoules, psnr)
+
+
 def energy_charts(results: Sequence[Result]) -> list[Chart]:
     """PSNR against the papers' estimate of energy: a chart for each set and scale."""
     charts = []
     for (dataset, protocol), same_set in groupby(results, lambda result: (result.dataset, result.protocol)):
         group = list(same_set)
         scored = [(result.model, result.mean.psnr) for result in group if result.mean]
-        points = [Point(m.name, estimate(m).picojoules, psnr) for m, psnr in scored if isinstance(m, Model)]
+        points = [point for m, psnr in scored if isinstance(m, Model) for point in _priced(m, psnr)]
         levels = [(m.name, psnr) for m, psnr in scored if not isinstance(m, Model)]
         benchmark = group[0].benchmark or ""
         for row in published_scores(benchmark, protocol.scale):
             if picojoules := published_picojoules(row):
-                points.append(Point(row.method, picojoules, row.psnr[benchmark], published=True))
+                kind = "float32" if row.source.startswith("AdderSR") else "integers"
+                points.append(
+                    Point(f"{row.method} ({kind})", picojoules, row.psnr[benchmark], published=True)
+                )
         title = protocol.title(dataset.name)
-        x_label = "Estimated energy of the arithmetic, one 1280x720 plane (pJ)"
+        x_label = (
+            "Estimated energy of the arithmetic, one 1280x720 plane (pJ)\n"
+            "Brackets give the prices used. An addition costs 30 times more in float32 than in int8"
+        )
         charts.append(
             Chart(
                 title, x_label, points, published_label="published, by the authors' own counts", levels=levels

@@ -7,6 +7,7 @@ from picosr.data.datasets import MOSAIC_SETS, STANDARD_SETS
 from picosr.measure.energy import Energy, estimate
 from picosr.measure.published import Published, PublishedTable, published_scores, published_tables
 from picosr.models.catalogue import load_counted
+from picosr.models.cost import DataType
 from picosr.report.figures import Figures
 from picosr.report.rows import memory, with_prefix
 
@@ -27,8 +28,9 @@ _INTRODUCTION = """\
 
 Scores are PSNR in dB / SSIM, on luma, by [the standard protocol](measuring.md). Energies and counts are
 [estimates](energy.md) for one plane of a 1280x720 output. The papers' energies rest on their authors' own
-counts, which [differ from ours](energy.md#against-the-papers) for tables. No figure here depends on the
-machine.
+counts, which [differ from ours](energy.md#against-the-papers) for tables. A model with weights is priced as
+it runs: tables and adder networks in integers, and twins and interpolators in float32. In AdderSR's
+tables all are priced in float32, as there. No figure here depends on the machine.
 
 | figures | meaning |
 | --- | --- |
@@ -53,14 +55,14 @@ are for all three colours. `benchmarks/demosaic_peers.py` records other librarie
 """
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     def line(cells: Sequence[str]) -> str:
         return "| " + " | ".join(" ".join(cell.split()) for cell in cells) + " |\n"
 
     return line(header) + line(["---"] * len(header)) + "".join(map(line, rows))
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Text from a user's file, kept from being read as Markdown."""
     return re.sub(r"([\\`*_\[\]<>|&])", r"\\\1", text)
 
@@ -78,7 +80,8 @@ def _our_cell(ours: Figures, dataset: str, paper: Published | None = None) -> st
     if not (score := ours.scores.get(dataset)):
         return "not measured"
     gap = f" ({_gap_text(_gap(score.psnr, paper.psnr[dataset]))})" if paper and dataset in paper.psnr else ""
-    return f"{score.psnr:.2f} / {score.ssim:.4f}{gap}"
+    spread = f" ± {ours.spreads[dataset]:.2f}" if dataset in ours.spreads else ""
+    return f"{score.psnr:.2f}{spread} / {score.ssim:.4f}{gap}"
 
 
 def _published_cell(paper: Published, dataset: str) -> str:
@@ -91,7 +94,7 @@ def _cost_cells(figures: Published | Energy | None, fields: Sequence[str]) -> li
     return ["" if value is None else _COSTS[field][1](value) for field, value in values.items()]
 
 
-def _shortfalls(figures: Sequence[Figures]) -> str:
+def shortfalls(figures: Sequence[Figures]) -> str:
     found, compared = [], 0
     for ours in figures:
         for dataset, score in ours.scores.items():
@@ -101,7 +104,7 @@ def _shortfalls(figures: Sequence[Figures]) -> str:
                 compared += 1
                 gap = _gap(score.psnr, paper.psnr[dataset])
                 if gap < 0 or round(score.ssim, 4) < paper.ssim.get(dataset, 0):
-                    names = [f"`{ours.model}`", _plain(ours.origin), f"x{ours.scale}", dataset]
+                    names = [f"`{ours.model}`", plain(ours.origin), f"x{ours.scale}", dataset]
                     found.append(
                         (gap, [*names, _our_cell(ours, dataset, paper), _published_cell(paper, dataset)])
                     )
@@ -115,7 +118,7 @@ def _shortfalls(figures: Sequence[Figures]) -> str:
     if found:
         found.sort(key=lambda item: item[0])
         header = ("model", "figures", "scale", "set", "ours", "published")
-        text += "\n" + _table(header, (cells for _, cells in found))
+        text += "\n" + markdown_table(header, (cells for _, cells in found))
     return text
 
 
@@ -136,7 +139,7 @@ def _every_model(figures: Sequence[Figures]) -> str:
             for ours in shipped
             if ours.scale == scale and ours.energy
         )
-        text += f"\n### x{scale}\n\n{_table(header, rows)}"
+        text += f"\n### x{scale}\n\n{markdown_table(header, rows)}"
     return text
 
 
@@ -145,17 +148,17 @@ def _demosaicing(figures: Sequence[Figures]) -> str:
     header = ["method", "figures", *MOSAIC_SETS, *(_COSTS[field][0] for field in costs)]
     rows = (
         [
-            f"`{ours.model}`" if ours.energy else _plain(ours.model),
-            _plain(ours.origin),
+            f"`{ours.model}`" if ours.energy else plain(ours.model),
+            plain(ours.origin),
             *(_our_cell(ours, dataset) for dataset in MOSAIC_SETS),
             *_cost_cells(ours.energy, costs),
         ]
         for ours in figures
     )
-    return f"{_DEMOSAICING}\n{_table(header, rows)}"
+    return f"{_DEMOSAICING}\n{markdown_table(header, rows)}"
 
 
-def _beside_published(table: PublishedTable, figures: Sequence[Figures]) -> str:
+def beside_published(table: PublishedTable, figures: Sequence[Figures]) -> str:
     datasets = [name for name in STANDARD_SETS if any(name in paper.psnr for paper in table.rows)]
     costs = [field for field in _COSTS if any(getattr(paper, field) for paper in table.rows)]
     several_scales = len({paper.scale for paper in table.rows}) > 1
@@ -164,21 +167,27 @@ def _beside_published(table: PublishedTable, figures: Sequence[Figures]) -> str:
         scale = f" at x{paper.scale}" if several_scales else ""
         scores = [_published_cell(paper, dataset) for dataset in datasets]
         rows.append([paper.method + scale, "published", *_cost_cells(paper, costs), *scores])
-        found = [f for f in figures if f.scale == paper.scale and f.model in (paper.model, paper.stand_in)]
+        found = [
+            f
+            for f in figures
+            if f.scale == paper.scale and f.model in (paper.model, paper.ablation, paper.stand_in)
+        ]
         if paper.model and costs and not (found and datasets):
             found = [Figures(paper.model, paper.scale, "counted", {})]
         for ours in found:
-            energy = ours.energy or (estimate(load_counted(ours.model, ours.scale)) if costs else None)
+            # AdderSR prices all in float32, so an 8-bit price here would pass for a saving.
+            dtype: DataType | None = "float32" if table.source.startswith("AdderSR") else None
+            energy = estimate(load_counted(ours.model, ours.scale), dtype=dtype) if costs else None
             scores = [_our_cell(ours, dataset, paper) for dataset in datasets]
-            rows.append([f"`{ours.model}`{scale}", _plain(ours.origin), *_cost_cells(energy, costs), *scores])
+            rows.append([f"`{ours.model}`{scale}", plain(ours.origin), *_cost_cells(energy, costs), *scores])
     header = ["method", "figures", *(_COSTS[field][0] for field in costs), *datasets]
-    return f"## {table.source}: {table.about}\n\n{_table(header, rows)}"
+    return f"## {table.source}: {table.about}\n\n{markdown_table(header, rows)}"
 
 
 def results_page(figures: Sequence[Figures], command: str) -> str:
     """The page for `figures`, which says that `command` writes it."""
     demosaicers = [ours for ours in figures if ours.scale == 1]
     figures = [ours for ours in figures if ours.scale > 1]
-    sections = [_INTRODUCTION.format(command=command), _every_model(figures), _shortfalls(figures)]
+    sections = [_INTRODUCTION.format(command=command), _every_model(figures), shortfalls(figures)]
     sections += [_demosaicing(demosaicers)] if demosaicers else []
-    return "\n".join(sections + [_beside_published(table, figures) for table in published_tables()])
+    return "\n".join(sections + [beside_published(table, figures) for table in published_tables()])
