@@ -1,9 +1,11 @@
+#include "kernels/adder/adder.h"
 #include "check/check.h"
+#include "train/adder/adder.h"
 
 namespace picosr::check {
 namespace {
 
-void check_layer(const Kernels &portable, const Kernels &tested, Random &random) {
+void check_layer(int level, Random &random) {
     const int width = random.between(1, 20), size = random.between(0, 1) * 2 + 1;
     const int inputs = 8 * random.between(1, 5), outputs = 8 * random.between(1, 5);
     const int stride = (width + size - 1) * inputs, taps = size * size * inputs, n = width * outputs;
@@ -23,11 +25,11 @@ void check_layer(const Kernels &portable, const Kernels &tested, Random &random)
     std::vector<int32_t> sums[2];
     std::vector<uint8_t> out[2];
     for (int i = 0; i < 2; i++) {
-        const picosr_adder_kernels &kernels = *(i ? tested : portable).adder;
         sums[i].resize(n);
         out[i].resize(n);
-        kernels.distances(&row, weights.data(), sums[i].data());
-        kernels.finish(&ending, width, outputs, std::vector(sums[i]).data(), out[i].data());
+        PICOSR_CHOOSE(picosr_distances, i * level)(&row, weights.data(), sums[i].data());
+        PICOSR_CHOOSE(picosr_finish, i * level)(&ending, width, outputs, std::vector(sums[i]).data(),
+                                                out[i].data());
     }
     expect_equal(sums[0], sums[1], "sums");
     expect_equal(out[0], out[1], "output");
@@ -43,7 +45,7 @@ adder_float::Axis random_axis(Random &random) {
     return {in, (in + 2 * padding - size) / stride + 1, size, stride, padding};
 }
 
-void check_float(const Kernels &portable, const Kernels &tested, Random &random) {
+void check_float(int level, Random &random) {
     const auto rows = random_axis(random), columns = random_axis(random);
     const int images = random.between(1, 2), groups = random.between(1, 2);
     const int inputs = groups * random.between(1, 35), outputs = groups * random.between(1, 35);
@@ -59,11 +61,10 @@ void check_float(const Kernels &portable, const Kernels &tested, Random &random)
     const adder_float::Layer layer{rows, columns, inputs, outputs, groups, x.data(), weights.data()};
     std::vector<float> y[2], of_x[2];
     for (int i = 0; i < 2; i++) {
-        const adder_float::Passes &passes = *(i ? tested : portable).adder_float;
         y[i].resize(of_y.size());
         of_x[i].resize(x.size());
-        passes.forward(layer, 0, out, y[i].data());
-        passes.backward(layer, of_y.data(), 0, in, of_x[i].data());
+        PICOSR_CHOOSE(adder_float::adder_forward, i * level)(layer, 0, out, y[i].data());
+        PICOSR_CHOOSE(adder_float::adder_backward, i * level)(layer, of_y.data(), 0, in, of_x[i].data());
     }
     expect_equal(y[0], y[1], "output", 1e-4);
     expect_equal(of_x[0], of_x[1], "gradient", 1e-4);

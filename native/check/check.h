@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "dispatch.h"
+#include "engine/isa.h"
 
 namespace picosr::check {
 
@@ -31,15 +31,16 @@ class Random {
     std::mt19937 bits;
 };
 
-// One random case, which throws if `tested` disagrees with `portable`.
-using Case = void(const Kernels &portable, const Kernels &tested, Random &random);
+// One random case, which throws if the kernels of that level disagree with the portable ones.
+using Case = void(int level, Random &random);
 
 struct Check {
-    Check(const char *name, int cases, Case *run);
+    Check(const char *name, int cases, Case *run, bool (*applies)(int level) = nullptr);
 
     const char *name;
     int cases;
     Case *run;
+    bool (*applies)(int level);
 };
 
 // For floats, `tolerance` is a share of the largest expected value.

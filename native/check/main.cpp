@@ -13,24 +13,25 @@ std::vector<const Check *> &all_checks() {
     return checks;
 }
 
-bool passes(const Check &check, const Kernels &tested, unsigned seed) {
+bool passes(const Check &check, int level, unsigned seed) {
     for (int index = 0; index < check.cases; index++) {
         Random random(seed * 1000003 + index);
         try {
-            check.run(supported().front(), tested, random);
+            check.run(level, random);
         } catch (const std::exception &error) {
-            std::printf("%s %s FAILED in case %d of seed %u: %s\n", check.name, tested.isa, index, seed,
-                        error.what());
+            std::printf("%s %s FAILED in case %d of seed %u: %s\n", check.name, picosr_level_name(level),
+                        index, seed, error.what());
             return false;
         }
     }
-    std::printf("%s %s ok\n", check.name, tested.isa);
+    std::printf("%s %s ok\n", check.name, picosr_level_name(level));
     return true;
 }
 
 } // namespace
 
-Check::Check(const char *name, int cases, Case *run) : name(name), cases(cases), run(run) {
+Check::Check(const char *name, int cases, Case *run, bool (*applies)(int))
+    : name(name), cases(cases), run(run), applies(applies) {
     all_checks().push_back(this);
 }
 
@@ -41,8 +42,9 @@ int main(int argc, char **argv) {
     const unsigned seed = argc > 1 ? unsigned(std::strtoul(argv[1], nullptr, 10)) : 0;
     bool passed = true;
     // With nothing to compare, the portable kernels still run, for the sanitizers' sake.
-    for (size_t isa = supported().size() > 1; isa < supported().size(); isa++)
+    for (int level = picosr_best_level() > 0; level <= picosr_best_level(); level++)
         for (const check::Check *check : check::all_checks())
-            passed &= check::passes(*check, supported()[isa], seed);
+            if (!check->applies || check->applies(level))
+                passed &= check::passes(*check, level, seed);
     return passed ? 0 : 1;
 }

@@ -1,3 +1,4 @@
+#include "kernels/resample/resample.h"
 #include "check/check.h"
 
 namespace picosr::check {
@@ -18,8 +19,7 @@ struct Taps {
     std::vector<float> weights;
 };
 
-template <class Sample, picosr_sample_type Type, int Largest>
-void check_resample(const Kernels &portable, const Kernels &tested, Random &random) {
+template <class Sample, picosr_sample_type Type, int Largest> void check_resample(int level, Random &random) {
     const size_t height = random.between(1, 20), width = random.between(1, 40),
                  channels = random.between(1, 4);
     const auto image = random.values<Sample>(height * width * channels, 0, Largest);
@@ -30,7 +30,7 @@ void check_resample(const Kernels &portable, const Kernels &tested, Random &rand
         out[i].resize(rows.outputs * columns.outputs * channels);
         const picosr_resampling job{Type, image.data(), width,         channels,
                                     rows, columns,      out[i].data(), scratch.data()};
-        (i ? tested : portable).resample(&job);
+        PICOSR_CHOOSE(picosr_resample, i * level)(&job);
     }
     expect_equal(out[0], out[1], "output");
 }

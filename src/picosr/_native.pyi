@@ -4,9 +4,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-class LutEngine:
-    def __init__(self, stages: list[tuple[NDArray[np.int8], NDArray[np.int8]]], /) -> None: ...
-    def run(self, image: NDArray[np.uint8], start: int, stop: int, out: NDArray[np.uint8], /) -> None: ...
+class Engine:
+    def __init__(self, packed: bytes, /) -> None: ...
+    @property
+    def border(self) -> int: ...
+    def buffer_size(self, width: int, format: int, prepared: bool, /) -> int: ...
+    def run(
+        self, image: NDArray[np.uint8], format: int, start: int, stop: int, out: NDArray[np.uint8], /
+    ) -> None: ...
 
 class RowMixer:
     def __init__(
@@ -53,32 +58,11 @@ def mosaic_deepen(
     limits: tuple[float, float],
     /,
 ) -> None: ...
-def mosaic_cell_table(
-    table: NDArray[np.int8], cells: NDArray[np.uint8], planes: NDArray[np.uint8], /
-) -> None: ...
 
 NET_PATCH_SIDE: int
 NET_STATE_STRIDE: int
 
 def net_cubic(scale: int, /) -> list[tuple[int, int, int, int, int]]: ...
-def net_upscale(
-    net: tuple[NDArray[Any], ...],
-    scale: int,
-    image: NDArray[np.uint8],
-    start: int,
-    stop: int,
-    out: NDArray[np.uint8],
-    /,
-) -> None: ...
-def net_demosaic(
-    net: tuple[NDArray[Any], ...],
-    mosaic: NDArray[np.uint8],
-    red: tuple[int, int],
-    start: int,
-    stop: int,
-    out: NDArray[np.uint8],
-    /,
-) -> None: ...
 def net_forward(
     net: tuple[NDArray[Any], ...],
     inputs: NDArray[np.uint8],

@@ -13,7 +13,8 @@ from PIL import Image
 
 import picosr
 from picosr.cli.batch import converting
-from picosr.models.catalogue import DEFAULT_MODEL, WEIGHTS
+from picosr.models.catalogue import DEFAULT_MODEL
+from picosr.models.entry import WEIGHTS
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (12, 20, 3), np.uint8)
 COMMAND = [sys.executable, "-m", "picosr", "upscale"]

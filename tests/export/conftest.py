@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+from picosr import _native
 from picosr.models.lut.model import LutModel
 from picosr.models.lut.stage import Stage, levels
 from picosr.models.net.network import Network
@@ -43,11 +44,17 @@ def host():
     return Target("cc").need()
 
 
-@pytest.fixture(params=["host", "arm32"])
+@pytest.fixture(params=["host", "host-vectors", "arm32", "neon"])
 def target(request):
-    if request.param == "host":
-        return request.getfixturevalue("host")
-    return Target("arm-linux-gnueabihf-gcc", ("-static",), ("qemu-arm",)).need()
+    """The first and the third compile the portable kernels, and the others the vector ones too."""
+    if request.param == "host-vectors" and "avx2" not in _native.supported_isas():
+        pytest.skip("this CPU has no AVX2")
+    return {
+        "host": Target("cc"),
+        "host-vectors": Target("cc", ("-march=native",)),
+        "arm32": Target("arm-linux-gnueabihf-gcc", ("-static",), ("qemu-arm",)),
+        "neon": Target("aarch64-linux-gnu-gcc", ("-static",), ("qemu-aarch64",)),
+    }[request.param].need()
 
 
 @pytest.fixture

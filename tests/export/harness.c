@@ -10,7 +10,9 @@
 
 #define DEFINE(name, NAME, least, colours)                                                                   \
     static void run_##name(int width, int height, int format) {                                              \
-        const size_t size = NAME##_BUFFER_SIZE(width, format), length = (size_t)width * (format % 4);        \
+        const size_t least_size = NAME##_BUFFER_SIZE(width, format);                                         \
+        const size_t size = height % 2 ? least_size : NAME##_FAST_BUFFER_SIZE(width, format),                \
+                     length = (size_t)width * (format % 4);                                                  \
         uint8_t *memory = malloc(size + 1), *buffer = memory + 1, *row = malloc(length);                     \
         int pulled = 0;                                                                                      \
         memset(buffer, 0xa5, size);                                                                          \
@@ -19,8 +21,8 @@
         assert(!name##_start(buffer, size, least - 1, height, format));                                      \
         assert(!name##_start(buffer, size, width, least - 1, format));                                       \
         assert(!name##_start(buffer, size, width, height, 2));                                               \
-        assert(!name##_start(buffer, size, width + 4, height, format));                                      \
-        assert(least == 2 || !name##_start(buffer, size - 1, width, height, format));                        \
+        assert(!name##_start(buffer, least_size, width + 128, height, format));                              \
+        assert(!name##_start(buffer, least_size - 1, width, height, format));                                \
         name##_stream *stream = name##_start(buffer, size, width, height, format);                           \
         assert(stream && !name##_pull(stream));                                                              \
         for (int y = 0; y < height; y++) {                                                                   \

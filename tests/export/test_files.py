@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from picosr.export import export_c
-from picosr.export.kernels import NATIVE
+from picosr.export.engine import NATIVE
 from picosr.export.names import comment, identifier
 from picosr.models.file import save_model
 
@@ -100,7 +100,8 @@ def test_a_name_and_metadata_change_only_the_comments(host, random_models, tmp_p
     assert list(map(code, paths)) == list(map(code, export_c(plain, tmp_path / "plain", name=paths[0].stem)))
 
 
-def test_the_source_holds_the_kernels_own_text(random_models, tmp_path):
+def test_the_source_holds_the_engines_own_text_and_only_the_stages_in_use(random_models, tmp_path):
     source = export_c(random_models.net(2), tmp_path)[1].read_text()
-    for file in ("net.h", "scalar.c", "stream.c", "upscale.c"):
-        assert (NATIVE / "net" / file).read_text().split('#include "net.h"\n')[-1] in source
+    for file in ("engine/driver.c", "stages/net/definition.c", "stages/net/vector.c", "simd/avx2.h"):
+        assert (NATIVE / file).read_text().split('.h"\n')[-1] in source
+    assert "picosr_lut" not in source

@@ -12,7 +12,7 @@ from picosr.export import export_c
 from picosr.models.demosaic.net import NetDemosaicer
 from picosr.models.demosaic.tables import CellTables, PlaneTables
 
-FORMATS = {"RGGB": 1, "GRBG": 5, "GBRG": 9, "BGGR": 13}
+FORMATS = {"RGGB": 17, "GRBG": 21, "GBRG": 25, "BGGR": 29}
 SIZES = [
     (1, 1),
     (2, 2),
@@ -96,7 +96,7 @@ def test_demosaicers(target, flags, random_models, tmp_path):
         NetDemosaicer(name="net", scale=1, network=make.network(4, 8, 2, 8)),
         PlaneTables(name="planes", scale=1, enlarger=make.lut(2, 2, 1)),
     ]
-    if not target.runner:  # a million entries each are slow to compile
+    if not target.flags:  # a million entries each are slow to compile
         table = make.weights(9, 17**4, 3, 2, 2)
         models += [CellTables(name="cells", scale=1, table=table, refiners=some) for some in (refiners, ())]
     check(target, tmp_path, models, *flags)

@@ -27,7 +27,15 @@ def picture():
     return Image.open(CAT).convert("RGB").crop((130, 90, 201, 131))
 
 
-@pytest.mark.parametrize(("name", "scale"), [("fast", 2), ("fast", 4), ("balanced", 3), ("mulut-sdy-x2", 2)])
+SHIPPED = [("fast", 2), ("fast", 4), ("balanced", 3), ("mulut-sdy-x2", 2)]
+PORTABLE = ["host", "arm32"]
+
+
+@pytest.mark.parametrize(
+    ("target", "name", "scale"),
+    [*((target, *model) for target in PORTABLE for model in SHIPPED), ("host-vectors", "fast", 2)],
+    indirect=["target"],
+)
 def test_upscalers_give_pythons_bytes(cli, target, tmp_path, name, scale):
     assert cli("export", "-m", name, "-s", scale, "-o", tmp_path).status == 0
     program = target.build(tmp_path, "-O2")
@@ -35,6 +43,7 @@ def test_upscalers_give_pythons_bytes(cli, target, tmp_path, name, scale):
         assert target.run(program, netpbm(image)).stdout == netpbm(picosr.upscale(image, scale, name))
 
 
+@pytest.mark.parametrize("target", PORTABLE, indirect=True)
 @pytest.mark.parametrize("name", ["demosaic-balanced", "demosaic-mulut"])
 def test_demosaicers_give_pythons_bytes(cli, target, tmp_path, name):
     assert cli("export", "-m", name, "-o", tmp_path).status == 0

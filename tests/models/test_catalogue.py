@@ -3,7 +3,8 @@ import json
 import pytest
 
 import picosr
-from picosr.models.catalogue import CATALOGUE, WEIGHTS
+from picosr.models.catalogue import CATALOGUE
+from picosr.models.entry import WEIGHTS
 
 
 def test_the_listing_says_which_models_load(cli):

@@ -4,7 +4,7 @@ from safetensors.numpy import save_file
 
 import picosr
 from picosr.models.catalogue import CATALOGUE
-from picosr.models.file import read_tensors, write_tensors
+from picosr.models.file import read_tensors, save_model, write_tensors
 
 SHIPPED = CATALOGUE["fast"].weights(2)
 
@@ -50,3 +50,9 @@ def test_another_programs_weights_are_refused(tmp_path):
     save_file({"weight": np.zeros(3)}, tmp_path / "m.safetensors")
     with pytest.raises(picosr.InputError, match="not a picosr model"):
         picosr.load_model(tmp_path / "m.safetensors")
+
+
+def test_the_same_model_always_makes_the_same_file(tmp_path):
+    for name in "abc":
+        save_model(picosr.load_model("fast", 2), tmp_path / name)
+    assert len({path.read_bytes() for path in tmp_path.iterdir()}) == 1

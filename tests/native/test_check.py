@@ -32,20 +32,31 @@ def need_compiling(folder, source, flags, what):
         pytest.skip(f"{what} not installed")
 
 
-def checked_isas(folder, flags, *options, runner=()):
-    """Build and run the program. Gives the instruction sets on which the table kernels passed."""
+def passed_checks(folder, flags, *options, runner=()):
+    """Build and run the program. Gives each check that passed, with its instruction set."""
     need("cmake")
     languages = [f"-DCMAKE_{language}_FLAGS={flags}" for language in ("C", "CXX")]
-    run("cmake", "-S", ROOT, "-B", folder, "-DPICOSR_CHECK=ON", *languages, *options)
+    run(
+        "cmake",
+        "-S",
+        ROOT,
+        "-B",
+        folder,
+        "-DPICOSR_CHECK=ON",
+        "-DCMAKE_BUILD_TYPE=None",
+        *languages,
+        *options,
+    )
     run("cmake", "--build", folder, "--parallel", "2")
     lines = [line.split() for line in run(*runner, folder / "picosr-check").splitlines()]
-    return {isa for kernel, isa, _ in lines if kernel == "lut"}
+    return {(kernel, isa) for kernel, isa, _ in lines}
 
 
 def test_kernels_agree_and_are_clean_under_sanitizers(tmp_path):
     flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     need_compiling(tmp_path, "", flags, "AddressSanitizer or UBSan")
-    assert _native.supported_isas()[-1] in checked_isas(tmp_path, " ".join([QUICK, *flags]))
+    passed, isa = passed_checks(tmp_path, " ".join([QUICK, *flags])), _native.supported_isas()[-1]
+    assert {("lut", isa), ("damaged_models", isa)} <= passed
 
 
 def test_neon_agrees_under_emulation(tmp_path):
@@ -57,13 +68,13 @@ def test_neon_agrees_under_emulation(tmp_path):
         "-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++",
         "-DCMAKE_EXE_LINKER_FLAGS=-static",
     ]
-    assert checked_isas(tmp_path, QUICK, *options, runner=["qemu-aarch64"]) == {"neon"}
+    passed = passed_checks(tmp_path, QUICK, *options, runner=["qemu-aarch64"])
+    assert {("lut", "neon"), ("net_upscale", "neon"), ("net_train", "neon")} <= passed
 
 
 def test_avx512_agrees_through_simde(tmp_path):
     if platform.machine() != "x86_64" or "avx2" not in _native.supported_isas():
         pytest.skip("the emulation of AVX-512 needs a CPU with AVX2")
-    if "avx512" in _native.supported_isas():
-        pytest.skip("this CPU runs AVX-512 itself, in the other tests")
     need_compiling(tmp_path, "#include <simde/simde-common.h>", [], "SIMDe")
-    assert "avx512" in checked_isas(tmp_path, QUICK, "-DPICOSR_SIMDE=ON")
+    passed = passed_checks(tmp_path, QUICK, "-DPICOSR_SIMDE=ON")
+    assert {("net_upscale", "avx512"), ("net_train_vnni", "avx512")} <= passed

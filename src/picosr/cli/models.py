@@ -1,12 +1,21 @@
 """`picosr models`."""
 
-from picosr.cli.console import print_json, print_table
+from typing import Annotated
+
+import typer
+
+from picosr.cli.console import print_json, print_table, say
 from picosr.cli.options import Json
 from picosr.models.catalogue import CATALOGUE, DEFAULT_DEMOSAICER, DEFAULT_MODEL
 
 
-def models(as_json: Json = False) -> None:
-    """List the models that picosr knows by name."""
+def models(
+    every: Annotated[
+        bool, typer.Option("--all", help="Also list the architectures that ship without weights.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """List the models that are ready to run. JSON has every name."""
     if as_json:
         print_json(
             [
@@ -16,6 +25,7 @@ def models(as_json: Json = False) -> None:
             ]
         )
         return
+    shown = [e for e in CATALOGUE.values() if every or e.trained(e.first_scale)]
     rows = [
         (
             e.name,
@@ -23,6 +33,8 @@ def models(as_json: Json = False) -> None:
             " ".join(f"x{s}" for s in e.scales if e.trained(s)) or "no weights",
             e.summary + (" (default)" if e.name in (DEFAULT_MODEL, DEFAULT_DEMOSAICER) else ""),
         )
-        for e in CATALOGUE.values()
+        for e in shown
     ]
     print_table(("model", "task", "scales", "about"), rows, text_columns=4)
+    if hidden := len(CATALOGUE) - len(shown):
+        say(f"--all also lists {hidden} architectures that ship without weights")

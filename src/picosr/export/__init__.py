@@ -1,5 +1,5 @@
-"""A table model as C99 source."""
+"""A table model as C99 source, or packed for the C library."""
 
-from picosr.export.files import export_c
+from picosr.export.files import export_c, export_packed
 
-__all__ = ["export_c"]
+__all__ = ["export_c", "export_packed"]

@@ -7,16 +7,15 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
-from typing import Any
 
-from numpy.typing import NDArray
-
-from picosr.export.kernels import join_kernels
+from picosr.export.engine import engine_text
 from picosr.export.names import comment
-from picosr.models.c_form import CForm, c_array
-from picosr.models.model import Model, StoredModel
+from picosr.models.demosaic.bayer import PATTERNS
+from picosr.models.demosaic.model import mosaic_format
+from picosr.models.table import TableModel
 
-_STREAM_BYTES = 512  # for the stream's own state; rows.c checks that it fits
+_BLOCK = 64  # The engine's memory grows evenly with a row's number of blocks, of so many steps each.
+_STREAM_BYTES = 128  # model.c's own state fits in this, at any alignment.
 _VALUES_A_LINE = 32
 
 
@@ -33,7 +32,7 @@ class _Task:
 _TASKS = {
     "upscale": _Task(
         step=1,
-        colours="channels",
+        colours="(format % 4)",
         formats={"GREY": 1, "RGB": 3},
         about_formats="A pixel is one byte, or three interleaved. The output has the input's format.",
         files="PGM or PPM",
@@ -42,7 +41,7 @@ _TASKS = {
     "demosaic": _Task(
         step=2,
         colours="3",
-        formats={"RGGB": 1, "GRBG": 5, "GBRG": 9, "BGGR": 13},
+        formats={pattern: mosaic_format(red) for pattern, red in PATTERNS.items()},
         about_formats="The top-left cell of a mosaic of bytes, at least 2 x 2. The output is RGB.",
         files="PGM",
         usage="RGGB|GRBG|GBRG|BGGR < mosaic.pgm > colour.ppm",
@@ -58,63 +57,63 @@ def _fill(template: str, name: str, /, **fields: object) -> str:
     return Template(rename(text)).substitute(fields, name=name)
 
 
-def _banner(model: Model) -> str:
-    origin = model.origin if isinstance(model, StoredModel) else {}
+def _banner(model: TableModel) -> str:
     facts = [
         ("model", model.name),
         ("task", model.task),
         ("scale", str(model.scale)),
-        *sorted(origin.items()),
+        *sorted(model.origin.items()),
     ]
     lines = "".join(f" * {comment(key)}: {comment(value)}\n" for key, value in facts)
     return f"/* Written by picosr export. picosr's code in it is under the MIT licence.\n *\n{lines} */\n"
 
 
-def _array(key: str, array: NDArray[Any]) -> str:
-    values = array.ravel()
-    lines = (
-        ",".join(map(str, values[at : at + _VALUES_A_LINE].tolist()))
-        for at in range(0, len(values), _VALUES_A_LINE)
-    )
-    shape, body = " x ".join(map(str, array.shape)), ",\n".join(lines)
-    return f"static const {array.dtype}_t {c_array(key)}[] = {{ /* {shape} */\n{body}}};\n"
+def _buffer_size(model: TableModel, *, fast: bool) -> str:
+    """A constant expression of `width` and `format`, fitted to what the engine asks for."""
+    task = _TASKS[model.task]
+    block = _BLOCK * task.step
+
+    def for_format(format: int, colours: int) -> str:
+        one, two = (model.engine.buffer_size(count * block, format, fast) for count in (1, 2))
+        growth = two - one + block * model.scale * colours  # An output row is kept too.
+        return f"{_STREAM_BYTES + 2 * one - two} + {growth} * (((size_t)(width) + {block - 1}) / {block})"
+
+    if model.task == "demosaic":  # This pattern's cells overhang the mosaic, which needs the most.
+        return for_format(task.formats["BGGR"], 3)
+    return f"(format) == 1 ? {for_format(1, 1)} : {for_format(3, 3)}"
 
 
-def header(model: Model, form: CForm, name: str) -> str:
+def header(model: TableModel, name: str) -> str:
     task, macro = _TASKS[model.task], name.upper()
-    step = task.step
-    formats = "\n#define ".join(f"{macro}_{key} {value}" for key, value in task.formats.items())
-    rows = f"({step**2} * channels + {(step * model.scale) ** 2} * {task.colours}) * span"
     return _banner(model) + _fill(
         "model.h",
         name,
         scale=model.scale,
-        delay=step * form.lag + step - 1,
+        delay=model.border,
         about_formats=task.about_formats,
-        formats=formats,
-        # A mosaic's cells may overhang it at both ends.
-        span=f"(width) / {step} + {step - 1 + 2 * form.margin}" if step > 1 or form.margin else "width",
-        bytes=f"{_STREAM_BYTES} + {rows} + \\\n    {form.memory}",
+        formats="\n#define ".join(f"{macro}_{key} {value}" for key, value in task.formats.items()),
+        bytes=_buffer_size(model, fast=False),
+        fast_bytes=_buffer_size(model, fast=True),
     )
 
 
-def source(model: Model, form: CForm, name: str) -> str:
-    sizes = (
-        f"STEP = {_TASKS[model.task].step}, SCALE = {model.scale}, LAG = {form.lag}, MARGIN = {form.margin}"
+def source(model: TableModel, name: str) -> str:
+    program = model.program()
+    packed = program.pack()
+    lines = (
+        ",".join(map(str, packed[at : at + _VALUES_A_LINE])) for at in range(0, len(packed), _VALUES_A_LINE)
     )
     parts = [
         f'{_banner(model)}#include "{name}.h"\n',
-        join_kernels(form.kernels, name),
-        *(_array(key, array) for key, array in form.arrays.items()),
-        form.definitions,
-        f"enum {{ {sizes}, STREAM_BYTES = {_STREAM_BYTES} }};\n",
-        *(path.read_text("utf-8") for path in form.engine),
-        _fill("rows.c", name),
+        engine_text({stage.kind for stage in program.stages}),
+        "#ifdef __GNUC__\n__attribute__((aligned(64)))\n#endif",
+        "static const uint8_t packed_model[] = {\n" + ",\n".join(lines) + "};\n",
+        _fill("model.c", name, colours=_TASKS[model.task].colours),
     ]
     return "\n".join(parts)
 
 
-def example(model: Model, name: str) -> str:
+def example(model: TableModel, name: str) -> str:
     task = _TASKS[model.task]
     largest = f"{name.upper()}_{list(task.formats)[-1]}"
     return _fill("example.c", name, usage=task.usage, files=task.files, largest_format=largest)

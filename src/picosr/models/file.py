@@ -1,5 +1,7 @@
 """The model file: one safetensors file whose metadata says what its tensors are."""
 
+import json
+import os
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,23 +10,10 @@ import numpy as np
 
 from picosr.atomic import atomic_path
 from picosr.errors import InputError
-from picosr.models.adder.model import AdderModel
-from picosr.models.demosaic.net import NetDemosaicer
-from picosr.models.demosaic.tables import CellTables, PlaneTables
-from picosr.models.lut.model import LutModel
+from picosr.models.families import MODELS
 from picosr.models.model import SCALES, StoredModel, Tensors
-from picosr.models.net.upscaler import NetUpscaler
 
 FORMAT_VERSION = 1
-
-FAMILIES: tuple[type[StoredModel], ...] = (
-    AdderModel,
-    LutModel,
-    NetUpscaler,
-    NetDemosaicer,
-    CellTables,
-    PlaneTables,
-)
 
 
 def _checksum(tensors: Tensors) -> str:
@@ -32,6 +21,14 @@ def _checksum(tensors: Tensors) -> str:
     for key in sorted(tensors):
         crc = zlib.crc32(tensors[key].tobytes(), crc)
     return f"{crc:08x}"
+
+
+def _with_sorted_header(file: bytes) -> bytes:
+    """safetensors writes metadata in a random order. Sorted, the same model always makes the same file."""
+    end = 8 + int.from_bytes(file[:8], "little")
+    header = json.dumps(json.loads(file[8:end]), sort_keys=True, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)
+    return len(header).to_bytes(8, "little") + header + file[end:]
 
 
 def write_tensors(
@@ -43,7 +40,7 @@ def write_tensors(
     contiguous = {key: np.asarray(tensor, order="C") for key, tensor in tensors.items()}
     header = {"format": f"picosr-{kind}", "format_version": str(version), "crc32": _checksum(contiguous)}
     with atomic_path(path, overwrite=overwrite) as temporary:
-        temporary.write_bytes(save(contiguous, {**metadata, **header}))
+        temporary.write_bytes(_with_sorted_header(save(contiguous, {**metadata, **header})))
 
 
 def read_tensors(path: Path, kind: str, version: int) -> tuple[Tensors, dict[str, str]]:
@@ -52,6 +49,8 @@ def read_tensors(path: Path, kind: str, version: int) -> tuple[Tensors, dict[str
 
     if not path.is_file():
         raise InputError(f"{path}: no such {kind} file")
+    if not os.access(path, os.R_OK):  # safetensors would say that the file does not exist.
+        raise InputError(f"{path}: Permission denied")
     try:
         with safe_open(path, "numpy") as file:
             metadata = dict(file.metadata() or {})
@@ -77,7 +76,7 @@ def read_model(path: Path, name: str) -> StoredModel:
     """Read a model file, checking every shape, type and range."""
     tensors, origin = read_tensors(path, "model", FORMAT_VERSION)
     family, task, scale = (origin.pop(key, "") for key in ("family", "task", "scale"))
-    kind = next((kind for kind in FAMILIES if (kind.family, kind.task) == (family, task)), None)
+    kind = next((kind for kind in MODELS if (kind.family, kind.task) == (family, task)), None)
     if kind is None:
         raise InputError(f"{path}: unknown model family {family!r} for task {task!r}; upgrade picosr")
     try:

@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from picosr.models.c_form import CForm
 from picosr.models.cost import Cost
 
 Pixels = NDArray[np.uint8]
@@ -23,8 +22,13 @@ class Model(ABC):
 
     task: ClassVar[Task] = "upscale"
 
+    any_strides: ClassVar[bool] = False
+    """Whether `run` takes arrays that are not C-contiguous."""
+
     name: str
     scale: int
+    any_scale: bool = field(default=False, init=False, repr=False)
+    """Whether it was loaded by a name alone, and so stands for that name at every scale."""
 
     @property
     @abstractmethod
@@ -39,8 +43,8 @@ class Model(ABC):
     def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
         """Write the output for rows `start:stop` of `image` into `out`, with the GIL released.
 
-        `image` is H x W x C and `out` is (stop - start) * scale x W * scale x C, both C-contiguous, with C
-        of 1 or 3. The model reads up to `border` rows around the band. Past the image, the edge repeats.
+        `image` is H x W x C and `out` is (stop - start) * scale x W * scale x C, with C of 1 or 3.
+        The model reads up to `border` rows around the band. Past the image, the edge repeats.
         A demosaicer reads one channel as an RGGB mosaic, and writes three.
         """
 
@@ -65,10 +69,6 @@ class Model(ABC):
     def features(self, image: Pixels) -> Iterator[NDArray[np.float32]]:
         """Each layer's H x W x channels maps of an image, if it is a network of filters."""
         return iter(())
-
-    def c_form(self) -> CForm | None:
-        """What it takes to run the model in C, if it is made of tables."""
-        return None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -55,13 +55,19 @@ def for_each_chunk(work: Callable[[slice], None], height: int, width: int, threa
     for_each_band(band, range(height), width, threads)
 
 
-def run_model(model: Model, image: Pixels, threads: int | None, rows: range | None = None) -> Pixels:
+def run_model(
+    model: Model, image: Pixels, threads: int | None, rows: range | None = None, out: Pixels | None = None
+) -> Pixels:
     """Enlarge an H x W x C image of one or three channels, or only its `rows` with the rest as context."""
-    image = np.ascontiguousarray(image)
     height, width, channels = image.shape
     rows = range(height) if rows is None else rows
     scale, top = model.scale, rows.start
-    out = np.empty((len(rows) * scale, width * scale, channels), np.uint8)
+    image = image if model.any_strides else np.ascontiguousarray(image)
+    if out is None:
+        out = np.empty((len(rows) * scale, width * scale, channels), np.uint8)
+    elif not (model.any_strides or out.flags.c_contiguous):
+        out[...] = run_model(model, image, threads, rows)
+        return out
 
     def work(start: int, stop: int) -> None:
         model.run(image, start, stop, out[(start - top) * scale : (stop - top) * scale])

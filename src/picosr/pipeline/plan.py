@@ -108,8 +108,8 @@ def make_plan(
     slight = all(new <= SLIGHT_SCALE * old for new, old in zip(target, source, strict=True))
     model = resolve_model(SLIGHT_MODEL if model is None and slight else model)
     need = max(-(-new // old) for new, old in zip(target, source, strict=True))
-    if isinstance(model, str):
-        entry = CATALOGUE[model]
+    if isinstance(model, str) or model.any_scale:
+        entry = CATALOGUE[model if isinstance(model, str) else model.name]
         # With no weights at all, loading says how to make them.
         available = list(filter(entry.trained, entry.scales)) or list(entry.scales)
     else:

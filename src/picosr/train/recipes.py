@@ -3,9 +3,8 @@
 from importlib import import_module
 
 from picosr.errors import UsageError
+from picosr.models.families import FAMILIES
 from picosr.train.recipe import Recipe
-
-FAMILIES = ("net", "lut", "adder", "demosaic")
 
 _BY_FAMILY: dict[str, tuple[Recipe, ...]] = {
     family: import_module(f"picosr.train.{family}.recipes").RECIPES for family in FAMILIES

@@ -17,7 +17,13 @@
 #define WIDEST 8192
 #endif
 
-static uint8_t buffer[MODEL_BUFFER_SIZE(WIDEST, $largest_format)], row[3 * WIDEST];
+/* A 64-bit machine has memory to spare. */
+#if SIZE_MAX > 0xffffffff
+static uint8_t buffer[MODEL_FAST_BUFFER_SIZE(WIDEST, $largest_format)];
+#else
+static uint8_t buffer[MODEL_BUFFER_SIZE(WIDEST, $largest_format)];
+#endif
+static uint8_t row[3 * WIDEST];
 
 static int fail(const char *message) {
     fprintf(stderr, "$name: %s\n", message);

@@ -19,8 +19,10 @@ extern "C" {
 #define $formats
 
 /* The bytes of buffer for input rows of up to `width` pixels. A constant expression, if its arguments are. */
-#define MODEL_BUFFER_SIZE(width, format) MODEL_BYTES((size_t)($span), (size_t)((format) % 4))
-#define MODEL_BYTES(span, channels) ($bytes)
+#define MODEL_BUFFER_SIZE(width, format) ($bytes)
+
+/* With this many bytes, 4-D tables run several times faster on vector instructions. Others need no more. */
+#define MODEL_FAST_BUFFER_SIZE(width, format) ($fast_bytes)
 
 typedef struct model_stream model_stream;
 

@@ -1,1 +1,16 @@
 """AdderSR: networks whose inner layers add up distances, and their convolutional twins."""
+
+from picosr.models.adder.graph import DESIGNS, Design, build_graph
+from picosr.models.adder.model import AdderModel
+from picosr.models.entry import Entry
+
+
+def _network(name: str, design: Design) -> Entry:
+    kind = "AdderSR" if design.adder else "Convolutional twin"
+    plan = "a small chain" if design.plan == "small" else design.plan.upper()
+    summary = f"{kind}: {plan} of {design.channels} channels"
+    return Entry(name, summary, count=lambda scale: build_graph(design, scale).cost())
+
+
+MODELS = (AdderModel,)
+ENTRIES = tuple(_network(name, design) for name, design in DESIGNS.items())

@@ -35,9 +35,3 @@ def mosaic_at(image: NDArray[Any], red: Site) -> NDArray[Any]:
     for rows, columns, colour in sites(red):
         mosaic[rows, columns] = image[rows, columns, colour]
     return mosaic
-
-
-def nearest_like(places: range, size: int) -> NDArray[np.intp]:
-    """Rows or columns of a mosaic. Past either end, the nearest one of the same colours repeats."""
-    at = np.arange(places.start, places.stop)
-    return np.where(at < 0, at % 2, np.where(at < size, at, size - 2 + (at - size) % 2))

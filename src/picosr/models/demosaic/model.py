@@ -6,6 +6,8 @@ from typing import ClassVar
 
 from picosr.models.demosaic.bayer import Site
 from picosr.models.model import Model, Pixels, Task
+from picosr.models.packed import Program
+from picosr.models.table import TableModel
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -21,9 +23,30 @@ class Demosaicer(Model):
     def fill(self, mosaic: Pixels, red: Site, start: int, stop: int, out: Pixels) -> None:
         """Write rows `start:stop` as RGB into `out`, keeping every measured sample.
 
-        `mosaic` is at least 2 x 2, and both arrays are C-contiguous. Past the image, the nearest sample of
-        the same colour repeats.
+        `mosaic` is at least 2 x 2, and both arrays are C-contiguous unless `any_strides` holds. Past the
+        image, the nearest sample of the same colour repeats.
         """
 
     def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
         self.fill(image[..., 0], (0, 0), start, stop, out)
+
+
+def mosaic_format(red: Site) -> int:
+    """The pattern's `picosr_format`, from `native/include/picosr.h`."""
+    return 17 + 8 * red[0] + 4 * red[1]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TableDemosaicer(Demosaicer, TableModel):
+    """Its planes are the four samples of each RGGB cell."""
+
+    @property
+    def padding(self) -> int:
+        """The cells to extend a mosaic by, so that no stage after the first meets an edge."""
+        return 0
+
+    def program(self) -> Program:
+        return Program([self.route(4)], self.scale, demosaics=True, padding=self.padding)
+
+    def fill(self, mosaic: Pixels, red: Site, start: int, stop: int, out: Pixels) -> None:
+        self.engine.run(mosaic[..., None], mosaic_format(red), start, stop, out)

@@ -2,44 +2,35 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import ClassVar, Self
 
-from picosr import _native
-from picosr.models.c_form import CForm
 from picosr.models.cost import Cost
-from picosr.models.demosaic.bayer import Site
-from picosr.models.demosaic.model import Demosaicer
-from picosr.models.model import Pixels, StoredModel, Tensors
+from picosr.models.demosaic.model import TableDemosaicer
+from picosr.models.model import Tensors
 from picosr.models.net.network import Network
+from picosr.models.packed import EngineStage, Kind, Plane, Route
 
-# Each site of a cell: 5 to gather its neighbours, and 6 for each colour to sum, round and clip. The red and
-# the blue site take 4 more for their means of four.
+# Each site of a cell takes 5 additions to gather its neighbours, and 6 for each colour to sum, round and
+# clip. The red and the blue site take 4 more for their means of four.
 _BASE_ADDITIONS = 4 * (5 + 2 * 6) + 2 * 4
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class NetDemosaicer(Demosaicer, StoredModel):
+class NetDemosaicer(TableDemosaicer):
     """Adds the network's detail to a linear estimate of the eight samples that each 2x2 cell lacks."""
 
     family: ClassVar[str] = "net"
 
     network: Network = field(repr=False)
 
-    @property
-    def border(self) -> int:
-        return 2 * self.network.reach(0) + 1
-
     def cost(self) -> Cost:
         network = self.network.cost()
         base = Cost(additions={"int16": _BASE_ADDITIONS}, multiplications={}, receptive_field=5)
         return replace((network + base).shared(4), receptive_field=2 * network.receptive_field)
 
-    def fill(self, mosaic: Pixels, red: Site, start: int, stop: int, out: Pixels) -> None:
-        _native.net_demosaic(self.network, mosaic, red, start, stop, out)
-
-    def c_form(self) -> CForm:
-        return self.network.c_form(Path(__file__).with_suffix(".c"), "net/demosaic.c")
+    def connect(self, route: Route, planes: range) -> list[Plane]:
+        detail = route.add(self.network.stage(), *planes)
+        return list(route.add(EngineStage(Kind.FILL, outputs=3), *planes, *detail))
 
     def tensors(self) -> Tensors:
         return self.network._asdict()

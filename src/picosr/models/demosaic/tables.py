@@ -1,76 +1,26 @@
 """Demosaicing with 4-D tables: MuLUT and its two baselines."""
 
-from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from picosr import _native
-from picosr.models.c_form import CForm
 from picosr.models.cost import Cost, Reads
-from picosr.models.demosaic.bayer import Site, nearest_like, sites
-from picosr.models.demosaic.model import Demosaicer
+from picosr.models.demosaic.model import TableDemosaicer
 from picosr.models.lut.model import LutModel
 from picosr.models.lut.stage import levels
-from picosr.models.model import Pixels, StoredModel, Tensors, checked
+from picosr.models.model import Tensors, checked
+from picosr.models.packed import EngineStage, Kind, Plane, Route
 
 CELL_INTERVAL = 4
 COLOURS = ("red", "green", "blue")
-_ROWS = 128  # whose planes are held at once
-
-
-def _run_plane(model: LutModel, plane: Pixels) -> Pixels:
-    height, width = plane.shape
-    out = np.empty((height * model.scale, width * model.scale, 1), np.uint8)
-    model.run(np.ascontiguousarray(plane)[..., None], 0, height, out)
-    return out[..., 0]
+_KEEP = EngineStage(Kind.KEEP, outputs=3)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _TableDemosaicer(Demosaicer, StoredModel):
-    @abstractmethod
-    def _planes(self, cells: Pixels) -> list[Pixels]:
-        """Red, green and blue for a mosaic of whole RGGB cells."""
-
-    def fill(self, mosaic: Pixels, red: Site, start: int, stop: int, out: Pixels) -> None:
-        for top in range(start, stop, _ROWS):
-            rows = out[top - start : top - start + _ROWS]
-            self._fill_rows(mosaic, red, top, top + len(rows), rows)
-
-    def _fill_rows(self, mosaic: Pixels, red: Site, start: int, stop: int, out: Pixels) -> None:
-        def whole_cells(first: int, last: int, phase: int) -> range:
-            first, last = first - self.border, last + self.border
-            return range(first - (first - phase) % 2, last + (last - phase) % 2)
-
-        height, width = mosaic.shape
-        rows, columns = whole_cells(start, stop, red[0]), whole_cells(0, width, red[1])
-        cells = mosaic[nearest_like(rows, height)].take(nearest_like(columns, width), axis=1)
-        band = np.s_[start - rows.start : stop - rows.start, -columns.start : width - columns.start]
-        for colour, plane in enumerate(self._planes(cells)):
-            out[..., colour] = plane[band]
-        for down, across, colour in sites(((red[0] - start) % 2, red[1])):
-            out[down, across, colour] = mosaic[start:stop][down, across]
-
-    def _c_form(
-        self, engine: str, arrays: Tensors, definitions: str, lag: int, memory: str, *kernels: str
-    ) -> CForm:
-        return CForm(
-            kernels=("lut/scalar.c", *kernels),
-            arrays=arrays,
-            definitions=definitions,
-            engine=(Path(__file__).with_name("canvas.c"), Path(__file__).with_name(engine)),
-            lag=lag,
-            margin=lag,
-            memory=f"{6 * (2 * lag + 2)} * span + {memory}",
-        )
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class PlaneTables(_TableDemosaicer):
+class PlaneTables(TableDemosaicer):
     """Baseline-A: one x2 model enlarges each of the four planes, and the two greens are averaged."""
 
     family: ClassVar[str] = "lut-planes"
@@ -78,21 +28,15 @@ class PlaneTables(_TableDemosaicer):
     enlarger: LutModel = field(repr=False)
 
     @property
-    def border(self) -> int:
-        return 2 * self.enlarger.border + 1
+    def padding(self) -> int:
+        return self.enlarger.reach
 
     def cost(self) -> Cost:
         greens = Cost(additions={"int16": 2}, multiplications={}, receptive_field=1, planes=3)
-        return replace(self.enlarger.cost() + greens, receptive_field=2 * (2 * self.enlarger.border + 1))
+        return replace(self.enlarger.cost() + greens, receptive_field=2 * (2 * self.enlarger.reach + 1))
 
-    def _planes(self, cells: Pixels) -> list[Pixels]:
-        red, upper, lower, blue = (_run_plane(self.enlarger, cells[y, x]) for y, x, _ in sites((0, 0)))
-        return [red, (upper | lower) - ((upper ^ lower) >> 1), blue]  # the mean, rounded up, within 8 bits
-
-    def c_form(self) -> CForm:
-        memory = f"16 * span + 4 * {self.enlarger.c_memory('span')}"
-        arrays, stages = self.enlarger.c_arrays(), self.enlarger.c_stages("stages")
-        return self._c_form("plane_tables.c", arrays, stages, self.enlarger.border, memory)
+    def connect(self, route: Route, planes: range) -> list[Plane]:
+        return list(route.add(_KEEP, *planes, *self.enlarger.connect(route, planes)))
 
     def tensors(self) -> Tensors:
         return self.enlarger.tensors()
@@ -104,19 +48,23 @@ class PlaneTables(_TableDemosaicer):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class CellTables(_TableDemosaicer):
+class CellTables(TableDemosaicer):
     """One table maps each cell to its colours, which is Baseline-B. MuLUT then refines each colour."""
 
     family: ClassVar[str] = "lut-cells"
 
     table: NDArray[np.int8] = field(repr=False)
-    """Rows x 3 x 2 x 2. `native/mosaic/cell_table.h` defines what it means."""
+    """Rows x 3 x 2 x 2. `native/stages/cells/stage.c` defines what it means."""
     refiners: tuple[LutModel, ...] = field(repr=False)
     """One for each colour, or none."""
 
     @property
-    def border(self) -> int:
-        return 1 + max((refiner.border for refiner in self.refiners), default=0)
+    def _reach(self) -> int:
+        return 1 + max((refiner.reach for refiner in self.refiners), default=0)
+
+    @property
+    def padding(self) -> int:
+        return self._reach // 2
 
     def cost(self) -> Cost:
         """A look-up is counted as in `Stage.cost`, with the cell's own sample as its bias."""
@@ -128,27 +76,13 @@ class CellTables(_TableDemosaicer):
             table_bytes=self.table.nbytes,
         )
         total = sum((refiner.cost() for refiner in self.refiners), cell.shared(4))
-        return replace(total, receptive_field=2 * self.border)
+        return replace(total, receptive_field=2 * self._reach)
 
-    def _planes(self, cells: Pixels) -> list[Pixels]:
-        planes = np.empty((3, *cells.shape), np.uint8)
-        _native.mosaic_cell_table(self.table, cells, planes)
-        return list(map(_run_plane, self.refiners, planes) if self.refiners else planes)
-
-    def c_form(self) -> CForm:
-        refiners = dict(zip(COLOURS, self.refiners, strict=False))
-        counts = ", ".join(str(len(refiner.stages)) for refiner in self.refiners)
-        definitions = "".join(refiner.c_stages(name, f"{name}.") for name, refiner in refiners.items()) + (
-            f"static const picosr_lut_stage *const refiners[3] = {{{', '.join(refiners) or 'NULL'}}};\n"
-            f"static const int counts[3] = {{{counts or 0}}};\n"
-        )
-        memory = " + ".join(["14 * span", *(refiner.c_memory("2 * span") for refiner in self.refiners)])
-        arrays = {"cells": self.table}
-        for name, refiner in refiners.items():
-            arrays |= refiner.c_arrays(f"{name}.")
-        return self._c_form(
-            "cell_tables.c", arrays, definitions, self.border // 2, memory, "mosaic/cell_table.c"
-        )
+    def connect(self, route: Route, planes: range) -> list[Plane]:
+        rough = route.add(EngineStage(Kind.CELLS, data=(self.table,), outputs=3), *planes)
+        chains = [refiner.engine_stages(zoom=2) for refiner in self.refiners] or [[]] * 3
+        red, green, blue = map(route.chain, chains, rough)
+        return list(route.add(_KEEP, *planes, red, green, green, blue))
 
     def tensors(self) -> Tensors:
         return {"cells": self.table} | {

@@ -3,22 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
-from picosr import _native
-from picosr.models.c_form import CForm, c_array
 from picosr.models.cost import Cost
 from picosr.models.lut.stage import Stage, levels, offsets
-from picosr.models.model import Pixels, StoredModel, Tensors
+from picosr.models.model import Tensors
+from picosr.models.packed import EngineStage, Kind, Plane, Route
+from picosr.models.table import TableModel
 
 MAX_STAGES = 16
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class LutModel(StoredModel):
+class LutModel(TableModel):
     """SR-LUT is one stage with one pattern; MuLUT has more of both. Only the last stage enlarges."""
 
     family: ClassVar[str] = "lut"
@@ -43,52 +42,30 @@ class LutModel(StoredModel):
         return cls(name="blank", scale=scale, stages=tuple(made))
 
     @property
-    def border(self) -> int:
+    def reach(self) -> int:
         return sum(stage.reach for stage in self.stages)
 
     def cost(self) -> Cost:
         first, *rest = (stage.cost() for stage in self.stages)
-        return replace(sum(rest, first), receptive_field=2 * self.border + 1)
+        return replace(sum(rest, first), receptive_field=2 * self.reach + 1)
+
+    def engine_stages(self, zoom: int) -> list[EngineStage]:
+        """The stages for a plane of that zoom, as `native/stages/lut/lut.h` describes them."""
+        return [
+            EngineStage(
+                Kind.LUT,
+                (stage.interval, stage.scale, index == len(self.stages) - 1, len(stage.patterns), zoom),
+                (stage.patterns, stage.tables),
+            )
+            for index, stage in enumerate(self.stages)
+        ]
 
     @cached_property
-    def _engine(self) -> _native.LutEngine:
-        return _native.LutEngine([(stage.patterns, stage.tables) for stage in self.stages])
+    def _engine_stages(self) -> list[EngineStage]:
+        return self.engine_stages(1)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_engine"}
-
-    def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
-        self._engine.run(image, start, stop, out)
-
-    def c_form(self) -> CForm:
-        return CForm(
-            kernels=("lut/scalar.c",),
-            arrays=self.c_arrays(),
-            definitions=self.c_stages("stages"),
-            engine=(Path(__file__).with_suffix(".c"),),
-            lag=self.border,
-            memory=f"channels * {self.c_memory('span')} + {self.scale**2} * span",
-        )
-
-    def c_arrays(self, prefix: str = "") -> Tensors:
-        stages = enumerate(self.stages)
-        return {
-            key: a for index, stage in stages for key, a in stage.arrays(f"{prefix}stages.{index}.").items()
-        }
-
-    def c_stages(self, name: str, prefix: str = "") -> str:
-        """The stages as a C array, where the keys of their arrays have that prefix."""
-        lines = [f"static const picosr_lut_stage {name}[] = {{"]
-        for index, stage in enumerate(self.stages):
-            numbers = (stage.interval, stage.scale, int(index == len(self.stages) - 1), len(stage.patterns))
-            arrays = map(c_array, stage.arrays(f"{prefix}stages.{index}."))
-            lines.append(f"    {{{', '.join([*map(str, numbers), *arrays])}}},")
-        return "\n".join([*lines, "};\n"])
-
-    def c_memory(self, width: str) -> str:
-        """`picosr_lut_buffer_size`, as a constant expression."""
-        rows = [2 * stage.reach + 1 for stage in self.stages]
-        return f"({sum(rows)} * {width} + {sum(n * (n - 1) for n in rows)})"
+    def connect(self, route: Route, planes: range) -> list[Plane]:
+        return [route.chain(self._engine_stages, plane) for plane in planes]
 
     def tensors(self) -> Tensors:
         return {

@@ -17,7 +17,7 @@ PATTERNS = {
 """The papers' patterns, as (row, column) offsets."""
 
 INTERVALS = (4, 5, 6)
-# The limits of native/lut/lut.h.
+# These are the limits of native/stages/lut/lut.h.
 MAX_SCALE = 4
 MAX_REACH = 7
 MAX_PATTERNS = 16
@@ -46,7 +46,7 @@ class Stage:
     """patterns x rows x scale x scale, with the first pixel's grid point slowest in the rows."""
 
     def __post_init__(self) -> None:
-        arrays = self.arrays("")
+        arrays = {"patterns": self.patterns, "tables": self.tables}
         count = len(checked(arrays, "patterns", np.int8, (None, 4, 2), (-MAX_REACH, MAX_REACH)))
         _, rows, height, width = checked(arrays, "tables", np.int8, (count, None, None, None)).shape
         if not 1 <= count <= MAX_PATTERNS:
@@ -68,9 +68,6 @@ class Stage:
     def reach(self) -> int:
         """How far from a pixel the stage reads, in any direction."""
         return int(np.abs(self.patterns).max())
-
-    def arrays(self, prefix: str) -> Tensors:
-        return {f"{prefix}patterns": self.patterns, f"{prefix}tables": self.tables}
 
     @property
     def _diagonal(self) -> int:

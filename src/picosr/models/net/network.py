@@ -1,14 +1,13 @@
-"""A table network's tensors. `native/net/net.h` defines what they mean."""
+"""A table network's tensors. `native/stages/net/net.h` defines what they mean."""
 
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from picosr.models.c_form import CForm, c_array
 from picosr.models.cost import Cost, Reads
 from picosr.models.model import Tensors, checked
+from picosr.models.packed import EngineStage, Kind
 
 LEVELS = 16
 MAX_CHANNELS = MAX_LAYERS = MAX_WEIGHT = 64
@@ -74,24 +73,11 @@ class Network(NamedTuple):
             table_bytes=sum(tensor.nbytes for tensor in self),
         )
 
-    def c_form(self, engine: Path, *kernels: str, carried: str = "0") -> CForm:
-        """The network as `network`. `carried` is what the engine passes to `picosr_net_start`."""
+    def stage(self) -> EngineStage:
         layers, channels, _ = self.shifts.shape
         outputs, planes = self.skip.shape[:2]
-        fields = [*map(str, (planes, channels, layers, outputs)), *map(c_array, self._fields)]
-
-        # What picosr_net_start measures.
-        border, drift = self.reach(0), int(np.abs(self.shifts[..., 0].cumsum(axis=0)).max())
-        length, stride = "((span + 63) / 64 * 64)", f"((span + {2 * self.reach(1) + 63}) / 64 * 64 + 128)"
-        rows = f"({border + 3} * ({planes} + {carried}) + {(border - 1 + drift) * channels})"
-        return CForm(
-            kernels=("net/scalar.c", "net/stream.c", "net/upscale.c", *kernels),
-            arrays=self._asdict(),
-            definitions=f"static const picosr_net network = {{{', '.join(fields)}}};\n",
-            engine=(engine,),
-            lag=border,
-            memory=f"{2 * outputs} * {length} + 2 * channels * ({length} + 64) + {rows} * {stride}",
-        )
+        data = (self.tables, self.head, self.tail, self.skip, self.shifts, self.gains, self.losses)
+        return EngineStage(Kind.NET, (planes, channels, layers, outputs), data)
 
 
 def shift_additions(factors: NDArray[np.integer]) -> float:

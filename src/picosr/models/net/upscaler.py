@@ -2,29 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
 from picosr import _native
-from picosr.models.c_form import CForm
 from picosr.models.cost import Cost, Reads
-from picosr.models.model import Pixels, StoredModel, Tensors
+from picosr.models.model import Tensors
 from picosr.models.net.network import LEVELS, Network, shift_additions
+from picosr.models.packed import EngineStage, Kind, Plane, Route
+from picosr.models.table import TableModel
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class NetUpscaler(StoredModel):
+class NetUpscaler(TableModel):
     """Adds the network's detail to the cubic enlargement of each colour."""
 
     family: ClassVar[str] = "net"
 
     network: Network = field(repr=False)
-
-    @property
-    def border(self) -> int:
-        return self.network.reach(0)
 
     def cost(self) -> Cost:
         scale = self.scale
@@ -32,11 +29,15 @@ class NetUpscaler(StoredModel):
         reads = (Reads(8 * scale, 2, 4 * LEVELS, "int16"),)
         return self.network.cost() + Cost({"int16": 8 * scale, "int32": across}, {}, 5, reads)
 
-    def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
-        _native.net_upscale(self.network, self.scale, image, start, stop, out)
+    @cached_property
+    def _stages(self) -> tuple[EngineStage, EngineStage]:
+        return self.network.stage(), EngineStage(Kind.ENLARGE, (self.scale,))
 
-    def c_form(self) -> CForm:
-        return self.network.c_form(Path(__file__).with_suffix(".c"), carried="channels / 3 * 3")
+    def connect(self, route: Route, planes: range) -> list[Plane]:
+        network, enlarge = self._stages
+        (luma,) = planes if len(planes) == 1 else route.add(EngineStage(Kind.LUMA), *planes)
+        (detail,) = route.add(network, luma)
+        return [route.add(enlarge, plane, detail)[0] for plane in planes]
 
     def tensors(self) -> Tensors:
         return self.network._asdict()

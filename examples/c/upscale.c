@@ -1,0 +1,96 @@
+/* Enlarges a binary PPM or PGM file of 8 bits with libpicosr.
+ *
+ *   picosr export -m fast --packed -o fast.picosr
+ *   cc upscale.c $(pkg-config --cflags --libs picosr) -o upscale
+ *   ./upscale fast.picosr < in.ppm > out.ppm */
+#include <ctype.h>
+#include <picosr.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
+
+static void require(int holds, const char *message) {
+    if (!holds) {
+        fprintf(stderr, "upscale: %s\n", message);
+        exit(1);
+    }
+}
+
+static void check(picosr_status status) { require(status == PICOSR_OK, picosr_message(status)); }
+
+static void *allocate(size_t count, size_t size) {
+    void *memory = calloc(count + 1, size);
+    require(memory != NULL, "out of memory");
+    return memory;
+}
+
+static void *read_file(const char *name, size_t *size) {
+    FILE *file = fopen(name, "rb");
+    require(file && (getc(file) != EOF || !ferror(file)) && !fseek(file, 0, SEEK_END),
+            "the model cannot be read");
+    *size = (size_t)ftell(file);
+    void *bytes = allocate(*size, 1);
+    rewind(file);
+    require(fread(bytes, 1, *size, file) == *size && !fclose(file), "the model cannot be read");
+    return bytes;
+}
+
+/* Reads a number of the header and the one space after it, passing over comments. Gives 0 if there is none.
+ */
+static int read_number(void) {
+    for (int number = 0, digits = 0;;) {
+        int c = getchar();
+        if (c == '#')
+            while (c != '\n' && c != '\r' && c != EOF)
+                c = getchar();
+        if (isdigit(c) && number <= PICOSR_MAX_SIDE)
+            number = 10 * number + c - '0', digits++;
+        else if (!isspace(c) || digits)
+            return isspace(c) ? number : 0;
+    }
+}
+
+static picosr_picture new_picture(int width, int height, picosr_format format) {
+    const ptrdiff_t channels = format % 4, row = width * channels;
+    const picosr_picture picture = {
+        allocate((size_t)height, (size_t)row), width, height, format, row, channels, 1};
+    return picture;
+}
+
+int main(int argc, char **argv) {
+#ifdef _WIN32
+    _setmode(_fileno(stdin), _O_BINARY);
+    _setmode(_fileno(stdout), _O_BINARY);
+#endif
+    require(argc == 2, "usage: upscale MODEL < in.ppm > out.ppm");
+    size_t size;
+    void *packed = read_file(argv[1], &size);
+    picosr_model model;
+    check(picosr_open(&model, packed, size));
+    check(picosr_select(&model, getenv("PICOSR_ISA")));
+    void *prepared = allocate(size = picosr_prepared_size(&model), 1);
+    check(picosr_prepare(&model, prepared, size));
+
+    const int kind = getchar() == 'P' ? getchar() : 0, width = read_number(), height = read_number();
+    require((kind == '5' || kind == '6') && read_number() == 255,
+            "the input is not a binary PPM or PGM file of 8 bits");
+    const picosr_format format = kind == '6' ? PICOSR_RGB : PICOSR_GREY;
+    size = picosr_buffer_size(&model, width, format);
+    require(size && height >= 1 && height <= PICOSR_MAX_SIDE, picosr_message(PICOSR_WRONG_PICTURE));
+    const picosr_picture in = new_picture(width, height, format);
+    require(fread(in.samples, (size_t)in.row, (size_t)height, stdin) == (size_t)height,
+            "the input is cut short");
+
+    const picosr_picture out = new_picture(width * model.scale, height * model.scale, format);
+    void *buffer = allocate(size, 1);
+    check(picosr_run(&model, &in, 0, height, &out, buffer, size));
+    printf("P%c\n%d %d\n255\n", kind, out.width, out.height);
+    fwrite(out.samples, (size_t)out.row, (size_t)out.height, stdout);
+    require(!fflush(stdout) && !ferror(stdout), "the output could not be written");
+    free(buffer), free(out.samples), free(in.samples), free(prepared), free(packed);
+    return 0;
+}

@@ -1,0 +1,132 @@
+// Runs whole models through the public interface: against the portable kernels, and after damaging them.
+#include "check/models.h"
+
+namespace picosr::check {
+namespace {
+
+Bytes net_upscaler(Random &random) {
+    const int colours = random.between(0, 1) ? 3 : 1, scale = random.between(2, 4);
+    Packer packer{colours};
+    const int detail =
+        packer.add(random_net(1, scale * scale, random), {colours == 3 ? packer.add({LUMA}, {0, 1, 2}) : 0});
+    std::vector<int> results;
+    for (int c = 0; c < colours; c++)
+        results.push_back(packer.add({ENLARGE, {scale}}, {c, detail}));
+    return packer.pack(colours, scale, 0, results);
+}
+
+Bytes net_demosaicer(Random &random) {
+    Packer packer{4};
+    const int red =
+        packer.add({FILL, {}, {}, 3}, {0, 1, 2, 3, packer.add(random_net(4, 8, random), {0, 1, 2, 3})});
+    return packer.pack(4, 1, 0, {red, red + 1, red + 2});
+}
+
+template <bool Small> Bytes lut_upscaler(Random &random) {
+    const int scale = random.between(1, 4);
+    Packer packer{1};
+    const int plane = random.between(0, 1) ? packer.add(random_lut(1, false, 1, Small, random), {0}) : 0;
+    return packer.pack(1, scale, 0, {packer.add(random_lut(scale, true, 1, Small, random), {plane})});
+}
+
+// Its estimates come from a table of cells or from an enlarged plane, and one of them is refined.
+template <bool Small> Bytes lut_demosaicer(Random &random) {
+    Packer packer{4};
+    const int enlarged = packer.add(random_lut(2, true, 1, true, random), {random.between(0, 3)});
+    const int rough =
+        Small
+            ? enlarged
+            : packer.add({CELLS, {}, random.values<int8_t>(12 * picosr_lut_rows(4), -9, 9), 3}, {0, 1, 2, 3});
+    const int refined = packer.add(random_lut(1, true, 2, true, random), {rough});
+    const int red = packer.add({KEEP, {}, {}, 3}, {0, 1, 2, 3, rough, enlarged, refined, rough});
+    return packer.pack(4, 1, random.between(0, 3), {red, red + 1, red + 2});
+}
+
+void expect_ok(picosr_status status) {
+    if (status != PICOSR_OK)
+        throw std::runtime_error(picosr_message(status));
+}
+
+// Every array has its exact size, so that a sanitizer sees any access past it.
+void compare_levels(picosr_model model, int level, Random &random) {
+    Bytes prepared(picosr_prepared_size(&model));
+    expect_ok(picosr_prepare(&model, prepared.data(), prepared.size()));
+    for (const picosr_format format :
+         {PICOSR_GREY, PICOSR_RGB, picosr_format(PICOSR_RGGB + 4 * random.between(0, 3))}) {
+        const int least = 1 + model.demosaics, channels = format % 4,
+                  colours = model.demosaics ? 3 : channels;
+        const int height = random.between(least, 8),
+                  width = random.between(least, random.between(0, 3) ? 140 * least : 3);
+        const int start = random.between(0, height - 1), stop = random.between(start + 1, height),
+                  scale = model.scale;
+        const int order = random.between(0, 1) ? 1 : -1, row = width * scale * colours;
+        const size_t size = picosr_buffer_size(&model, width, format);
+        if (!size)
+            continue;
+        Bytes image = random.values<uint8_t>(height * width * channels, 0, random.between(1, 255)), out[2];
+        const picosr_picture in{
+            &image[order < 0 ? channels - 1 : 0], width, height, format, width * channels, channels, order};
+        for (int i = 0; i < 2; i++) { // The portable kernels do the whole picture, and the others one band.
+            const int top = i ? start : 0, bottom = i ? stop : height;
+            Bytes buffer(size, uint8_t(i));
+            out[i].resize((bottom - top) * scale * row);
+            const picosr_picture to{&out[i][order < 0 ? colours - 1 : 0],
+                                    width * scale,
+                                    (bottom - top) * scale,
+                                    picosr_format(colours),
+                                    row,
+                                    colours,
+                                    order};
+            model.level = i * level;
+            expect_ok(picosr_run(&model, &in, top, bottom, &to, buffer.data(), size));
+        }
+        expect_equal(Bytes(out[0].begin() + start * scale * row, out[0].begin() + stop * scale * row), out[1],
+                     "output");
+    }
+}
+
+template <Bytes Make(Random &)> void check_model(int level, Random &random) {
+    const Bytes packed = Make(random);
+    picosr_model model;
+    expect_ok(picosr_open(&model, packed.data(), packed.size()));
+    compare_levels(model, level, random);
+}
+
+// Any damage must be refused. Damage behind a mended checksum must be refused too, or else run like any
+// model.
+void check_damage(int level, Random &random) {
+    constexpr Bytes (*makers[])(Random &) = {net_upscaler, net_demosaicer, lut_upscaler<true>,
+                                             lut_demosaicer<true>};
+    const Bytes sound = makers[random.between(0, 3)](random);
+    for (int trial = 0; trial < 60; trial++) {
+        const int size = random.between(0, 9)
+                             ? int(sound.size())
+                             : random.between(0, random.between(0, 1) ? 200 : int(sound.size()));
+        Bytes packed(sound.begin(), sound.begin() + std::min<size_t>(size, sound.size()));
+        for (int count = packed.empty() ? 0 : random.between(1, 3); count--;) {
+            const int last = int(packed.size()) - 1,
+                      reach = random.between(0, 3) ? std::min(last, 150) : last;
+            const int at = random.between(0, 9) ? random.between(0, reach)
+                                                : last - random.between(0, std::min(last, 150));
+            packed[at] =
+                uint8_t(random.between(0, 1) ? packed[at] + random.between(-2, 2) : random.between(0, 255));
+        }
+        picosr_model model;
+        if (packed != sound && picosr_open(&model, packed.data(), packed.size()) == PICOSR_OK)
+            throw std::runtime_error("a damaged model was opened");
+        if (packed.size() >= sizeof(picosr_header))
+            seal(packed);
+        if (picosr_open(&model, packed.data(), packed.size()) == PICOSR_OK &&
+            picosr_header_of(&model)->padding < 9 && !random.between(0, 3))
+            compare_levels(model, level, random);
+    }
+}
+
+const Check upscale("net_upscale", 40, check_model<net_upscaler>),
+    demosaic("net_demosaic", 20, check_model<net_demosaicer>);
+const Check lut("lut", 80, check_model<lut_upscaler<false>>),
+    cells("lut_demosaic", 10, check_model<lut_demosaicer<false>>);
+const Check damage("damaged_models", 60, check_damage);
+
+} // namespace
+} // namespace picosr::check

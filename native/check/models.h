@@ -1,0 +1,132 @@
+// Random packed stages of every kind, and a way to pack them.
+#pragma once
+
+#include <cstring>
+
+#include "check/check.h"
+#include "engine/packed.h"
+#include "stages/lut/lut.h"
+#include "stages/net/net.h"
+
+namespace picosr::check {
+
+using Bytes = std::vector<uint8_t>;
+enum Kind { LUMA = 1, NET, ENLARGE, FILL, LUT, CELLS, KEEP };
+
+struct Stage {
+    Kind kind;
+    std::vector<int> sizes = {};
+    std::vector<int8_t> data = {};
+    int outputs = 1;
+
+    void append(const std::vector<int8_t> &values) { data.insert(data.end(), values.begin(), values.end()); }
+};
+
+// Loud weights reach every wrap and saturation. Quiet ones keep the state alive to the last layer.
+inline Stage random_net(int planes, int outputs, Random &random, bool sparse_tail = true) {
+    const int channels = 8 * random.between(1, 6), layers = random.between(1, 4), loud = random.between(0, 1);
+    Stage net{NET, {planes, channels, layers, outputs}};
+    // The vector kernels leave out taps that no filter uses, so some are zeroed.
+    const auto filters = [&](int count, int taps, int quiet, bool sparse = true) {
+        const int most = loud ? PICOSR_NET_MAX_WEIGHT : quiet, odds = sparse ? random.between(-2, 4) : 0;
+        auto weights = random.values<int8_t>(count * taps, -most, most);
+        for (int tap = 0; tap < taps; tap++)
+            for (int i = random.between(0, 3) < odds ? 0 : count; i < count; i++)
+                weights[i * taps + tap] = 0;
+        net.append(weights);
+    };
+    net.append(random.values<int8_t>(layers * channels * channels * PICOSR_NET_LEVELS, loud ? -128 : -8,
+                                     loud ? 127 : 8));
+    filters(channels, planes * 9, 4);
+    filters(outputs, channels, 8, sparse_tail);
+    filters(outputs, planes * PICOSR_NET_TAPS, 2);
+    net.append(random.values<int8_t>(layers * channels * 2, -1, 1));
+    net.append(random.values<int8_t>(2 * PICOSR_NET_LEVELS, 0, 127));
+    return net;
+}
+
+// A pattern is random offsets, or a square whose turns merge, anywhere and in any order.
+inline Stage random_lut(int scale, bool last, int zoom, bool small, Random &random) {
+    const int interval = small ? 6 : random.between(0, 3) ? random.between(5, 6) : 4;
+    const int count = random.between(1, !small && interval == 6 ? PICOSR_LUT_MAX_PATTERNS : 3);
+    const int reach = random.between(0, 3) ? 2 : PICOSR_LUT_MAX_REACH;
+    Stage lut{LUT, {interval, scale, last, count, zoom}, random.values<int8_t>(8 * count, -reach, reach)};
+    for (int p = 0; p < count; p++) {
+        const int side = random.between(0, reach), first = random.between(0, 3);
+        const int top = random.between(-reach, reach - side), left = random.between(-reach, reach - side);
+        for (int k = 4 * random.between(0, 1); k < 4; k++) {
+            lut.data[8 * p + 2 * k] = int8_t(top + (k + first) / 2 % 2 * side);
+            lut.data[8 * p + 2 * k + 1] = int8_t(left + (k + first) % 2 * side);
+        }
+    }
+    // These give the whole range, pixels that are rarely clipped, and the sums most likely to overflow.
+    constexpr int ranges[][2] = {{-128, 127}, {0, 63}, {0, 63}, {0, 63}, {-128, -128}, {126, 127}};
+    const int *range = ranges[random.between(0, last ? 5 : 0)];
+    lut.append(
+        random.values<int8_t>(size_t(count) * picosr_lut_rows(interval) * scale * scale, range[0], range[1]));
+    return lut;
+}
+
+inline void put_number(picosr_number to, size_t value) {
+    for (int i = 0; i < 4; i++)
+        to[i] = uint8_t(value >> 8 * i);
+}
+
+// Makes a packed model's size and checksum fit its bytes.
+inline void seal(Bytes &packed) {
+    auto *header = reinterpret_cast<picosr_header *>(packed.data());
+    put_number(header->size, packed.size());
+    put_number(header->checksum,
+               picosr_checksum(header->size, packed.size() - offsetof(picosr_header, size)));
+}
+
+// This builds a model of one route, with a stage for each node.
+struct Packer {
+    int add(Stage stage, std::vector<int> inputs) {
+        picosr_node node{uint8_t(stages.size()), {}};
+        std::copy(inputs.begin(), inputs.end(), node.inputs);
+        nodes.push_back(node);
+        planes += stage.outputs;
+        stages.push_back(std::move(stage));
+        return planes - stages.back().outputs;
+    }
+
+    Bytes pack(int sources, int scale, int padding, std::vector<int> results) const {
+        picosr_header header{{'p', 'i', 'c', 'o', 's', 'r', '\r', '\n'},
+                             {PICOSR_VERSION},
+                             {},
+                             {},
+                             sources == 4,
+                             uint8_t(scale),
+                             uint8_t(padding),
+                             uint8_t(stages.size()),
+                             {}};
+        header.routes[sources == 3].nodes = uint8_t(nodes.size());
+        std::copy(results.begin(), results.end(), header.routes[sources == 3].results);
+        Bytes packed;
+        const auto append = [&](const void *from, size_t size) {
+            packed.insert(packed.end(), (const uint8_t *)from, (const uint8_t *)from + size);
+        };
+        append(&header, sizeof header);
+        size_t offset =
+            sizeof header + stages.size() * sizeof(picosr_record) + nodes.size() * sizeof(picosr_node);
+        for (const Stage &stage : stages) {
+            picosr_record record{uint8_t(stage.kind), {}, {}, {}};
+            std::copy(stage.sizes.begin(), stage.sizes.end(), record.sizes);
+            put_number(record.offset, offset), put_number(record.size, stage.data.size());
+            append(&record, sizeof record);
+            offset += stage.data.size();
+        }
+        append(nodes.data(), nodes.size() * sizeof(picosr_node));
+        for (const Stage &stage : stages)
+            append(stage.data.data(), stage.data.size());
+        seal(packed);
+        return packed;
+    }
+
+    int planes;
+    std::vector<Stage> stages = {};
+    std::vector<picosr_node> nodes = {};
+};
+
+} // namespace picosr::check

@@ -1,0 +1,43 @@
+/* Choosing among a kernel's versions. Level 0 is the portable definition, NAME_scalar. Level 1 is
+ * NAME_vector, for AVX2 or NEON, and level 2 is NAME_wide, for AVX-512.
+ *
+ * The build sets PICOSR_LEVELS, the highest level that exists, and compiles each vector file once for every
+ * PICOSR_LEVEL. An exported model sets neither, and gets one vector version if the compiler's target has one.
+ */
+#ifndef PICOSR_ISA_H
+#define PICOSR_ISA_H
+
+#include "picosr.h"
+
+#ifndef PICOSR_LEVELS
+#if defined(__AVX2__) || (defined(__aarch64__) && defined(__ARM_NEON))
+#define PICOSR_LEVELS 1
+#else
+#define PICOSR_LEVELS 0
+#endif
+#define PICOSR_LEVEL PICOSR_LEVELS
+#endif
+
+#if PICOSR_LEVELS == 2
+#define PICOSR_VERSIONS(type, name) PICOSR_API type name##_scalar, name##_vector, name##_wide
+#define PICOSR_CHOOSE(name, level) ((level) == 2 ? name##_wide : (level) ? name##_vector : name##_scalar)
+#elif PICOSR_LEVELS == 1
+#define PICOSR_VERSIONS(type, name) PICOSR_API type name##_scalar, name##_vector
+#define PICOSR_CHOOSE(name, level) ((level) ? name##_vector : name##_scalar)
+#else
+#define PICOSR_VERSIONS(type, name) PICOSR_API type name##_scalar
+#define PICOSR_CHOOSE(name, level) name##_scalar
+#endif
+
+/* The highest level that this CPU runs, and a level's name as picosr_select takes it. */
+#ifdef PICOSR_EXPORTED
+#define picosr_best_level() PICOSR_LEVELS
+#else
+PICOSR_API int picosr_best_level(void);
+PICOSR_API const char *picosr_level_name(int level);
+
+/* Whether the CPU has AVX-512's dot products of bytes, which only training uses. */
+PICOSR_API int picosr_has_vnni(void);
+#endif
+
+#endif

@@ -1,0 +1,79 @@
+/* The packed model, version 1. Every field is made of bytes, so a file runs in place at any alignment.
+ *
+ * After the header come its stages, then the nodes of each route, and then the stages' data. A route says how
+ * one format of picture goes through the stages. Its planes are numbered: first the picture's channels, or
+ * the four samples of an RGGB cell, and then the outputs of each node in turn. */
+#ifndef PICOSR_PACKED_H
+#define PICOSR_PACKED_H
+
+#include "engine/stage.h"
+
+enum { PICOSR_VERSION = 1, PICOSR_MAX_PLANES = 64, PICOSR_ROUTES = 2 };
+
+typedef uint8_t picosr_number[4]; /* The lowest byte comes first. */
+
+typedef struct {
+    uint8_t nodes;      /* There are none in a route that the model lacks. */
+    uint8_t results[3]; /* These planes are the output's channels. */
+} picosr_route;
+
+typedef struct {
+    uint8_t magic[8];
+    picosr_number version;
+    picosr_number checksum; /* It is the Adler-32 of everything after it. */
+    picosr_number size;
+    uint8_t demosaics, scale;
+    uint8_t padding; /* The picture is extended by this many steps on each side before any stage sees it. */
+    uint8_t stages;
+    picosr_route routes[PICOSR_ROUTES]; /* The first is for one channel, and the second for three. */
+} picosr_header;
+
+typedef struct {
+    uint8_t kind, sizes[7];
+    picosr_number offset, size;
+} picosr_record;
+
+typedef struct {
+    uint8_t stage, inputs[PICOSR_MAX_INPUTS];
+} picosr_node;
+
+static inline uint32_t picosr_value(const picosr_number bytes) {
+    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+}
+
+static inline const picosr_header *picosr_header_of(const picosr_model *model) {
+    return (const picosr_header *)model->packed;
+}
+
+/* A route's first node. That of route PICOSR_ROUTES is the end of all the nodes. */
+PICOSR_API const picosr_node *picosr_nodes(const picosr_model *model, int route);
+
+/* Has a stage declare itself for rows of `width` steps. Returns 0 if it cannot. */
+PICOSR_API int picosr_describe(const picosr_model *model, int index, int width, picosr_stage *stage);
+
+/* What the driver must know of a plane before it has memory. */
+typedef struct {
+    int16_t layout, lag;
+    int16_t kept;   /* The ring holds this many rows of steps before the newest. */
+    int16_t margin; /* It is in steps. */
+} picosr_need;
+
+/* How a route runs. */
+typedef struct {
+    int sources, results, planes, lag;
+    uint64_t stage_memory;
+    picosr_need needs[PICOSR_MAX_PLANES];
+} picosr_plan;
+
+/* Works out the plan for rows of `width` steps. Returns 0 if the stages do not fit together. Unless `stages`
+ * is null, it also gets each node's stage. */
+PICOSR_API int picosr_make_plan(const picosr_model *model, int route, int width, picosr_plan *plan,
+                                picosr_stage *stages);
+
+PICOSR_API uint32_t picosr_checksum(const uint8_t *bytes, size_t size);
+
+static inline uint8_t *picosr_aligned(void *memory) {
+    return (uint8_t *)memory + (0 - (uintptr_t)memory) % PICOSR_BLOCK;
+}
+
+#endif

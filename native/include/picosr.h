@@ -1,0 +1,96 @@
+/* picosr runs table models on 8-bit pictures. It is plain C99, allocates nothing and keeps no state of its
+ * own. `picosr export --packed` writes a model in the form that it takes. */
+#ifndef PICOSR_H
+#define PICOSR_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifndef PICOSR_API
+#ifdef __cplusplus
+#define PICOSR_API extern "C"
+#else
+#define PICOSR_API
+#endif
+#endif
+
+typedef enum {
+    PICOSR_OK,
+    PICOSR_NOT_A_MODEL,
+    PICOSR_NEWER_MODEL,
+    PICOSR_DAMAGED_MODEL,
+    PICOSR_WRONG_PICTURE,
+    PICOSR_SHORT_BUFFER,
+    PICOSR_UNKNOWN_ISA
+} picosr_status;
+
+/* An upscaler takes grey or RGB, and gives the same. A demosaicer takes a mosaic of at least 2 x 2, named by
+ * its top-left cell, and gives RGB. A format's remainder by 4 is its number of channels. */
+typedef enum {
+    PICOSR_GREY = 1,
+    PICOSR_RGB = 3,
+    PICOSR_RGGB = 17,
+    PICOSR_GRBG = 21,
+    PICOSR_GBRG = 25,
+    PICOSR_BGGR = 29
+} picosr_format;
+
+enum { PICOSR_MAX_SIDE = 1 << 24 };
+
+/* Threads may share a model. Only `scale` and `demosaics` are for the caller to read. */
+typedef struct {
+    int scale, demosaics;
+    int level;
+    const uint8_t *packed, *prepared;
+} picosr_model;
+
+/* The bytes from one row, pixel or channel to the next may be any number. For BGR, point `samples` at the
+ * first red sample and set `channel` to -1. */
+typedef struct {
+    uint8_t *samples;
+    int width, height;
+    picosr_format format;
+    ptrdiff_t row, pixel, channel;
+} picosr_picture;
+
+typedef struct picosr_stream picosr_stream;
+
+PICOSR_API const char *picosr_message(picosr_status status);
+
+/* Checks every byte of a packed model, which then runs in place, and so must outlive `model`. */
+PICOSR_API picosr_status picosr_open(picosr_model *model, const void *packed, size_t size);
+
+/* 4-D tables run several times faster once they are rearranged for vector instructions, in `memory` that
+ * outlives the model. The size is 0 where there is nothing to gain. The pixels stay the same. */
+PICOSR_API size_t picosr_prepared_size(const picosr_model *model);
+PICOSR_API picosr_status picosr_prepare(picosr_model *model, void *memory, size_t size);
+
+/* Forces "scalar", "avx2", "avx512" or "neon". NULL is the fastest that the CPU has, as after picosr_open. */
+#ifndef PICOSR_EXPORTED
+PICOSR_API picosr_status picosr_select(picosr_model *model, const char *name);
+#endif
+
+/* The bytes of buffer that a run or a stream needs, at any height, or 0 for a picture that the model cannot
+ * take. Ask after preparing. A buffer may have any alignment and contents. */
+PICOSR_API size_t picosr_buffer_size(const picosr_model *model, int width, picosr_format format);
+
+/* How many input rows above and below a row its result depends on. */
+PICOSR_API int picosr_border(const picosr_model *model);
+
+/* Writes the result of the input's rows from `start` up to `stop`. `out` is that band alone, so its height is
+ * (stop - start) * scale. Threads may each run a band in a buffer of their own. The input is only read. */
+PICOSR_API picosr_status picosr_run(const picosr_model *model, const picosr_picture *in, int start, int stop,
+                                    const picosr_picture *out, void *buffer, size_t size);
+
+/* Begins a picture that comes a row at a time. The stream lives in `buffer`, and needs no ending. */
+PICOSR_API picosr_status picosr_start(picosr_stream **stream, const picosr_model *model, int width,
+                                      int height, picosr_format format, void *buffer, size_t size);
+
+/* Copies in the next row and returns 1. Returns 0, taking nothing, if pulling comes first or all rows are in.
+ */
+PICOSR_API int picosr_push(picosr_stream *stream, const uint8_t *row);
+
+/* Writes the next output row and returns 1. Returns 0 if it needs another input row, or all rows are out. */
+PICOSR_API int picosr_pull(picosr_stream *stream, uint8_t *row);
+
+#endif

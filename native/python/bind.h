@@ -1,0 +1,31 @@
+// What the bindings of every kernel share. A binding checks each size and range that its kernel relies on.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <stdexcept>
+
+#include "engine/isa.h"
+
+namespace nb = nanobind;
+
+namespace picosr {
+
+template <class T, size_t Dims> using Array = nb::ndarray<T, nb::ndim<Dims>, nb::c_contig, nb::device::cpu>;
+
+// Reaches Python as picosr.errors.UsageError.
+inline void require(bool holds, const char *message) {
+    if (!holds)
+        throw std::invalid_argument(message);
+}
+
+template <class A, class... Sizes> bool has_shape(const A &array, Sizes... sizes) {
+    size_t axis = 0;
+    return ((array.shape(axis++) == size_t(sizes)) && ...);
+}
+
+// The level of kernels in use. It is the best, unless PICOSR_ISA or `select_isa` names another.
+int level();
+
+} // namespace picosr

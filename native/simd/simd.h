@@ -1,0 +1,141 @@
+/* The vector layer. A kernel is written once over these operations, and each instruction set's header
+ * supplies them.
+ *
+ * A Vector is V bytes, in lanes of 16. An operation's name ends in the bits of its elements, which are signed
+ * unless a `u` comes first. Zipping, narrowing and look-ups work within each lane. So a Wide, which is a
+ * Vector's elements at twice their size, has each lane's first half in `low` and its second half in `high`.
+ * Narrowing saturates. These operations are the less usual ones:
+ *
+ *   load_table, look_up       put 16 bytes in every lane, and index them. An index of 128 or more gives zero.
+ *   load_lanes, store_lanes   move lanes that lie `step` bytes apart in memory.
+ *   load_widened              reads V / 2 unsigned bytes as words, in order.
+ *   in_order                  rearranges a Wide so that `low` is the first half of all its elements.
+ *   unzip64                   puts the even 64-bit elements first, which orders two narrowed Vectors.
+ *   halve8, scale16           give a / 2 and a * b / 2^15, rounded half up.
+ *   dot8, dot16               multiply, and add neighbours at twice the size. dot8 takes `a` from 0 to 127.
+ *   pair, add_weighted        add two Vectors of unsigned bytes, each times a weight, to sums that wrap.
+ *   add_distances             adds the absolute differences of each 8 bytes to one sum, for store_distances.
+ *
+ * A kernel that gains nothing from more than 32 bytes defines PICOSR_NARROW first, and also gets these:
+ *
+ *   gather64, gather_lanes    read each 8 bytes, or each lane, from an address of its own.
+ *   load_evens32              reads every other 32-bit element twice.
+ *   diagonal32                takes element i of each lane from Vector i.
+ *   load_u8_as32, load_u16_as32 and truncate_floats, which convert samples to floats and back. */
+#ifndef PICOSR_SIMD_H
+#define PICOSR_SIMD_H
+
+#include "engine/isa.h"
+
+#include <string.h>
+
+#ifdef __GNUC__
+#define INLINE static inline __attribute__((always_inline, unused))
+#define NOINLINE static __attribute__((noinline))
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL(times) PRAGMA(GCC unroll times)
+#else
+#define INLINE static __forceinline
+#define NOINLINE static __declspec(noinline)
+#define UNROLL(times)
+#endif
+
+/* VERSION gives a kernel the name that it has at the level being compiled. */
+#if PICOSR_LEVEL == 0
+#define VERSION(name) name##_scalar
+#include "simd/scalar.h"
+#else
+#if PICOSR_LEVEL == 1
+#define VERSION(name) name##_vector
+#else
+#define VERSION(name) name##_wide
+#endif
+
+#if defined(__aarch64__) || defined(_M_ARM64)
+#include "simd/neon.h"
+#else
+#include "simd/x86.h"
+#endif
+
+INLINE Wide wide(Vector low, Vector high) {
+    const Wide both = {low, high};
+    return both;
+}
+INLINE Vector zeros(void) { return splat8(0); }
+INLINE Wide wide_zeros(void) { return wide(zeros(), zeros()); }
+INLINE Vector shift_right_u8(Vector a, int bits) {
+    return and_bits(shift_right_u16(a, bits), splat8(255 >> bits));
+}
+INLINE Wide scale_wide(Wide a, Wide b) { return wide(scale16(a.low, b.low), scale16(a.high, b.high)); }
+INLINE Vector narrow_in_order(Vector a, Vector b) { return unzip64(narrow_u8(wide(a, b))); }
+
+/* Unsigned bytes become words, times 2^bits. */
+INLINE Wide widen(Vector a, int bits) {
+    const Wide words = zip8(a, zeros());
+    return wide(shift_left16(words.low, bits), shift_left16(words.high, bits));
+}
+
+INLINE void store_wide(void *to, Wide a) {
+    a = in_order(a);
+    store(to, a.low);
+    store((uint8_t *)to + V, a.high);
+}
+
+/* Transposes the 4x4 elements of 32 bits that each lane of four Vectors holds. */
+INLINE void transpose32(Vector *a) {
+    const Wide upper = zip32(a[0], a[1]), lower = zip32(a[2], a[3]);
+    const Wide left = zip64(upper.low, lower.low), right = zip64(upper.high, lower.high);
+    a[0] = left.low, a[1] = left.high, a[2] = right.low, a[3] = right.high;
+}
+
+/* These indices move bytes between three planes of 16 and the three pieces that they make when interleaved.
+ */
+#define FROM_PLANE(piece, plane, i) (16 * piece + i) % 3 == plane ? (16 * piece + i) / 3 : 128
+#define FROM_PIECE(plane, piece, i) (3 * i + plane) / 16 == piece ? (3 * i + plane) % 16 : 128
+#define FOUR(f, a, b, i) f(a, b, (i)), f(a, b, (i + 1)), f(a, b, (i + 2)), f(a, b, (i + 3))
+#define SIXTEEN(f, a, b) {FOUR(f, a, b, 0), FOUR(f, a, b, 4), FOUR(f, a, b, 8), FOUR(f, a, b, 12)}
+#define THREE(f, a) {SIXTEEN(f, a, 0), SIXTEEN(f, a, 1), SIXTEEN(f, a, 2)}
+
+INLINE Vector pick_of_three(const Vector *from, const uint8_t indices[3][16]) {
+    return or_bits(
+        or_bits(look_up(from[0], load_table(indices[0])), look_up(from[1], load_table(indices[1]))),
+        look_up(from[2], load_table(indices[2])));
+}
+
+/* Writes 1 to 4 planes of V bytes, interleaved. */
+INLINE void store_woven(uint8_t *to, const Vector *planes, int count) {
+    static const uint8_t indices[3][3][16] = {THREE(FROM_PLANE, 0), THREE(FROM_PLANE, 1),
+                                              THREE(FROM_PLANE, 2)};
+    if (count == 1) {
+        store(to, planes[0]);
+    } else if (count == 2) {
+        store_wide(to, zip8(planes[0], planes[1]));
+    } else if (count == 3) {
+        UNROLL(3)
+        for (int piece = 0; piece < 3; piece++)
+            store_lanes(to + 16 * piece, 48, pick_of_three(planes, indices[piece]));
+    } else {
+        const Wide even = in_order(zip8(planes[0], planes[2])), odd = in_order(zip8(planes[1], planes[3]));
+        store_wide(to, zip8(even.low, odd.low));
+        store_wide(to + 2 * V, zip8(even.high, odd.high));
+    }
+}
+
+/* Reads 2 or 3 planes of V bytes that are interleaved. */
+INLINE void load_woven(const uint8_t *from, Vector *planes, int count) {
+    static const uint8_t indices[3][3][16] = {THREE(FROM_PIECE, 0), THREE(FROM_PIECE, 1),
+                                              THREE(FROM_PIECE, 2)};
+    if (count == 2) {
+        const Vector a = load(from), b = load(from + V);
+        planes[0] = narrow_in_order(and_bits(a, splat16(255)), and_bits(b, splat16(255)));
+        planes[1] = narrow_in_order(shift_right_u16(a, 8), shift_right_u16(b, 8));
+    } else {
+        const Vector pieces[3] = {load_lanes(from, 48), load_lanes(from + 16, 48), load_lanes(from + 32, 48)};
+        UNROLL(3)
+        for (int plane = 0; plane < 3; plane++)
+            planes[plane] = pick_of_three(pieces, indices[plane]);
+    }
+}
+#endif
+
+#endif

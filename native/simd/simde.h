@@ -1,0 +1,29 @@
+/* SIMDe emulates AVX-512, to check those kernels on a CPU that lacks it. This adds the instructions that it
+ * omits. */
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <math.h>
+#include <simde/x86/avx512.h>
+#include <simde/x86/fma.h>
+
+#define EMULATE(name, Result, To, Given, From, element)                                                      \
+    static inline Result name(Given a, Given b) {                                                            \
+        From x[sizeof a / sizeof(From)], y[sizeof a / sizeof(From)];                                         \
+        To made[sizeof a / sizeof(From)];                                                                    \
+        Result result;                                                                                       \
+        memcpy(x, &a, sizeof a), memcpy(y, &b, sizeof b);                                                    \
+        for (size_t i = 0; i < sizeof a / sizeof(From); i++)                                                 \
+            made[i] = (To)(element);                                                                         \
+        memcpy(&result, made, sizeof result);                                                                \
+        return result;                                                                                       \
+    }
+EMULATE(emulate_bytes_to_words, __m512i, int16_t, __m256i, uint8_t, x[i])
+EMULATE(emulate_bytes_to_ints, __m512i, int32_t, __m128i, uint8_t, x[i])
+EMULATE(emulate_to_floats, __m512, float, __m512i, int32_t, x[i])
+EMULATE(emulate_rounding, __m512i, int32_t, __m512, float, lrintf(x[i]))
+EMULATE(emulate_high_product, __m512i, uint16_t, __m512i, uint16_t, (uint32_t)x[i] * y[i] >> 16)
+
+#define _mm512_cvtepu8_epi16(a) emulate_bytes_to_words(a, a)
+#define _mm512_cvtepu8_epi32(a) emulate_bytes_to_ints(a, a)
+#define _mm512_cvtepi32_ps(a) emulate_to_floats(a, a)
+#define _mm512_cvtps_epi32(a) emulate_rounding(a, a)
+#define _mm512_mulhi_epu16 emulate_high_product

@@ -1,0 +1,38 @@
+#include "stages/arithmetic.h"
+#include "stages/enlarge/enlarge.h"
+
+void picosr_enlarge_scalar(const picosr_stage *stage) {
+    const int scale = stage->makes, width = stage->width;
+    const int16_t *detail = (const int16_t *)picosr_input(stage, 1, 0);
+    uint16_t *columns = (uint16_t *)stage->memory + 2;
+    for (int j = 0; j < scale; j++) {
+        /* The pass down the columns is exact, in 64ths. */
+        for (int x = -2; x < width + 2; x++)
+            columns[x] = 0;
+        for (int k = 0; k < 4; k++)
+            add_multiples(columns - 2, picosr_input(stage, 0, picosr_first_tap(scale, j) + k) - 2, 0,
+                          picosr_cubic(scale, j)[k], width + 4);
+        /* The pass along the row rounds each product to 32nds. */
+        for (int i = 0; i < scale; i++, detail += stage->length) {
+            const uint16_t *first = columns + picosr_first_tap(scale, i);
+            const int8_t *taps = picosr_cubic(scale, i);
+            uint8_t *out = picosr_output(stage, 0, j) + i;
+            for (int x = 0; x < width; x++, out += scale) {
+                int sum = detail[x];
+                for (int k = 0; k < 4; k++)
+                    sum += scaled(wrap16(first[x + k]), taps[k], 7);
+                *out = to_pixel(sum);
+            }
+        }
+    }
+}
+
+int picosr_enlarge_stage(picosr_stage *stage) {
+    const int scale = stage->sizes[0];
+    picosr_declare(stage, 2, 1, scale);
+    stage->takes[1] = PICOSR_DETAIL(scale * scale);
+    stage->border = stage->margin = 2;
+    stage->memory_size = (stage->length + PICOSR_BLOCK) * sizeof(int16_t);
+    stage->run = PICOSR_CHOOSE(picosr_enlarge, stage->level);
+    return scale >= 2 && scale <= PICOSR_MAX_SCALE;
+}

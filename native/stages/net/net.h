@@ -1,0 +1,61 @@
+/* A table network: layers of 16-entry tables that turn 8-bit planes into rows of detail.
+ *
+ * Its sizes are the first four fields of picosr_net, and its data is the other fields, one after another. */
+#ifndef PICOSR_NET_H
+#define PICOSR_NET_H
+
+#include "engine/stage.h"
+
+enum {
+    PICOSR_NET_LEVELS = 16,
+    PICOSR_NET_MAX_PLANES = 4,
+    PICOSR_NET_MAX_CHANNELS = 64, /* The number of channels is also a multiple of 8. */
+    PICOSR_NET_MAX_LAYERS = 64,
+    PICOSR_NET_MAX_OUTPUTS = 16,
+    PICOSR_NET_MAX_WEIGHT = 64, /* It bounds head, tail and skip, so that two weighted pixels fit int16. */
+    PICOSR_NET_TAPS = 25        /* They are a 5x5 window, row by row. */
+};
+
+/* The layers work at one contrast, which is what lets 16 levels suffice. The head is scaled by `gains`, and
+ * the tail is scaled back by `losses`. Both are looked up by the range of the pixel's 3x3 window. */
+typedef struct {
+    int planes, channels, layers, outputs;
+    const int8_t *tables; /* [layers][channels in][channels out][levels], in halves */
+    const int8_t *head;   /* [channels][planes][3][3], in 32nds */
+    const int8_t *tail;   /* [outputs][channels], in 256ths */
+    const int8_t *skip;   /* [outputs][planes][5][5], in 128ths */
+    const int8_t *shifts; /* [layers][channels][2]: the row and column, -1 to 1, that a channel comes from */
+    const int8_t *gains, *losses; /* [levels], in 32nds, not negative */
+} picosr_net;
+
+/* Finds a network's tensors in its data. Returns 0 if a size or a value is out of range. */
+PICOSR_API int picosr_net_open(picosr_net *net, const uint8_t *sizes, const int8_t *data, size_t size);
+
+/* A state's level goes in steps of 8, with zero in the middle of level 8. */
+static inline int picosr_net_level(int state) {
+    return state < -60 ? 0 : state >= 52 ? 15 : (state + 68) >> 3;
+}
+
+/* The level of a window's range goes in steps of 8 up to 88, and then of 32. */
+static inline int picosr_net_contrast(int range) { return range < 88 ? range >> 3 : (range >> 5) + 8; }
+
+/* Gives the place of the head's tap `i` among the 5x5 windows. */
+static inline int picosr_net_head_tap(int i) { return i / 9 * PICOSR_NET_TAPS + i % 9 / 3 * 5 + i % 3 + 6; }
+
+/* These work on `n` pixels of a row, which is a whole number of blocks. `taps[plane][25]` point at the first
+ * pixel's window, `state[channels]` at its state, and `detail` is [outputs][n]. Sums of weighted values wrap
+ * at 16 bits, and states saturate at 8. */
+typedef void picosr_head_work(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state, int n);
+typedef void picosr_layer_work(const int8_t *tables, int channels, int8_t *const *state, int n);
+typedef void picosr_tail_work(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state,
+                              int16_t *detail, int n);
+PICOSR_VERSIONS(picosr_head_work, picosr_head);
+PICOSR_VERSIONS(picosr_layer_work, picosr_layer);
+PICOSR_VERSIONS(picosr_tail_work, picosr_tail);
+
+/* Writes the contrast level of a block of pixels from `at` on. It is that of the widest range in any plane.
+ */
+PICOSR_API void picosr_find_contrast(const picosr_net *net, const uint8_t *const *taps, int at,
+                                     uint8_t *levels);
+
+#endif

@@ -1,0 +1,157 @@
+/* Runs all the layers of a table network in one ring of states.
+ *
+ * A shift moves no data: it moves the place where later layers look for that channel. Each layer runs as many
+ * rows behind the head as the shifts so far can reach, so all of them update the ring in place. */
+#include "stages/net/net.h"
+
+/* Returns the end of the network's data. */
+static const int8_t *find_tensors(picosr_net *net, const uint8_t *sizes, const int8_t *data) {
+    net->planes = sizes[0], net->channels = sizes[1], net->layers = sizes[2], net->outputs = sizes[3];
+    net->tables = data;
+    net->head = net->tables + net->layers * net->channels * net->channels * PICOSR_NET_LEVELS;
+    net->tail = net->head + net->channels * net->planes * 9;
+    net->skip = net->tail + net->outputs * net->channels;
+    net->shifts = net->skip + net->outputs * net->planes * PICOSR_NET_TAPS;
+    net->gains = net->shifts + net->layers * net->channels * 2;
+    net->losses = net->gains + PICOSR_NET_LEVELS;
+    return net->losses + PICOSR_NET_LEVELS;
+}
+
+static int all_within(const int8_t *value, const int8_t *end, int low, int high) {
+    int within = 1;
+    for (; value < end; value++)
+        within &= (*value >= low) & (*value <= high);
+    return within;
+}
+
+int picosr_net_open(picosr_net *net, const uint8_t *sizes, const int8_t *data, size_t size) {
+    const size_t planes = sizes[0], channels = sizes[1], layers = sizes[2], outputs = sizes[3];
+    if (planes - 1 >= PICOSR_NET_MAX_PLANES || channels - 1 >= PICOSR_NET_MAX_CHANNELS || channels % 8 ||
+        layers - 1 >= PICOSR_NET_MAX_LAYERS || outputs - 1 >= PICOSR_NET_MAX_OUTPUTS ||
+        size != channels * (layers * (channels * PICOSR_NET_LEVELS + 2) + planes * 9 + outputs) +
+                    outputs * planes * PICOSR_NET_TAPS + 2 * PICOSR_NET_LEVELS)
+        return 0;
+    const int8_t *end = find_tensors(net, sizes, data);
+    return all_within(net->head, net->shifts, -PICOSR_NET_MAX_WEIGHT, PICOSR_NET_MAX_WEIGHT) &&
+           all_within(net->shifts, net->gains, -1, 1) && all_within(net->gains, end, 0, 127);
+}
+
+/* Whether a layer shifts any channel along `axis`. */
+static int moves(const picosr_net *net, int layer, int axis) {
+    const int8_t *shifts = net->shifts + layer * net->channels * 2;
+    for (int c = 0; c < net->channels; c++)
+        if (shifts[2 * c + axis])
+            return 1;
+    return 0;
+}
+
+/* The network sees two pixels each way through its 5x5 window, and one more for each layer that shifts. */
+static int reach(const picosr_net *net, int axis) {
+    int total = 2;
+    for (int layer = 0; layer < net->layers; layer++)
+        total += moves(net, layer, axis);
+    return total;
+}
+
+/* The ring spans the layers' lag, and the furthest that any channel's place strays from its row. */
+static int state_rows(const picosr_net *net) {
+    int drift = 0;
+    for (int c = 0; c < net->channels; c++)
+        for (int layer = 0, at = 0; layer < net->layers; layer++) {
+            at += net->shifts[(layer * net->channels + c) * 2];
+            drift = picosr_max(drift, picosr_max(at, -at));
+        }
+    return reach(net, 0) - 1 + drift;
+}
+
+/* A row of states has room for the margins, and for a channel's place to stray sideways. An odd number of
+ * blocks keeps the channels out of each other's cache sets. */
+static int state_room(const picosr_stage *stage) {
+    return stage->length + 2 * picosr_blocks(2 * stage->margin) + PICOSR_BLOCK;
+}
+static int state_stride(const picosr_stage *stage) {
+    const int inset = stage->margin - 2;
+    return (picosr_blocks(stage->width + 2 * inset) + picosr_blocks(2 * inset)) | PICOSR_BLOCK;
+}
+
+/* This begins the stage's memory, and the ring follows it. */
+typedef struct {
+    picosr_net net;
+    int rows, stride;
+    int8_t *states;
+} net_ring;
+enum { NET_RING_BYTES = 128 };
+
+static void find_taps(const picosr_stage *stage, int row, int column, const uint8_t **taps) {
+    for (int plane = 0; plane < stage->inputs; plane++)
+        for (int dy = -2; dy <= 2; dy++) {
+            const uint8_t *centre = picosr_input(stage, plane, row + dy) + column;
+            for (int dx = -2; dx <= 2; dx++)
+                *taps++ = centre + dx;
+        }
+}
+
+/* Starts the head on one more row, `dy` below the output's, and moves each layer on by a row if it has the
+ * rows that it needs. `count` rows came before this one. Leaves `state` at the last layer's row. */
+static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int count, int8_t **state) {
+    const picosr_net *net = &ring->net;
+    const int channels = net->channels, inset = stage->margin - 2;
+    const ptrdiff_t row_bytes = (ptrdiff_t)channels * ring->stride;
+    const uint8_t *taps[PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS];
+    int rows[PICOSR_NET_MAX_CHANNELS], end = stage->width + 2 * inset;
+    for (int c = 0; c < channels; c++) {
+        rows[c] = count % ring->rows;
+        state[c] = ring->states + rows[c] * row_bytes + (ptrdiff_t)c * ring->stride;
+    }
+    find_taps(stage, dy, -inset, taps);
+    PICOSR_CHOOSE(picosr_head, stage->level)(net, taps, state, picosr_blocks(end));
+
+    const int8_t *shift = net->shifts, *tables = net->tables;
+    for (int layer = 0; layer < net->layers; layer++, tables += channels * channels * PICOSR_NET_LEVELS) {
+        /* A layer that shifts loses a row above and below, or a column at the right end. */
+        const int lag = moves(net, layer, 0);
+        end -= moves(net, layer, 1);
+        if ((count -= 2 * lag) < 0)
+            return;
+        for (int c = 0; c < channels; c++, shift += 2) {
+            const int move = shift[0] - lag + (rows[c] + shift[0] < lag ? ring->rows : 0);
+            rows[c] += move;
+            state[c] += move * row_bytes + shift[1];
+        }
+        PICOSR_CHOOSE(picosr_layer, stage->level)(tables, channels, state, picosr_blocks(end));
+    }
+}
+
+static void run_net(const picosr_stage *stage) {
+    net_ring *ring = stage->memory;
+    const int ahead = stage->border - 2;
+    const uint8_t *taps[PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS];
+    int8_t *state[PICOSR_NET_MAX_CHANNELS];
+    if (!stage->done) {
+        find_tensors(&ring->net, stage->sizes, stage->data);
+        ring->rows = state_rows(&ring->net);
+        ring->stride = state_stride(stage);
+        ring->states = (int8_t *)ring + NET_RING_BYTES + PICOSR_BLOCK;
+        for (int dy = -ahead; dy < ahead; dy++)
+            advance(stage, ring, dy, ahead + dy, state);
+    }
+    advance(stage, ring, ahead, 2 * ahead + stage->done, state);
+    for (int c = 0; c < ring->net.channels; c++)
+        state[c] += stage->margin - 2;
+    find_taps(stage, 0, 0, taps);
+    PICOSR_CHOOSE(picosr_tail, stage->level)(&ring->net, taps, state, (int16_t *)picosr_output(stage, 0, 0),
+                                             stage->length);
+}
+
+int picosr_net_stage(picosr_stage *stage) {
+    picosr_net net;
+    if (!picosr_net_open(&net, stage->sizes, stage->data, stage->data_size))
+        return 0;
+    picosr_declare(stage, net.planes, 1, PICOSR_DETAIL(net.outputs));
+    stage->border = reach(&net, 0);
+    stage->margin = reach(&net, 1);
+    stage->memory_size =
+        (uint64_t)state_rows(&net) * net.channels * state_room(stage) + NET_RING_BYTES + 2 * PICOSR_BLOCK;
+    stage->run = run_net;
+    return 1;
+}

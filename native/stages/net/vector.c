@@ -1,0 +1,191 @@
+/* A table network's kernels, on vectors. */
+#include "simd/simd.h"
+#include "stages/net/net.h"
+
+enum {
+    MAX_TAPS = PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS,
+    BLOCK_VECTORS = PICOSR_BLOCK / V,
+    LAYER_OUTPUTS = V == 64 ? 8 : 4 /* The sums of so many channels stay in registers. */
+};
+
+INLINE Vector levels_of(Vector state) {
+    return shift_right_u8(max8(add_saturated8(state, splat8(68)), zeros()), 3);
+}
+
+INLINE Vector contrast_at(int planes, const uint8_t *const *taps, int x) {
+    Vector range = zeros();
+    for (int plane = 0; plane < planes; plane++, taps += PICOSR_NET_TAPS) {
+        Vector low = splat8(255), high = zeros();
+        UNROLL(9)
+        for (int i = 0; i < 9; i++) {
+            const Vector pixels = load(taps[picosr_net_head_tap(i)] + x);
+            low = min_u8(low, pixels);
+            high = max_u8(high, pixels);
+        }
+        range = max_u8(range, subtract8(high, low));
+    }
+    return min_u8(shift_right_u8(range, 3), add_saturated8(shift_right_u8(range, 5), splat8(8)));
+}
+
+/* Packs `rows` filters of `count` taps, two weights at a time, less the taps that all of them weigh by zero.
+ * Moves the other taps to the front of `window`, and returns the number of their pairs. */
+static int pack_filters(const int8_t *weights, int rows, int count, const uint8_t **window, Weights *packed) {
+    int indices[MAX_TAPS], used = 0;
+    for (int i = 0; i < count; i++) {
+        int row = 0;
+        while (row < rows && !weights[row * count + i])
+            row++;
+        window[used] = window[i];
+        indices[used] = i;
+        used += row < rows;
+    }
+    for (int row = 0; row < rows; row++, weights += count)
+        for (int i = 0; i < used; i += 2)
+            *packed++ = two_weights(weights[indices[i]], i + 1 < used ? weights[indices[i + 1]] : 0);
+    if (used % 2)
+        window[used] = window[0];
+    return (used + 1) / 2;
+}
+
+/* Reads `count` pairs of taps, with the bits of `flip` flipped. */
+INLINE void load_pairs(const uint8_t *const *window, int count, int x, int flip, Pair *pairs) {
+    for (int i = 0; i < count; i++)
+        pairs[i] = pair(xor_bits(load(window[2 * i] + x), splat8(flip)),
+                        xor_bits(load(window[2 * i + 1] + x), splat8(flip)));
+}
+
+/* Adds `filters` filters of the same `count` pairs to `sums`. */
+INLINE void add_filters(const Pair *pairs, int count, const Weights *weights, int filters, Wide *sums) {
+    for (int i = 0; i < count; i++) {
+        UNROLL(4)
+        for (int o = 0; o < filters; o++)
+            sums[o] = add_weighted(sums[o], pairs[i], weights[o * count + i]);
+    }
+}
+
+void VERSION(picosr_head)(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state, int n) {
+    const int planes = net->planes, channels = net->channels;
+    const uint8_t *window[PICOSR_NET_MAX_PLANES * 9];
+    Weights weights[PICOSR_NET_MAX_CHANNELS * PICOSR_NET_MAX_PLANES * 9 / 2];
+    for (int i = 0; i < planes * 9; i++)
+        window[i] = taps[picosr_net_head_tap(i)];
+    const int count = pack_filters(net->head, channels, planes * 9, window, weights);
+    const Vector gains = load_table(net->gains);
+
+    for (int x = 0; x < n; x += V) {
+        Pair pairs[PICOSR_NET_MAX_PLANES * 9 / 2];
+        load_pairs(window, count, x, 0, pairs);
+        const Wide gain = widen(look_up(gains, contrast_at(planes, taps, x)), 5);
+        for (int c = 0; c < channels; c += 4) {
+            Wide sums[4] = {wide_zeros(), wide_zeros(), wide_zeros(), wide_zeros()};
+            add_filters(pairs, count, weights + c * count, 4, sums);
+            UNROLL(4)
+            for (int o = 0; o < 4; o++)
+                store(state[c + o] + x, narrow8(scale_wide(sums[o], gain)));
+        }
+    }
+}
+
+/* Looks up one input channel for LAYER_OUTPUTS outputs, and either starts their sums or adds to them. */
+INLINE void add_entries(const int8_t *row, const Vector *levels, int starting, Vector sums[][BLOCK_VECTORS]) {
+    UNROLL(8)
+    for (int o = 0; o < LAYER_OUTPUTS; o++) {
+        const Vector table = load_table(row + o * PICOSR_NET_LEVELS);
+        UNROLL(4)
+        for (int v = 0; v < BLOCK_VECTORS; v++)
+            sums[o][v] =
+                starting ? look_up(table, levels[v]) : add_saturated8(sums[o][v], look_up(table, levels[v]));
+    }
+}
+
+INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, int n) {
+    for (int x = 0; x < n; x += PICOSR_BLOCK) {
+        Vector levels[PICOSR_NET_MAX_CHANNELS][BLOCK_VECTORS];
+        UNROLL(4)
+        for (int c = 0; c < channels; c++) {
+            UNROLL(4)
+            for (int v = 0; v < BLOCK_VECTORS; v++)
+                levels[c][v] = levels_of(load(state[c] + x + v * V));
+        }
+        for (int first = 0; first < channels; first += LAYER_OUTPUTS) {
+            const int8_t *row = tables + first * PICOSR_NET_LEVELS;
+            Vector sums[LAYER_OUTPUTS][BLOCK_VECTORS];
+            add_entries(row, levels[0], 1, sums);
+            UNROLL(5)
+            for (int c = 1; c < channels; c++)
+                add_entries(row + c * channels * PICOSR_NET_LEVELS, levels[c], 0, sums);
+            UNROLL(8)
+            for (int o = 0; o < LAYER_OUTPUTS; o++) {
+                int8_t *at = state[first + o] + x;
+                UNROLL(4)
+                for (int v = 0; v < BLOCK_VECTORS; v++)
+                    store(at + v * V, add_saturated8(load(at + v * V), halve8(sums[o][v])));
+            }
+        }
+    }
+}
+
+/* The shipped widths get loops of a known length. */
+void VERSION(picosr_layer)(const int8_t *tables, int channels, int8_t *const *state, int n) {
+    if (channels == 16)
+        layer_of(tables, 16, state, n);
+    else if (channels == 32)
+        layer_of(tables, 32, state, n);
+    else
+        layer_of(tables, channels, state, n);
+}
+
+/* Makes `group` outputs at a time. States are weighted as unsigned bytes, 128 too high, and `offsets` takes
+ * that back. */
+INLINE void tail_by(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state, int16_t *detail,
+                    int n, int group) {
+    const int planes = net->planes, channels = net->channels, outputs = net->outputs;
+    const uint8_t *window[MAX_TAPS], *states[PICOSR_NET_MAX_CHANNELS];
+    Weights weights[PICOSR_NET_MAX_OUTPUTS * PICOSR_NET_MAX_CHANNELS / 2],
+        skip[PICOSR_NET_MAX_OUTPUTS * MAX_TAPS / 2];
+    Vector offsets[PICOSR_NET_MAX_OUTPUTS];
+    memcpy(window, taps, sizeof *taps * planes * PICOSR_NET_TAPS);
+    for (int c = 0; c < channels; c++)
+        states[c] = (const uint8_t *)state[c];
+    const int deep_count = pack_filters(net->tail, outputs, channels, states, weights);
+    const int linear_count = pack_filters(net->skip, outputs, planes * PICOSR_NET_TAPS, window, skip);
+    for (int o = 0; o < outputs; o++) {
+        int total = 0;
+        for (int c = 0; c < channels; c++)
+            total += net->tail[o * channels + c];
+        offsets[o] = splat16(-128 * total);
+    }
+    const Vector losses = load_table(net->losses);
+    const Wide quarter = wide(splat16(1 << 13), splat16(1 << 13));
+
+    for (int x = 0; x < n; x += V) {
+        Pair deep_pairs[PICOSR_NET_MAX_CHANNELS / 2], linear_pairs[MAX_TAPS / 2];
+        load_pairs(states, deep_count, x, 128, deep_pairs);
+        load_pairs(window, linear_count, x, 0, linear_pairs);
+        const Wide loss = widen(look_up(losses, contrast_at(planes, taps, x)), 7);
+        for (int first = 0; first < outputs; first += group) {
+            Wide deep[4], linear[4];
+            UNROLL(4)
+            for (int o = 0; o < group; o++)
+                deep[o] = wide(offsets[first + o], offsets[first + o]), linear[o] = wide_zeros();
+            add_filters(deep_pairs, deep_count, weights + first * deep_count, group, deep);
+            add_filters(linear_pairs, linear_count, skip + first * linear_count, group, linear);
+            UNROLL(4)
+            for (int o = 0; o < group; o++) {
+                const Wide a = scale_wide(deep[o], loss), b = scale_wide(linear[o], quarter);
+                store_wide(detail + (ptrdiff_t)(first + o) * n + x,
+                           wide(add16(a.low, b.low), add16(a.high, b.high)));
+            }
+        }
+    }
+}
+
+void VERSION(picosr_tail)(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state,
+                          int16_t *detail, int n) {
+    if (net->outputs % 4 == 0)
+        tail_by(net, taps, state, detail, n, 4);
+    else if (net->outputs % 3 == 0)
+        tail_by(net, taps, state, detail, n, 3);
+    else
+        tail_by(net, taps, state, detail, n, 1);
+}

@@ -1,0 +1,45 @@
+"""What a family says of each model that it knows by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from picosr.errors import UsageError
+from picosr.models.cost import Cost
+from picosr.models.model import SCALES, Model, Task
+
+WEIGHTS = Path(__file__).with_name("weights")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A named model. Its weights are `weights/<name>_x<scale>.safetensors`, unless `build` makes it."""
+
+    name: str
+    summary: str
+    task: Task = "upscale"
+    build: Callable[[str, int], Model] | None = None
+    count: Callable[[int], Cost] | None = None
+    """Its cost at a scale that it has no weights for."""
+
+    @property
+    def scales(self) -> tuple[int, ...]:
+        return SCALES[self.task]
+
+    def check_scale(self, scale: int) -> None:
+        if scale not in self.scales:
+            raise UsageError(
+                f"{self.name} has no scale {scale}; choose from {', '.join(map(str, self.scales))}"
+            )
+
+    def weights(self, scale: int) -> Path:
+        """A network that serves every scale has one file, with no scale in its name."""
+        shared = WEIGHTS / f"{self.name}.safetensors"
+        return shared if shared.is_file() else WEIGHTS / f"{self.name}_x{scale}.safetensors"
+
+    def trained(self, scale: int) -> bool:
+        return self.build is not None or self.weights(scale).is_file()
+
+    @property
+    def first_scale(self) -> int:
+        return next(filter(self.trained, self.scales), self.scales[0])

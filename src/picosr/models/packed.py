@@ -1,0 +1,99 @@
+"""A table model as the engine takes it. `native/engine/packed.h` defines the bytes."""
+
+import struct
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any
+
+from numpy.typing import NDArray
+
+_MAGIC, _VERSION = b"picosr\r\n", 1
+_HEADER_BYTES, _RECORD_BYTES, _ROUTES = 32, 16, 2
+_ALIGNMENT = 64  # A table that straddles two cache lines costs two reads.
+
+Plane = int
+"""A plane's number within a route."""
+
+
+class Kind(IntEnum):
+    """The kinds of stage in `native/stages/kinds.h`. Each has a folder there, of its name."""
+
+    LUMA = 1
+    NET = 2
+    ENLARGE = 3
+    FILL = 4
+    LUT = 5
+    CELLS = 6
+    KEEP = 7
+
+
+@dataclass(frozen=True, eq=False)
+class EngineStage:
+    """The kind's header says what its sizes and its data mean. Nodes that share a stage share its data."""
+
+    kind: Kind
+    sizes: tuple[int, ...] = ()
+    data: tuple[NDArray[Any], ...] = ()
+    outputs: int = 1
+
+
+@dataclass
+class Route:
+    """How one format of picture goes through stages. The picture's own planes are the first ones."""
+
+    planes: int
+    nodes: list[tuple[EngineStage, tuple[Plane, ...]]] = field(default_factory=list)
+    results: Sequence[Plane] = ()
+
+    def add(self, stage: EngineStage, *inputs: Plane) -> range:
+        """Run `stage` on those planes, and give the planes that it makes."""
+        self.nodes.append((stage, inputs))
+        self.planes += stage.outputs
+        return range(self.planes - stage.outputs, self.planes)
+
+    def chain(self, stages: Iterable[EngineStage], plane: Plane) -> Plane:
+        """Take one plane through each of `stages` in turn."""
+        for stage in stages:
+            (plane,) = self.add(stage, plane)
+        return plane
+
+
+@dataclass(frozen=True)
+class Program:
+    """An upscaler has a route for grey and one for RGB. A demosaicer has one, for RGGB cells."""
+
+    routes: Sequence[Route]
+    scale: int
+    demosaics: bool = False
+    padding: int = 0
+    """The picture is extended by this many pixels, or cells, before any stage sees it."""
+
+    @property
+    def stages(self) -> list[EngineStage]:
+        return list(dict.fromkeys(stage for route in self.routes for stage, _ in route.nodes))
+
+    def pack(self) -> bytes:
+        stages, routes = self.stages, [*self.routes, *[Route(0)] * (_ROUTES - len(self.routes))]
+        nodes = b"".join(
+            struct.pack("B8s", stages.index(stage), bytes(inputs))
+            for route in routes
+            for stage, inputs in route.nodes
+        )
+        size, records, blocks = _HEADER_BYTES + _RECORD_BYTES * len(stages) + len(nodes), [], []
+        for stage in stages:
+            gap, length = -size % _ALIGNMENT, sum(array.nbytes for array in stage.data)
+            records.append(struct.pack("<B7sII", stage.kind, bytes(stage.sizes), size + gap, length))
+            blocks += [bytes(gap), *(array.tobytes() for array in stage.data)]
+            size += gap + length
+        summed = b"".join(
+            [
+                struct.pack("<I4B", size, self.demosaics, self.scale, self.padding, len(stages)),
+                *(struct.pack("B3s", len(route.nodes), bytes(route.results)) for route in routes),
+                *records,
+                nodes,
+                *blocks,
+            ]
+        )
+        return struct.pack("<8sII", _MAGIC, _VERSION, zlib.adler32(summed)) + summed

@@ -1,0 +1,87 @@
+"""The C library, built and installed as the manual says, and its example program."""
+
+import os
+import shutil
+import subprocess
+from io import BytesIO
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+import picosr
+from picosr import _native
+
+ROOT = Path(__file__).parents[2]
+PICTURE = Image.open(ROOT / "examples/cat.png").convert("RGB").crop((130, 90, 271, 151))
+
+
+def netpbm(image):
+    file = BytesIO()
+    image.save(file, "PPM")
+    return file.getvalue()
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    if missing := [tool for tool in ("cmake", "cc", "pkg-config", "nm") if not shutil.which(tool)]:
+        pytest.skip(f"{', '.join(missing)} not installed")
+    folder = tmp_path_factory.mktemp("library")
+    script = f"""
+        CFLAGS="-Werror -pedantic" cmake -S "{ROOT}" -B build -DPICOSR_PYTHON=OFF -DCMAKE_C_EXTENSIONS=OFF
+        cmake --build build --parallel 2
+        cmake --install build --prefix "$PWD/prefix"
+        export PKG_CONFIG_PATH=$(echo "$PWD"/prefix/lib*/pkgconfig)
+        cc -std=c99 "{ROOT}/examples/c/upscale.c" $(pkg-config --cflags --libs picosr) -o upscale
+    """
+    done = subprocess.run(["sh", "-ec", script], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return folder
+
+
+@pytest.fixture
+def example(installed):
+    def run(model, given, isa=""):
+        environment = os.environ | {"PICOSR_ISA": isa}
+        return subprocess.run(
+            [installed / "upscale", model], input=given, capture_output=True, env=environment
+        )
+
+    return run
+
+
+@pytest.mark.parametrize(("name", "scale"), [("fast", 2), ("balanced", 3), ("mulut-sdy-x2", 4)])
+def test_the_example_gives_pythons_bytes(cli, example, tmp_path, name, scale):
+    assert cli("export", "-m", name, "-s", scale, "--packed", "-o", tmp_path / "model").status == 0
+    for image in (PICTURE, PICTURE.convert("L")):
+        wanted = netpbm(picosr.upscale(image, scale, name))
+        for isa in _native.supported_isas():
+            assert example(tmp_path / "model", netpbm(image), isa).stdout == wanted
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda packed: b"", "not a packed"),
+        (lambda packed: packed.replace(b"\r\n", b"\n"), "not a packed"),
+        (lambda packed: packed[:-1], "damaged"),
+        (lambda packed: packed + b"\0", "damaged"),
+        (lambda packed: packed[:9000] + bytes([packed[9000] ^ 1]) + packed[9001:], "damaged"),
+        (lambda packed: packed[:8] + b"\2" + packed[9:], "newer"),
+    ],
+)
+def test_a_damaged_model_gets_its_error(cli, example, tmp_path, damage, cause):
+    path = tmp_path / "model"
+    assert cli("export", "-m", "fast", "--packed", "-o", path).status == 0
+    path.write_bytes(damage(path.read_bytes()))
+    done = example(path, netpbm(PICTURE))
+    assert (done.returncode, done.stdout) == (1, b"")
+    assert cause in done.stderr.decode()
+
+
+def test_the_library_allocates_nothing_and_has_no_variables(installed):
+    listed = subprocess.check_output(["nm", next(installed.glob("prefix/lib*/libpicosr.a"))], text=True)
+    symbols = [line.split()[-2:] for line in listed.splitlines() if " " in line]
+    assert not {name for kind, name in symbols if kind == "U"} & {"malloc", "calloc", "realloc", "mmap"}
+    assert not [name for kind, name in symbols if kind in "bBC"]
+    assert all(name.lstrip("_").startswith("picosr_") for kind, name in symbols if kind == "T")
