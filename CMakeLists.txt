@@ -63,6 +63,9 @@ else()
   # Fusing a multiplication with an addition would make resampled pixels depend on the instruction set.
   set_property(SOURCE native/kernels/resample/scalar.c native/kernels/resample/vector.cpp
                PROPERTY COMPILE_OPTIONS -ffp-contract=off)
+  # The same holds for deep mosaics, whose loops vectorise only if roots and comparisons have no side effects.
+  set_property(SOURCE native/kernels/mosaic/passes.cpp
+               PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno -fno-trapping-math)
 endif()
 # With partial redundancy elimination, GCC copies each running sum between registers on every turn of a loop.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")

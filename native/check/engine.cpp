@@ -17,10 +17,11 @@ Bytes net_upscaler(Random &random) {
 
 Bytes net_demosaicer(Random &random) {
     Packer packer{4};
-    const int red =
-        packer.add({FILL, {}, {}, 3}, {0, 1, 2, 3, packer.add(random_net(4, 8, random), {0, 1, 2, 3})});
+    const uint8_t corrects = uint8_t(random.between(0, 1));
+    const int detail = packer.add(random_net(4, 8 + 4 * corrects, random), {0, 1, 2, 3});
+    const int red = packer.add({FILL, {corrects}, {}, 3}, {0, 1, 2, 3, detail});
     return packer.pack(4, 1, 0, {red, red + 1, red + 2});
-}
+} // namespace
 
 template <bool Small> Bytes lut_upscaler(Random &random) {
     const int scale = random.between(1, 4);

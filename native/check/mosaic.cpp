@@ -1,35 +1,53 @@
-// These routines are portable, and have no second version. They are here for the sanitizers, and must keep
-// the measured samples.
 #include "check/check.h"
+#include "kernels/mosaic/bilinear.h"
 #include "kernels/mosaic/deep.h"
 
 namespace picosr::check {
 namespace {
 
-void check_deep(int, Random &random) {
-    const int height = random.between(2, 12), width = random.between(2, 40);
+// A mosaic is coded, searched, demosaiced and deepened. It must also keep its measured samples.
+template <class T, mosaic::DeepKernels<T> mosaic::Kernels::*Deep> void check_deep(int level, Random &random) {
+    const int height = random.between(2, 12), width = random.between(2, 150);
     const int start = random.between(0, height - 1), stop = random.between(start + 1, height);
-    const int row = random.between(0, 1), column = random.between(0, 1);
-    const auto samples = random.values<uint16_t>(height * width, 0, 65535);
-    std::vector<uint8_t> codes, answer(3 * (stop - start) * width);
-    for (const uint16_t sample : samples)
-        codes.push_back(uint8_t(sample >> 8));
-    std::vector<float> values(256), steps(256, 256);
-    for (int code = 0; code < 256; code++)
-        values[code] = 256.f * code;
+    const int row = random.between(0, 1), column = random.between(0, 1), sigma = random.between(0, 20);
+    const auto samples = random.values<T>(height * width, 900, 900 + (1 << random.between(0, 15)));
+    const mosaic::Mosaic<T> deep{samples.data(), height, width, row, column};
+    const mosaic::Coding coding{
+        float(random.between(0, 1000)), {9000, 30000, 12000}, 3.f * random.between(0, 1), 0, 65535};
+    const bool smooth = random.between(0, 1);
 
-    std::vector<uint16_t> out(answer.size()), kept;
-    mosaic::bilinear_band<uint8_t>({codes.data(), height, width, row, column}, start, stop, answer.data());
-    mosaic::deepen_band<uint16_t>({samples.data(), height, width, row, column},
-                                  {codes.data(), answer.data(), values.data(), steps.data(), 0, 65535}, start,
-                                  stop, out.data());
+    std::vector<uint8_t> codes[2];
+    std::vector<int> suspects[2];
+    std::vector<T> out[2], kept;
+    for (int i = 0; i < 2; i++) {
+        mosaic::Kernels kernels;
+        PICOSR_CHOOSE(picosr_mosaic, i ? level : 0)(&kernels);
+        codes[i].resize(samples.size());
+        (kernels.*Deep).encode(deep, coding, codes[i].data());
+        const mosaic::Mosaic<uint8_t> coded{codes[i].data(), height, width, row, column};
+        std::vector<mosaic::Suspect> found;
+        kernels.find_suspects(coded, start, stop, sigma, found);
+        suspects[i] = {int(found.size())};
+        for (const auto &suspect : found)
+            suspects[i].insert(suspects[i].end(),
+                               {suspect.row, suspect.column, suspect.mended, suspect.sure});
+        out[i].resize(3 * (stop - start) * width);
+        for (int y = start; y < stop; y++)
+            mosaic::bilinear_band(coded, y, y + 1,
+                                  reinterpret_cast<uint8_t *>(&out[i][3 * (y - start) * width]));
+        (kernels.*Deep).deepen(deep, codes[i].data(), coding, smooth, start, stop, out[i].data());
+    }
+    expect_equal(codes[0], codes[1], "codes");
+    expect_equal(suspects[0], suspects[1], "suspects");
+    expect_equal(out[0], out[1], "output");
     for (int y = start; y < stop; y++)
         for (int x = 0; x < width; x++)
-            kept.push_back(out[3 * ((y - start) * width + x) + ((y ^ row) & 1) + ((x ^ column) & 1)]);
+            kept.push_back(out[1][3 * ((y - start) * width + x) + ((y ^ row) & 1) + ((x ^ column) & 1)]);
     expect_equal({samples.begin() + start * width, samples.begin() + stop * width}, kept, "measured samples");
 }
 
-const Check deep("mosaic_deep", 30, check_deep);
+const Check words("mosaic_uint16", 30, check_deep<uint16_t, &mosaic::Kernels::words>);
+const Check floats("mosaic_float32", 30, check_deep<float, &mosaic::Kernels::floats>);
 
 } // namespace
 } // namespace picosr::check

@@ -1,5 +1,7 @@
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
 
+#include "kernels/mosaic/bilinear.h"
 #include "kernels/mosaic/deep.h"
 #include "python/bind.h"
 
@@ -8,38 +10,80 @@ namespace {
 
 using Site = std::pair<unsigned, unsigned>;
 
-template <class T>
-mosaic::Mosaic<T> describe_mosaic(const Array<const T, 2> &samples, Site red, size_t start, size_t stop,
-                                  const Array<T, 3> &out) {
+// These are the fields of `picosr.pipeline.coding.Coding`.
+using CodingFields = std::tuple<float, std::tuple<float, float, float>, float, std::pair<float, float>>;
+
+mosaic::Coding describe_coding(const CodingFields &fields) {
+    const auto &[black, spans, toe, limits] = fields;
+    const auto [red, green, blue] = spans;
+    return {black, {red, green, blue}, toe, limits.first, limits.second};
+}
+
+mosaic::Kernels kernels() {
+    mosaic::Kernels chosen;
+    PICOSR_CHOOSE(picosr_mosaic, level())(&chosen);
+    return chosen;
+}
+
+template <class T> mosaic::DeepKernels<T> deep_kernels() {
+    if constexpr (std::is_integral_v<T>)
+        return kernels().words;
+    else
+        return kernels().floats;
+}
+
+template <class T> mosaic::Mosaic<T> describe_samples(const Array<const T, 2> &samples, Site red) {
     const size_t height = samples.shape(0), width = samples.shape(1);
-    require(std::min(height, width) >= 2 && std::max(height, width) <= PICOSR_MAX_SIDE,
-            "a mosaic's sides must be 2 to 16777216 pixels");
+    require(std::max(height, width) <= PICOSR_MAX_SIDE, "a mosaic's sides must be at most 16777216 pixels");
     require(red.first <= 1 && red.second <= 1, "red must lie within the first cell");
-    require(start <= stop && stop <= height, "the band must lie within the mosaic");
-    require(has_shape(out, stop - start, width, 3), "out has the wrong shape");
     return {samples.data(), int(height), int(width), int(red.first), int(red.second)};
 }
 
 template <class T>
+mosaic::Mosaic<T> describe_band(const Array<const T, 2> &samples, Site red, size_t start, size_t stop) {
+    require(std::min(samples.shape(0), samples.shape(1)) >= 2, "a mosaic's sides must be at least 2 pixels");
+    require(start <= stop && stop <= samples.shape(0), "the band must lie within the mosaic");
+    return describe_samples(samples, red);
+}
+
+template <class T>
 void bilinear(Array<const T, 2> samples, Site red, size_t start, size_t stop, Array<T, 3> out) {
-    const auto mosaic = describe_mosaic(samples, red, start, stop, out);
+    const auto mosaic = describe_band(samples, red, start, stop);
+    require(has_shape(out, stop - start, mosaic.width, 3), "out has the wrong shape");
     nb::gil_scoped_release released;
     mosaic::bilinear_band(mosaic, int(start), int(stop), out.data());
 }
 
 template <class T>
-void deepen(Array<const T, 2> samples, Site red, size_t start, size_t stop, Array<T, 3> out,
-            Array<const uint8_t, 2> codes, Array<const uint8_t, 3> answer, Array<const float, 1> values,
-            Array<const float, 1> steps, std::pair<float, float> limits) {
-    const auto mosaic = describe_mosaic(samples, red, start, stop, out);
-    require(has_shape(codes, mosaic.height, mosaic.width) &&
-                has_shape(answer, stop - start, mosaic.width, 3) && has_shape(values, 256) &&
-                has_shape(steps, 256),
-            "the coded mosaic has the wrong shape");
+void encode(Array<const T, 2> samples, Site red, CodingFields coding, Array<uint8_t, 2> codes) {
+    const auto mosaic = describe_samples(samples, red);
+    require(has_shape(codes, mosaic.height, mosaic.width), "the codes have the wrong shape");
+    const auto kernel = deep_kernels<T>().encode;
     nb::gil_scoped_release released;
-    mosaic::deepen_band(
-        mosaic, {codes.data(), answer.data(), values.data(), steps.data(), limits.first, limits.second},
-        int(start), int(stop), out.data());
+    kernel(mosaic, describe_coding(coding), codes.data());
+}
+
+template <class T>
+void deepen(Array<const T, 2> samples, Site red, size_t start, size_t stop, Array<T, 3> out,
+            Array<const uint8_t, 2> codes, CodingFields coding, bool smooth) {
+    const auto mosaic = describe_band(samples, red, start, stop);
+    require(has_shape(codes, mosaic.height, mosaic.width) && has_shape(out, stop - start, mosaic.width, 3),
+            "the codes or out have the wrong shape");
+    const auto kernel = deep_kernels<T>().deepen;
+    nb::gil_scoped_release released;
+    kernel(mosaic, codes.data(), describe_coding(coding), smooth, int(start), int(stop), out.data());
+}
+
+// Each suspect is four int32 values.
+nb::bytes suspects(Array<const uint8_t, 2> codes, Site red, size_t start, size_t stop, uint8_t sigma) {
+    const auto mosaic = describe_band(codes, red, start, stop);
+    const auto kernel = kernels().find_suspects;
+    std::vector<mosaic::Suspect> found;
+    {
+        nb::gil_scoped_release released;
+        kernel(mosaic, int(start), int(stop), sigma, found);
+    }
+    return nb::bytes(found.data(), found.size() * sizeof(mosaic::Suspect));
 }
 
 } // namespace
@@ -50,8 +94,11 @@ void bind_mosaic(nb::module_ &m) {
     m.def("mosaic_bilinear", bilinear<uint8_t>, exact, in, in, in, exact);
     m.def("mosaic_bilinear", bilinear<uint16_t>, exact, in, in, in, exact);
     m.def("mosaic_bilinear", bilinear<float>, exact, in, in, in, exact);
-    m.def("mosaic_deepen", deepen<uint16_t>, exact, in, in, in, exact, in, in, in, in, in);
-    m.def("mosaic_deepen", deepen<float>, exact, in, in, in, exact, in, in, in, in, in);
+    m.def("mosaic_encode", encode<uint16_t>, exact, in, in, exact);
+    m.def("mosaic_encode", encode<float>, exact, in, in, exact);
+    m.def("mosaic_suspects", suspects);
+    m.def("mosaic_deepen", deepen<uint16_t>, exact, in, in, in, exact, in, in, in);
+    m.def("mosaic_deepen", deepen<float>, exact, in, in, in, exact, in, in, in);
 }
 
 } // namespace picosr

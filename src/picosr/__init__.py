@@ -3,6 +3,7 @@
 from picosr.errors import InputError, PicosrError, UsageError
 from picosr.measure import psnr, shrink, ssim
 from picosr.media.file import upscale_file
+from picosr.media.raw import develop
 from picosr.models.catalogue import load_model
 from picosr.models.model import Model
 from picosr.pipeline.demosaic import demosaic
@@ -15,6 +16,7 @@ __all__ = [
     "PicosrError",
     "UsageError",
     "demosaic",
+    "develop",
     "evaluate",
     "evaluate_field",
     "load_model",

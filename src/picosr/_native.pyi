@@ -52,12 +52,16 @@ def mosaic_deepen(
     stop: int,
     out: NDArray[Any],
     codes: NDArray[np.uint8],
-    answer: NDArray[np.uint8],
-    values: NDArray[np.float32],
-    steps: NDArray[np.float32],
-    limits: tuple[float, float],
+    coding: tuple[Any, ...],
+    smooth: bool,
     /,
 ) -> None: ...
+def mosaic_encode(
+    mosaic: NDArray[Any], red: tuple[int, int], coding: tuple[Any, ...], codes: NDArray[np.uint8], /
+) -> None: ...
+def mosaic_suspects(
+    codes: NDArray[np.uint8], red: tuple[int, int], start: int, stop: int, sigma: int, /
+) -> bytes: ...
 
 NET_PATCH_SIDE: int
 NET_STATE_STRIDE: int

@@ -200,3 +200,30 @@ def test_an_adder_network_takes_a_width_and_a_depth(cli, tmp_path):
         == 0
     )
     assert [layer.outputs for layer in picosr.load_model(out).graph.layers] == [8, 8, 8, 1]
+
+
+def test_the_noisy_route_learns_to_denoise_and_carries_the_clean_network_through_a_stop(
+    cli, tmp_path, stop_at
+):
+    out = tmp_path / "m.safetensors"
+    options = (
+        "train",
+        "demosaic-balanced",
+        "-o",
+        out,
+        "--steps",
+        120,
+        "--batch",
+        4,
+        "--rate",
+        0.01,
+        "--threads",
+        1,
+    )
+    stop_at(2, interrupt)
+    assert cli(*options, "--route", "noisy").status == 130
+    assert cli(*options, "--resume").status == 0
+    ours, shipped = picosr.load_model(out), picosr.load_model("demosaic-balanced")
+    assert all(map(np.array_equal, ours.network, shipped.network))
+    grey = np.random.default_rng(0).normal(100, 9, (96, 96)).astype(np.uint8)
+    assert picosr.demosaic(grey, model=ours).std() < 0.9 * picosr.demosaic(grey, denoise=0).std()

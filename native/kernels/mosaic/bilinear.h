@@ -2,7 +2,6 @@
 #pragma once
 
 #include <type_traits>
-#include <vector>
 
 #include "kernels/mosaic/cells.h"
 
@@ -31,23 +30,6 @@ void bilinear_row_of(const T *up, const T *at, const T *down, int width, int pha
         out[3 * x + 2 - Own] = mean(up[x], down[x], up[x], down[x]);
     }
 }
-
-// The last rows of a plane, each with a margin at both ends.
-template <class T> class Ring {
-  public:
-    static constexpr int MARGIN = 4, ROWS = 8;
-
-    explicit Ring(int width) : stride(width + 2 * MARGIN), values(ROWS * stride) {}
-    T *operator[](int y) { return values.data() + (y & (ROWS - 1)) * stride + MARGIN; }
-
-    template <class Sample> void load(const Mosaic<Sample> &mosaic, int y) {
-        mosaic.copy_row(y, -MARGIN, mosaic.width + MARGIN, (*this)[y] - MARGIN);
-    }
-
-  private:
-    size_t stride;
-    std::vector<T> values;
-};
 
 // Row `y` of `rows`, which has the size and the pattern of `like`.
 template <class T, class Sample> void bilinear_row(Ring<T> &rows, const Mosaic<Sample> &like, int y, T *out) {

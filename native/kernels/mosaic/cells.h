@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <vector>
 
 namespace picosr::mosaic {
 
@@ -27,6 +28,23 @@ template <class Sample> struct Mosaic {
         for (int x = width; x < to; x++)
             *out++ = in[nearest_like(x, width)];
     }
+};
+
+// The last rows of a plane, each with a margin at both ends.
+template <class T> class Ring {
+  public:
+    static constexpr int MARGIN = 4, ROWS = 8;
+
+    explicit Ring(int width) : stride(width + 2 * MARGIN), values(ROWS * stride) {}
+    T *operator[](int y) { return values.data() + (y & (ROWS - 1)) * stride + MARGIN; }
+
+    template <class Sample> void load(const Mosaic<Sample> &mosaic, int y) {
+        mosaic.copy_row(y, -MARGIN, mosaic.width + MARGIN, (*this)[y] - MARGIN);
+    }
+
+  private:
+    size_t stride;
+    std::vector<T> values;
 };
 
 } // namespace picosr::mosaic

@@ -2,7 +2,10 @@
  * site of the cell and then by missing colour. It writes red, green and blue.
  *
  * A missing sample is the mean of its nearest ones, plus its detail, plus half of what the pixel's own sample
- * exceeds its four neighbours two pixels away by. */
+ * exceeds its four neighbours two pixels away by.
+ *
+ * If its one size is 1, it reads twelve rows of detail, by site and then by colour, and a measured sample
+ * gets its own detail too. */
 #ifndef PICOSR_FILL_H
 #define PICOSR_FILL_H
 

@@ -4,8 +4,9 @@
 void picosr_fill_scalar(const picosr_stage *stage) {
     const int16_t *detail = (const int16_t *)picosr_input(stage, 4, 0);
     const uint8_t *sites[6][6];
+    const int corrects = stage->sizes[0];
     picosr_find_sites(stage, sites);
-    for (int site = 0; site < 4; site++, detail += 2 * stage->length) {
+    for (int site = 0; site < 4; site++, detail += (2 + corrects) * stage->length) {
         const int row = site >> 1, column = site & 1, own = row + column;
         const uint8_t **near[5];
         uint8_t *out[3];
@@ -25,11 +26,11 @@ void picosr_fill_scalar(const picosr_stage *stage) {
                 quarters[1] = across + down;
                 quarters[2 - own] = near[1][1][x] + near[1][3][x] + near[3][1][x] + near[3][3][x];
             }
-            out[own][2 * x] = (uint8_t)centre;
+            out[own][2 * x] = to_pixel((centre << 5) + (corrects ? detail[own * stage->length + x] : 0));
             for (int i = 0; i < 2; i++) {
                 const int c = i + (i >= own);
                 out[c][2 * x] = to_pixel((quarters[c] << 3) + (centre << 4) - (around << 2) +
-                                         detail[i * stage->length + x]);
+                                         detail[(corrects ? c : i) * stage->length + x]);
             }
         }
     }
@@ -37,8 +38,8 @@ void picosr_fill_scalar(const picosr_stage *stage) {
 
 int picosr_fill_stage(picosr_stage *stage) {
     picosr_declare(stage, 5, 3, 2);
-    stage->takes[4] = PICOSR_DETAIL(8);
+    stage->takes[4] = PICOSR_DETAIL(stage->sizes[0] ? 12 : 8);
     stage->border = stage->margin = 1;
     stage->run = PICOSR_CHOOSE(picosr_fill, stage->level);
-    return 1;
+    return stage->sizes[0] <= 1;
 }

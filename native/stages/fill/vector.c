@@ -23,10 +23,15 @@ INLINE Vector add_detail(Wide sums, const int16_t *detail) {
                            scale16(add_saturated16(sums.high, load(detail + V / 2)), splat16(1 << 10)));
 }
 
-INLINE void fill_site(fill_place at, const int16_t *detail, ptrdiff_t length, Vector colours[3][2]) {
+INLINE void fill_site(fill_place at, const int16_t *detail, ptrdiff_t length, int corrects,
+                      Vector colours[3][2]) {
     const int own = at.row + at.column;
-    const int16_t *first = detail + (4 * at.row + 2 * at.column) * length + at.x, *second = first + length;
+    const int16_t *site = detail + (2 + corrects) * (2 * at.row + at.column) * length + at.x;
+    const int16_t *first = site + (corrects && own == 0) * length;
+    const int16_t *second = site + (1 + (corrects && own < 2)) * length;
     const Vector centre = colours[own][at.column] = sample_at(at, 0, 0);
+    if (corrects)
+        colours[own][at.column] = add_detail(widen(centre, 5), site + own * length);
     const Wide peak = add_opposite(add_opposite(widen(centre, 4), at, 2, 0, -4), at, 0, 2, -4);
     if (own == 1) {
         colours[0][at.column] = add_detail(add_opposite(peak, at, at.row, !at.row, 16), first);
@@ -46,8 +51,8 @@ INLINE void fill_row(const picosr_stage *stage, const uint8_t *sites[6][6], int 
     for (ptrdiff_t x = 0; x < stage->width; x += V) {
         const fill_place left = {sites, row, 0, x}, right = {sites, row, 1, x};
         Vector colours[3][2];
-        fill_site(left, detail, stage->length, colours);
-        fill_site(right, detail, stage->length, colours);
+        fill_site(left, detail, stage->length, stage->sizes[0], colours);
+        fill_site(right, detail, stage->length, stage->sizes[0], colours);
         UNROLL(3)
         for (int c = 0; c < 3; c++)
             store_woven(out[c] + 2 * x, colours[c], 2);

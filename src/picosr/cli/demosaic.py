@@ -1,6 +1,5 @@
 """`picosr demosaic`."""
 
-import math
 import re
 from enum import StrEnum
 from pathlib import Path
@@ -16,17 +15,17 @@ from picosr.cli.options import (
     Recursive,
     Threads,
 )
-from picosr.cli.sizes import parse_sides
+from picosr.cli.sizes import ANY_TAG, parse_sides, size_tag
 from picosr.errors import UsageError
 from picosr.media import formats
 from picosr.media.formats import MAX_PIXELS
+from picosr.media.options import Options
 
 if TYPE_CHECKING:
-    from picosr.media.sensor.convert import Settings
+    from picosr.media.sensor.settings import Settings
 
 _TAG = "_rgb"
 _MOSAIC_FORMATS = (formats.PNG, formats.TIFF, formats.PNM, formats.BMP)
-_MOST_GAIN = 1000  # of one colour over another
 
 
 class ByteOrder(StrEnum):
@@ -37,20 +36,14 @@ class ByteOrder(StrEnum):
 def _parse_blacks(text: str) -> tuple[int, ...]:
     if not re.fullmatch(r"\d{1,5}((, ?\d{1,5}){3})?", text):
         raise UsageError(f"--black-level is one whole number, or four as R,Gr,Gb,B, not '{text}'")
-    return (tuple(map(int, text.split(","))) * 4)[:4]
+    return tuple(map(int, text.split(",")))
 
 
-def _parse_gains(text: str) -> tuple[float, float, float] | Literal["auto"]:
-    if text == "auto":
-        return "auto"
-    wrong = UsageError(f"--gains is R,G,B above zero, such as 2.1,1,1.6, or auto, not '{text}'")
+def _parse_gains(text: str) -> tuple[float, ...] | Literal["auto"]:
     try:
-        gains = red, green, blue = tuple(map(float, text.split(",")))
+        return "auto" if text == "auto" else tuple(map(float, text.split(",")))
     except ValueError:
-        raise wrong from None
-    if not all(0 < gain < min(gains) * _MOST_GAIN for gain in gains):
-        raise wrong
-    return red, green, blue
+        raise UsageError(f"--gains is R,G,B above zero, such as 2.1,1,1.6, or auto, not '{text}'") from None
 
 
 def demosaic(
@@ -70,6 +63,14 @@ def demosaic(
     model: Annotated[
         str | None, Option("-m", "--model", metavar="MODEL", help="A name or a model file.")
     ] = None,
+    denoise: Annotated[
+        float | None,
+        Option(metavar="FACTOR", help="On the noise found, from 0 to 4. 0 keeps every sample. Default: 1."),
+    ] = None,
+    scale: Annotated[
+        float | None, Option("-s", "--scale", metavar="SCALE", help="Enlarge the picture too.")
+    ] = None,
+    upscale_model: Annotated[str | None, Option(metavar="MODEL", help="The model that enlarges it.")] = None,
     raw_size: Annotated[str | None, Option(metavar="WxH", help="Read headerless dumps of this size.")] = None,
     bits: Annotated[
         int | None, Option(min=8, max=16, metavar="N", help="The bits in use in a sample.")
@@ -111,22 +112,10 @@ def demosaic(
     max_pixels: Annotated[int, Option(min=1, metavar="N", help="Refuse a file of more pixels.")] = MAX_PIXELS,
 ) -> None:
     """Turn Bayer mosaics, sensor dumps and camera raw files into pictures."""
-    from picosr.media.sensor.convert import Settings
-    from picosr.media.sensor.dump import DumpLayout
-    from picosr.models.demosaic.bayer import red_site
+    from picosr.media.sensor.settings import Settings, dump_layout
     from picosr.pipeline.demosaic import resolve_demosaicer
 
-    dump = None
-    if raw_size is not None:
-        if bits is None:
-            raise UsageError("--raw-size needs --bits, from 8 to 16")
-        dump = DumpLayout(parse_sides(raw_size, "--raw-size", 2), bits, byte_order is ByteOrder.big, packed)
-    elif byte_order or packed:
-        raise UsageError("--byte-order and --packed describe a dump; give --raw-size and --bits too")
-    if pattern is not None:
-        red_site(pattern)
-    if exposure is not None and math.isnan(exposure):
-        raise UsageError("--exposure is a number of stops, from -8 to 8")
+    size = None if raw_size is None else parse_sides(raw_size, "--raw-size", 2)
     developing = (
         linear or deep or any(value is not None for value in (black_level, white_level, gains, exposure))
     )
@@ -135,7 +124,7 @@ def demosaic(
     settings = Settings(
         model=resolve_demosaicer(model),
         pattern=pattern and pattern.upper(),
-        dump=dump,
+        dump=dump_layout(size, bits, byte_order is ByteOrder.big, packed),
         bits=bits,
         blacks=None if black_level is None else _parse_blacks(black_level),
         white=white_level,
@@ -143,6 +132,9 @@ def demosaic(
         develop=True if develop is None and developing else develop,
         rendering="linear" if linear else "srgb16" if deep else "srgb",
         exposure=exposure or 0,
+        denoise=float(develop is not False) if denoise is None else denoise,
+        scale=scale,
+        upscaler=upscale_model,
         quality=quality,
         max_pixels=max_pixels,
     )
@@ -212,6 +204,7 @@ def _run(
                 source, None if output in (None, PIPE) else Path(output), suffix, convert, cores, overwrite
             )
             return 0
-        naming = Naming(wanted, suffix, _TAG, _TAG, made_from)
+        tag = size_tag(Options(scale=settings.scale, model=settings.upscaler)) if settings.enlarges else ""
+        naming = Naming(wanted, suffix, _TAG + tag, f"{_TAG}(?:{ANY_TAG})?", made_from)
         batch = plan_batch(inputs, output, naming, recursive=recursive, overwrite=overwrite)
         return run_batch(batch, convert, overwrite=overwrite, threads=cores)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from picosr.data.degradation import Batch
 from picosr.data.patches import Patches
 from picosr.models.demosaic.bayer import mosaic_of, red_site, sites
+from picosr.models.demosaic.net import NOISE_LEVELS
 from picosr.models.model import Pixels
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -80,3 +81,37 @@ class Mosaicking:
             mosaics[:, 0, rows, columns] = truth[:, colour, rows, columns]
         inner = slice(context, patches.size - context)
         return mosaics, truth[..., inner, inner]
+
+
+@dataclass(frozen=True)
+class NoisyMosaicking(Mosaicking):
+    """With a sensor's noise, which is nearly even once linear light is coded by its square root.
+
+    A batch has one of `NOISE_LEVELS`, whose index comes between its inputs and its targets.
+    """
+
+    odds: tuple[int, ...] = (2, 2, 3, 3, 5, 4, 2, 2)
+    """How often each level is drawn."""
+
+    @property
+    def label(self) -> str:
+        return f"noisy {self.pattern} mosaic"
+
+    def degrade(self, truth: Pixels, scale: int) -> Pixels:
+        noise = np.random.default_rng(0).normal(0, NOISE_LEVELS[4], truth.shape[:2])
+        return np.asarray(np.rint(mosaic_of(truth, self.pattern) + noise).clip(0, 255), np.uint8)
+
+    def batch(self, patches: Patches, count: int, scale: int, context: int, rng: Generator) -> Batch:
+        mosaics, truth = super().batch(patches, count, scale, context, rng)
+        level = rng.choice(len(self.odds), p=np.divide(self.odds, sum(self.odds)))
+        # White balance amplifies the noise of red and blue, and read noise adds to that of the shadows.
+        gains = np.where(rng.random((count, 1)) < 0.25, 1, rng.uniform(1, 2.6, (count, 3)))
+        gains[:, 1] = 1
+        sigmas = np.sqrt(gains / (gains @ [0.25, 0.5, 0.25])[:, None]) * rng.uniform(0.8, 1.2, (count, 1))
+        shadows = rng.uniform(-0.3, 0.6, (count, 1, 1, 1)).astype(np.float32) * np.square(
+            np.square(mosaics / 255 - 1)
+        )
+        noise = rng.standard_normal(mosaics.shape, np.float32) * (1 + shadows)
+        for rows, columns, colour in sites(red_site(self.pattern)):
+            noise[:, 0, rows, columns] *= NOISE_LEVELS[level] * sigmas[:, colour, None, None]
+        return np.rint(mosaics + noise).clip(0, 255), np.array(level, np.float32), truth

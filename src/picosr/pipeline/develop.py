@@ -11,7 +11,7 @@ from picosr.models.catalogue import ModelLike
 from picosr.models.demosaic.bayer import PATTERNS, red_site, sites
 from picosr.pipeline.bands import for_each_chunk
 from picosr.pipeline.coding import srgb_encode
-from picosr.pipeline.demosaic import demosaic
+from picosr.pipeline.demosaic import Findings, demosaic_and_tell
 
 Gains = tuple[float, float, float]
 Rendering = Literal["srgb", "srgb16", "linear"]
@@ -185,13 +185,17 @@ def develop(
     exposure: float = 0,
     model: ModelLike | None = None,
     threads: int | None = None,
-) -> NDArray[Any]:
+    denoise: float = 1,
+) -> tuple[NDArray[Any], Findings]:
     """H x W x 3 in sRGB's primaries. `exposure` is in stops, on top of the capture's own."""
     # Dimming comes before anything is clipped, so that it brings highlights back.
     brightness = 2.0 ** (exposure + capture.exposure)
     light = _balanced(capture, gains, min(brightness, 1), threads)
+    found = Findings()
     if capture.pattern:
-        light = demosaic(light, capture.pattern, model, threads, linear=True)
+        light, found = demosaic_and_tell(
+            light, capture.pattern, model, threads, linear=True, denoise=denoise, balanced=True
+        )
     matrix = np.asarray(np.eye(3) if capture.matrix is None else capture.matrix, np.float32)
     matrix = matrix * np.float32(max(brightness, 1))
     curve = _curve(rendering)
@@ -203,4 +207,4 @@ def develop(
         out[rows] = curve.take(mixed.clip(0, _FULL, out=mixed).astype(np.intp))
 
     for_each_chunk(work, len(light), light.shape[1], threads)
-    return out
+    return out, found

@@ -105,7 +105,15 @@ def _plan(job: Job, checkpoint: Checkpoint | None) -> Run:
         entry.check_scale(scale := entry.scales[0] if scale is None else scale)
         batch = job.batch or recipe.batch
         run = Run(
-            recipe.name, recipe.route, scale, data, job.seed or 0, job.init, batch, None, recipe.minutes
+            recipe.name,
+            recipe.route,
+            scale,
+            data,
+            job.seed or 0,
+            job.init or recipe.init,
+            batch,
+            None,
+            recipe.minutes,
         )
         run.width, run.depth = job.width, job.depth
         _choose_inputs(run, job, degrade)

@@ -48,6 +48,9 @@ class Recipe:
     sharpened: float = 0
     """The share of those copies that get an unsharp mask, as cameras and editors apply one."""
 
+    init: str | None = None
+    """The model that a run starts from when none is given."""
+
     portable: bool = False
     """Whether its form is made of PyTorch operators alone, and so trains on a GPU and under `torchrun`."""
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,38 +12,22 @@ from numpy.typing import NDArray
 from picosr.atomic import refuse_existing
 from picosr.errors import InputError
 from picosr.media.description import Colour
-from picosr.media.formats import MAX_PIXELS, PNM, format_for, sniff
+from picosr.media.formats import JPEG, PNM, Format, format_for, sniff
 from picosr.media.sensor.camera import is_camera_raw, read_camera
-from picosr.media.sensor.dump import DumpLayout, read_dump
+from picosr.media.sensor.dump import read_dump
+from picosr.media.sensor.settings import Settings
 from picosr.media.sensor.stored import pnm_samples, stored_mosaic
 from picosr.media.still.fit import fit, refuse_frames
 from picosr.media.still.frame import Frame, Page
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.read import open_still, refuse_oversize
 from picosr.media.still.write import write_still
-from picosr.models.model import Model
-from picosr.pipeline.demosaic import demosaic
-from picosr.pipeline.develop import Capture, Gains, Rendering, clipping_level, develop, estimate_gains
+from picosr.pipeline.coding import srgb_decode
+from picosr.pipeline.demosaic import Findings, demosaic_and_tell
+from picosr.pipeline.develop import Capture, clipping_level, develop, estimate_gains
+from picosr.pipeline.plan import make_plan
 from picosr.pipeline.resample import resample
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """What the user says of the input, and wants of the output. `None` leaves a value to the file."""
-
-    model: Model
-    pattern: str | None = None
-    dump: DumpLayout | None = None
-    bits: int | None = None
-    blacks: tuple[int, ...] | None = None
-    white: int | None = None
-    gains: Gains | Literal["auto"] | None = None
-    develop: bool | None = None
-    """Left out, dumps and camera files are developed, and images are not."""
-    rendering: Rendering = "srgb"
-    exposure: float = 0
-    quality: int | None = None
-    max_pixels: int = MAX_PIXELS
+from picosr.pipeline.upscale import upscale
 
 
 @dataclass(frozen=True)
@@ -55,8 +39,10 @@ class _Conversion:
     threads: int
     summaries: list[str]
     notes: list[str]
+    sizes: list[tuple[int, int]]
+    """Those of the frames before they were enlarged."""
 
-    def pictures(self, target: Path) -> tuple[list[Frame], int | None]:
+    def pictures(self, format: Format) -> tuple[list[Frame], int | None]:
         """The demosaiced frames, and how often they play."""
         source, settings = self.source, self.settings
         if not source.is_file():
@@ -73,7 +59,7 @@ class _Conversion:
                 "and --bits N"
             )
         still = open_still(source, settings.max_pixels)
-        refuse_frames(still, format_for(target))
+        refuse_frames(still, format)
         return [self._from_image(frame, is_pnm=still.format is PNM) for frame in still.frames], still.plays
 
     def _from_image(self, frame: Frame, is_pnm: bool) -> Frame:
@@ -134,12 +120,18 @@ class _Conversion:
                 "leave out --pattern, --black-level, --white-level and --no-develop"
             )
 
+    def _sum_up(self, *parts: str | Findings) -> None:
+        self.summaries.append(", ".join(filter(None, map(str, parts))))
+
     def _demosaiced(self, mosaic: NDArray[Any], pattern: str, linear: bool | None) -> NDArray[Any]:
-        self.summaries.append(f"{pattern}, model {self.settings.model.name}")
+        model, denoise = self.settings.model, self.settings.denoise
         try:
-            pixels = demosaic(mosaic, pattern, self.settings.model, self.threads, linear=linear)
+            pixels, found = demosaic_and_tell(
+                mosaic, pattern, model, self.threads, linear=linear, denoise=denoise
+            )
         except InputError as error:
             raise InputError(f"{self.source}: {error}") from None
+        self._sum_up(pattern, found, f"model {model.name}")
         if pixels.dtype != np.uint16 or self.holds_16_bits:
             return pixels
         # The bits in use fill the 8, or 10-bit samples would come out black.
@@ -152,31 +144,60 @@ class _Conversion:
         if settings.white:
             capture = replace(capture, white=settings.white, clips=True)
         if settings.blacks:
-            capture = replace(capture, blacks=settings.blacks, pedestal=None)
+            capture = replace(capture, blacks=(settings.blacks * 4)[:4], pedestal=None)
         if max(capture.blacks) >= capture.white:
             raise InputError(
                 f"{self.source}: the black level, {max(capture.blacks)}, is not below the white level, "
                 f"{capture.white}; check --black-level and --white-level"
             )
         known = None if settings.gains == "auto" else settings.gains or capture.gains
-        gains = known or estimate_gains(capture)
+        red, green, blue = gains = known or estimate_gains(capture)
         listed = ",".join(f"{gain / gains[1]:.3f}" for gain in gains)
         method = f"model {settings.model.name}" if capture.pattern else "interpolated by LibRaw"
         balance = f"{'' if known else 'estimated '}gains {listed}"
-        self.summaries.append(f"{capture.pattern or 'not Bayer'}, {balance}, {method}")
-        return develop(
+        deep = (
+            deep if settings.rendering == "srgb" else settings.enlarges
+        )  # the upscalers expect sRGB's curve
+        pixels, found = develop(
             capture,
-            gains,
-            rendering="srgb16" if deep and settings.rendering == "srgb" else settings.rendering,
+            (red, green, blue),
+            rendering="srgb16" if deep else settings.rendering,
             exposure=settings.exposure,
             model=settings.model,
             threads=self.threads,
+            denoise=settings.denoise,
         )
+        self._sum_up(capture.pattern or "not Bayer", balance, found, method)
+        return pixels
+
+    def _enlarged(self, pixels: NDArray[Any]) -> NDArray[Any]:
+        settings = self.settings
+        width, height = make_plan(
+            (pixels.shape[1], pixels.shape[0]), settings.scale, model=settings.upscaler
+        ).size
+        refuse_oversize(f"{self.source}: its result would have", width * height, settings.max_pixels)
+        pixels = upscale(pixels, settings.scale, settings.upscaler, self.threads)
+        if settings.rendering != "linear":
+            return pixels
+        return np.rint(srgb_decode(np.linspace(0, 1, 1 << 16)) * 65535).astype(np.uint16).take(pixels)
 
     def _frame(self, pixels: NDArray[Any], metadata: Metadata, seconds: Fraction = Fraction(0)) -> Frame:
+        self.sizes.append(Frame.of(self.source, pixels, metadata, seconds).layout.size)
+        pixels = self._enlarged(pixels) if self.settings.enlarges else pixels
         if self.settings.rendering == "linear":
             metadata = replace(metadata, colour=Colour(gamma=1.0))
         return Frame.of(self.source, pixels, metadata, seconds)
+
+
+def developed_pixels(
+    source: Path, settings: Settings, threads: int, note: Callable[[str], None]
+) -> NDArray[Any]:
+    """The picture as an upright array. A file of several frames is refused."""
+    conversion = _Conversion(source, settings, False, threads, [], [], [])
+    [frame], _ = conversion.pictures(JPEG)
+    for line in conversion.notes:
+        note(f"{source}: {line}")
+    return np.concatenate(list(frame.bands()))
 
 
 def demosaic_file(
@@ -191,12 +212,14 @@ def demosaic_file(
     """Write the picture, and return a few words on what was done."""
     format = format_for(target)
     refuse_existing(target, overwrite)
-    conversion = _Conversion(source, settings, format.bits > 8, threads, [], [])
-    frames, plays = conversion.pictures(target)
+    conversion = _Conversion(source, settings, format.bits > 8, threads, [], [], [])
+    frames, plays = conversion.pictures(format)
     pages, notes = [], conversion.notes
-    for frame, changed in (fit(frame, format) for frame in frames):
-        size = frame.layout.size
-        pages.append(Page(frame.layout, frame.bands(), frame.metadata.resized(size, size), frame.seconds))
+    for (frame, changed), before in zip(
+        (fit(frame, format) for frame in frames), conversion.sizes, strict=True
+    ):
+        metadata = frame.metadata.resized(before, frame.layout.size)
+        pages.append(Page(frame.layout, frame.bands(), metadata, frame.seconds))
         notes += changed
     write_still(
         target,

@@ -27,6 +27,15 @@ class Demosaicer(Model):
         image, the nearest sample of the same colour repeats.
         """
 
+    @property
+    def adapts(self) -> bool:
+        """Whether it is meant for real sensors, so that their noise and their defects are taken out."""
+        return False
+
+    def for_noise(self, sigma: float) -> "Demosaicer":
+        """The model for a mosaic with that much noise, in codes. It may correct measured samples too."""
+        return self
+
     def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
         self.fill(image[..., 0], (0, 0), start, stop, out)
 

@@ -17,7 +17,7 @@ _COLOURS = (1, 2, 1)  # planes of red, green and blue
 MISSING = [(site, colour) for site, own in enumerate((0, 1, 1, 2)) for colour in range(3) if colour != own]
 
 
-def _base_filters() -> torch.Tensor:
+def base_filters() -> torch.Tensor:
     """What native/net/demosaic.c adds the detail to, as 3x3 filters from a cell's 4 samples to its 12."""
     rows, columns = torch.meshgrid(torch.arange(6), torch.arange(6), indexing="ij")
     filters = torch.zeros(3, 4, 6, 6)
@@ -40,13 +40,13 @@ def _rounded(filters: torch.Tensor) -> NDArray[np.int8]:
     return np.hstack([rounded_filters(part.flatten(1, 2)).reshape(part.shape) for part in parts])
 
 
-class _CellNetwork(TrainableNetwork):
+class CellNetwork(TrainableNetwork):
     """Filters sum to zero on each colour, not on each plane: stripes one pixel wide leave all four planes
     flat, and show only as a difference between the greens. The skip is 3x3, which the kernels run faster."""
 
-    def __init__(self, channels: int, layers: int) -> None:
-        super().__init__(4, channels, layers, len(MISSING))
-        self.skip = torch.nn.Parameter(torch.zeros(len(MISSING), 4 * 9))
+    def __init__(self, channels: int, layers: int, outputs: int) -> None:
+        super().__init__(4, channels, layers, outputs)
+        self.skip = torch.nn.Parameter(torch.zeros(outputs, 4 * 9))
 
     def _linear(self) -> tuple[torch.Tensor, torch.Tensor]:
         head, skip = (_centred(filters.view(-1, 4, 3, 3)) for filters in (self.head, self.skip))
@@ -63,8 +63,8 @@ class TrainableDemosaicer(Trainable):
 
     def __init__(self, channels: int, layers: int, scale: int) -> None:
         super().__init__()
-        self.network = _CellNetwork(channels, layers)
-        self._base = _base_filters()
+        self.network = CellNetwork(channels, layers, len(MISSING))
+        self._base = base_filters()
         self._missing = torch.tensor([4 * colour + site for site, colour in MISSING])
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:

@@ -5,6 +5,7 @@ from functools import partial
 
 from picosr.models.model import Tensors
 from picosr.train.demosaic.net import TrainableDemosaicer
+from picosr.train.demosaic.noisy import TrainableDenoiser
 from picosr.train.net import shapes as networks
 from picosr.train.recipe import Recipe, Shape
 
@@ -14,4 +15,5 @@ def shape_of(recipe: Recipe, weights: Tensors) -> Shape | None:
 
 
 def fitted(recipe: Recipe, weights: Tensors, shape: Shape | None) -> Recipe:
-    return replace(recipe, build=partial(TrainableDemosaicer, *shape)) if shape else recipe
+    form = TrainableDenoiser if "slopes.hinges" in weights else TrainableDemosaicer
+    return replace(recipe, build=partial(form, *shape)) if shape else recipe

@@ -1,0 +1,72 @@
+"""Measuring a sensor's noise in a mosaic of 8-bit codes.
+
+Noise is equally strong at every frequency. A picture's own texture is stronger at lower ones, and near those
+where a Bayer pattern carries colour. So the spectra of the quietest tiles are compared in a few bands.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picosr.models.model import Pixels
+from picosr.pipeline.probe import SIDE
+
+_LEAST_TILES = 9
+_CLIPPED = 5  # samples in a tile, at which it no longer counts
+_QUIET = 0.05  # the share of the tiles that count, and never under three
+_TEXTURE = 0.35  # texture's energy in the high band, at most, as a share of that in the middle one
+_CHANCE = 1.1  # noise alone makes one band this much stronger than another
+_BIAS = 0.9  # picking the quietest tiles of pure noise finds this much of its sigma
+_UNIT = 2048  # whole numbers make the sums exact, so every machine reads the same noise
+
+
+class Noise(NamedTuple):
+    """Sigmas in codes."""
+
+    likely: float = 0
+    least: float = 0
+    """What is left if fine texture in colour explains all that it can."""
+
+
+@cache
+def _bands() -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    """Waves as columns, and which of them are in each band: high, middle, far from colour and near it."""
+    down, across = np.indices((SIDE, SIDE)).reshape(2, -1)
+    grey, corner = np.hypot(down, across), np.hypot(SIDE - 1 - down, SIDE - 1 - across)
+    colour = np.minimum.reduce([corner, np.hypot(SIDE - 1 - down, across), np.hypot(down, SIDE - 1 - across)])
+    high = (grey >= 14.5) & (colour >= 3)
+    bands = np.array([high, (grey >= 7) & (grey < 11), high & (colour >= 5.5), (corner > 1) & (corner < 5.5)])
+    used = bands.any(0)
+    cosines = np.cos(np.pi * np.arange(SIDE)[:, None] * (np.arange(SIDE) + 0.5) / SIDE)
+    waves = (cosines[down[used], :, None] * cosines[across[used], None]).reshape(-1, SIDE**2)
+    # A wave that sums to zero on each site of the cell, and has no slope there, ignores smooth colour.
+    site = down % 2 * 2 + across % 2
+    smooth = np.array([(site == own) * ramp for own in range(4) for ramp in (1, down, across)])
+    waves -= waves @ np.linalg.pinv(smooth) @ smooth
+    waves /= np.linalg.norm(waves, axis=1, keepdims=True)
+    return np.rint(_UNIT * waves.T).astype(np.float32), bands[:, used]
+
+
+def measure_noise(tiles: Pixels) -> Noise:
+    """From the tiles of `probe`. Too few tiles show none."""
+    samples = tiles.reshape(-1, SIDE**2)
+    tops = samples.max(0, initial=0).reshape(SIDE // 2, 2, SIDE // 2, 2).max((0, 2))
+    # Where a colour has clipped, at either end, the noise has gone with it.
+    clipped = (samples == 0) | (samples == np.tile(tops, (SIDE // 2, SIDE // 2)).ravel())
+    counts = clipped.sum(1)
+    usable = np.flatnonzero(counts < _CLIPPED)
+    if len(usable) < _LEAST_TILES:  # in the dark, noise itself clips at black all over the picture
+        usable = np.argsort(counts, kind="stable")[: 2 * _LEAST_TILES]
+    if len(samples := samples[usable]) < _LEAST_TILES:
+        return Noise()
+    waves, bands = _bands()
+    energies = np.square((samples - np.float32(128)) @ waves, dtype=np.float64) @ bands.T / bands.sum(1)
+    order = np.argsort(energies[:, 0] + energies[:, 1], kind="stable")
+    count = max(3, int(_QUIET * len(order)))
+    high, middle, _, _ = energies[order[:count]].mean(0)
+    _, _, far, near = energies[order[: 3 * count]].mean(0)
+    variance = max(0, high - _TEXTURE * middle) / (1 - _TEXTURE) / (_UNIT * _BIAS) ** 2
+    colour_texture = min(1, max(0, near / max(far, 1) - _CHANCE))
+    return Noise(float(variance**0.5), float((variance * (1 - colour_texture)) ** 0.5))
