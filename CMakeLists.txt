@@ -61,8 +61,7 @@ if(MSVC)
 else()
   set(own_flags -Wall -Wextra)
   # Fusing a multiplication with an addition would make resampled pixels depend on the instruction set.
-  set_property(SOURCE native/kernels/resample/scalar.c native/kernels/resample/vector.cpp
-               PROPERTY COMPILE_OPTIONS -ffp-contract=off)
+  set_property(SOURCE native/kernels/resample/passes.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=off)
 endif()
 # With partial redundancy elimination, GCC copies each running sum between registers on every turn of a loop.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")

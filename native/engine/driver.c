@@ -22,11 +22,8 @@ struct picosr_stream {
 
 /* A stream's own state is given the same room on every host, so that a buffer's size can be a constant. */
 enum { STREAM_BYTES = 128, STAGE_BYTES = 256, PLANE_BYTES = 64 };
-typedef char needs_room_for_its_state[sizeof(picosr_stream) <= STREAM_BYTES &&
-                                              sizeof(picosr_stage) <= STAGE_BYTES &&
-                                              sizeof(picosr_plane) <= PLANE_BYTES
-                                          ? 1
-                                          : -1];
+typedef char stream_fits[sizeof(picosr_stream) <= STREAM_BYTES ? 1 : -1];
+typedef char stage_fits[sizeof(picosr_stage) <= STAGE_BYTES && sizeof(picosr_plane) <= PLANE_BYTES ? 1 : -1];
 
 /* Returns the route for a picture, having set the stream's geometry, or -1 if the model cannot take it. */
 static int find_route(picosr_stream *s, const picosr_model *model, int width, int height,

@@ -45,7 +45,7 @@ static inline const picosr_header *picosr_header_of(const picosr_model *model) {
     return (const picosr_header *)model->packed;
 }
 
-/* A route's first node. That of route PICOSR_ROUTES is the end of all the nodes. */
+/* Finds a route's first node. */
 PICOSR_API const picosr_node *picosr_nodes(const picosr_model *model, int route);
 
 /* Has a stage declare itself for rows of `width` steps. Returns 0 if it cannot. */

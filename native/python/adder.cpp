@@ -87,8 +87,6 @@ void last_layer(Plane in, size_t size, Array<const int16_t, 2> weights, Array<in
 } // namespace
 
 void bind_adder(nb::module_ &m) {
-    const auto any = nb::arg();
-    const auto exact = nb::arg().noconvert();
     m.def("adder_layer", &layer<Array<const uint8_t, 4>>, any, any, exact, any, any, any, any, exact);
     m.def("adder_layer", &layer<Array<const int16_t, 2>>, any, any, exact, any, any, any, any, exact);
     m.def("adder_last_layer", &last_layer, any, any, any, exact);

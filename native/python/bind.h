@@ -14,7 +14,11 @@ namespace picosr {
 
 template <class T, size_t Dims> using Array = nb::ndarray<T, nb::ndim<Dims>, nb::c_contig, nb::device::cpu>;
 
-// Reaches Python as picosr.errors.UsageError.
+// An array that a kernel writes must be `exact`: a converted copy would take the result.
+inline const auto any = nb::arg();
+inline const auto exact = nb::arg().noconvert();
+
+// A failure reaches Python as picosr.errors.UsageError.
 inline void require(bool holds, const char *message) {
     if (!holds)
         throw std::invalid_argument(message);
@@ -23,6 +27,11 @@ inline void require(bool holds, const char *message) {
 template <class A, class... Sizes> bool has_shape(const A &array, Sizes... sizes) {
     size_t axis = 0;
     return ((array.shape(axis++) == size_t(sizes)) && ...);
+}
+
+template <class Kernel, class... Arguments> void without_gil(Kernel kernel, const Arguments &...arguments) {
+    nb::gil_scoped_release released;
+    kernel(arguments...);
 }
 
 // The level of kernels in use. It is the best, unless PICOSR_ISA or `select_isa` names another.

@@ -1,5 +1,5 @@
 #include <memory>
-#include <mutex>
+#include <vector>
 
 #include "python/bind.h"
 
@@ -23,18 +23,6 @@ template <class T> picosr_picture picture_of(const Strided<T> &array, int format
             ptrdiff_t(array.stride(2))};
 }
 
-// Each thread keeps one buffer, which only ever grows, so a call allocates nothing once one of its size has
-// run.
-void *buffer_of(size_t size) {
-    thread_local std::unique_ptr<uint8_t[]> buffer;
-    thread_local size_t room = 0;
-    if (size > room) {
-        buffer.reset(new uint8_t[size]);
-        room = size;
-    }
-    return buffer.get();
-}
-
 class Engine {
   public:
     explicit Engine(nb::bytes bytes) : packed(std::move(bytes)) {
@@ -55,31 +43,38 @@ class Engine {
         picosr_model model = prepared();
         model.level = level();
         nb::gil_scoped_release released;
-        const size_t size = picosr_buffer_size(&model, from.width, from.format);
-        check(picosr_run(&model, &from, start, stop, &to, buffer_of(size), size));
+        // Each thread keeps one buffer, which only grows, so that a repeated call allocates nothing.
+        thread_local std::vector<uint8_t> buffer;
+        const auto attempt = [&] {
+            return picosr_run(&model, &from, start, stop, &to, buffer.data(), buffer.size());
+        };
+        picosr_status status = attempt();
+        if (status == PICOSR_SHORT_BUFFER) {
+            buffer.resize(picosr_buffer_size(&model, from.width, from.format));
+            status = attempt();
+        }
+        check(status);
     }
 
   private:
+    // The caller holds the GIL, so only one thread prepares.
     const picosr_model &prepared() {
-        std::call_once(once, [this] {
+        if (!tables) {
             const size_t size = picosr_prepared_size(&plain);
             tables.reset(new uint8_t[size]);
-            check(picosr_prepare(&(with_tables = plain), tables.get(), size));
-        });
+            picosr_prepare(&(with_tables = plain), tables.get(), size);
+        }
         return with_tables;
     }
 
     nb::bytes packed;
     picosr_model plain, with_tables;
-    std::once_flag once;
     std::unique_ptr<uint8_t[]> tables;
 };
 
 } // namespace
 
 void bind_engine(nb::module_ &m) {
-    const auto any = nb::arg();
-    const auto exact = nb::arg().noconvert();
     nb::class_<Engine>(m, "Engine")
         .def(nb::init<nb::bytes>())
         .def_prop_ro("border", &Engine::border)

@@ -45,13 +45,11 @@ void deepen(Array<const T, 2> samples, Site red, size_t start, size_t stop, Arra
 } // namespace
 
 void bind_mosaic(nb::module_ &m) {
-    const auto in = nb::arg();
-    const auto exact = nb::arg().noconvert();
-    m.def("mosaic_bilinear", bilinear<uint8_t>, exact, in, in, in, exact);
-    m.def("mosaic_bilinear", bilinear<uint16_t>, exact, in, in, in, exact);
-    m.def("mosaic_bilinear", bilinear<float>, exact, in, in, in, exact);
-    m.def("mosaic_deepen", deepen<uint16_t>, exact, in, in, in, exact, in, in, in, in, in);
-    m.def("mosaic_deepen", deepen<float>, exact, in, in, in, exact, in, in, in, in, in);
+    m.def("mosaic_bilinear", bilinear<uint8_t>, exact, any, any, any, exact);
+    m.def("mosaic_bilinear", bilinear<uint16_t>, exact, any, any, any, exact);
+    m.def("mosaic_bilinear", bilinear<float>, exact, any, any, any, exact);
+    m.def("mosaic_deepen", deepen<uint16_t>, exact, any, any, any, exact, any, any, any, any, any);
+    m.def("mosaic_deepen", deepen<float>, exact, any, any, any, exact, any, any, any, any, any);
 }
 
 } // namespace picosr

@@ -33,22 +33,15 @@ void resample(Array<const T, 3> image, Indices row_indices, Weights row_weights,
     const std::unique_ptr<Column[]> columns_of_block(new Column[width * channels]);
     float *scratch = reinterpret_cast<float *>(columns_of_block.get());
     const picosr_resampling job{Type, image.data(), width, channels, rows, columns, out.data(), scratch};
-    const auto kernel = PICOSR_CHOOSE(picosr_resample, level());
-    nb::gil_scoped_release released;
-    kernel(&job);
-}
-
-template <class Function> void define(nb::module_ &m, Function function) {
-    m.def("resample", function, nb::arg("image").noconvert(), nb::arg("row_indices"), nb::arg("row_weights"),
-          nb::arg("column_indices"), nb::arg("column_weights"), nb::arg("out").noconvert());
+    without_gil(PICOSR_CHOOSE(picosr_resample, level()), &job);
 }
 
 } // namespace
 
 void bind_resample(nb::module_ &m) {
-    define(m, resample<uint8_t, PICOSR_UINT8>);
-    define(m, resample<uint16_t, PICOSR_UINT16>);
-    define(m, resample<float, PICOSR_FLOAT32>);
+    m.def("resample", resample<uint8_t, PICOSR_UINT8>, exact, any, any, any, any, exact);
+    m.def("resample", resample<uint16_t, PICOSR_UINT16>, exact, any, any, any, any, exact);
+    m.def("resample", resample<float, PICOSR_FLOAT32>, exact, any, any, any, any, exact);
 }
 
 } // namespace picosr

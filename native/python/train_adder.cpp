@@ -36,9 +36,7 @@ void run_forward(Tensor x, Tensor weights, Pair stride, Pair padding, size_t sta
                  Array<float, 4> y) {
     const Layer layer = describe(x, weights, y, stride, padding);
     require_pixels(start, stop, y);
-    const auto pass = PICOSR_CHOOSE(adder_forward, level());
-    nb::gil_scoped_release released;
-    pass(layer, start, stop, y.data());
+    without_gil(PICOSR_CHOOSE(adder_forward, level()), layer, start, stop, y.data());
 }
 
 void run_backward(Tensor x, Tensor weights, Tensor of_y, Pair stride, Pair padding, size_t start, size_t stop,
@@ -46,18 +44,14 @@ void run_backward(Tensor x, Tensor weights, Tensor of_y, Pair stride, Pair paddi
     const Layer layer = describe(x, weights, of_y, stride, padding);
     require(has_shape(of_x, x.shape(0), x.shape(1), x.shape(2), x.shape(3)), "out has the wrong shape");
     require_pixels(start, stop, of_x);
-    const auto pass = PICOSR_CHOOSE(adder_backward, level());
-    nb::gil_scoped_release released;
-    pass(layer, of_y.data(), start, stop, of_x.data());
+    without_gil(PICOSR_CHOOSE(adder_backward, level()), layer, of_y.data(), start, stop, of_x.data());
 }
 
 } // namespace
 
 void bind_adder_float(nb::module_ &m) {
-    const auto any = nb::arg();
-    const auto written = nb::arg().noconvert();
-    m.def("adder_forward", &run_forward, any, any, any, any, any, any, written);
-    m.def("adder_backward", &run_backward, any, any, any, any, any, any, any, written);
+    m.def("adder_forward", &run_forward, any, any, any, any, any, any, exact);
+    m.def("adder_backward", &run_backward, any, any, any, any, any, any, any, exact);
 }
 
 } // namespace picosr

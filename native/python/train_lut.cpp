@@ -14,6 +14,8 @@ using Patterns = Array<const int8_t, 3>;
 using Planes = Array<const uint8_t, 3>;
 using Matrix = Array<const float, 2>;
 
+const Passes &passes() { return *PICOSR_CHOOSE(lut_passes, level())(); }
+
 template <class A> auto *data_or_null(const std::optional<A> &array) {
     return array ? array->data() : nullptr;
 }
@@ -45,9 +47,7 @@ Pass describe(const Planes &planes, const Patterns &patterns, const Matrix &tabl
 
 void look_up(Planes planes, Patterns patterns, Matrix table, float gain, Array<float, 3> out) {
     const Pass pass = describe(planes, patterns, table, gain, out);
-    const Passes &passes = *PICOSR_CHOOSE(lut_passes, level())();
-    nb::gil_scoped_release released;
-    passes.look_up(pass, out.data());
+    without_gil(passes().look_up, pass, out.data());
 }
 
 void look_up_backward(Planes planes, Patterns patterns, Matrix table, float gain,
@@ -57,9 +57,8 @@ void look_up_backward(Planes planes, Patterns patterns, Matrix table, float gain
     require(has_shape(table_gradient, table.shape(0), table.shape(1)) &&
                 (!plane_gradient || has_shape(*plane_gradient, pass.batch, pass.height, pass.width)),
             "a gradient has the wrong shape");
-    const Passes &passes = *PICOSR_CHOOSE(lut_passes, level())();
-    nb::gil_scoped_release released;
-    passes.look_up_backward(pass, gradient.data(), table_gradient.data(), data_or_null(plane_gradient));
+    without_gil(passes().look_up_backward, pass, gradient.data(), table_gradient.data(),
+                data_or_null(plane_gradient));
 }
 
 // Owns its matrix, so the indices are checked once.
@@ -78,16 +77,12 @@ class RowMixer {
 
     void forward(Matrix in, std::optional<Array<const int8_t, 2>> base, Array<float, 2> out) const {
         const Mix mix = describe(in, base, out);
-        const Passes &passes = *PICOSR_CHOOSE(lut_passes, level())();
-        nb::gil_scoped_release released;
-        passes.mix(mix, in.data(), data_or_null(base), out.data());
+        without_gil(passes().mix, mix, in.data(), data_or_null(base), out.data());
     }
 
     void backward(Matrix gradient, std::optional<Matrix> clipped, Array<float, 2> in_gradient) const {
         const Mix mix = describe(in_gradient, clipped, gradient);
-        const Passes &passes = *PICOSR_CHOOSE(lut_passes, level())();
-        nb::gil_scoped_release released;
-        passes.mix_backward(mix, gradient.data(), data_or_null(clipped), in_gradient.data());
+        without_gil(passes().mix_backward, mix, gradient.data(), data_or_null(clipped), in_gradient.data());
     }
 
   private:
@@ -113,15 +108,13 @@ class RowMixer {
 } // namespace
 
 void bind_lut_train(nb::module_ &m) {
-    const auto in = nb::arg();
-    const auto written = nb::arg().noconvert();
-    m.def("lut_look_up", look_up, in, in, in, in, written);
-    m.def("lut_look_up_backward", look_up_backward, in, in, in, in, in, written,
+    m.def("lut_look_up", look_up, any, any, any, any, exact);
+    m.def("lut_look_up_backward", look_up_backward, any, any, any, any, any, exact,
           nb::arg().noconvert().none());
     nb::class_<RowMixer>(m, "RowMixer")
         .def(nb::init<Array<const int32_t, 1>, Array<const int32_t, 1>, Array<const float, 1>>())
-        .def("forward", &RowMixer::forward, in, nb::arg().none(), written)
-        .def("backward", &RowMixer::backward, in, nb::arg().none(), written);
+        .def("forward", &RowMixer::forward, any, nb::arg().none(), exact)
+        .def("backward", &RowMixer::backward, any, nb::arg().none(), exact);
 }
 
 } // namespace picosr

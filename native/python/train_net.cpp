@@ -46,9 +46,7 @@ void run_forward(const NetArrays &arrays, Array<const uint8_t, 4> inputs, Array<
     const Net net(arrays);
     const Batch batch = describe_batch(net, inputs, states);
     require(has_shape(detail, batch.count, net.outputs, SIDE, SIDE), "the detail has the wrong shape");
-    const int chosen = level();
-    nb::gil_scoped_release released;
-    forward(chosen, batch, detail.data());
+    without_gil(forward, level(), batch, detail.data());
 }
 
 // `out` gets the gradients of head, tables, tail and skip, one after another.
@@ -71,7 +69,6 @@ void run_backward(const NetArrays &arrays, Array<const uint8_t, 4> inputs, Array
 } // namespace
 
 void bind_net_train(nb::module_ &m) {
-    const auto written = nb::arg().noconvert();
     m.attr("NET_PATCH_SIDE") = SIDE;
     m.attr("NET_STATE_STRIDE") = STRIDE;
     m.def("net_cubic", [](int scale) {
@@ -84,8 +81,8 @@ void bind_net_train(nb::module_ &m) {
         }
         return phases;
     });
-    m.def("net_forward", &run_forward, nb::arg(), nb::arg(), written, written);
-    m.def("net_backward", &run_backward, nb::arg(), nb::arg(), written, nb::arg(), nb::arg(), written);
+    m.def("net_forward", &run_forward, any, any, exact, exact);
+    m.def("net_backward", &run_backward, any, any, exact, any, any, exact);
 }
 
 } // namespace picosr

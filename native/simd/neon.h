@@ -11,17 +11,17 @@ enum { V = 16, FLOATS = 4, REGISTERS = 32 };
 /* NEON has a type for each kind of element. AS views a Vector as one of those, and FROM undoes that. */
 #define AS(type, a) vreinterpretq_##type##_u8(a)
 #define FROM(type, a) vreinterpretq_u8_##type(a)
-#define BYTES(name, instruction)                                                                             \
+#define BYTES(name, instruction) \
     INLINE Vector name(Vector a, Vector b) { return instruction(a, b); }
-#define BINARY(name, instruction, type)                                                                      \
-    INLINE Vector name(Vector a, Vector b) {                                                                 \
-        return FROM(type, instruction##_##type(AS(type, a), AS(type, b)));                                   \
+#define BINARY(name, instruction, type) \
+    INLINE Vector name(Vector a, Vector b) { \
+        return FROM(type, instruction##_##type(AS(type, a), AS(type, b))); \
     }
-#define ZIP(name, type)                                                                                      \
-    INLINE Wide name(Vector a, Vector b) {                                                                   \
-        const Wide zipped = {FROM(type, vzip1q_##type(AS(type, a), AS(type, b))),                            \
-                             FROM(type, vzip2q_##type(AS(type, a), AS(type, b)))};                           \
-        return zipped;                                                                                       \
+#define ZIP(name, type) \
+    INLINE Wide name(Vector a, Vector b) { \
+        const Wide zipped = {FROM(type, vzip1q_##type(AS(type, a), AS(type, b))), \
+                             FROM(type, vzip2q_##type(AS(type, a), AS(type, b)))}; \
+        return zipped; \
     }
 
 INLINE Vector load(const void *from) { return vld1q_u8((const uint8_t *)from); }

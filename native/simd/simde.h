@@ -5,16 +5,16 @@
 #include <simde/x86/avx512.h>
 #include <simde/x86/fma.h>
 
-#define EMULATE(name, Result, To, Given, From, element)                                                      \
-    static inline Result name(Given a, Given b) {                                                            \
-        From x[sizeof a / sizeof(From)], y[sizeof a / sizeof(From)];                                         \
-        To made[sizeof a / sizeof(From)];                                                                    \
-        Result result;                                                                                       \
-        memcpy(x, &a, sizeof a), memcpy(y, &b, sizeof b);                                                    \
-        for (size_t i = 0; i < sizeof a / sizeof(From); i++)                                                 \
-            made[i] = (To)(element);                                                                         \
-        memcpy(&result, made, sizeof result);                                                                \
-        return result;                                                                                       \
+#define EMULATE(name, Result, To, Given, From, element) \
+    static inline Result name(Given a, Given b) { \
+        From x[sizeof a / sizeof(From)], y[sizeof a / sizeof(From)]; \
+        To made[sizeof a / sizeof(From)]; \
+        Result result; \
+        memcpy(x, &a, sizeof a), memcpy(y, &b, sizeof b); \
+        for (size_t i = 0; i < sizeof a / sizeof(From); i++) \
+            made[i] = (To)(element); \
+        memcpy(&result, made, sizeof result); \
+        return result; \
     }
 EMULATE(emulate_bytes_to_words, __m512i, int16_t, __m256i, uint8_t, x[i])
 EMULATE(emulate_bytes_to_ints, __m512i, int32_t, __m128i, uint8_t, x[i])

@@ -21,21 +21,21 @@ INLINE int64_t load_eight(const void *from) {
     return eight;
 }
 
-#if PICOSR_LEVEL == PICOSR_LEVELS && (defined(__AVX512BW__) || defined(PICOSR_SIMDE)) &&                     \
+#if PICOSR_LEVEL == PICOSR_LEVELS && (defined(__AVX512BW__) || defined(PICOSR_SIMDE)) && \
     !defined(PICOSR_NARROW)
 #include "simd/avx512.h"
 #else
 #include "simd/avx2.h"
 #endif
 
-#define BINARY(type, name, instruction)                                                                      \
+#define BINARY(type, name, instruction) \
     INLINE type name(type a, type b) { return instruction(a, b); }
-#define SHIFT(name, instruction)                                                                             \
+#define SHIFT(name, instruction) \
     INLINE Vector name(Vector a, int bits) { return X86(instruction)(a, bits); }
-#define ZIP(name, low, high)                                                                                 \
-    INLINE Wide name(Vector a, Vector b) {                                                                   \
-        const Wide zipped = {X86(low)(a, b), X86(high)(a, b)};                                               \
-        return zipped;                                                                                       \
+#define ZIP(name, low, high) \
+    INLINE Wide name(Vector a, Vector b) { \
+        const Wide zipped = {X86(low)(a, b), X86(high)(a, b)}; \
+        return zipped; \
     }
 
 INLINE Vector load(const void *from) { return X86_WHOLE(loadu)((const Vector *)from); }

@@ -124,4 +124,5 @@ def resample(
     column_indices: NDArray[np.int32],
     column_weights: NDArray[np.float32],
     out: NDArray[Any],
+    /,
 ) -> None: ...

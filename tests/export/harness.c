@@ -8,34 +8,34 @@
 
 #include "models.h"
 
-#define DEFINE(name, NAME, least, colours)                                                                   \
-    static void run_##name(int width, int height, int format) {                                              \
-        const size_t least_size = NAME##_BUFFER_SIZE(width, format);                                         \
-        const size_t size = height % 2 ? least_size : NAME##_FAST_BUFFER_SIZE(width, format),                \
-                     length = (size_t)width * (format % 4);                                                  \
-        uint8_t *memory = malloc(size + 1), *buffer = memory + 1, *row = malloc(length);                     \
-        int pulled = 0;                                                                                      \
-        memset(buffer, 0xa5, size);                                                                          \
-        assert(!name##_start(NULL, size, width, height, format));                                            \
-        assert(!name##_start(buffer, 0, width, height, format));                                             \
-        assert(!name##_start(buffer, size, least - 1, height, format));                                      \
-        assert(!name##_start(buffer, size, width, least - 1, format));                                       \
-        assert(!name##_start(buffer, size, width, height, 2));                                               \
-        assert(!name##_start(buffer, least_size, width + 128, height, format));                              \
-        assert(!name##_start(buffer, least_size - 1, width, height, format));                                \
-        name##_stream *stream = name##_start(buffer, size, width, height, format);                           \
-        assert(stream && !name##_pull(stream));                                                              \
-        for (int y = 0; y < height; y++) {                                                                   \
-            assert(fread(row, length, 1, stdin) == 1 && name##_push(stream, row));                           \
-            memset(row, 0, length);                                                                          \
-            assert(least == 2 || !name##_push(stream, row));                                                 \
-            for (const uint8_t *out; (out = name##_pull(stream)) != NULL; pulled++)                          \
-                fwrite(out, (size_t)width * NAME##_SCALE * (colours), 1, stdout);                            \
-            assert(pulled >= (y + 1 - NAME##_DELAY) * NAME##_SCALE);                                         \
-        }                                                                                                    \
-        assert(pulled == height * NAME##_SCALE && !name##_push(stream, row) && !name##_pull(stream));        \
-        free(memory);                                                                                        \
-        free(row);                                                                                           \
+#define DEFINE(name, NAME, least, colours) \
+    static void run_##name(int width, int height, int format) { \
+        const size_t least_size = NAME##_BUFFER_SIZE(width, format); \
+        const size_t size = height % 2 ? least_size : NAME##_FAST_BUFFER_SIZE(width, format), \
+                     length = (size_t)width * (format % 4); \
+        uint8_t *memory = malloc(size + 1), *buffer = memory + 1, *row = malloc(length); \
+        int pulled = 0; \
+        memset(buffer, 0xa5, size); \
+        assert(!name##_start(NULL, size, width, height, format)); \
+        assert(!name##_start(buffer, 0, width, height, format)); \
+        assert(!name##_start(buffer, size, least - 1, height, format)); \
+        assert(!name##_start(buffer, size, width, least - 1, format)); \
+        assert(!name##_start(buffer, size, width, height, 2)); \
+        assert(!name##_start(buffer, least_size, width + 128, height, format)); \
+        assert(!name##_start(buffer, least_size - 1, width, height, format)); \
+        name##_stream *stream = name##_start(buffer, size, width, height, format); \
+        assert(stream && !name##_pull(stream)); \
+        for (int y = 0; y < height; y++) { \
+            assert(fread(row, length, 1, stdin) == 1 && name##_push(stream, row)); \
+            memset(row, 0, length); \
+            assert(least == 2 || !name##_push(stream, row)); \
+            for (const uint8_t *out; (out = name##_pull(stream)) != NULL; pulled++) \
+                fwrite(out, (size_t)width * NAME##_SCALE * (colours), 1, stdout); \
+            assert(pulled >= (y + 1 - NAME##_DELAY) * NAME##_SCALE); \
+        } \
+        assert(pulled == height * NAME##_SCALE && !name##_push(stream, row) && !name##_pull(stream)); \
+        free(memory); \
+        free(row); \
     }
 #define LIST(name, NAME, least, colours) run_##name,
 

@@ -41,29 +41,4 @@ PICOSR_VERSIONS(picosr_finish_work, picosr_finish);
 /* A convolution, for the first and last layers. `weights` is [outputs][taps, padded to a multiple of 16]. */
 PICOSR_API void picosr_adder_products(const picosr_adder_row *row, const int16_t *weights, int32_t *sums);
 
-/* Every version of picosr_finish is this, which the compiler vectorises. Sums wrap at 32 bits. */
-static inline void picosr_adder_finish(const picosr_adder_ending *ending, int width, int outputs,
-                                       int32_t *sums, uint8_t *out) {
-    const int32_t *gains = ending->gains;
-    const int64_t *biases = ending->biases;
-    const uint8_t *table = ending->table;
-    const int n = width * outputs;
-    for (int32_t *pixel = sums; pixel < sums + n; pixel += outputs)
-        for (int o = 0; o < outputs; o++)
-            pixel[o] = (int32_t)(((uint64_t)((int64_t)pixel[o] * gains[o]) + (uint64_t)biases[o]) >>
-                                 PICOSR_ADDER_FRACTION);
-    for (int t = 0; t < ending->terms; t++) {
-        const uint8_t *term = ending->term_rows[t];
-        const uint32_t gain = (uint32_t)ending->term_gains[t];
-        for (int i = 0; i < n; i++)
-            sums[i] = (int32_t)((uint32_t)sums[i] + term[i] * gain);
-    }
-    for (int i = 0; i < n; i++) {
-        const int32_t index = (sums[i] < 0 ? 0 : sums[i]) >> PICOSR_ADDER_FRACTION;
-        sums[i] = index < PICOSR_ADDER_TABLE ? index : PICOSR_ADDER_TABLE - 1;
-    }
-    for (int i = 0; i < n; i++)
-        out[i] = table[sums[i]];
-}
-
 #endif

@@ -35,8 +35,3 @@ void picosr_adder_products(const picosr_adder_row *row, const int16_t *weights, 
         }
     }
 }
-
-void picosr_finish_scalar(const picosr_adder_ending *ending, int width, int outputs, int32_t *sums,
-                          uint8_t *out) {
-    picosr_adder_finish(ending, width, outputs, sums, out);
-}

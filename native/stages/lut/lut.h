@@ -115,12 +115,4 @@ static inline uint8_t picosr_lut_round(int32_t sum, int32_t divisor) {
     return (uint8_t)(rounded > 255 ? 255 : rounded);
 }
 
-/* Finds the input rows that row `phase` of a step reads, and returns the middle one's place among them. */
-static inline const uint8_t *const *picosr_lut_rows_around(const picosr_stage *stage, int phase,
-                                                           const uint8_t **rows) {
-    for (int dy = -PICOSR_LUT_MAX_REACH; dy <= PICOSR_LUT_MAX_REACH; dy++)
-        rows[PICOSR_LUT_MAX_REACH + dy] = picosr_input(stage, 0, phase + dy);
-    return rows + PICOSR_LUT_MAX_REACH;
-}
-
 #endif

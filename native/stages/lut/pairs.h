@@ -23,7 +23,8 @@ INLINE PairTable pair_table(const int8_t *rows, int q, int pairs) {
     return table;
 }
 
-INLINE int walk_place(int x) { return x / WORDS * WORDS + x / 4 % 2 * (V / 4) + x % WORDS / 8 * 4 + x % 4; }
+/* Turns a pixel of a run into its place among the walks, or back. Zipping two lanes swaps bits 2 and 3. */
+INLINE int walk_place(int x) { return V == 16 ? x : (x & ~12) | (x & 4) << 1 | (x & 8) >> 1; }
 
 INLINE void order_u16(Vector *high, Vector *low) {
     const Vector a = *high;
@@ -150,54 +151,41 @@ static void sum_wide(const int8_t *rows, int q, const Window *turns, int width, 
     for (int x = 0; x < width; x += LUT_RUN, out += 16 * LUT_RUN) {
         for (int k = 0; k < 4; k++)
             locate(turns + k, x, q, 16, walks + k);
-        for (int first = 0; first < LUT_RUN; first += 4)
-            for (int i = 0, place = walk_place(first); i < 4 * ROW_VECTORS; i++) {
-                Vector sum = zeros();
-                UNROLL(4)
-                for (int k = 3; k >= 0; k--)
-                    sum = add16(quarter_turn(sum),
-                                blend_wide(table, walks + k, place + i / ROW_VECTORS, i % ROW_VECTORS));
-                store(out + 16 * first + i * WORDS, sum);
-            }
-    }
-}
-
-/* These two look up rows that hold four turns side by side, and write each turn to a row of its own. */
-static void split_narrow(const int8_t *rows, int q, const Window *window, int width, int16_t *const *turns) {
-    const PairTable table = pair_table(rows, q, 4);
-    int16_t *const out[4] = {turns[0], turns[1], turns[2], turns[3]};
-    Walks walks;
-    for (int x = 0; x < width; x += LUT_RUN) {
-        locate(window, x, q, 4, &walks);
-        UNROLL(4)
-        for (int i = 0; i < LUT_RUN; i += WORDS) {
-            const Wide left = zip16(blend_narrow(table, &walks, i), blend_narrow(table, &walks, i + 1));
-            const Wide right =
-                zip16(blend_narrow(table, &walks, i + V / 4), blend_narrow(table, &walks, i + V / 4 + 1));
-            Vector sums[4] = {left.low, left.high, right.low, right.high};
-            transpose32(sums);
+        UNROLL(8)
+        for (int i = 0; i < LUT_RUN * ROW_VECTORS; i++) {
+            const int place = i / ROW_VECTORS;
+            Vector sum = zeros();
             UNROLL(4)
-            for (int k = 0; k < 4; k++)
-                store(out[k] + x + i, sums[k]);
+            for (int k = 3; k >= 0; k--)
+                sum = add16(quarter_turn(sum), blend_wide(table, walks + k, place, i % ROW_VECTORS));
+            store(out + 16 * walk_place(place) + i % ROW_VECTORS * WORDS, sum);
         }
     }
 }
 
-static void split_wide(const int8_t *rows, int q, const Window *window, int width, int16_t *const *turns) {
-    const PairTable table = pair_table(rows, q, 16);
-    int16_t *const out[4] = {turns[0], turns[1], turns[2], turns[3]};
-    Walks walks;
-    for (int x = 0; x < width; x += LUT_RUN) {
-        locate(window, x, q, 16, &walks);
-        UNROLL(16)
-        for (int i = 0; i < LUT_RUN; i += 2) {
-            UNROLL(2)
-            for (int part = 0; part < ROW_VECTORS; part++) {
-                const Wide two = zip64(blend_wide(table, &walks, walk_place(i), part),
-                                       blend_wide(table, &walks, walk_place(i + 1), part));
-                store_lanes(out[2 * part] + 4 * (ptrdiff_t)(x + i), 2 * (out[2] - out[0]), two.low);
-                store_lanes(out[2 * part + 1] + 4 * (ptrdiff_t)(x + i), 2 * (out[3] - out[1]), two.high);
-            }
-        }
+/* These two look up a run of rows that hold four turns side by side, and write each turn to a row of its own.
+ */
+INLINE void split_narrow(PairTable table, const Walks *walks, int16_t *const *out, ptrdiff_t x) {
+    UNROLL(4)
+    for (int i = 0; i < LUT_RUN; i += WORDS) {
+        const Wide left = zip16(blend_narrow(table, walks, i), blend_narrow(table, walks, i + 1));
+        const Wide right =
+            zip16(blend_narrow(table, walks, i + V / 4), blend_narrow(table, walks, i + V / 4 + 1));
+        Vector sums[4] = {left.low, left.high, right.low, right.high};
+        transpose32(sums);
+        UNROLL(4)
+        for (int k = 0; k < 4; k++)
+            store(out[k] + x + i, sums[k]);
+    }
+}
+
+INLINE void split_wide(PairTable table, const Walks *walks, int16_t *const *out, ptrdiff_t x) {
+    UNROLL(32)
+    for (int i = 0; i < LUT_RUN * ROW_VECTORS / 2; i++) {
+        const int pixel = i / ROW_VECTORS * 2, part = i % ROW_VECTORS, place = walk_place(pixel);
+        const Wide two =
+            zip64(blend_wide(table, walks, place, part), blend_wide(table, walks, place + 1, part));
+        store_lanes(out[2 * part] + 4 * (x + pixel), 2 * (out[2] - out[0]), two.low);
+        store_lanes(out[2 * part + 1] + 4 * (x + pixel), 2 * (out[3] - out[1]), two.high);
     }
 }

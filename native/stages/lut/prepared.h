@@ -33,6 +33,15 @@ typedef struct {
     int sum_rows;
 } picosr_prepared_lut;
 
+/* Finds the input rows that row `phase` of a step reads, and returns the middle one's place among them. */
+static inline const uint8_t *const *picosr_lut_window(const picosr_stage *stage, int phase,
+                                                      const uint8_t **rows) {
+    const int reach = stage->border * stage->takes[0];
+    for (int dy = -reach; dy <= reach; dy++)
+        rows[reach + dy] = picosr_input(stage, 0, phase + dy);
+    return rows + reach;
+}
+
 static inline int picosr_lut_slots(int scale) { return scale <= 2 ? scale * scale : 16; }
 
 /* Gives the values in a row of sums, with room for the windows that overhang the plane's row. */

@@ -36,9 +36,9 @@ static void look_up_row(const picosr_lut *lut, const uint8_t *const *rows, int w
 
 void picosr_lut_scalar(const picosr_stage *stage) {
     const picosr_lut lut = picosr_lut_of(stage);
-    const uint8_t *rows[2 * PICOSR_LUT_MAX_REACH + 1];
+    const uint8_t *rows[2 * PICOSR_LUT_MAX_REACH + 3];
     for (int phase = 0; phase < lut.zoom; phase++)
-        look_up_row(&lut, picosr_lut_rows_around(stage, phase, rows), stage->width * lut.zoom,
+        look_up_row(&lut, picosr_lut_window(stage, phase, rows), stage->width * lut.zoom,
                     picosr_output(stage, 0, phase), stage->out->stride);
 }
 

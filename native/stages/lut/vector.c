@@ -108,12 +108,20 @@ static int16_t *kept_sums(const LutRow *row, const picosr_prepared_pattern *p, i
 
 /* Looks up the windows that this row is the first to need, and finds its four turns among those kept. */
 static void split_turns(const LutRow *row, const picosr_prepared_pattern *p, const int16_t **terms) {
+    const int q = row->lut.interval, pairs = 4 * row->lut.scale * row->lut.scale;
+    const PairTable table = pair_table(p->table, q, pairs);
     for (int dy = row->done ? p->most.dy : p->least.dy; dy <= p->most.dy; dy++) {
         int16_t *const sums[4] = {kept_sums(row, p, 0, dy), kept_sums(row, p, 1, dy),
                                   kept_sums(row, p, 2, dy), kept_sums(row, p, 3, dy)};
         const Window window = window_at(row, p->pixels[0], dy, p->least.dx);
-        (row->lut.scale == 1 ? split_narrow : split_wide)(p->table, row->lut.interval, &window,
-                                                          row->width + p->most.dx - p->least.dx, sums);
+        for (int x = 0; x < row->width + p->most.dx - p->least.dx; x += LUT_RUN) {
+            Walks walks;
+            locate(&window, x, q, pairs, &walks);
+            if (pairs == 4)
+                split_narrow(table, &walks, sums, x);
+            else
+                split_wide(table, &walks, sums, x);
+        }
     }
     for (int turns = 0; turns < 4; turns++)
         terms[turns] = kept_sums(row, p, turns, p->shifts[turns].dy) +
@@ -124,9 +132,9 @@ void VERSION(picosr_lut)(const picosr_stage *stage) {
     const picosr_prepared_lut *prepared = (const picosr_prepared_lut *)stage->prepared;
     const picosr_lut lut = picosr_lut_of(stage);
     for (int phase = 0; phase < lut.zoom; phase++) {
-        const uint8_t *rows[2 * PICOSR_LUT_MAX_REACH + 1];
+        const uint8_t *rows[2 * PICOSR_LUT_MAX_REACH + 3];
         const LutRow row = {lut,
-                            picosr_lut_rows_around(stage, phase, rows),
+                            picosr_lut_window(stage, phase, rows),
                             stage->width * lut.zoom,
                             stage->done * lut.zoom + phase,
                             stage->memory,

@@ -4,8 +4,8 @@
 
 enum {
     MAX_TAPS = PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS,
-    BLOCK_VECTORS = PICOSR_BLOCK / V,
-    LAYER_OUTPUTS = V == 64 ? 8 : 4 /* The sums of so many channels stay in registers. */
+    LAYER_VECTORS = V == 16 ? 4 : 2, /* So many vectors of pixels share each load of a table. */
+    LAYER_OUTPUTS = V == 64 ? 8 : 4  /* The sums of so many channels stay in registers. */
 };
 
 INLINE Vector levels_of(Vector state) {
@@ -87,42 +87,50 @@ void VERSION(picosr_head)(const picosr_net *net, const uint8_t *const *taps, int
 }
 
 /* Looks up one input channel for LAYER_OUTPUTS outputs, and either starts their sums or adds to them. */
-INLINE void add_entries(const int8_t *row, const Vector *levels, int starting, Vector sums[][BLOCK_VECTORS]) {
+INLINE void add_entries(const int8_t *row, const Vector *levels, int count, int starting,
+                        Vector sums[][LAYER_VECTORS]) {
     UNROLL(8)
     for (int o = 0; o < LAYER_OUTPUTS; o++) {
         const Vector table = load_table(row + o * PICOSR_NET_LEVELS);
         UNROLL(4)
-        for (int v = 0; v < BLOCK_VECTORS; v++)
+        for (int v = 0; v < count; v++)
             sums[o][v] =
                 starting ? look_up(table, levels[v]) : add_saturated8(sums[o][v], look_up(table, levels[v]));
     }
 }
 
-INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, int n) {
-    for (int x = 0; x < n; x += PICOSR_BLOCK) {
-        Vector levels[PICOSR_NET_MAX_CHANNELS][BLOCK_VECTORS];
+/* Runs a layer on `count` vectors of pixels from `x` on. */
+INLINE void layer_at(const int8_t *tables, int channels, int8_t *const *state, int x, int count) {
+    Vector levels[PICOSR_NET_MAX_CHANNELS][LAYER_VECTORS];
+    UNROLL(4)
+    for (int c = 0; c < channels; c++) {
         UNROLL(4)
-        for (int c = 0; c < channels; c++) {
+        for (int v = 0; v < count; v++)
+            levels[c][v] = levels_of(load(state[c] + x + v * V));
+    }
+    for (int first = 0; first < channels; first += LAYER_OUTPUTS) {
+        const int8_t *row = tables + first * PICOSR_NET_LEVELS;
+        Vector sums[LAYER_OUTPUTS][LAYER_VECTORS];
+        add_entries(row, levels[0], count, 1, sums);
+        UNROLL(5)
+        for (int c = 1; c < channels; c++)
+            add_entries(row + c * channels * PICOSR_NET_LEVELS, levels[c], count, 0, sums);
+        UNROLL(8)
+        for (int o = 0; o < LAYER_OUTPUTS; o++) {
+            int8_t *at = state[first + o] + x;
             UNROLL(4)
-            for (int v = 0; v < BLOCK_VECTORS; v++)
-                levels[c][v] = levels_of(load(state[c] + x + v * V));
-        }
-        for (int first = 0; first < channels; first += LAYER_OUTPUTS) {
-            const int8_t *row = tables + first * PICOSR_NET_LEVELS;
-            Vector sums[LAYER_OUTPUTS][BLOCK_VECTORS];
-            add_entries(row, levels[0], 1, sums);
-            UNROLL(5)
-            for (int c = 1; c < channels; c++)
-                add_entries(row + c * channels * PICOSR_NET_LEVELS, levels[c], 0, sums);
-            UNROLL(8)
-            for (int o = 0; o < LAYER_OUTPUTS; o++) {
-                int8_t *at = state[first + o] + x;
-                UNROLL(4)
-                for (int v = 0; v < BLOCK_VECTORS; v++)
-                    store(at + v * V, add_saturated8(load(at + v * V), halve8(sums[o][v])));
-            }
+            for (int v = 0; v < count; v++)
+                store(at + v * V, add_saturated8(load(at + v * V), halve8(sums[o][v])));
         }
     }
+}
+
+INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, int n) {
+    int x = 0;
+    for (; x + LAYER_VECTORS * V <= n; x += LAYER_VECTORS * V)
+        layer_at(tables, channels, state, x, LAYER_VECTORS);
+    if (V == 64 && x < n)
+        layer_at(tables, channels, state, x, 1);
 }
 
 /* The shipped widths get loops of a known length. */

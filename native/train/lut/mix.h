@@ -43,7 +43,7 @@ inline bool all_zero(const float *values, size_t count) {
     return !any;
 }
 
-// A pass down the rows that takes `Count` blocks of N columns from each.
+// This is a pass down the rows that takes `Count` blocks of N columns from each.
 template <int N, int Count> struct Sweep {};
 
 template <int N, int Count>

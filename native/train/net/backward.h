@@ -1,6 +1,7 @@
 // The backward pass, as plain loops that the compiler vectorises for the file that includes them.
 #pragma once
 
+#include <numeric>
 #include <vector>
 
 #include "simd/simd.h"
@@ -9,19 +10,17 @@
 namespace picosr::net_train {
 namespace {
 
-constexpr int LANES = 16;
 struct alignas(64) Plane {
-    float at[PIXELS + LANES];
+    float at[PIXELS + 16];
 };
 
 // A saturated state passes no gradient.
 inline bool live(int8_t state) { return state > -127 && state < 127; }
 
-inline float total(const float *lanes, int count) {
-    float sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += lanes[i];
-    return sum;
+inline float total(Floats values) {
+    float lanes[FLOATS];
+    store_floats(lanes, values);
+    return std::accumulate(lanes, lanes + FLOATS, 0.f);
 }
 
 // The layers' backward pass, a pixel at a time, on tables whose rows hold all outputs for one level.
@@ -84,19 +83,15 @@ class Layers {
 inline void correlate(const Plane *a, int rows, const Plane *b, int columns, float unit, float *out) {
     for (int i = 0; i < rows; i += 4)
         for (int j = 0; j < columns; j++) {
-            const float *a0 = a[i].at, *a1 = a[i + 1].at, *a2 = a[i + 2].at, *a3 = a[i + 3].at,
-                        *other = b[j].at;
-            float sums[4][LANES] = {};
-            for (int p = 0; p < PIXELS; p += LANES)
-                UNROLL(1)
-            for (int l = 0; l < LANES; l++) {
-                sums[0][l] += a0[p + l] * other[p + l];
-                sums[1][l] += a1[p + l] * other[p + l];
-                sums[2][l] += a2[p + l] * other[p + l];
-                sums[3][l] += a3[p + l] * other[p + l];
-            }
+            Floats sums[8] = {};
+            for (int p = 0; p < PIXELS; p += 2 * FLOATS)
+                for (int k = 0; k < 8; k++) {
+                    const int at = p + k / 4 * FLOATS;
+                    sums[k] =
+                        add_product(sums[k], load_floats(a[i + k % 4].at + at), load_floats(b[j].at + at));
+                }
             for (int k = 0; k < 4 && i + k < rows; k++)
-                out[(i + k) * columns + j] += unit * total(sums[k], LANES);
+                out[(i + k) * columns + j] += unit * total(add_floats(sums[k], sums[k + 4]));
         }
 }
 

@@ -10,10 +10,10 @@ namespace picosr::net_train {
 
 #ifdef PICOSR_VNNI
 // Each width is compiled apart, so only those near the recipes' are here.
-template <int C> constexpr Backward *in_bytes = backward_with<RoundedLayers<ByteProducts<C>>>;
-static Backward *for_width(int channels) {
-    constexpr Backward *by_eights[] = {in_bytes<8>, in_bytes<16>, in_bytes<24>, in_bytes<32>, in_bytes<40>};
-    return channels <= 40 ? by_eights[channels / 8 - 1] : net_backward_wide;
+template <int C = 40> static Backward *for_width(int channels) {
+    if constexpr (C > 0)
+        return channels == C ? backward_with<RoundedLayers<ByteProducts<C>>> : for_width<C - 8>(channels);
+    return net_backward_wide;
 }
 #define BACKWARD net_backward_vnni
 #elif PICOSR_LEVEL

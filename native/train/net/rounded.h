@@ -5,6 +5,8 @@
 // instruction set.
 #pragma once
 
+#include <algorithm>
+
 #include "train/net/backward.h"
 
 namespace picosr::net_train {
@@ -15,11 +17,9 @@ inline Floats larger_magnitude(Floats most, Floats values) {
 }
 
 inline float largest_of(Floats values) {
-    float lanes[FLOATS], most = 1e-30f;
-    store_floats(lanes, values);
-    for (const float lane : lanes)
-        most = lane > most ? lane : most;
-    return most;
+    float lanes[FLOATS];
+    store_floats(lanes, max_floats(values, splat_float(1e-30f)));
+    return *std::max_element(lanes, lanes + FLOATS);
 }
 
 inline float magnitude(const float *values, size_t count) {

@@ -14,17 +14,9 @@ template <int Row> class WordProducts {
     // products round halves upwards, and over a batch that bias would outweigh a trained network's gradient.
     struct Slopes {
         void fill(const float *by_level, int channels) {
-            for (int o = 0; o < channels; o += 4)
-                for (int i = 0; i < 4 * PICOSR_NET_LEVELS; i += V) {
-                    Vector whole[4];
-                    for (int k = 0; k < 4; k++) {
-                        const int at = i + k * FLOATS;
-                        whole[k] = rounded(by_level + o * PICOSR_NET_LEVELS + at,
-                                           (at / PICOSR_NET_LEVELS % 2 ? -1 : 1) / unit);
-                    }
-                    store(of + o * PICOSR_NET_LEVELS + i,
-                          unzip64(narrow8({ordered(whole[0], whole[1]), ordered(whole[2], whole[3])})));
-                }
+            for (int o = 0; o < channels; o++)
+                for (int i = o * PICOSR_NET_LEVELS; i < (o + 1) * PICOSR_NET_LEVELS; i++)
+                    of[i] = int8_t(int(by_level[i] * ((o % 2 ? -1 : 1) / unit) + 128.5f) - 128);
         }
         alignas(16) int8_t of[ROW * WORDS * PICOSR_NET_LEVELS];
         float unit;
@@ -83,9 +75,8 @@ template <int Row> class WordProducts {
     // pixels.
     static constexpr int FINER = 32, SPAN = 4;
 
-    static Vector ordered(Vector a, Vector b) { return unzip64(narrow16({a, b})); }
     static Vector to_words(const float *values, float factor) {
-        return ordered(rounded(values, factor), rounded(values + FLOATS, factor));
+        return unzip64(narrow16({rounded(values, factor), rounded(values + FLOATS, factor)}));
     }
 
     // Gives a word of ones for each live state. The saturated ones are the bytes 127, 128 and 129.

@@ -5,26 +5,28 @@
 
 #include "kernels/resample/resample.h"
 
+#include <algorithm>
+
 namespace {
 
+#if PICOSR_LEVEL == 0
+template <class T> Floats read(const T *from) { return *from; }
+template <class T> void write(T *to, Floats value) { *to = T(std::clamp(value + 0.5f, 0.f, float(T(-1)))); }
+inline void transpose(Floats *) {}
+#else
 inline Floats read(const float *from) { return load_floats(from); }
 inline Floats read(const uint16_t *from) { return to_floats(load_u16_as32(from)); }
 inline Floats read(const uint8_t *from) { return to_floats(load_u8_as32(from)); }
 
-// Rounds half up and clips to 0..65535. The words fill the first half of the Vector.
-inline Vector to_words(Floats values) {
+// Whole numbers are rounded half up and clipped.
+template <class T> void write(T *to, Floats values) {
     const Vector whole = truncate_floats(add_floats(values, splat_float(0.5f)));
-    return unzip64(narrow_u16({whole, whole}));
-}
-template <class T> void write_first(T *to, Vector samples) { memcpy(to, &samples, FLOATS * sizeof(T)); }
-inline void write(float *to, Floats values) { store_floats(to, values); }
-inline void write(uint16_t *to, Floats values) { write_first(to, to_words(values)); }
-inline void write(uint8_t *to, Floats values) {
-    const Vector clipped = min_u16(to_words(values), splat16(UINT8_MAX));
-    write_first(to, narrow_u8({clipped, clipped}));
+    const Vector words = unzip64(sizeof(T) == 1 ? narrow16({whole, whole}) : narrow_u16({whole, whole}));
+    const Vector samples = sizeof(T) == 1 ? narrow_u8({words, words}) : words;
+    memcpy(to, &samples, FLOATS * sizeof(T));
 }
 
-inline void transpose(Floats *block) {
+INLINE void transpose(Floats *block) {
     Vector bits[FLOATS];
     for (int i = 0; i < FLOATS; i++)
         bits[i] = as_bits(block[i]);
@@ -35,9 +37,11 @@ inline void transpose(Floats *block) {
         block[i] = as_floats(i < 4 ? halves.low : halves.high);
     }
 }
+#endif
+inline void write(float *to, Floats values) { store_floats(to, values); }
 
 // Blends `count` vectors. Count is that number where it is known at compile time, and otherwise zero.
-template <size_t Count, class Fetch> inline Floats blend(const float *weight, size_t count, Fetch fetch) {
+template <size_t Count, class Fetch> INLINE Floats blend(const float *weight, size_t count, Fetch fetch) {
     const auto first = fetch(0);
     auto sum = first;
     for (size_t k = 1; k < (Count ? Count : count); k++)
@@ -52,6 +56,7 @@ template <class T, size_t Count> void filter_down(const picosr_resampling job, s
         const size_t i = start + FLOATS <= length ? start : length - FLOATS; // The last block overlaps.
         const T *samples = static_cast<const T *>(job.image) + i;
         Floats block[FLOATS];
+        UNROLL(8)
         for (size_t r = 0; r < FLOATS; r++) {
             const size_t y = top + r < job.rows.outputs ? top + r : top;
             const int32_t *index = job.rows.indices + y * job.rows.count;
@@ -66,7 +71,7 @@ template <class T, size_t Count> void filter_down(const picosr_resampling job, s
 
 template <class T, size_t Count> void filter_along(const picosr_resampling job, size_t top) {
     const size_t length = job.columns.outputs * job.channels, step = job.channels * FLOATS;
-    const size_t rows = job.rows.outputs - top < FLOATS ? job.rows.outputs - top : size_t(FLOATS);
+    const size_t rows = std::min<size_t>(job.rows.outputs - top, FLOATS);
     size_t x = 0, c = 0;
     for (size_t i = 0; i < length; i += FLOATS) {
         if (i + FLOATS > length) { // The last block overlaps.
@@ -75,6 +80,7 @@ template <class T, size_t Count> void filter_along(const picosr_resampling job, 
             c = i % job.channels;
         }
         Floats block[FLOATS];
+        UNROLL(8)
         for (size_t r = 0; r < FLOATS; r++) {
             const int32_t *index = job.columns.indices + x * job.columns.count;
             const float *channel = job.scratch + c * FLOATS;
@@ -91,27 +97,14 @@ template <class T, size_t Count> void filter_along(const picosr_resampling job, 
     }
 }
 
-struct Passes {
-    void (*down)(picosr_resampling, size_t);
-    void (*along)(picosr_resampling, size_t);
-};
+using Passes = std::pair<void (*)(picosr_resampling, size_t), void (*)(picosr_resampling, size_t)>;
 
-template <class T, size_t Count> constexpr Passes passes{filter_down<T, Count>, filter_along<T, Count>};
-
-// Enlarging always has one of these tap counts, and unrolled loops for them.
-template <class T> Passes passes_for(size_t count) {
-    switch (count) {
-    case 1:
-        return passes<T, 1>;
-    case 2:
-        return passes<T, 2>;
-    case 4:
-        return passes<T, 4>;
-    case 6:
-        return passes<T, 6>;
-    default:
-        return passes<T, 0>;
-    }
+// Enlarging has 1, 2, 4 or 6 taps, and taking off an excess has 8. Those counts get unrolled loops.
+template <class T, size_t Count = 8> Passes passes_for(size_t count) {
+    if constexpr (Count > 0)
+        if (count != Count)
+            return passes_for<T, Count - (Count > 2 ? 2 : 1)>(count);
+    return {filter_down<T, Count>, filter_along<T, Count>};
 }
 
 } // namespace
@@ -124,7 +117,7 @@ void VERSION(picosr_resample)(const picosr_resampling *given) {
     const auto choose = job.type == PICOSR_UINT8    ? passes_for<uint8_t>
                         : job.type == PICOSR_UINT16 ? passes_for<uint16_t>
                                                     : passes_for<float>;
-    const auto down = choose(job.rows.count).down, along = choose(job.columns.count).along;
+    const auto down = choose(job.rows.count).first, along = choose(job.columns.count).second;
     for (size_t top = 0; top < job.rows.outputs; top += FLOATS) {
         down(job, top);
         along(job, top);

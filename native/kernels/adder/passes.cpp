@@ -2,6 +2,7 @@
 #include "kernels/adder/adder.h"
 #include "simd/simd.h"
 
+#if PICOSR_LEVEL
 namespace {
 
 constexpr int OUTPUTS = V / 8, TILE_PIXELS = V == 64 ? 8 : 5;
@@ -51,8 +52,29 @@ void VERSION(picosr_distances)(const picosr_adder_row *row, const uint8_t *weigh
     for (; x < row->width; x++)
         column<1>(*row, weights, x, sums);
 }
+#endif
 
+// The compiler vectorises these loops. Sums wrap at 32 bits.
 void VERSION(picosr_finish)(const picosr_adder_ending *ending, int width, int outputs, int32_t *sums,
                             uint8_t *out) {
-    picosr_adder_finish(ending, width, outputs, sums, out);
+    const int32_t *gains = ending->gains;
+    const int64_t *biases = ending->biases;
+    const uint8_t *table = ending->table;
+    const int n = width * outputs;
+    for (int32_t *pixel = sums; pixel < sums + n; pixel += outputs)
+        for (int o = 0; o < outputs; o++)
+            pixel[o] = (int32_t)(((uint64_t)((int64_t)pixel[o] * gains[o]) + (uint64_t)biases[o]) >>
+                                 PICOSR_ADDER_FRACTION);
+    for (int t = 0; t < ending->terms; t++) {
+        const uint8_t *term = ending->term_rows[t];
+        const uint32_t gain = (uint32_t)ending->term_gains[t];
+        for (int i = 0; i < n; i++)
+            sums[i] = (int32_t)((uint32_t)sums[i] + term[i] * gain);
+    }
+    for (int i = 0; i < n; i++) {
+        const int32_t index = (sums[i] < 0 ? 0 : sums[i]) >> PICOSR_ADDER_FRACTION;
+        sums[i] = index < PICOSR_ADDER_TABLE ? index : PICOSR_ADDER_TABLE - 1;
+    }
+    for (int i = 0; i < n; i++)
+        out[i] = table[sums[i]];
 }
