@@ -15,7 +15,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 # The C library is the engine alone. Python and the checks also have the other kernels, and training.
-set(folders native/engine native/stages/*)
+set(folders native/engine native/stages/* native/adapt)
 if(PICOSR_PYTHON OR PICOSR_CHECK)
   enable_language(CXX)
   list(APPEND folders native/kernels/* native/train/*)
@@ -61,8 +61,7 @@ if(MSVC)
 else()
   set(own_flags -Wall -Wextra)
   # Fusing a multiplication with an addition would make resampled pixels depend on the instruction set.
-  set_property(SOURCE native/kernels/resample/scalar.c native/kernels/resample/vector.cpp
-               PROPERTY COMPILE_OPTIONS -ffp-contract=off)
+  set_property(SOURCE native/kernels/resample/passes.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=off)
   # The same holds for deep mosaics, whose loops vectorise only if roots and comparisons have no side effects.
   set_property(SOURCE native/kernels/mosaic/passes.cpp
                PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno -fno-trapping-math)
@@ -105,7 +104,8 @@ elseif(PICOSR_PYTHON)
   target_link_libraries(_native PRIVATE kernels)
   install(TARGETS _native LIBRARY DESTINATION picosr)
   # `picosr export` copies the engine's source text.
-  install(DIRECTORY native/include native/engine native/simd native/stages DESTINATION picosr/export/native)
+  install(DIRECTORY native/include native/engine native/simd native/stages native/adapt
+          DESTINATION picosr/export/native)
 else()
   include(GNUInstallDirs)
   add_library(picosr ${objects})

@@ -79,18 +79,26 @@ int main(int argc, char **argv) {
     require((kind == '5' || kind == '6') && read_number() == 255,
             "the input is not a binary PPM or PGM file of 8 bits");
     const picosr_format format = kind == '6' ? PICOSR_RGB : PICOSR_GREY;
-    size = picosr_buffer_size(&model, width, format);
-    require(size && height >= 1 && height <= PICOSR_MAX_SIDE, picosr_message(PICOSR_WRONG_PICTURE));
+    require(picosr_buffer_size(&model, width, format) && height >= 1 && height <= PICOSR_MAX_SIDE,
+            picosr_message(PICOSR_WRONG_PICTURE));
     const picosr_picture in = new_picture(width, height, format);
     require(fread(in.samples, (size_t)in.row, (size_t)height, stdin) == (size_t)height,
             "the input is cut short");
 
+    /* A model that adapts reads the picture's traits, and is replaced by one that suits them. */
+    void *adapted = allocate(size = picosr_adapt_size(&model), 1);
+    if (size) {
+        picosr_traits traits;
+        check(picosr_estimate(&model, &in, PICOSR_AUTO, 0, &traits, adapted, size));
+        check(picosr_adapt(&model, &traits, 256, &model, adapted, size));
+    }
+
     const picosr_picture out = new_picture(width * model.scale, height * model.scale, format);
-    void *buffer = allocate(size, 1);
+    void *buffer = allocate(size = picosr_buffer_size(&model, width, format), 1);
     check(picosr_run(&model, &in, 0, height, &out, buffer, size));
     printf("P%c\n%d %d\n255\n", kind, out.width, out.height);
     fwrite(out.samples, (size_t)out.row, (size_t)out.height, stdout);
     require(!fflush(stdout) && !ferror(stdout), "the output could not be written");
-    free(buffer), free(out.samples), free(in.samples), free(prepared), free(packed);
+    free(buffer), free(out.samples), free(adapted), free(in.samples), free(prepared), free(packed);
     return 0;
 }

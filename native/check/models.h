@@ -11,7 +11,7 @@
 namespace picosr::check {
 
 using Bytes = std::vector<uint8_t>;
-enum Kind { LUMA = 1, NET, ENLARGE, FILL, LUT, CELLS, KEEP };
+enum Kind { LUMA = 1, NET, ENLARGE, FILL, LUT, CELLS, KEEP, COLOUR };
 
 struct Stage {
     Kind kind;
@@ -72,14 +72,6 @@ inline void put_number(picosr_number to, size_t value) {
         to[i] = uint8_t(value >> 8 * i);
 }
 
-// Makes a packed model's size and checksum fit its bytes.
-inline void seal(Bytes &packed) {
-    auto *header = reinterpret_cast<picosr_header *>(packed.data());
-    put_number(header->size, packed.size());
-    put_number(header->checksum,
-               picosr_checksum(header->size, packed.size() - offsetof(picosr_header, size)));
-}
-
 // This builds a model of one route, with a stage for each node.
 struct Packer {
     int add(Stage stage, std::vector<int> inputs) {
@@ -91,18 +83,25 @@ struct Packer {
         return planes - stages.back().outputs;
     }
 
-    Bytes pack(int sources, int scale, int padding, std::vector<int> results) const {
+    // A model with an adapter takes this route once it has been adapted.
+    Bytes pack(int sources, int scale, int padding, std::vector<int> results,
+               const Bytes &adapter = {}) const {
         picosr_header header{{'p', 'i', 'c', 'o', 's', 'r', '\r', '\n'},
                              {PICOSR_VERSION},
                              {},
                              {},
+                             {},
                              sources == 4,
                              uint8_t(scale),
+                             0,
                              uint8_t(padding),
                              uint8_t(stages.size()),
                              {}};
-        header.routes[sources == 3].nodes = uint8_t(nodes.size());
-        std::copy(results.begin(), results.end(), header.routes[sources == 3].results);
+        picosr_route &route = header.routes[adapter.size() ? PICOSR_ROUTE_ADAPTED_RGB
+                                            : sources == 3 ? PICOSR_ROUTE_RGB
+                                                           : PICOSR_ROUTE_PLANE];
+        route.nodes = uint8_t(nodes.size());
+        std::copy(results.begin(), results.end(), route.results);
         Bytes packed;
         const auto append = [&](const void *from, size_t size) {
             packed.insert(packed.end(), (const uint8_t *)from, (const uint8_t *)from + size);
@@ -120,7 +119,9 @@ struct Packer {
         append(nodes.data(), nodes.size() * sizeof(picosr_node));
         for (const Stage &stage : stages)
             append(stage.data.data(), stage.data.size());
-        seal(packed);
+        put_number(reinterpret_cast<picosr_header *>(packed.data())->adapter, packed.size());
+        packed.insert(packed.end(), adapter.begin(), adapter.end());
+        picosr_seal(packed.data(), packed.size());
         return packed;
     }
 

@@ -22,25 +22,34 @@ struct picosr_stream {
 
 /* A stream's own state is given the same room on every host, so that a buffer's size can be a constant. */
 enum { STREAM_BYTES = 128, STAGE_BYTES = 256, PLANE_BYTES = 64 };
-typedef char needs_room_for_its_state[sizeof(picosr_stream) <= STREAM_BYTES &&
-                                              sizeof(picosr_stage) <= STAGE_BYTES &&
-                                              sizeof(picosr_plane) <= PLANE_BYTES
-                                          ? 1
-                                          : -1];
+typedef char stream_fits[sizeof(picosr_stream) <= STREAM_BYTES ? 1 : -1];
+typedef char stage_fits[sizeof(picosr_stage) <= STAGE_BYTES && sizeof(picosr_plane) <= PLANE_BYTES ? 1 : -1];
+
+/* Returns -1 for a format that the model has no route for. */
+static int route_of(const picosr_model *model, picosr_format format) {
+    const picosr_header *header = picosr_header_of(model);
+    int route = -1;
+    if (model->demosaics ? format >= PICOSR_RGGB && format <= PICOSR_BGGR && format % 4 == 1
+                         : format == PICOSR_GREY)
+        route = PICOSR_ROUTE_PLANE;
+    else if (!model->demosaics && format == PICOSR_RGB)
+        route = header->adapted ? PICOSR_ROUTE_ADAPTED_RGB : PICOSR_ROUTE_RGB;
+    else if (!model->demosaics && format == PICOSR_YCBCR && header->adapted)
+        route = PICOSR_ROUTE_YCBCR;
+    return route >= 0 && header->routes[route].nodes ? route : -1;
+}
 
 /* Returns the route for a picture, having set the stream's geometry, or -1 if the model cannot take it. */
 static int find_route(picosr_stream *s, const picosr_model *model, int width, int height,
                       picosr_format format) {
     const picosr_header *header = picosr_header_of(model);
-    const int mosaic = format >= PICOSR_RGGB && format <= PICOSR_BGGR && format % 4 == 1,
-              route = format == PICOSR_RGB;
+    const int route = route_of(model, format);
     const int step = 1 + model->demosaics, padding = header->padding;
-    if (!(model->demosaics ? mosaic : format == PICOSR_GREY || format == PICOSR_RGB) ||
-        !header->routes[route].nodes || width < step || width > PICOSR_MAX_SIDE || height < step ||
-        height > PICOSR_MAX_SIDE)
+    if (route < 0 || width < step || width > PICOSR_MAX_SIDE || height < step || height > PICOSR_MAX_SIDE)
         return -1;
     memset(s, 0, sizeof *s);
-    s->level = model->level, s->scale = model->scale, s->nodes = header->routes[route].nodes;
+    s->level = model->level, s->scale = picosr_route_scale(model, route),
+    s->nodes = header->routes[route].nodes;
     s->channels = format % 4, s->step = step, s->width = width, s->height = height;
     s->top = format / 8 % 2 + padding * step;
     s->left = format / 4 % 2 + padding * step;
@@ -83,10 +92,12 @@ size_t picosr_buffer_size(const picosr_model *model, int width, picosr_format fo
 }
 
 int picosr_border(const picosr_model *model) {
+    const picosr_format formats[] = {model->demosaics ? PICOSR_RGGB : PICOSR_GREY, PICOSR_RGB, PICOSR_YCBCR};
     picosr_plan plan;
     int lag = 0;
-    for (int route = 0; route < PICOSR_ROUTES; route++)
-        if (picosr_header_of(model)->routes[route].nodes && picosr_make_plan(model, route, 1, &plan, NULL))
+    for (int i = 0; i < 3; i++)
+        if (route_of(model, formats[i]) >= 0 &&
+            picosr_make_plan(model, route_of(model, formats[i]), 1, &plan, NULL))
             lag = picosr_max(lag, plan.lag);
     return model->demosaics ? 2 * lag + 1 : lag;
 }
@@ -234,7 +245,7 @@ picosr_status picosr_run(const picosr_model *model, const picosr_picture *in, in
         return status;
     if (!in->samples || !out->samples || start < 0 || start > stop || stop > in->height ||
         out->width != in->width * s->scale || out->height != (stop - start) * s->scale ||
-        (int)out->format != s->colours)
+        (int)(out->format % 4) != s->colours)
         return PICOSR_WRONG_PICTURE;
 
     s->first = (s->top + start) / s->step;

@@ -1,5 +1,8 @@
 /* Checks a packed model, and finds its parts. */
 #include "engine/packed.h"
+#if PICOSR_ADAPTS
+#include "adapt/adapter.h"
+#endif
 
 #include <limits.h>
 #include <string.h>
@@ -11,13 +14,9 @@ static picosr_kind *find_kind(int wanted) {
     return PICOSR_KINDS(MATCH_KIND) NULL;
 }
 
-static const picosr_record *records(const picosr_model *model) {
-    return (const picosr_record *)(picosr_header_of(model) + 1);
-}
-
 const picosr_node *picosr_nodes(const picosr_model *model, int route) {
     const picosr_header *header = picosr_header_of(model);
-    const picosr_node *nodes = (const picosr_node *)(records(model) + header->stages);
+    const picosr_node *nodes = (const picosr_node *)(picosr_records(model) + header->stages);
     for (int before = 0; before < route; before++)
         nodes += header->routes[before].nodes;
     return nodes;
@@ -25,7 +24,7 @@ const picosr_node *picosr_nodes(const picosr_model *model, int route) {
 
 static int declare(const picosr_model *model, int index, int width, const uint8_t *prepared,
                    picosr_stage *stage) {
-    const picosr_record *record = records(model) + index;
+    const picosr_record *record = picosr_records(model) + index;
     memset(stage, 0, sizeof *stage);
     stage->sizes = record->sizes;
     stage->data = (const int8_t *)model->packed + picosr_value(record->offset);
@@ -75,9 +74,10 @@ picosr_status picosr_prepare(picosr_model *model, void *memory, size_t size) {
     return PICOSR_OK;
 }
 
-uint32_t picosr_checksum(const uint8_t *bytes, size_t size) {
+static uint32_t checksum(const uint8_t *bytes, size_t size) {
     enum { MODULUS = 65521, RUN = 4096 }; /* A run's sums cannot overflow. */
     uint32_t low = 1, high = 0;
+    bytes += offsetof(picosr_header, size), size -= offsetof(picosr_header, size);
     for (size_t run; (run = size < RUN ? size : RUN) != 0; size -= run, bytes += run) {
         uint32_t sum = 0, weighted = 0;
         for (uint32_t i = 0; i < run; i++) {
@@ -90,22 +90,33 @@ uint32_t picosr_checksum(const uint8_t *bytes, size_t size) {
     return high << 16 | low;
 }
 
-static picosr_status check_parts(const picosr_model *model, size_t size) {
+static void put_value(picosr_number bytes, uint32_t value) {
+    for (int i = 0; i < 4; i++)
+        bytes[i] = (uint8_t)(value >> 8 * i);
+}
+
+void picosr_seal(uint8_t *packed, size_t size) {
+    put_value(((picosr_header *)packed)->size, (uint32_t)size);
+    put_value(((picosr_header *)packed)->checksum, checksum(packed, size));
+}
+
+static picosr_status check_parts(const picosr_model *model) {
     const picosr_header *header = picosr_header_of(model);
+    const size_t size = picosr_value(header->adapter);
     size_t tables = sizeof *header + header->stages * sizeof(picosr_record);
     for (int route = 0; route < PICOSR_ROUTES; route++)
         tables += header->routes[route].nodes * sizeof(picosr_node);
-    if (tables > size || header->demosaics > 1 || header->scale < 1 ||
+    if (size > picosr_value(header->size) || tables > size || header->demosaics > 1 || header->scale < 1 ||
         header->scale > (header->demosaics ? 1 : PICOSR_MAX_SCALE))
         return PICOSR_DAMAGED_MODEL;
 
     for (int index = 0; index < header->stages; index++) {
-        const picosr_record *record = records(model) + index;
+        const picosr_record *record = picosr_records(model) + index;
         const uint32_t offset = picosr_value(record->offset);
         picosr_stage stage;
         if (!find_kind(record->kind))
             return PICOSR_NEWER_MODEL;
-        if (offset > size || picosr_value(record->size) > size - offset ||
+        if (offset < tables || offset > size || picosr_value(record->size) > size - offset ||
             !declare(model, index, 1, NULL, &stage))
             return PICOSR_DAMAGED_MODEL;
     }
@@ -114,6 +125,11 @@ static picosr_status check_parts(const picosr_model *model, size_t size) {
         if (header->routes[route].nodes && !picosr_make_plan(model, route, 1, &plan, NULL))
             return PICOSR_DAMAGED_MODEL;
     }
+#if PICOSR_ADAPTS
+    picosr_adapter adapter;
+    if (size < picosr_value(header->size) && !picosr_find_adapter(model, &adapter))
+        return PICOSR_DAMAGED_MODEL;
+#endif
     return PICOSR_OK;
 }
 
@@ -128,14 +144,11 @@ picosr_status picosr_open(picosr_model *model, const void *packed, size_t size) 
         return PICOSR_DAMAGED_MODEL;
     if (picosr_value(header->version) != PICOSR_VERSION)
         return picosr_value(header->version) ? PICOSR_NEWER_MODEL : PICOSR_DAMAGED_MODEL;
-    const size_t unsummed = offsetof(picosr_header, size);
-    if (picosr_value(header->size) != size ||
-        picosr_value(header->checksum) !=
-            picosr_checksum((const uint8_t *)packed + unsummed, size - unsummed))
+    if (picosr_value(header->size) != size || picosr_value(header->checksum) != checksum(packed, size))
         return PICOSR_DAMAGED_MODEL;
 
     const picosr_model opened = {header->scale, header->demosaics, picosr_best_level(), packed, NULL};
-    const picosr_status status = check_parts(&opened, size);
+    const picosr_status status = check_parts(&opened);
     if (status == PICOSR_OK)
         *model = opened;
     return status;
@@ -150,6 +163,7 @@ const char *picosr_message(picosr_status status) {
         "a picture's size or format does not suit the model",
         "the buffer is too small",
         "that instruction set does not run here",
+        "the model does not adapt to its source",
     };
     return (size_t)status < sizeof messages / sizeof *messages ? messages[status] : "unknown status";
 }

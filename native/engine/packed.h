@@ -1,14 +1,17 @@
 /* The packed model, version 1. Every field is made of bytes, so a file runs in place at any alignment.
  *
- * After the header come its stages, then the nodes of each route, and then the stages' data. A route says how
- * one format of picture goes through the stages. Its planes are numbered: first the picture's channels, or
- * the four samples of an RGGB cell, and then the outputs of each node in turn. */
+ * After the header come its stages, then the nodes of each route, then the stages' data, and last any
+ * adapter. A route says how one format of picture goes through the stages. Its planes are numbered: first the
+ * picture's channels, or the four samples of an RGGB cell, and then the outputs of each node in turn. */
 #ifndef PICOSR_PACKED_H
 #define PICOSR_PACKED_H
 
 #include "engine/stage.h"
 
-enum { PICOSR_VERSION = 1, PICOSR_MAX_PLANES = 64, PICOSR_ROUTES = 2 };
+enum { PICOSR_VERSION = 1, PICOSR_MAX_PLANES = 64 };
+
+/* A model that has been adapted takes RGB by a route of its own, which corrects the colours first. */
+enum { PICOSR_ROUTE_PLANE, PICOSR_ROUTE_RGB, PICOSR_ROUTE_ADAPTED_RGB, PICOSR_ROUTE_YCBCR, PICOSR_ROUTES };
 
 typedef uint8_t picosr_number[4]; /* The lowest byte comes first. */
 
@@ -22,10 +25,11 @@ typedef struct {
     picosr_number version;
     picosr_number checksum; /* It is the Adler-32 of everything after it. */
     picosr_number size;
-    uint8_t demosaics, scale;
+    picosr_number adapter; /* It is where the adapter begins, or the size if there is none. */
+    uint8_t demosaics, scale, adapted;
     uint8_t padding; /* The picture is extended by this many steps on each side before any stage sees it. */
     uint8_t stages;
-    picosr_route routes[PICOSR_ROUTES]; /* The first is for one channel, and the second for three. */
+    picosr_route routes[PICOSR_ROUTES];
 } picosr_header;
 
 typedef struct {
@@ -45,7 +49,16 @@ static inline const picosr_header *picosr_header_of(const picosr_model *model) {
     return (const picosr_header *)model->packed;
 }
 
-/* A route's first node. That of route PICOSR_ROUTES is the end of all the nodes. */
+static inline const picosr_record *picosr_records(const picosr_model *model) {
+    return (const picosr_record *)(picosr_header_of(model) + 1);
+}
+
+/* Gives how many times a route enlarges its picture. */
+static inline int picosr_route_scale(const picosr_model *model, int route) {
+    return route == PICOSR_ROUTE_YCBCR ? 1 : model->scale;
+}
+
+/* Finds a route's first node. */
 PICOSR_API const picosr_node *picosr_nodes(const picosr_model *model, int route);
 
 /* Has a stage declare itself for rows of `width` steps. Returns 0 if it cannot. */
@@ -70,7 +83,8 @@ typedef struct {
 PICOSR_API int picosr_make_plan(const picosr_model *model, int route, int width, picosr_plan *plan,
                                 picosr_stage *stages);
 
-PICOSR_API uint32_t picosr_checksum(const uint8_t *bytes, size_t size);
+/* Makes a packed model's size and checksum fit its first `size` bytes. */
+PICOSR_API void picosr_seal(uint8_t *packed, size_t size);
 
 static inline uint8_t *picosr_aligned(void *memory) {
     return (uint8_t *)memory + (0 - (uintptr_t)memory) % PICOSR_BLOCK;

@@ -55,7 +55,8 @@ int picosr_make_plan(const picosr_model *model, int route, int width, picosr_pla
     }
     for (int i = 0; i < plan->results; i++) {
         const int plane = header->routes[route].results[i];
-        if (plane >= plan->planes || plan->needs[plane].layout != (model->demosaics ? 2 : model->scale))
+        if (plane >= plan->planes ||
+            plan->needs[plane].layout != (model->demosaics ? 2 : picosr_route_scale(model, route)))
             return 0;
         keep_until(plan->needs + plane, plan->lag);
     }

@@ -68,6 +68,12 @@ static inline int picosr_clamp(int value, int low, int high) {
     return value < low ? low : value > high ? high : value;
 }
 static inline int picosr_max(int a, int b) { return a > b ? a : b; }
+
+/* Divides by 2^bits, rounding down. C leaves a negative number's shift to the compiler, so this shifts its
+ * complement. */
+static inline int32_t picosr_floor_shift(int32_t value, int bits) {
+    return value < 0 ? ~(~value >> bits) : value >> bits;
+}
 static inline int picosr_blocks(int n) { return (n + PICOSR_BLOCK - 1) / PICOSR_BLOCK * PICOSR_BLOCK; }
 
 static inline uint8_t *picosr_plane_row(const picosr_plane *plane, int y) {

@@ -21,7 +21,8 @@ typedef enum {
     PICOSR_DAMAGED_MODEL,
     PICOSR_WRONG_PICTURE,
     PICOSR_SHORT_BUFFER,
-    PICOSR_UNKNOWN_ISA
+    PICOSR_UNKNOWN_ISA,
+    PICOSR_NOT_ADAPTIVE
 } picosr_status;
 
 /* An upscaler takes grey or RGB, and gives the same. A demosaicer takes a mosaic of at least 2 x 2, named by
@@ -32,7 +33,8 @@ typedef enum {
     PICOSR_RGGB = 17,
     PICOSR_GRBG = 21,
     PICOSR_GBRG = 25,
-    PICOSR_BGGR = 29
+    PICOSR_BGGR = 29,
+    PICOSR_YCBCR = 35 /* An adapted model corrects Cb and Cr at their own size, guided by Y at that size. */
 } picosr_format;
 
 enum { PICOSR_MAX_SIDE = 1 << 24 };
@@ -92,5 +94,45 @@ PICOSR_API int picosr_push(picosr_stream *stream, const uint8_t *row);
 
 /* Writes the next output row and returns 1. Returns 0 if it needs another input row, or all rows are out. */
 PICOSR_API int picosr_pull(picosr_stream *stream, uint8_t *row);
+
+/* An adaptive model, as it is opened, takes every picture to be pristine. To suit a picture, estimate its
+ * traits, adapt the model to them, and run the adapted model. */
+#if !defined(PICOSR_ADAPTS) || PICOSR_ADAPTS
+
+/* Any but the first pins the kind of source, and leaves its strength to be measured. */
+typedef enum { PICOSR_AUTO, PICOSR_COMPRESSED, PICOSR_NOISY, PICOSR_SOFT, PICOSR_SHARP } picosr_source;
+
+/* Each trait is from 0, for none, to 255. */
+enum {
+    PICOSR_BLUR,
+    PICOSR_ALIASING,
+    PICOSR_SHARPENING,
+    PICOSR_LIGHT,
+    PICOSR_NOISE,
+    PICOSR_GRAIN,
+    PICOSR_JPEG,
+    PICOSR_CODEC
+};
+typedef struct {
+    uint8_t of[8];
+} picosr_traits;
+
+/* The bytes of memory that serve picosr_estimate and then picosr_adapt, or 0 if the model does not adapt. */
+PICOSR_API size_t picosr_adapt_size(const picosr_model *model);
+
+/* The picture is grey or RGB. `jpeg_quality` is 1 to 100 if it is known to come from such a JPEG, and
+ * otherwise 0. */
+PICOSR_API picosr_status picosr_estimate(const picosr_model *model, const picosr_picture *picture,
+                                         picosr_source source, int jpeg_quality, picosr_traits *traits,
+                                         void *memory, size_t size);
+
+/* The estimate reads only these rows or columns of a side, for each index until the result is -1. A picture
+ * made of those alone gets the same estimate. */
+PICOSR_API int picosr_sample_place(int side, int index);
+
+/* `adapted` lives in `memory`. The strength is from 0, which leaves the model as it is, to 256. */
+PICOSR_API picosr_status picosr_adapt(const picosr_model *model, const picosr_traits *traits, int strength,
+                                      picosr_model *adapted, void *memory, size_t size);
+#endif
 
 #endif

@@ -1,6 +1,10 @@
-#include <memory>
-#include <mutex>
+#include <nanobind/stl/array.h>
 
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "engine/packed.h"
 #include "python/bind.h"
 
 namespace picosr {
@@ -23,22 +27,20 @@ template <class T> picosr_picture picture_of(const Strided<T> &array, int format
             ptrdiff_t(array.stride(2))};
 }
 
-// Each thread keeps one buffer, which only ever grows, so a call allocates nothing once one of its size has
-// run.
-void *buffer_of(size_t size) {
-    thread_local std::unique_ptr<uint8_t[]> buffer;
-    thread_local size_t room = 0;
-    if (size > room) {
-        buffer.reset(new uint8_t[size]);
-        room = size;
-    }
-    return buffer.get();
+// Each thread keeps one buffer, which only grows, so that a repeated call allocates nothing.
+std::vector<uint8_t> &buffer_of(size_t size) {
+    thread_local std::vector<uint8_t> buffer;
+    buffer.resize(std::max(buffer.size(), size));
+    return buffer;
 }
+
+using Traits = std::array<uint8_t, sizeof(picosr_traits)>;
 
 class Engine {
   public:
     explicit Engine(nb::bytes bytes) : packed(std::move(bytes)) {
         check(picosr_open(&plain, packed.data(), packed.size()));
+        adapt_size = picosr_adapt_size(&plain);
     }
 
     int border() const { return picosr_border(&plain); }
@@ -55,35 +57,70 @@ class Engine {
         picosr_model model = prepared();
         model.level = level();
         nb::gil_scoped_release released;
-        const size_t size = picosr_buffer_size(&model, from.width, from.format);
-        check(picosr_run(&model, &from, start, stop, &to, buffer_of(size), size));
+        const auto attempt = [&](size_t size) {
+            auto &buffer = buffer_of(size);
+            return picosr_run(&model, &from, start, stop, &to, buffer.data(), buffer.size());
+        };
+        const picosr_status status = attempt(0);
+        check(status == PICOSR_SHORT_BUFFER ? attempt(picosr_buffer_size(&model, from.width, from.format))
+                                            : status);
     }
 
-  private:
-    const picosr_model &prepared() {
-        std::call_once(once, [this] {
-            const size_t size = picosr_prepared_size(&plain);
-            tables.reset(new uint8_t[size]);
-            check(picosr_prepare(&(with_tables = plain), tables.get(), size));
-        });
-        return with_tables;
+    Traits estimate(Strided<const uint8_t> image, int source, int jpeg_quality) {
+        const picosr_picture picture = picture_of(image, int(image.shape(2)));
+        picosr_model model = plain;
+        model.level = level();
+        nb::gil_scoped_release released;
+        picosr_traits found;
+        auto &buffer = buffer_of(adapt_size);
+        check(picosr_estimate(&model, &picture, picosr_source(source), jpeg_quality, &found, buffer.data(),
+                              buffer.size()));
+        Traits traits;
+        std::copy_n(found.of, traits.size(), traits.begin());
+        return traits;
+    }
+
+    // Gives the adapted model, packed.
+    nb::bytes adapt(Traits traits, int strength) {
+        picosr_model model = plain;
+        model.level = level();
+        picosr_traits given;
+        std::copy(traits.begin(), traits.end(), given.of);
+        auto &buffer = buffer_of(adapt_size);
+        check(picosr_adapt(&model, &given, strength, &model, buffer.data(), buffer.size()));
+        return nb::bytes(model.packed, picosr_value(picosr_header_of(&model)->size));
     }
 
     nb::bytes packed;
+    size_t adapt_size;
+
+  private:
+    // The caller holds the GIL, so only one thread prepares.
+    const picosr_model &prepared() {
+        if (!tables) {
+            const size_t size = picosr_prepared_size(&plain);
+            tables.reset(new uint8_t[size]);
+            picosr_prepare(&(with_tables = plain), tables.get(), size);
+        }
+        return with_tables;
+    }
+
     picosr_model plain, with_tables;
-    std::once_flag once;
     std::unique_ptr<uint8_t[]> tables;
 };
 
 } // namespace
 
 void bind_engine(nb::module_ &m) {
-    const auto any = nb::arg();
-    const auto exact = nb::arg().noconvert();
+    m.def("sample_place", picosr_sample_place);
     nb::class_<Engine>(m, "Engine")
         .def(nb::init<nb::bytes>())
+        .def_ro("packed", &Engine::packed)
+        .def_ro("adapt_size", &Engine::adapt_size)
         .def_prop_ro("border", &Engine::border)
         .def("buffer_size", &Engine::buffer_size)
+        .def("estimate", &Engine::estimate, exact, any, any)
+        .def("adapt", &Engine::adapt)
         .def("run", &Engine::run, exact, any, any, any, exact);
 }
 

@@ -1,6 +1,18 @@
-/* Every kind of stage, by its number in a packed model. A released number never changes its meaning.
- * An exported model defines its own list, of the kinds that it uses. */
+/* Every kind of stage, by its number in a packed model. A released number never changes its meaning. */
+#ifndef PICOSR_KINDS_H
+#define PICOSR_KINDS_H
+
+#define PICOSR_ALL_KINDS(KIND) \
+    KIND(1, luma) \
+    KIND(2, net) KIND(3, enlarge) KIND(4, fill) KIND(5, lut) KIND(6, cells) KIND(7, keep) KIND(8, colour)
+
+#define PICOSR_NUMBER_KIND(number, name) PICOSR_KIND_##name = number,
+enum { PICOSR_ALL_KINDS(PICOSR_NUMBER_KIND) PICOSR_KIND_end };
+
+/* An exported model lists only the kinds that it uses, and may leave out adapting. */
 #ifndef PICOSR_KINDS
-#define PICOSR_KINDS(KIND)                                                                                   \
-    KIND(1, luma) KIND(2, net) KIND(3, enlarge) KIND(4, fill) KIND(5, lut) KIND(6, cells) KIND(7, keep)
+#define PICOSR_KINDS PICOSR_ALL_KINDS
+#define PICOSR_ADAPTS 1
+#endif
+
 #endif

@@ -34,5 +34,5 @@ int picosr_enlarge_stage(picosr_stage *stage) {
     stage->border = stage->margin = 2;
     stage->memory_size = (stage->length + PICOSR_BLOCK) * sizeof(int16_t);
     stage->run = PICOSR_CHOOSE(picosr_enlarge, stage->level);
-    return scale >= 2 && scale <= PICOSR_MAX_SCALE;
+    return scale >= 1 && scale <= PICOSR_MAX_SCALE;
 }

@@ -44,7 +44,9 @@ INLINE void enlarge_by(const picosr_stage *stage, int scale) {
 }
 
 void VERSION(picosr_enlarge)(const picosr_stage *stage) {
-    if (stage->makes == 2)
+    if (stage->makes == 1)
+        enlarge_by(stage, 1);
+    else if (stage->makes == 2)
         enlarge_by(stage, 2);
     else if (stage->makes == 3)
         enlarge_by(stage, 3);

@@ -1,13 +1,12 @@
 // Training a table network: the integer forward pass on patches, and its straight-through gradient.
 #pragma once
 
-#include "stages/net/net.h"
+#include "adapt/patch.h"
 
 namespace picosr::net_train {
 
-// A patch gives SIDE x SIDE pixels and has two more on each side. Beyond it, the state is zero.
-constexpr int SIDE = 32, INPUT_SIDE = SIDE + 4, PIXELS = SIDE * SIDE;
-constexpr int STRIDE = PIXELS + 64; // between planes of state: keeps them out of each other's cache sets
+constexpr int SIDE = PICOSR_PATCH_SIDE, INPUT_SIDE = PICOSR_PATCH_INPUT, PIXELS = PICOSR_PATCH_PIXELS,
+              STRIDE = PICOSR_PATCH_STRIDE;
 
 struct Batch {
     const picosr_net *net;

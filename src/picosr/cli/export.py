@@ -31,6 +31,12 @@ def export(
     packed: Annotated[
         bool, typer.Option("--packed", help="Write one file for the C library instead.")
     ] = False,
+    source: Annotated[
+        str | None,
+        typer.Option(
+            metavar="KIND", help="Fix the weights for pristine, compressed, noisy, soft or sharp input."
+        ),
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write a table model as C99: a header, a source file and an example; or packed, for libpicosr."""
@@ -40,8 +46,8 @@ def export(
         if name is not None:
             raise UsageError("--name is for C source; a packed model is named by -o")
         check_target(output, Path(model), overwrite)
-        export_packed(load_model(model, scale), output, overwrite=overwrite)
+        export_packed(load_model(model, scale), output, source=source or "auto", overwrite=overwrite)
         say(f"wrote {output}")
         return
-    paths = export_c(load_model(model, scale), output, name=name, overwrite=overwrite)
+    paths = export_c(load_model(model, scale), output, name=name, source=source, overwrite=overwrite)
     say(f"{output}: wrote {', '.join(path.name for path in paths)}")

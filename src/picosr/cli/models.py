@@ -19,7 +19,14 @@ def models(
     if as_json:
         print_json(
             [
-                {"name": e.name, "task": e.task, "scale": s, "trained": e.trained(s), "summary": e.summary}
+                {
+                    "name": e.name,
+                    "task": e.task,
+                    "scale": s,
+                    "trained": e.trained(s),
+                    "restores": e.restores,
+                    "summary": e.summary,
+                }
                 for e in CATALOGUE.values()
                 for s in e.scales
             ]
@@ -29,7 +36,7 @@ def models(
     rows = [
         (
             e.name,
-            e.task,
+            e.task + ", restore" * e.restores,
             " ".join(f"x{s}" for s in e.scales if e.trained(s)) or "no weights",
             e.summary + (" (default)" if e.name in (DEFAULT_MODEL, DEFAULT_DEMOSAICER) else ""),
         )

@@ -1,7 +1,6 @@
 """The engine's source files, joined into one text."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from picosr.models.packed import Kind
@@ -21,8 +20,11 @@ _PRIVATE = """\
 """
 
 
-def engine_text(kinds: Iterable[Kind]) -> str:
-    """The driver and those kinds of stage, with each header put in place once."""
+def engine_text(kinds: set[Kind], adapting: set[Kind], adapts: str) -> str:
+    """The driver and those kinds of stage, with each header put in place once.
+
+    Where the C expression `adapts` holds, it also has the adapter and the `adapting` kinds, if there are any.
+    """
     seen = {NATIVE / "engine/isa.c"}  # An exported model's instruction set is chosen when it is compiled.
 
     def expand(path: Path) -> str:
@@ -34,17 +36,24 @@ def engine_text(kinds: Iterable[Kind]) -> str:
         seen.add(path)
         return re.sub(r'^#include "(.+)"\n', included, path.read_text("utf-8"), flags=re.MULTILINE)
 
-    names = {kind.value: kind.name.lower() for kind in sorted(kinds)}
-    # The stages come before the driver, so that a stage can ask for narrow vectors.
-    folders = [*(NATIVE / "stages" / name for name in names.values()), NATIVE / "engine"]
-    files = [file for folder in folders for file in sorted(folder.glob("*.c"))]
-    listed = " ".join(f"KIND({number}, {name})" for number, name in names.items())
-    return "\n".join(
-        [
-            f"{_PRIVATE}#define PICOSR_KINDS(KIND) {listed}\n",
-            *(expand(file) for file in files if file.stem != "vector"),
-            "#if PICOSR_LEVELS",
-            *(expand(file) for file in files if file.stem == "vector"),
-            "#endif\n",
-        ]
-    )
+    def folders(some: set[Kind]) -> list[Path]:
+        return [NATIVE / "stages" / kind.name.lower() for kind in sorted(some)]
+
+    def listed(some: set[Kind]) -> str:
+        names = " ".join(f"KIND({kind.value}, {kind.name.lower()})" for kind in sorted(some))
+        return f"#define PICOSR_KINDS(KIND) {names}"
+
+    def sources(*, vector: bool) -> list[str]:
+        def of(some: list[Path]) -> list[str]:
+            files = (file for folder in some for file in sorted(folder.glob("*.c")))
+            return [expand(file) for file in files if (file.stem == "vector") == vector]
+
+        # The stages come before the driver, so that a stage can ask for narrow vectors.
+        always = of([*folders(kinds), NATIVE / "engine"])
+        optional = of([*folders(adapting), NATIVE / "adapt"]) if adapting else []
+        return [*always, "#if PICOSR_ADAPTS", *optional, "#endif"]
+
+    choice = ["#if PICOSR_ADAPTS", listed(kinds | adapting), "#else", listed(kinds), "#endif\n"]
+    portable, vector = sources(vector=False), sources(vector=True)
+    lines = [f"{_PRIVATE}#define PICOSR_ADAPTS {adapts}", *choice, *portable, "#if PICOSR_LEVELS", *vector]
+    return "\n".join([*lines, "#endif\n"])

@@ -6,35 +6,55 @@ from pathlib import Path
 
 from picosr.atomic import atomic_path
 from picosr.errors import InputError, UsageError
+from picosr.export import source as text
 from picosr.export.names import identifier
-from picosr.export.source import example, header, source
-from picosr.models.catalogue import ModelLike, load_model
-from picosr.models.table import TableModel
+from picosr.models.catalogue import CATALOGUE, ModelLike, load_model
+from picosr.models.source import SOURCES, TYPICAL_TRAITS
+from picosr.models.table import EngineModel
 
 
-def _table_model(wanted: ModelLike) -> TableModel:
-    if not isinstance(model := load_model(wanted), TableModel):
+def _exportable(wanted: ModelLike, source: str) -> EngineModel:
+    """With any source but "auto", the weights are fixed for a typical case of it, and the estimator is left out."""
+    model = load_model(wanted)
+    if source not in SOURCES:
+        raise UsageError(f"unknown source {source!r}; choose from {', '.join(SOURCES)}")
+    if source in TYPICAL_TRAITS and not model.adapts:
+        raise UsageError(f"{model.name} does not adapt to its source, so it cannot be pinned to {source!r}")
+    if source != "auto":
+        model = model.pristine() if source == "pristine" else model.adapted(TYPICAL_TRAITS[source])
+    if not isinstance(model, EngineModel):
         raise UsageError(f"{model.name} is not a table model, so it cannot be exported; try 'fast'")
     return model
 
 
-def export_packed(model: ModelLike, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-    """Write a table model as the one file that the C library runs."""
-    packed = _table_model(model).program().pack()
+def export_packed(
+    model: ModelLike, path: str | PathLike[str], *, source: str = "auto", overwrite: bool = False
+) -> None:
+    """Write a table model as the one file that the C library runs. `source` is as for `export_c`."""
+    packed = _exportable(model, source).engine.packed
     with atomic_path(Path(path), overwrite=overwrite) as temporary:
         temporary.write_bytes(packed)
 
 
 def export_c(
-    model: ModelLike, folder: str | PathLike[str], *, name: str | None = None, overwrite: bool = False
+    model: ModelLike,
+    folder: str | PathLike[str],
+    *,
+    name: str | None = None,
+    source: str | None = None,
+    overwrite: bool = False,
 ) -> list[Path]:
     """Write a table model as a header, a source file and an example program, and return their paths.
 
     model: a catalogue name, a model file, or what `load_model` returned.
     name: what the files and their identifiers start with. Left out, it comes from the model's name and scale.
+    source: any but "auto" fixes the weights for that kind of source, and leaves the estimator out. Left out, it
+        is "auto", or the kind that the model's name is pinned to.
     overwrite: whether to replace files. Without it, nothing is written if one of the three exists.
     """
-    model, folder = _table_model(model), Path(folder)
+    loaded, folder = load_model(model), Path(folder)
+    pin = CATALOGUE[loaded.name].pin if loaded.adapts and loaded.name in CATALOGUE else None
+    model = _exportable(loaded, source or (pin[1] if pin else "auto"))
     name = identifier(model, name)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is not a folder; name one to write the three files in")
@@ -42,7 +62,7 @@ def export_c(
     paths = [folder / f"{name}{ending}" for ending in (".h", ".c", "_example.c")]
     with ExitStack() as stack:
         temporaries = [stack.enter_context(atomic_path(path, overwrite=overwrite)) for path in paths]
-        texts = header(model, name), source(model, name), example(model, name)
-        for temporary, text in zip(temporaries, texts, strict=True):
-            temporary.write_text(text, "utf-8", newline="\n")
+        texts = text.header(model, name), text.source(model, name), text.example(model, name)
+        for temporary, content in zip(temporaries, texts, strict=True):
+            temporary.write_text(content, "utf-8", newline="\n")
     return paths

@@ -7,12 +7,14 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
+from typing import cast
 
 from picosr.export.engine import engine_text
 from picosr.export.names import comment
 from picosr.models.demosaic.bayer import PATTERNS
 from picosr.models.demosaic.model import mosaic_format
-from picosr.models.table import TableModel
+from picosr.models.source import Traits
+from picosr.models.table import EngineModel
 
 _BLOCK = 64  # The engine's memory grows evenly with a row's number of blocks, of so many steps each.
 _STREAM_BYTES = 128  # model.c's own state fits in this, at any alignment.
@@ -57,18 +59,18 @@ def _fill(template: str, name: str, /, **fields: object) -> str:
     return Template(rename(text)).substitute(fields, name=name)
 
 
-def _banner(model: TableModel) -> str:
+def _banner(model: EngineModel) -> str:
     facts = [
         ("model", model.name),
         ("task", model.task),
         ("scale", str(model.scale)),
-        *sorted(model.origin.items()),
+        *sorted(getattr(model, "origin", {}).items()),
     ]
     lines = "".join(f" * {comment(key)}: {comment(value)}\n" for key, value in facts)
     return f"/* Written by picosr export. picosr's code in it is under the MIT licence.\n *\n{lines} */\n"
 
 
-def _buffer_size(model: TableModel, *, fast: bool) -> str:
+def _buffer_size(model: EngineModel, *, fast: bool) -> str:
     """A constant expression of `width` and `format`, fitted to what the engine asks for."""
     task = _TASKS[model.task]
     block = _BLOCK * task.step
@@ -83,8 +85,9 @@ def _buffer_size(model: TableModel, *, fast: bool) -> str:
     return f"(format) == 1 ? {for_format(1, 1)} : {for_format(3, 3)}"
 
 
-def header(model: TableModel, name: str) -> str:
+def header(model: EngineModel, name: str) -> str:
     task, macro = _TASKS[model.task], name.upper()
+    adapted = _buffer_size(cast(EngineModel, model.adapted(Traits())), fast=False)
     return _banner(model) + _fill(
         "model.h",
         name,
@@ -94,26 +97,33 @@ def header(model: TableModel, name: str) -> str:
         formats="\n#define ".join(f"{macro}_{key} {value}" for key, value in task.formats.items()),
         bytes=_buffer_size(model, fast=False),
         fast_bytes=_buffer_size(model, fast=True),
+        adapting=_fill("adapting.h", name, memory=model.engine.adapt_size, bytes=adapted)
+        if model.adapts
+        else f"#define {macro}_ADAPTS 0\n",
     )
 
 
-def source(model: TableModel, name: str) -> str:
-    program = model.program()
-    packed = program.pack()
-    lines = (
-        ",".join(map(str, packed[at : at + _VALUES_A_LINE])) for at in range(0, len(packed), _VALUES_A_LINE)
-    )
+def _array(model: EngineModel) -> str:
+    packed, step = model.engine.packed, _VALUES_A_LINE
+    return ",\n".join(",".join(map(str, packed[at : at + step])) for at in range(0, len(packed), step))
+
+
+def source(model: EngineModel, name: str) -> str:
+    pristine, adapts = cast(EngineModel, model.pristine()), f"{name.upper()}_ADAPTS"
+    values = _array(pristine)
+    if model.adapts:
+        values = f"#if {adapts}\n{_array(model)}\n#else\n{values}\n#endif"
     parts = [
         f'{_banner(model)}#include "{name}.h"\n',
-        engine_text({stage.kind for stage in program.stages}),
+        engine_text(pristine.kinds, model.kinds - pristine.kinds, adapts),
         "#ifdef __GNUC__\n__attribute__((aligned(64)))\n#endif",
-        "static const uint8_t packed_model[] = {\n" + ",\n".join(lines) + "};\n",
+        f"static const uint8_t packed_model[] = {{\n{values}\n}};\n",
         _fill("model.c", name, colours=_TASKS[model.task].colours),
     ]
     return "\n".join(parts)
 
 
-def example(model: TableModel, name: str) -> str:
+def example(model: EngineModel, name: str) -> str:
     task = _TASKS[model.task]
     largest = f"{name.upper()}_{list(task.formats)[-1]}"
     return _fill("example.c", name, usage=task.usage, files=task.files, largest_format=largest)

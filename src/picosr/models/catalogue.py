@@ -46,7 +46,8 @@ def _load_entry(name: str, scale: int | None) -> Model:
             f"{name} ships without weights at x{scale}; make them with "
             f"'picosr train {name} -s {scale} -o FILE', then use FILE as the model"
         )
-    return load_model(read_model(entry.weights(scale), name), scale)
+    model = load_model(read_model(entry.weights(scale), name), scale)
+    return model.pinned(entry.pin[1]) if entry.pin else model
 
 
 def load_model(name_or_path: ModelLike, scale: int | None = None) -> Model:

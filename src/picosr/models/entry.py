@@ -21,21 +21,26 @@ class Entry:
     build: Callable[[str, int], Model] | None = None
     count: Callable[[int], Cost] | None = None
     """Its cost at a scale that it has no weights for."""
+    restores: bool = False
+    """Whether it also has a scale of 1, at which it restores."""
+    pin: tuple[str, str] | None = None
+    """Another entry whose weights it uses, and the source that it pins them to."""
 
     @property
     def scales(self) -> tuple[int, ...]:
         return SCALES[self.task]
 
     def check_scale(self, scale: int) -> None:
-        if scale not in self.scales:
+        if scale not in self.scales and not (scale == 1 and self.restores):
             raise UsageError(
                 f"{self.name} has no scale {scale}; choose from {', '.join(map(str, self.scales))}"
             )
 
     def weights(self, scale: int) -> Path:
         """A network that serves every scale has one file, with no scale in its name."""
-        shared = WEIGHTS / f"{self.name}.safetensors"
-        return shared if shared.is_file() else WEIGHTS / f"{self.name}_x{scale}.safetensors"
+        name = self.pin[0] if self.pin else self.name
+        shared = WEIGHTS / f"{name}.safetensors"
+        return shared if shared.is_file() else WEIGHTS / f"{name}_x{scale}.safetensors"
 
     def trained(self, scale: int) -> bool:
         return self.build is not None or self.weights(scale).is_file()

@@ -76,11 +76,12 @@ def read_model(path: Path, name: str) -> StoredModel:
     """Read a model file, checking every shape, type and range."""
     tensors, origin = read_tensors(path, "model", FORMAT_VERSION)
     family, task, scale = (origin.pop(key, "") for key in ("family", "task", "scale"))
-    kind = next((kind for kind in MODELS if (kind.family, kind.task) == (family, task)), None)
+    kinds = (kind for kind in MODELS if (kind.family, kind.task) == (family, task) and kind.holds(tensors))
+    kind = next(kinds, None)
     if kind is None:
         raise InputError(f"{path}: unknown model family {family!r} for task {task!r}; upgrade picosr")
     try:
-        if int(scale) not in SCALES[kind.task]:
+        if int(scale) not in (kind.stored_scales or SCALES[kind.task]):
             raise ValueError(f"no {task} model has scale {scale}")
         return kind.from_tensors(tensors, name=name, scale=int(scale), origin=origin)
     except ValueError as error:

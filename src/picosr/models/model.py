@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picosr.models.cost import Cost
+from picosr.models.source import Traits
 
 Pixels = NDArray[np.uint8]
 Tensors = Mapping[str, NDArray[Any]]
@@ -24,6 +25,10 @@ class Model(ABC):
 
     any_strides: ClassVar[bool] = False
     """Whether `run` takes arrays that are not C-contiguous."""
+
+    adapts: ClassVar[bool] = False
+    """Whether it can suit itself to a picture's source. Until `adapted`, it takes the picture as pristine."""
+    corrects_chroma: ClassVar[bool] = False
 
     name: str
     scale: int
@@ -62,6 +67,30 @@ class Model(ABC):
         """The same weights at another of their `scales`."""
         return self
 
+    def estimate(self, image: Pixels, source: str = "auto", jpeg_quality: int = 0) -> Traits:
+        """The traits of an H x W x C image, whose kind `source` may pin. Only a JPEG states a quality."""
+        return Traits()
+
+    def describe(self, traits: Traits) -> str:
+        """What an estimate found, in a few words."""
+        return ""
+
+    def adapted(self, traits: Traits, strength: float = 1.0) -> "Model":
+        """The model for pictures of those traits. A strength of 0 leaves it as it is."""
+        return self
+
+    def pinned(self, source: str) -> Self:
+        """The same model, for which "auto" means `source`."""
+        return self
+
+    def pristine(self) -> "Model":
+        """The same model without what it needs to adapt."""
+        return self
+
+    def correct_chroma(self, planes: Pixels, start: int, stop: int, out: Pixels) -> None:
+        """Where `corrects_chroma` holds, write rows `start:stop` of H x W x 3 YCbCr, with Cb and Cr restored."""
+        out[...] = planes[start:stop]
+
     def in_float(self) -> Self:
         """The network before it was rounded, if the model keeps that."""
         return self
@@ -76,6 +105,8 @@ class StoredModel(Model):
     """A model with weights, which lives in a model file."""
 
     family: ClassVar[str]
+    stored_scales: ClassVar[tuple[int, ...]] = ()
+    """The scales that a file of this class may have, where they are not just those of its task."""
 
     origin: Mapping[str, str] = field(default_factory=dict, repr=False)
     """How it was made: recipe, data, steps, seed."""
@@ -83,6 +114,11 @@ class StoredModel(Model):
     @abstractmethod
     def tensors(self) -> Tensors:
         """Everything that defines the model, apart from its scale."""
+
+    @classmethod
+    def holds(cls, tensors: Tensors) -> bool:
+        """Whether a file of its family and task is of this class, where the family has several."""
+        return True
 
     @classmethod
     @abstractmethod

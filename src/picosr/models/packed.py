@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 _MAGIC, _VERSION = b"picosr\r\n", 1
-_HEADER_BYTES, _RECORD_BYTES, _ROUTES = 32, 16, 2
+_HEADER_BYTES, _RECORD_BYTES, _ROUTES = 45, 16, 4
 _ALIGNMENT = 64  # A table that straddles two cache lines costs two reads.
 
 Plane = int
@@ -27,6 +27,7 @@ class Kind(IntEnum):
     LUT = 5
     CELLS = 6
     KEEP = 7
+    COLOUR = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,14 +62,30 @@ class Route:
 
 
 @dataclass(frozen=True)
+class Adapter:
+    """The estimator, and how each stage that adapts is blended, as `native/adapt/adapter.h` lays them out."""
+
+    estimator: bytes
+    blends: Mapping[EngineStage, bytes]
+
+    def pack(self, stages: list[EngineStage]) -> bytes:
+        blends = (bytes([stages.index(stage)]) + blend for stage, blend in self.blends.items())
+        return b"".join([self.estimator, bytes([len(self.blends)]), *blends])
+
+
+@dataclass(frozen=True)
 class Program:
-    """An upscaler has a route for grey and one for RGB. A demosaicer has one, for RGGB cells."""
+    """An upscaler has routes for grey and RGB and, if it adapts, for adapted RGB and for YCbCr.
+
+    A demosaicer has one, for RGGB cells.
+    """
 
     routes: Sequence[Route]
     scale: int
     demosaics: bool = False
     padding: int = 0
     """The picture is extended by this many pixels, or cells, before any stage sees it."""
+    adapter: Adapter | None = None
 
     @property
     def stages(self) -> list[EngineStage]:
@@ -87,13 +104,16 @@ class Program:
             records.append(struct.pack("<B7sII", stage.kind, bytes(stage.sizes), size + gap, length))
             blocks += [bytes(gap), *(array.tobytes() for array in stage.data)]
             size += gap + length
+        adapter = self.adapter.pack(stages) if self.adapter else b""
+        fields = (size + len(adapter), size, self.demosaics, self.scale, False, self.padding, len(stages))
         summed = b"".join(
             [
-                struct.pack("<I4B", size, self.demosaics, self.scale, self.padding, len(stages)),
+                struct.pack("<II5B", *fields),
                 *(struct.pack("B3s", len(route.nodes), bytes(route.results)) for route in routes),
                 *records,
                 nodes,
                 *blocks,
+                adapter,
             ]
         )
         return struct.pack("<8sII", _MAGIC, _VERSION, zlib.adler32(summed)) + summed

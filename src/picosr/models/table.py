@@ -6,13 +6,40 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from picosr import _native
-from picosr.models.model import Pixels, StoredModel
-from picosr.models.packed import Plane, Program, Route
+from picosr.models.model import Model, Pixels, StoredModel
+from picosr.models.packed import Kind, Plane, Program, Route
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class TableModel(StoredModel):
+class EngineModel(Model):
+    """A model that has a packed form, and so can be exported."""
+
     any_strides: ClassVar[bool] = True
+
+    @property
+    @abstractmethod
+    def engine(self) -> _native.Engine: ...
+
+    @property
+    @abstractmethod
+    def kinds(self) -> set[Kind]:
+        """The kinds of its stages."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What is cached is made again."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def border(self) -> int:
+        return self.engine.border
+
+    def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
+        self.engine.run(image, image.shape[2], start, stop, out)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TableModel(EngineModel, StoredModel):
+    """A model that packs itself from its own tensors."""
 
     @abstractmethod
     def connect(self, route: Route, planes: range) -> list[Plane]:
@@ -30,13 +57,6 @@ class TableModel(StoredModel):
     def engine(self) -> _native.Engine:
         return _native.Engine(self.program().pack())
 
-    def __getstate__(self) -> dict[str, Any]:
-        """What is cached is made again."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    @cached_property
-    def border(self) -> int:
-        return self.engine.border
-
-    def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
-        self.engine.run(image, image.shape[2], start, stop, out)
+    @property
+    def kinds(self) -> set[Kind]:
+        return {stage.kind for stage in self.program().stages}

@@ -1,4 +1,5 @@
-/* Runs the model on a binary PGM or PPM file of 8 bits, a row at a time.
+/* Runs the model on a binary PGM or PPM file of 8 bits. A model that adapts reads the whole picture first,
+ * and any other takes a row at a time.
  *
  *   cc -std=c99 -O2 $name.c model_example.c -o example
  *   ./example $usage */
@@ -6,6 +7,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #ifdef _WIN32
@@ -17,13 +19,13 @@
 #define WIDEST 8192
 #endif
 
-/* A 64-bit machine has memory to spare. */
-#if SIZE_MAX > 0xffffffff
+#if MODEL_ADAPTS
+static uint8_t buffer[MODEL_ADAPTED_BUFFER_SIZE(WIDEST, $largest_format)];
+#elif SIZE_MAX > 0xffffffff /* A 64-bit machine has memory to spare. */
 static uint8_t buffer[MODEL_FAST_BUFFER_SIZE(WIDEST, $largest_format)];
 #else
 static uint8_t buffer[MODEL_BUFFER_SIZE(WIDEST, $largest_format)];
 #endif
-static uint8_t row[3 * WIDEST];
 
 static int fail(const char *message) {
     fprintf(stderr, "$name: %s\n", message);
@@ -78,16 +80,35 @@ int main(int argc, char **argv) {
     if (width > WIDEST)
         return fail("the image is too wide; compile with a larger -DWIDEST");
 
+    if (width < 1 || height < 1 || height > MODEL_MAX_HEIGHT)
+        return fail("the image's size is out of range");
+
+    const size_t length = (size_t)width * channels;
+#if MODEL_ADAPTS
+    uint8_t *picture = calloc((size_t)height, length);
+    if (!picture || fread(picture, length, (size_t)height, stdin) != (size_t)height)
+        return fail(picture ? "the input is cut short" : "the image is too large");
+    model_stream *stream = model_start_adapted(buffer, sizeof buffer, picture, width, height, format);
+#else
+    static uint8_t row[3 * WIDEST];
     model_stream *stream = model_start(buffer, sizeof buffer, width, height, format);
+#endif
     if (!stream)
         return fail("the image's size is out of range");
     printf("P%d\n%d %d\n255\n", colours == 3 ? 6 : 5, width * MODEL_SCALE, height * MODEL_SCALE);
     for (int y = 0; y < height; y++) {
-        if (fread(row, (size_t)width * channels, 1, stdin) != 1)
+#if MODEL_ADAPTS
+        const uint8_t *row = picture + y * length;
+#else
+        if (fread(row, length, 1, stdin) != 1)
             return fail("the input is cut short");
+#endif
         model_push(stream, row);
         for (const uint8_t *out; (out = model_pull(stream)) != NULL;)
             fwrite(out, (size_t)width * MODEL_SCALE * colours, 1, stdout);
     }
+#if MODEL_ADAPTS
+    free(picture);
+#endif
     return fflush(stdout) || ferror(stdout) ? fail("the output could not be written") : 0;
 }

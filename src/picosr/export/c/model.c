@@ -5,22 +5,48 @@ struct model_stream {
     uint8_t *row;
 };
 
-model_stream *model_start(void *buffer, size_t size, int width, int height, int format) {
-    picosr_model model;
-    if (!buffer || width < 1 || width > MODEL_MAX_WIDTH || size < MODEL_BUFFER_SIZE(width, format) ||
-        picosr_open(&model, packed_model, sizeof packed_model) != PICOSR_OK)
-        return NULL;
+static int open_model(picosr_model *model, const void *buffer, int width) {
+    return buffer && width >= 1 && width <= MODEL_MAX_WIDTH &&
+           picosr_open(model, packed_model, sizeof packed_model) == PICOSR_OK;
+}
+
+static model_stream *start_stream(const picosr_model *model, uint8_t *buffer, size_t size, int width,
+                                  int height, int format) {
     model_stream *stream = (model_stream *)picosr_aligned(buffer);
     stream->row = (uint8_t *)(stream + 1);
-    uint8_t *rest = stream->row + (size_t)width * MODEL_SCALE * $colours, *end = (uint8_t *)buffer + size;
-    if (size >= MODEL_FAST_BUFFER_SIZE(width, format)) {
-        picosr_prepare(&model, rest, (size_t)(end - rest));
-        rest += picosr_prepared_size(&model);
-    }
-    const picosr_status status = picosr_start(&stream->engine, &model, width, height, (picosr_format)format,
-                                              rest, (size_t)(end - rest));
-    return status == PICOSR_OK ? stream : NULL;
+    uint8_t *rest = stream->row + (size_t)width * MODEL_SCALE * $colours;
+    size -= (size_t)(rest - buffer);
+    return picosr_start(&stream->engine, model, width, height, (picosr_format)format, rest, size) == PICOSR_OK
+               ? stream
+               : NULL;
 }
+
+model_stream *model_start(void *buffer, size_t size, int width, int height, int format) {
+    picosr_model model;
+    if (!open_model(&model, buffer, width) || size < MODEL_BUFFER_SIZE(width, format))
+        return NULL;
+    const size_t prepared = size < MODEL_FAST_BUFFER_SIZE(width, format) ? 0 : picosr_prepared_size(&model);
+    if (prepared)
+        picosr_prepare(&model, buffer, prepared);
+    return start_stream(&model, (uint8_t *)buffer + prepared, size - prepared, width, height, format);
+}
+
+#if MODEL_ADAPTS
+model_stream *model_start_adapted(void *buffer, size_t size, const uint8_t *picture, int width, int height,
+                                  int format) {
+    const picosr_picture whole = {
+        (uint8_t *)picture, width, height, (picosr_format)format, (ptrdiff_t)width * (format % 4),
+        format % 4,         1};
+    picosr_model model;
+    picosr_traits traits;
+    if (!open_model(&model, buffer, width) || size < MODEL_ADAPTED_BUFFER_SIZE(width, format) ||
+        picosr_estimate(&model, &whole, PICOSR_AUTO, 0, &traits, buffer, MODEL_ADAPT_SIZE) != PICOSR_OK ||
+        picosr_adapt(&model, &traits, 256, &model, buffer, MODEL_ADAPT_SIZE) != PICOSR_OK)
+        return NULL;
+    return start_stream(&model, (uint8_t *)buffer + MODEL_ADAPT_SIZE, size - MODEL_ADAPT_SIZE, width, height,
+                        format);
+}
+#endif
 
 int model_push(model_stream *stream, const uint8_t *row) { return picosr_push(stream->engine, row); }
 

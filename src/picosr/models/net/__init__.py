@@ -1,12 +1,17 @@
 """Table networks: deep stacks of tables small enough to sit in a vector register."""
 
+from functools import partial
+
 from picosr.models.entry import Entry
+from picosr.models.net.adaptive import AdaptiveUpscaler
 from picosr.models.net.upscaler import NetUpscaler
 
-MODELS = (NetUpscaler,)
+_tier = partial(Entry, restores=True)
+
+MODELS = (AdaptiveUpscaler, NetUpscaler)
 ENTRIES = (
-    Entry("fast", "Table network: MuLUT's quality in half the time of a Lanczos resize"),
-    Entry("balanced", "Table network: a small CNN's quality in the time of a Lanczos resize"),
-    Entry("best", "Table network: the sharpest, in the time of a few Lanczos resizes"),
-    Entry("clean", "Table network: balanced's size, for JPEG input, whose blocks and ringing it removes"),
+    _tier("fast", "Table network: MuLUT's quality in half the time of a Lanczos resize"),
+    _tier("balanced", "Table network: a small CNN's quality in the time of a Lanczos resize"),
+    _tier("best", "Table network: the sharpest, in the time of a few Lanczos resizes"),
+    _tier("clean", "Table network: balanced, pinned to a compressed source", pin=("balanced", "compressed")),
 )

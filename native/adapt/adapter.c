@@ -1,0 +1,89 @@
+/* Finds and checks an adapter's parts, and runs its dense layers. */
+#include "adapt/adapter.h"
+
+/* A reader that runs short, or meets a value out of range, is left with a null `at`. */
+typedef struct {
+    const uint8_t *at;
+    size_t left;
+} adapter_reader;
+
+static const uint8_t *take_bytes(adapter_reader *reader, size_t size) {
+    const uint8_t *taken = size <= reader->left ? reader->at : NULL;
+    reader->at = taken ? taken + size : NULL;
+    reader->left -= taken ? size : 0;
+    return taken;
+}
+
+static int take_byte(adapter_reader *reader, int low, int high) {
+    const uint8_t *byte = take_bytes(reader, 1);
+    if (byte && *byte >= low && *byte <= high)
+        return *byte;
+    reader->at = NULL;
+    return low;
+}
+
+static picosr_dense take_dense(adapter_reader *reader, int inputs, int least, int most) {
+    picosr_dense layer = {inputs, take_byte(reader, least, most), NULL};
+    layer.weights =
+        take_bytes(reader, inputs <= PICOSR_MAX_UNITS ? 2 * (size_t)layer.outputs * (inputs + 1) : SIZE_MAX);
+    return layer;
+}
+
+static void take_blend(adapter_reader *reader, const picosr_model *model, picosr_blend *blend) {
+    const int index = take_byte(reader, 0, picosr_header_of(model)->stages - 1);
+    if (!reader->at)
+        return;
+    const picosr_record *record = picosr_records(model) + index;
+    const uint32_t size = picosr_value(record->size);
+    blend->offset = picosr_value(record->offset);
+    blend->is_share = record->kind == PICOSR_KIND_colour && size == 2;
+    if (blend->is_share) {
+        blend->amounts = take_dense(reader, PICOSR_TRAITS, 1, 1);
+    } else if (record->kind == PICOSR_KIND_net &&
+               picosr_net_open(&blend->net, record->sizes, (const int8_t *)model->packed + blend->offset,
+                               size)) {
+        blend->hidden = take_dense(reader, PICOSR_TRAITS, 1, PICOSR_MAX_UNITS);
+        blend->amounts = take_dense(reader, blend->hidden.outputs, 1, PICOSR_MAX_DIRECTIONS);
+        blend->directions = (const int8_t *)take_bytes(
+            reader, blend->amounts.outputs * (size_t)(blend->net.shifts - blend->net.tables));
+    } else {
+        reader->at = NULL;
+    }
+}
+
+int picosr_find_adapter(const picosr_model *model, picosr_adapter *adapter) {
+    const picosr_header *header = picosr_header_of(model);
+    adapter_reader reader = {model->packed + picosr_value(header->adapter),
+                             picosr_value(header->size) - picosr_value(header->adapter)};
+    const uint8_t *sizes = take_bytes(&reader, 8),
+                  *data = sizes ? take_bytes(&reader, picosr_value(sizes + 4)) : NULL;
+    if (!data || model->demosaics ||
+        !picosr_net_open(&adapter->net, sizes, (const int8_t *)data, picosr_value(sizes + 4)) ||
+        adapter->net.planes != 1)
+        return 0;
+    adapter->tile = take_dense(&reader, adapter->net.outputs, 2, PICOSR_MAX_UNITS);
+    adapter->hidden =
+        take_dense(&reader, 2 * (adapter->tile.outputs - 1) + adapter->net.outputs, 1, PICOSR_MAX_UNITS);
+    for (int source = 0; source < PICOSR_SOURCES; source++)
+        adapter->sources[source] = take_dense(&reader, adapter->hidden.outputs, PICOSR_TRAITS, PICOSR_TRAITS);
+    adapter->floors = take_bytes(&reader, 101);
+    adapter->count = take_byte(&reader, 0, PICOSR_MAX_BLENDS);
+    for (int i = 0; i < adapter->count; i++)
+        take_blend(&reader, model, adapter->blends + i);
+    return reader.at && !reader.left;
+}
+
+static int32_t dense_weight(const uint8_t *bytes) {
+    return picosr_clamp(((bytes[0] | bytes[1] << 8) ^ 0x8000) - 0x8000, -PICOSR_MAX_VALUE, PICOSR_MAX_VALUE);
+}
+
+void picosr_run_dense(picosr_dense layer, const int32_t *in, int least, int32_t *out) {
+    for (int o = 0; o < layer.outputs; o++) {
+        const uint8_t *row = layer.weights + 2 * o * (layer.inputs + 1);
+        int32_t sum = 512;
+        for (int i = 0; i < layer.inputs; i++)
+            sum += in[i] * dense_weight(row + 2 * i);
+        out[o] = picosr_clamp(picosr_floor_shift(sum, 10) + dense_weight(row + 2 * layer.inputs), least,
+                              PICOSR_MAX_VALUE);
+    }
+}

@@ -1,0 +1,68 @@
+/* The adapter is the last part of an adaptive packed model. It reads a picture's traits, and sets the stages'
+ * weights to suit them. The stages as they are packed suit a pristine picture.
+ *
+ * Its parts follow one another with no gaps, in this order:
+ *
+ *   the estimator   a network's 4 sizes, its data's size in 4 bytes, and its data; then the dense layers
+ * `tile`, `hidden` and one for each picosr_source; then 101 floors, by JPEG quality. the blends      their
+ * count in a byte. Each has a stage's number in a byte, and then what suits its kind: for a network, the
+ * dense layers `hidden` and `amounts`, and a direction for each amount, shaped as its tables, head, tail and
+ * skip; for the last colour step, a dense layer that gives its share.
+ *
+ * A dense layer has its number of outputs in a byte. Each output then has an int16 weight, in 1024ths, for
+ * each input, and a bias. */
+#ifndef PICOSR_ADAPTER_H
+#define PICOSR_ADAPTER_H
+
+#include "adapt/patch.h"
+#include "engine/packed.h"
+
+enum {
+    PICOSR_TRAITS = 8,
+    PICOSR_SOURCES = 5,
+    PICOSR_MAX_UNITS = 128,  /* It bounds a dense layer's inputs and outputs. */
+    PICOSR_MAX_VALUE = 4095, /* It bounds their values and weights, so that a sum fits int32. */
+    PICOSR_MAX_DIRECTIONS = 8,
+    PICOSR_MAX_BLENDS = 4
+};
+
+typedef struct {
+    int inputs, outputs;
+    const uint8_t *weights;
+} picosr_dense;
+
+typedef struct {
+    uint32_t offset; /* It is that of the stage's data in the packed model. */
+    int is_share;
+    picosr_net net;
+    picosr_dense hidden, amounts;
+    const int8_t *directions;
+} picosr_blend;
+
+typedef struct {
+    picosr_net net;
+    picosr_dense tile, hidden, sources[PICOSR_SOURCES];
+    const uint8_t *floors;
+    int count;
+    picosr_blend blends[PICOSR_MAX_BLENDS];
+} picosr_adapter;
+
+/* Finds the adapter's parts. Returns 0 if the model has none, or they do not fit together. */
+PICOSR_API int picosr_find_adapter(const picosr_model *model, picosr_adapter *adapter);
+
+/* Runs a dense layer, and raises its results to at least `least`. */
+PICOSR_API void picosr_run_dense(picosr_dense layer, const int32_t *in, int least, int32_t *out);
+
+/* Gives the bytes that picosr_estimate works in. */
+PICOSR_API size_t picosr_estimate_size(const picosr_adapter *adapter);
+
+/* Adds `count` directions, `n` bytes apart and each times its amount in 512ths, to `n` weights. */
+typedef void picosr_mix_work(int8_t *weights, int n, const int8_t *directions, ptrdiff_t apart,
+                             const int32_t *amounts, int count, int limit);
+PICOSR_VERSIONS(picosr_mix_work, picosr_mix);
+
+/* Sums the part of a patch's detail that is above zero. */
+typedef int32_t picosr_pool_work(const int16_t *detail);
+PICOSR_VERSIONS(picosr_pool_work, picosr_pool);
+
+#endif

@@ -1,0 +1,89 @@
+/* Makes a packed model whose weights suit a picture's traits. It costs nothing for each pixel. */
+#include "adapt/adapter.h"
+#include "adapt/loops.h"
+
+#include <string.h>
+
+void picosr_mix_scalar(int8_t *weights, int n, const int8_t *directions, ptrdiff_t apart,
+                       const int32_t *amounts, int count, int limit) {
+    mix_weights(weights, n, directions, apart, amounts, count, limit);
+}
+
+int32_t picosr_pool_scalar(const int16_t *detail) { return pool_detail(detail); }
+
+/* Rounding may leave a filter with a sum, which would give flat areas detail. Its centre takes the excess, or
+ * if that is full, its taps do in order. */
+static void level_filters(int8_t *filter, const int8_t *end, int taps) {
+    for (; filter < end; filter += taps) {
+        int excess = 0;
+        for (int i = 0; i < taps; i++)
+            excess += filter[i];
+        for (int i = -1; excess && i < taps; i++) {
+            int8_t *tap = filter + (i < 0 ? taps / 2 : i);
+            const int levelled = picosr_clamp(*tap - excess, -PICOSR_NET_MAX_WEIGHT, PICOSR_NET_MAX_WEIGHT);
+            excess += levelled - *tap;
+            *tap = (int8_t)levelled;
+        }
+    }
+}
+
+static void blend_net(const picosr_blend *blend, int level, const int32_t *traits, int strength,
+                      int8_t *data) {
+    const picosr_net *net = &blend->net;
+    const int tables = (int)(net->head - net->tables), all = (int)(net->shifts - net->tables),
+              count = blend->amounts.outputs;
+    int32_t hidden[PICOSR_MAX_UNITS], amounts[PICOSR_MAX_DIRECTIONS];
+    (void)level;
+    picosr_run_dense(blend->hidden, traits, 0, hidden);
+    picosr_run_dense(blend->amounts, hidden, -1023, amounts);
+    for (int k = 0; k < count; k++)
+        amounts[k] = picosr_floor_shift(picosr_clamp(amounts[k], -1023, 1023) * strength + 128, 8);
+    PICOSR_CHOOSE(picosr_mix, level)(data, tables, blend->directions, all, amounts, count, 127);
+    PICOSR_CHOOSE(picosr_mix, level)(data + tables, all - tables, blend->directions + tables, all, amounts,
+                                     count, PICOSR_NET_MAX_WEIGHT);
+    level_filters(data + tables, data + (net->tail - net->tables), 9);
+    level_filters(data + (net->skip - net->tables), data + all, PICOSR_NET_TAPS);
+}
+
+size_t picosr_adapt_size(const picosr_model *model) {
+    picosr_adapter adapter;
+    if (!picosr_find_adapter(model, &adapter))
+        return 0;
+    const size_t copy = PICOSR_BLOCK + picosr_value(picosr_header_of(model)->adapter),
+                 work = picosr_estimate_size(&adapter);
+    return copy > work ? copy : work;
+}
+
+picosr_status picosr_adapt(const picosr_model *model, const picosr_traits *traits, int strength,
+                           picosr_model *adapted, void *memory, size_t size) {
+    picosr_adapter adapter;
+    const uint32_t length = picosr_value(picosr_header_of(model)->adapter);
+    const int level = model->level;
+    if (!picosr_find_adapter(model, &adapter))
+        return PICOSR_NOT_ADAPTIVE;
+    if (!memory || size < PICOSR_BLOCK + (size_t)length)
+        return PICOSR_SHORT_BUFFER;
+    if (strength <= 0) {
+        *adapted = *model;
+        return PICOSR_OK;
+    }
+
+    uint8_t *packed = memcpy(picosr_aligned(memory), model->packed, length);
+    int32_t values[PICOSR_TRAITS], share;
+    for (int i = 0; i < PICOSR_TRAITS; i++)
+        values[i] = traits->of[i];
+    for (const picosr_blend *blend = adapter.blends; blend < adapter.blends + adapter.count; blend++) {
+        if (blend->is_share) {
+            picosr_run_dense(blend->amounts, values, 0, &share);
+            packed[blend->offset] = (uint8_t)picosr_clamp(share, 0, 256);
+            packed[blend->offset + 1] = share >= 256;
+        } else {
+            blend_net(blend, level, values, picosr_clamp(strength, 0, 256), (int8_t *)packed + blend->offset);
+        }
+    }
+    ((picosr_header *)packed)->adapted = 1;
+    picosr_seal(packed, length);
+    const picosr_status status = picosr_open(adapted, packed, length);
+    adapted->level = level;
+    return status;
+}

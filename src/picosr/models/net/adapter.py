@@ -1,0 +1,109 @@
+"""The tensors that adapt a table network to its source. `native/adapt/adapter.h` defines what they mean."""
+
+import struct
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picosr.models.model import Tensors, checked
+from picosr.models.net.network import Network
+from picosr.models.source import MEASURED_SOURCES, Traits
+
+TRAITS = len(Traits._fields)
+MAX_UNITS, MAX_DIRECTIONS, MAX_VALUE = 128, 8, 4095
+_BLENDED = ("tables", "head", "tail", "skip")
+
+Dense = NDArray[np.int16]
+"""A row for each output: a weight for each input, in 1024ths, and then a bias."""
+
+
+def under(tensors: Tensors, prefix: str) -> Tensors:
+    """The tensors whose names begin with `prefix`, without it."""
+    return {key.removeprefix(prefix): tensor for key, tensor in tensors.items() if key.startswith(prefix)}
+
+
+def prefixed(tensors: Tensors, prefix: str) -> Tensors:
+    return {prefix + key: tensor for key, tensor in tensors.items()}
+
+
+def checked_dense(tensors: Tensors, key: str, inputs: int, outputs: range, *stack: int) -> Dense:
+    layer = checked(tensors, key, np.int16, (*stack, None, inputs + 1), (-MAX_VALUE, MAX_VALUE))
+    if layer.shape[-2] not in outputs or inputs > MAX_UNITS:
+        raise ValueError(
+            f"tensor '{key}' has {inputs} inputs and {layer.shape[-2]} outputs, which is out of range"
+        )
+    return layer
+
+
+def pack_dense(layer: Dense) -> bytes:
+    return bytes([len(layer)]) + layer.astype("<i2").tobytes()
+
+
+def _network(tensors: Tensors, planes: int, outputs: int) -> Network:
+    return Network.from_tensors(
+        {key: tensors[key] for key in Network._fields if key in tensors}, planes, outputs
+    )
+
+
+class Blend(NamedTuple):
+    """A network, and the directions in which a picture's traits move its weights."""
+
+    base: Network
+    hidden: Dense
+    amounts: Dense
+    directions: Tensors
+
+    @classmethod
+    def from_tensors(cls, tensors: Tensors, planes: int, outputs: int) -> Self:
+        base = _network(tensors, planes, outputs)
+        hidden = checked_dense(tensors, "hidden", TRAITS, range(1, MAX_UNITS + 1))
+        amounts = checked_dense(tensors, "amounts", len(hidden), range(1, MAX_DIRECTIONS + 1))
+        shapes = {key: (len(amounts), *getattr(base, key).shape) for key in _BLENDED}
+        directions = {key: checked(tensors, f"directions.{key}", np.int8, shapes[key]) for key in _BLENDED}
+        return cls(base, hidden, amounts, directions)
+
+    def tensors(self) -> Tensors:
+        dense = {"hidden": self.hidden, "amounts": self.amounts}
+        return {**self.base._asdict(), **dense, **prefixed(self.directions, "directions.")}
+
+    def pack(self) -> bytes:
+        directions = np.hstack([self.directions[key].reshape(len(self.amounts), -1) for key in _BLENDED])
+        return pack_dense(self.hidden) + pack_dense(self.amounts) + directions.tobytes()
+
+
+class Estimator(NamedTuple):
+    """Reads a picture's traits from tiles of its luma."""
+
+    network: Network
+    tile: Dense
+    hidden: Dense
+    kinds: Dense
+    """A last layer for each of `MEASURED_SOURCES`."""
+    floors: NDArray[np.uint8]
+    """The least `jpeg` trait of a file that states each quality."""
+
+    @classmethod
+    def from_tensors(cls, tensors: Tensors) -> Self:
+        outputs = len(checked(tensors, "tail", np.int8, (None, None)))
+        if outputs not in range(1, 17):
+            raise ValueError(f"an estimator has 1 to 16 outputs, not {outputs}")
+        tile = checked_dense(tensors, "tile", outputs, range(2, MAX_UNITS + 1))
+        hidden = checked_dense(tensors, "hidden", 2 * (len(tile) - 1) + outputs, range(1, MAX_UNITS + 1))
+        kinds = checked_dense(tensors, "kinds", len(hidden), range(TRAITS, TRAITS + 1), len(MEASURED_SOURCES))
+        return cls(
+            _network(tensors, 1, outputs), tile, hidden, kinds, checked(tensors, "floors", np.uint8, (101,))
+        )
+
+    def tensors(self) -> Tensors:
+        return self.network._asdict() | {key: getattr(self, key) for key in self._fields[1:]}
+
+    def pinned(self, source: str) -> Self:
+        """The same, but taking a picture to be of that kind unless it is told another."""
+        return self._replace(kinds=self.kinds[[MEASURED_SOURCES.index(source), *range(1, len(self.kinds))]])
+
+    def pack(self) -> bytes:
+        stage = self.network.stage()
+        data = b"".join(array.tobytes() for array in stage.data)
+        layers = map(pack_dense, [self.tile, self.hidden, *self.kinds])
+        return b"".join([struct.pack("<4BI", *stage.sizes, len(data)), data, *layers, self.floors.tobytes()])

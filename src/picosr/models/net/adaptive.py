@@ -1,0 +1,150 @@
+"""A table network that adapts to its source, and corrects colour under luma's guidance."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import ClassVar, Self
+
+import numpy as np
+
+from picosr import _native
+from picosr.models.cost import Cost
+from picosr.models.model import Model, Pixels, Tensors
+from picosr.models.net.adapter import (
+    TRAITS,
+    Blend,
+    Dense,
+    Estimator,
+    checked_dense,
+    pack_dense,
+    prefixed,
+    under,
+)
+from picosr.models.net.upscaler import NetUpscaler
+from picosr.models.packed import Adapter, EngineStage, Kind, Program, Route
+from picosr.models.source import MEASURED_SOURCES, Traits
+from picosr.models.table import EngineModel
+
+# These are the steps of native/stages/colour/colour.h.
+_SPLIT = EngineStage(Kind.COLOUR, (0,), outputs=2)
+_ADD_TO_CHROMA = EngineStage(Kind.COLOUR, (1,), outputs=2)
+_ADD_TO_RGB = EngineStage(Kind.COLOUR, (2,), (np.zeros(2, np.uint8),), outputs=3)
+
+_YCBCR = 35  # This is the `picosr_format`.
+_FULL_STRENGTH = 256
+_NOTICEABLE = 30  # A weaker trait is mostly the picture's own look.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AdaptiveUpscaler(NetUpscaler):
+    """Until it is adapted, it is the plain network for a pristine picture. At scale 1 it restores."""
+
+    adapts: ClassVar[bool] = True
+    stored_scales: ClassVar[tuple[int, ...]] = (1, 2, 3, 4)
+
+    luma: Blend = field(repr=False)
+    colour: Blend = field(repr=False)
+    share: Dense = field(repr=False)
+    estimator: Estimator = field(repr=False)
+
+    def program(self) -> Program:
+        colour, rgb, ycbcr = self.colour.base.stage(), Route(3), Route(3)
+        (luma,) = rgb.add(EngineStage(Kind.LUMA), 0, 1, 2)
+        chroma = rgb.add(_SPLIT, 0, 2, luma)
+        rgb.results = self.connect(
+            rgb, rgb.add(_ADD_TO_RGB, *chroma, *rgb.add(colour, luma, *chroma), 0, 1, 2)
+        )
+        ycbcr.results = [0, *ycbcr.add(_ADD_TO_CHROMA, 1, 2, *ycbcr.add(colour, 0, 1, 2))]
+        blends: dict[EngineStage, bytes] = {
+            self._stages[0]: self.luma.pack(),
+            colour: self.colour.pack(),
+            _ADD_TO_RGB: pack_dense(self.share),
+        }
+        routes = [self.route(1), self.route(3), rgb, ycbcr]
+        return Program(routes, self.scale, adapter=Adapter(self.estimator.pack(), blends))
+
+    def estimate(self, image: Pixels, source: str = "auto", jpeg_quality: int = 0) -> Traits:
+        return Traits(*self.engine.estimate(image, MEASURED_SOURCES.index(source), jpeg_quality))
+
+    def adapted(self, traits: Traits, strength: float = 1.0) -> Model:
+        steps = round(strength * _FULL_STRENGTH)
+        return _adapted(self, traits, steps) if steps else self
+
+    def pinned(self, source: str) -> Self:
+        return replace(self, estimator=self.estimator.pinned(source))
+
+    def pristine(self) -> NetUpscaler:
+        return NetUpscaler(name=self.name, scale=self.scale, origin=self.origin, network=self.network)
+
+    def describe(self, traits: Traits) -> str:
+        quality = 1 + int(np.abs(self.estimator.floors[1:].astype(int) - traits.jpeg).argmin())
+        words = {
+            "jpeg": f"JPEG near quality {quality}",
+            "codec": "light compression"
+            if traits.codec < 90
+            else "heavy compression"
+            if traits.codec > 140
+            else "compression",
+            "noise": f"noise of sigma {1.5 * (traits.noise / 36) ** 2:.0f}",
+            "grain": "grain",
+            "blur": f"blur of {traits.blur / 128:.1f} pixels",
+            "sharpening": "sharpening",
+            "aliasing": "aliasing",
+        }
+        found = [text for trait, text in words.items() if getattr(traits, trait) >= _NOTICEABLE]
+        return ", ".join(found) or "a clean source"
+
+    def tensors(self) -> Tensors:
+        colour = prefixed({**self.colour.tensors(), "share": self.share}, "colour.")
+        return {**self.luma.tensors(), **colour, **prefixed(self.estimator.tensors(), "estimator.")}
+
+    @classmethod
+    def holds(cls, tensors: Tensors) -> bool:
+        return "amounts" in tensors
+
+    @classmethod
+    def from_tensors(cls, tensors: Tensors, *, name: str, scale: int, origin: Mapping[str, str]) -> Self:
+        luma = Blend.from_tensors(tensors, 1, scale**2)
+        model = cls(
+            name=name,
+            scale=scale,
+            origin=origin,
+            network=luma.base,
+            luma=luma,
+            colour=Blend.from_tensors(under(tensors, "colour."), 3, 2),
+            share=checked_dense(tensors, "colour.share", TRAITS, range(1, 2)),
+            estimator=Estimator.from_tensors(under(tensors, "estimator.")),
+        )
+        if stray := set(tensors) - set(model.tensors()):
+            raise ValueError(f"tensor '{min(stray)}' is no part of an adaptive table network")
+        return model
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Adapted(EngineModel):
+    """An adaptive model with its weights set for one picture's traits."""
+
+    corrects_chroma: ClassVar[bool] = True
+
+    base: AdaptiveUpscaler = field(repr=False)
+    traits: Traits
+    strength: int
+
+    @cached_property
+    def engine(self) -> _native.Engine:
+        return _native.Engine(self.base.engine.adapt(self.traits, self.strength))
+
+    @property
+    def kinds(self) -> set[Kind]:
+        return self.base.kinds
+
+    def cost(self) -> Cost:
+        return self.base.cost()
+
+    def correct_chroma(self, planes: Pixels, start: int, stop: int, out: Pixels) -> None:
+        self.engine.run(planes, _YCBCR, start, stop, out)
+
+
+@lru_cache(maxsize=8)
+def _adapted(base: AdaptiveUpscaler, traits: Traits, strength: int) -> Adapted:
+    return Adapted(name=base.name, scale=base.scale, base=base, traits=traits, strength=strength)

@@ -1,0 +1,53 @@
+"""What a picture has been through, as an adaptive model reads it from the pixels."""
+
+from functools import lru_cache
+from itertools import count, takewhile
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picosr import _native
+
+MEASURED_SOURCES = ("auto", "compressed", "noisy", "soft", "sharp")
+"""In the order of `picosr_source`. Each but the first pins a kind, and leaves its strength to be measured."""
+
+SOURCES = ("auto", "pristine", *MEASURED_SOURCES[1:])
+
+
+class Traits(NamedTuple):
+    """Each is from 0, for none, to 255."""
+
+    blur: int = 0
+    """A Gaussian's sigma, in 128ths of a pixel."""
+    aliasing: int = 0
+    """80 is a box filter's, and 200 that of shrinking with no filter."""
+    sharpening: int = 0
+    """Twice the percentage of an unsharp mask."""
+    light: int = 0
+    """100 if the picture was shrunk in linear light."""
+    noise: int = 0
+    """36 times the root of white noise's sigma in luma."""
+    grain: int = 0
+    """The same, for noise that neighbours share."""
+    jpeg: int = 0
+    codec: int = 0
+    """The marks of WebP or of a video codec."""
+
+
+TYPICAL_TRAITS = {
+    "compressed": Traits(jpeg=85),
+    "noisy": Traits(noise=83),
+    "soft": Traits(blur=83),
+    "sharp": Traits(aliasing=80, sharpening=100),
+}
+"""A middling case of each kind, for a model that must be fixed before it has seen any picture."""
+
+
+@lru_cache(maxsize=64)
+def sample_places(size: int) -> NDArray[np.intp]:
+    """The rows, or the columns, that an estimate reads. A picture of those alone gets the same estimate."""
+    places = (_native.sample_place(size, index) for index in count())
+    found = np.fromiter(takewhile(lambda place: place >= 0, places), np.intp)
+    found.flags.writeable = False
+    return found
