@@ -75,7 +75,8 @@ class _Power(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, alpha: Tensor, relu: bool) -> Tensor:
-        y = (x.clamp(min=_TINY) if relu else x.abs().clamp_(min=_TINY)).log_().mul_(alpha - 1).exp_().mul_(x)
+        y = x.clamp(min=_TINY) if relu else x.abs().clamp_(min=_TINY)
+        y.log2_().mul_(alpha - 1).exp2_().mul_(x)  # quicker than `pow`, or than base e
         ctx.save_for_backward(y.relu_() if relu else y, alpha)
         ctx.relu = relu
         return y
@@ -84,9 +85,9 @@ class _Power(torch.autograd.Function):
     def backward(ctx: Any, of_y: Tensor) -> tuple[Tensor, Tensor, None]:
         y, alpha = ctx.saved_tensors
         least = (_TINY**alpha).clamp(min=1e-37)
-        logs = (y.clamp(min=least) if ctx.relu else y.abs().clamp_(min=least)).log_()
-        of_alpha = (logs * y).mul_(of_y).sum() / alpha
-        of_x = logs.mul_(1 - 1 / alpha).clamp_(max=-math.log(_TINY)).exp_().mul_(of_y).mul_(alpha)
+        logs = (y.clamp(min=least) if ctx.relu else y.abs().clamp_(min=least)).log2_()
+        of_alpha = (logs * y).mul_(of_y).sum() * math.log(2) / alpha
+        of_x = logs.mul_(1 - 1 / alpha).clamp_(max=-math.log2(_TINY)).exp2_().mul_(of_y).mul_(alpha)
         return torch.ops.aten.threshold_backward(of_x, y, 0) if ctx.relu else of_x, of_alpha, None
 
 

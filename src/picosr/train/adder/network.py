@@ -21,7 +21,7 @@ from picosr.train.trainable import Trainable, crop
 
 _NORMS_LEARN_UNTIL = 0.7  # then batch norm keeps its statistics, and the rest fits them
 _ADDER_RATE = 10  # times a convolution's, as in the paper
-_HALVES_FROM = 1 << 20  # values in a batch of maps: smaller ones are not worth the copying
+_HALVES_FROM = 1_500_000  # values in a batch of maps: smaller ones are not worth the copying
 
 
 class ConvBlock(nn.Module):
