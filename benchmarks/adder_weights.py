@@ -33,11 +33,11 @@ def trainings() -> Iterator[Training]:
     for twin, file, steps in ("vdsr", "vdsr", 30_000), ("carn-1of4", "carn-1of4_x2", 60_000):
         yield Training(f"full/{file}", twin, steps)
         yield Training(f"full/adder-{file}", f"adder-{twin}", steps, ("--init", f"full/{file}.safetensors"))
-    # The paper's form of VDSR, at a ninth of its work. Every route has a seed before any has the next.
+    # The paper's VDSR at x2, with a ninth of its work. Every route has a seed before any has the next.
     routes = [("adder-vdsr", route) for route in ("plain", "no-shortcut", "no-power", "paper-form")]
     for seed in SEEDS:
         for recipe, route in (*routes, ("vdsr", "paper-form")):
-            options = "--route", route, "--seed", str(seed), "--width", "32", "--depth", "8"
+            options = "-s", "2", "--route", route, "--seed", str(seed), "--width", "32", "--depth", "8"
             yield Training(f"ablation/{recipe}_{route}_{seed}", recipe, 8000, options)
 
 

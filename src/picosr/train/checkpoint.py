@@ -33,6 +33,8 @@ class Run:
     width: int | None = None
     depth: int | None = None
     """The shape that was asked for, if it is not the recipe's."""
+    scale_named: bool = False
+    """Whether the scale was asked for. If not, a recipe that can learns them all."""
     paired: bool = False
     """Whether it learns from inputs made beforehand, in place of the recipe's degradation."""
     degrade: list[str] = field(default_factory=list)

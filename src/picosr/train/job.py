@@ -115,7 +115,7 @@ def _plan(job: Job, checkpoint: Checkpoint | None) -> Run:
             None,
             recipe.minutes,
         )
-        run.width, run.depth = job.width, job.depth
+        run.width, run.depth, run.scale_named = job.width, job.depth, job.scale is not None
         _choose_inputs(run, job, degrade)
     run.validate = _resolved(job.validate) or run.validate
     run.rate = job.rate or run.rate
@@ -144,9 +144,10 @@ def _open(job: Job, note: Callable[[str], None]) -> tuple[Run, Checkpoint | None
 
 def _prepare(run: Run, checkpoint: Checkpoint | None, team: Team, note: Callable[[str], None]) -> Trainer:
     recipe = held_recipe(checkpoint) if checkpoint else asked_recipe(run)
+    if recipe.at_one_scale and (run.scale_named or run.paired):
+        recipe = recipe.at_one_scale
     if run.paired:
-        paired = Paired(getattr(recipe.degradation, "colour", False))
-        recipe = replace(recipe, degradation=paired, build=recipe.build_for_pairs or recipe.build)
+        recipe = replace(recipe, degradation=Paired(getattr(recipe.degradation, "colour", False)))
     torch.manual_seed(run.seed)
     form = recipe.build(run.scale)
     if run.init and not checkpoint:

@@ -54,8 +54,8 @@ class Recipe:
     portable: bool = False
     """Whether its form is made of PyTorch operators alone, and so trains on a GPU and under `torchrun`."""
 
-    build_for_pairs: Callable[[int], Trainable] | None = None
-    """Makes the form for a run whose inputs are made beforehand, if that is not the usual one."""
+    at_one_scale: "Recipe | None" = None
+    """For a recipe that learns every scale at once: the one for a run that names its scale, or has pairs."""
 
     def truth_size(self, scale: int, context: int) -> int:
         """The side of a patch of ground truth."""

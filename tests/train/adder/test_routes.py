@@ -49,7 +49,7 @@ def test_vdsr_s_batches_are_luma_at_every_scale_and_line_up_with_their_targets(c
 
 def test_one_vdsr_file_serves_every_scale_in_one_pass(folder, monkeypatch):
     path = folder / "adder-vdsr.safetensors"
-    monkeypatch.setattr(catalogue, "WEIGHTS", folder)
+    monkeypatch.setattr("picosr.models.entry.WEIGHTS", folder)
     monkeypatch.setattr(catalogue, "_load_entry", catalogue._load_entry.__wrapped__)
     for scale in 2, 3, 4:
         model = picosr.load_model(path, scale)
@@ -57,8 +57,11 @@ def test_one_vdsr_file_serves_every_scale_in_one_pass(folder, monkeypatch):
         assert np.array_equal(picosr.upscale(IMAGE, scale, path), picosr.upscale(IMAGE, scale, model))
 
 
-def test_a_vdsr_that_learned_from_pairs_has_their_scale_alone(tmp_path):
-    assert train("vdsr", tmp_path / "m.safetensors", degrade="box").scales == (2,)
+@pytest.mark.parametrize(
+    ("options", "scale"), [({"degrade": "box"}, 2), ({"scale": 4}, 4), ({"scale": 3}, 3)]
+)
+def test_a_vdsr_with_pairs_or_a_named_scale_learns_that_alone(tmp_path, options, scale):
+    assert train("vdsr", tmp_path / "m.safetensors", **options).scales == (scale,)
 
 
 def test_a_compact_file_gives_the_same_bytes_but_cannot_be_trained_on(folder, tmp_path):

@@ -38,7 +38,7 @@ class AdderModel(StoredModel):
         return replace(self, integers=()) if self.floats else self
 
     def compact(self) -> Self:
-        """Only what it runs with. An adder network is then a fifth of the size, but cannot be trained on."""
+        """Only what it runs with. An adder network is then far smaller, but cannot be trained on."""
         return replace(self, floats=()) if self.integers else self
 
     @property

@@ -6,7 +6,7 @@ from functools import partial
 
 from picosr.data.shrinking import Shrinking
 from picosr.models.adder.graph import DESIGNS, Design
-from picosr.train.adder.luma import LumaAtEveryScale
+from picosr.train.adder.luma import Luma
 from picosr.train.adder.network import TrainableAdder
 from picosr.train.adder.routes import PaperAdder, QuickAdder, SoapAdder
 from picosr.train.recipe import Recipe
@@ -30,7 +30,7 @@ def _for_minutes(name: str, route: str, design: Design) -> Recipe:
     """Small batches and SOAP, which make the most of a CPU."""
     recipe = replace(_as_published(name, route, design), batch=8, synthetic=0.03, zooms=(0.75, 1.0, 1.25))
     if design.plan == "vdsr":
-        return replace(recipe, batch=9, rate=4e-3 if design.adder else 1e-3)
+        return replace(recipe, batch=9, rate=4e-3 if design.adder else 2e-3)
     recipe = replace(recipe, patch=32, rate=7e-3 if design.adder else 2e-3)
     return replace(recipe, degradation=Shrinking()) if design.plan == "small" else recipe
 
@@ -47,7 +47,8 @@ def recipe_for(name: str, route: str, design: Design, teacher: Design | None = N
     if design.plan != "vdsr":
         return recipe
     every_scale = partial(form, design._replace(every_scale=True))
-    return replace(recipe, build=every_scale, build_for_pairs=recipe.build, degradation=LumaAtEveryScale())
+    one_scale = replace(recipe, degradation=Luma())
+    return replace(recipe, build=every_scale, degradation=Luma(every_scale=True), at_one_scale=one_scale)
 
 
 def released_recipe(name: str, route: str, design: Design) -> Recipe:

@@ -105,9 +105,7 @@ class QuickAdder(SoapAdder):
         if (theirs.design.plan, theirs.on_bicubic) != (ours.design.plan, ours.on_bicubic):
             raise UsageError(f"{model.name} is not this architecture's twin, so it cannot teach it")
         if ours.scale not in model.scales or (ours.design.every_scale and not theirs.design.every_scale):
-            raise UsageError(
-                f"{model.name} was trained for x{model.scale} alone, so it cannot teach this run"
-            )
+            raise UsageError(f"{model.name} was trained for x{model.scale} alone; give that scale as -s")
         design = teaching_design(ours.design, theirs.design.channels, theirs.design.depth)
         self.teacher = TrainableAdder(design, ours.scale).requires_grad_(False)
         self.teacher.start_from(model)
