@@ -72,4 +72,5 @@ def start() -> None:
     try:
         main()
     finally:
-        gc.freeze()
+        if "torch" not in sys.modules:  # Triton, which it loads, would report all that is frozen as leaked
+            gc.freeze()
