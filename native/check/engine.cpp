@@ -5,7 +5,7 @@ namespace picosr::check {
 namespace {
 
 Bytes net_upscaler(Random &random) {
-    const int colours = random.between(0, 1) ? 3 : 1, scale = random.between(2, 4);
+    const int colours = random.between(0, 1) ? 3 : 1, scale = random.between(1, 4);
     Packer packer{colours};
     const int detail =
         packer.add(random_net(1, scale * scale, random), {colours == 3 ? packer.add({LUMA}, {0, 1, 2}) : 0});
@@ -22,6 +22,48 @@ Bytes net_demosaicer(Random &random) {
     const int red = packer.add({FILL, {corrects}, {}, 3}, {0, 1, 2, 3, detail});
     return packer.pack(4, 1, 0, {red, red + 1, red + 2});
 } // namespace
+
+// Its colours are corrected before its luma network runs, and both networks are blended.
+Bytes adaptive_upscaler(Random &random) {
+    const int scale = random.between(1, 2);
+    Packer packer{3};
+    const int luma = packer.add({LUMA}, {0, 1, 2}), cb = packer.add({COLOUR, {0}, {}, 2}, {0, 2, luma});
+    const int correction = packer.add(random_net(3, 2, random), {luma, cb, cb + 1});
+    const int red = packer.add({COLOUR, {2}, {0, 0}, 3}, {cb, cb + 1, correction, 0, 1, 2});
+    const int detail = packer.add(random_net(1, scale * scale, random), {luma});
+    std::vector<int> results;
+    for (int c = 0; c < 3; c++)
+        results.push_back(packer.add({ENLARGE, {scale}}, {red + c, detail}));
+
+    const Stage estimator = random_net(1, random.between(1, 16), random);
+    Bytes adapter(estimator.sizes.begin(), estimator.sizes.end());
+    adapter.resize(8);
+    put_number(&adapter[4], estimator.data.size());
+    adapter.insert(adapter.end(), estimator.data.begin(), estimator.data.end());
+    const auto noise = [&](size_t size) {
+        const Bytes bytes = random.values<uint8_t>(size, 0, 255);
+        adapter.insert(adapter.end(), bytes.begin(), bytes.end());
+    };
+    const auto dense = [&](int inputs, int outputs) {
+        adapter.push_back(uint8_t(outputs));
+        noise(2 * outputs * (inputs + 1));
+        return outputs;
+    };
+    const int units = dense(estimator.sizes[3], random.between(2, 50)),
+              hidden = dense(2 * units - 2 + estimator.sizes[3], random.between(1, 128));
+    for (int source = 0; source < 5; source++)
+        dense(hidden, 8);
+    noise(101);
+    adapter.insert(adapter.end(), {3, 3}); // There are three blends, and the first is the share of stage 3.
+    dense(8, 1);
+    for (const int index : {2, 4}) {
+        const Stage &net = packer.stages[index];
+        adapter.push_back(uint8_t(index));
+        const int directions = dense(dense(8, random.between(1, 9)), random.between(1, 8));
+        noise(directions * (net.data.size() - 2 * net.sizes[1] * net.sizes[2] - 2 * PICOSR_NET_LEVELS));
+    }
+    return packer.pack(3, scale, 0, results, adapter);
+}
 
 template <bool Small> Bytes lut_upscaler(Random &random) {
     const int scale = random.between(1, 4);
@@ -50,6 +92,26 @@ void expect_ok(picosr_status status) {
 
 // Every array has its exact size, so that a sanitizer sees any access past it.
 void compare_levels(picosr_model model, int level, Random &random) {
+    Bytes adapted[2];
+    if (const size_t size = picosr_adapt_size(&model)) {
+        const int width = random.between(1, 80), height = random.between(1, 70),
+                  strength = random.between(1, 256);
+        const auto source = picosr_source(random.between(0, 4));
+        Bytes image = random.values<uint8_t>(3 * width * height, 0, random.between(1, 255));
+        const picosr_picture picture{image.data(), width, height, PICOSR_RGB, 3 * width, 3, 1};
+        picosr_model made[2] = {model, model};
+        for (int i = 0; i < 2; i++) {
+            picosr_traits traits;
+            adapted[i].resize(size);
+            made[i].level = i * level;
+            expect_ok(picosr_estimate(made + i, &picture, source, height, &traits, adapted[i].data(), size));
+            expect_ok(picosr_adapt(made + i, &traits, strength, made + i, adapted[i].data(), size));
+        }
+        const size_t length = picosr_value(picosr_header_of(made)->size);
+        expect_equal(Bytes(made[0].packed, made[0].packed + length),
+                     Bytes(made[1].packed, made[1].packed + length), "weights");
+        model = made[0];
+    }
     Bytes prepared(picosr_prepared_size(&model));
     expect_ok(picosr_prepare(&model, prepared.data(), prepared.size()));
     for (const picosr_format format :
@@ -97,18 +159,23 @@ template <Bytes Make(Random &)> void check_model(int level, Random &random) {
 // model.
 void check_damage(int level, Random &random) {
     constexpr Bytes (*makers[])(Random &) = {net_upscaler, net_demosaicer, lut_upscaler<true>,
-                                             lut_demosaicer<true>};
-    const Bytes sound = makers[random.between(0, 3)](random);
+                                             lut_demosaicer<true>, adaptive_upscaler};
+    const Bytes sound = makers[random.between(0, 4)](random);
+    // Most damage goes where sizes are kept: the header, the start of the adapter or of its dense layers, and
+    // the end.
+    const int adapter = int(picosr_value(reinterpret_cast<const picosr_header *>(sound.data())->adapter)),
+              whole = int(sound.size());
+    const int dense = adapter < whole ? adapter + 8 + int(picosr_value(&sound[adapter + 4])) : 0;
+    const int spans[][2] = {{0, 250},      {0, 250}, {0, 250}, {0, whole}, {adapter - 150, adapter + 7},
+                            {dense, dense}};
     for (int trial = 0; trial < 60; trial++) {
         const int size = random.between(0, 9)
                              ? int(sound.size())
                              : random.between(0, random.between(0, 1) ? 200 : int(sound.size()));
         Bytes packed(sound.begin(), sound.begin() + std::min<size_t>(size, sound.size()));
         for (int count = packed.empty() ? 0 : random.between(1, 3); count--;) {
-            const int last = int(packed.size()) - 1,
-                      reach = random.between(0, 3) ? std::min(last, 150) : last;
-            const int at = random.between(0, 9) ? random.between(0, reach)
-                                                : last - random.between(0, std::min(last, 150));
+            const int *span = spans[random.between(0, 5)];
+            const int at = std::clamp(random.between(span[0], span[1]), 0, int(packed.size()) - 1);
             packed[at] =
                 uint8_t(random.between(0, 1) ? packed[at] + random.between(-2, 2) : random.between(0, 255));
         }
@@ -116,7 +183,7 @@ void check_damage(int level, Random &random) {
         if (packed != sound && picosr_open(&model, packed.data(), packed.size()) == PICOSR_OK)
             throw std::runtime_error("a damaged model was opened");
         if (packed.size() >= sizeof(picosr_header))
-            seal(packed);
+            picosr_seal(packed.data(), packed.size());
         if (picosr_open(&model, packed.data(), packed.size()) == PICOSR_OK &&
             picosr_header_of(&model)->padding < 9 && !random.between(0, 3))
             compare_levels(model, level, random);
@@ -127,6 +194,7 @@ const Check upscale("net_upscale", 40, check_model<net_upscaler>),
     demosaic("net_demosaic", 20, check_model<net_demosaicer>);
 const Check lut("lut", 80, check_model<lut_upscaler<false>>),
     cells("lut_demosaic", 10, check_model<lut_demosaicer<false>>);
+const Check adaptive("adaptive", 10, check_model<adaptive_upscaler>);
 const Check damage("damaged_models", 60, check_damage);
 
 } // namespace

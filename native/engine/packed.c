@@ -103,10 +103,11 @@ void picosr_seal(uint8_t *packed, size_t size) {
 static picosr_status check_parts(const picosr_model *model) {
     const picosr_header *header = picosr_header_of(model);
     const size_t size = picosr_value(header->adapter);
-    size_t tables = sizeof *header + header->stages * sizeof(picosr_record);
+    /* The parts come in order and may not overlap, or blending one could spoil another. */
+    size_t used = sizeof *header + header->stages * sizeof(picosr_record);
     for (int route = 0; route < PICOSR_ROUTES; route++)
-        tables += header->routes[route].nodes * sizeof(picosr_node);
-    if (size > picosr_value(header->size) || tables > size || header->demosaics > 1 || header->scale < 1 ||
+        used += header->routes[route].nodes * sizeof(picosr_node);
+    if (size > picosr_value(header->size) || used > size || header->demosaics > 1 || header->scale < 1 ||
         header->scale > (header->demosaics ? 1 : PICOSR_MAX_SCALE))
         return PICOSR_DAMAGED_MODEL;
 
@@ -116,9 +117,10 @@ static picosr_status check_parts(const picosr_model *model) {
         picosr_stage stage;
         if (!find_kind(record->kind))
             return PICOSR_NEWER_MODEL;
-        if (offset < tables || offset > size || picosr_value(record->size) > size - offset ||
+        if (offset < used || offset > size || picosr_value(record->size) > size - offset ||
             !declare(model, index, 1, NULL, &stage))
             return PICOSR_DAMAGED_MODEL;
+        used = offset + picosr_value(record->size);
     }
     for (int route = 0; route < PICOSR_ROUTES; route++) {
         picosr_plan plan;

@@ -34,7 +34,7 @@ def test_a_cut_or_changed_file_is_refused_or_means_the_same(tmp_path):
         ("model", 2, {}, "upgrade picosr"),
         ("model", 1, {"family": "future"}, "unknown model family 'future'"),
         ("model", 1, {"scale": "3"}, "has shape"),
-        ("model", 1, {"scale": "1"}, "no upscale model has scale 1"),
+        ("model", 1, {"scale": "5"}, "no upscale model has scale 5"),
         ("model", 1, {"scale": "two"}, "damaged"),
         ("checkpoint", 1, {}, "not a picosr model"),
     ],

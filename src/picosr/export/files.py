@@ -14,7 +14,7 @@ from picosr.models.table import EngineModel
 
 
 def _exportable(wanted: ModelLike, source: str) -> EngineModel:
-    """With any source but "auto", the weights are fixed for a typical case of it, and the estimator is left out."""
+    """Any source but "auto" fixes the weights for a typical case of it, and leaves the estimator out."""
     model = load_model(wanted)
     if source not in SOURCES:
         raise UsageError(f"unknown source {source!r}; choose from {', '.join(SOURCES)}")
@@ -48,8 +48,8 @@ def export_c(
 
     model: a catalogue name, a model file, or what `load_model` returned.
     name: what the files and their identifiers start with. Left out, it comes from the model's name and scale.
-    source: any but "auto" fixes the weights for that kind of source, and leaves the estimator out. Left out, it
-        is "auto", or the kind that the model's name is pinned to.
+    source: any but "auto" fixes the weights for that kind of source, and leaves the estimator out. Left
+        out, it is "auto", or the kind that the model's name is pinned to.
     overwrite: whether to replace files. Without it, nothing is written if one of the three exists.
     """
     loaded, folder = load_model(model), Path(folder)

@@ -88,7 +88,7 @@ class Model(ABC):
         return self
 
     def correct_chroma(self, planes: Pixels, start: int, stop: int, out: Pixels) -> None:
-        """Where `corrects_chroma` holds, write rows `start:stop` of H x W x 3 YCbCr, with Cb and Cr restored."""
+        """Write rows `start:stop` of H x W x 3 YCbCr, with Cb and Cr restored if `corrects_chroma`."""
         out[...] = planes[start:stop]
 
     def in_float(self) -> Self:

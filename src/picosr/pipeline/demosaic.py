@@ -86,7 +86,7 @@ def demosaic_and_tell(
     given = _checked(np.asarray(mosaic))
     samples = np.ascontiguousarray(given, np.float32 if given.dtype.kind == "f" else given.dtype.type)
     height, width = samples.shape
-    tiles, adapts = probe(samples, red), bool(demosaicer.adapts and denoise)
+    tiles, adapts = probe(samples, red), bool(demosaicer.for_sensors and denoise)
     codings = [] if samples.dtype == np.uint8 else Coding.candidates(samples, tiles, linear, balanced)
     coding, codes = None if demosaicer.any_depth else next(iter(codings), None), samples
     if coding:

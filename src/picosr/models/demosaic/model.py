@@ -28,7 +28,7 @@ class Demosaicer(Model):
         """
 
     @property
-    def adapts(self) -> bool:
+    def for_sensors(self) -> bool:
         """Whether it is meant for real sensors, so that their noise and their defects are taken out."""
         return False
 

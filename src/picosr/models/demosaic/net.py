@@ -30,7 +30,7 @@ class NetDemosaicer(TableDemosaicer):
     """One for each of `NOISE_LEVELS`, or none. These correct the measured samples too, so have 12 outputs."""
 
     @property
-    def adapts(self) -> bool:
+    def for_sensors(self) -> bool:
         return bool(self.noisy)
 
     @cached_property
