@@ -1,4 +1,4 @@
-"""A layer in 8 bits, and how a float layer becomes one. `native/adder/adder.h` defines the arithmetic."""
+"""A layer in 8 bits, and how a float layer becomes one. `native/kernels/adder/adder.h` defines it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -18,7 +18,7 @@ MISSING = [(site, colour) for site, own in enumerate((0, 1, 1, 2)) for colour in
 
 
 def base_filters() -> torch.Tensor:
-    """What native/net/demosaic.c adds the detail to, as 3x3 filters from a cell's 4 samples to its 12."""
+    """What native/stages/fill adds the detail to, as 3x3 filters from a cell's 4 samples to its 12."""
     rows, columns = torch.meshgrid(torch.arange(6), torch.arange(6), indexing="ij")
     filters = torch.zeros(3, 4, 6, 6)
     for site in range(4):
