@@ -39,6 +39,8 @@ int level() {
 NB_MODULE(_native, m) {
     using namespace picosr;
 
+    // Cached models live until the process ends, which is no leak.
+    nb::set_leak_warnings(false);
     nb::register_exception_translator([](const std::exception_ptr &thrown, void *) {
         try {
             std::rethrow_exception(thrown);
