@@ -3,7 +3,7 @@
 python benchmarks/video.py [--model NAME] [--threads 2] [--frames 600] [--rounds 3]
 
 The command's time runs from its launch to its exit, and this script feeds and drains its pipes on the same
-cores. The model's time is that of its luma planes alone, on the same number of threads.
+cores. The model's time is that of its luma planes alone, as pristine, on the same number of threads.
 """
 
 import argparse
@@ -49,7 +49,7 @@ def time_model(model, frames, count, threads):
 
 
 def time_command(name, frames, count, threads):
-    """The seconds in all, the seconds until the first frame was out, and the last frame's bytes."""
+    """The seconds in all, the seconds until the first frame was out, and that frame's bytes."""
     encoded = [b"FRAME\n" + b"".join(plane.tobytes() for plane in frame) for frame in frames]
     command = [sys.executable, "-m", "picosr", "upscale", "-", "-o", "-", "-s", "2", "-m", name]
     frame = bytearray(len(b"FRAME\n") + 4 * WIDTH * HEIGHT * 3 // 2)
@@ -66,12 +66,13 @@ def time_command(name, frames, count, threads):
 
     threading.Thread(target=feed, daemon=True).start()
     process.stdout.readline()
-    arrivals = []
+    arrivals, made = [], b""
     while process.stdout.readinto(frame) == len(frame):
         arrivals.append(time.perf_counter())
+        made = made or bytes(frame[len(b"FRAME\n") :])
     if process.wait() or len(arrivals) != count:
         sys.exit(f"the command gave {len(arrivals)} of {count} frames and status {process.returncode}")
-    return time.perf_counter() - start, arrivals[0] - start, frame[len(b"FRAME\n") :]
+    return time.perf_counter() - start, arrivals[0] - start, made
 
 
 def main():
@@ -86,12 +87,12 @@ def main():
     count, threads = options.frames, options.threads
 
     frames, model = make_frames(), picosr.load_model(options.model, 2)
-    last_luma = run_model(model, frames[(count - 1) % len(frames)][0][..., None], threads).tobytes()
+    first_luma = picosr.upscale(frames[0][0], 2, model, threads).tobytes()
     alone, piped = [], []
     for _ in range(options.rounds):
         alone.append(time_model(model, frames, count, threads))
-        seconds, first, last = time_command(options.model, frames, count, threads)
-        if not last.startswith(last_luma):
+        seconds, first, made = time_command(options.model, frames, count, threads)
+        if not made.startswith(first_luma):
             sys.exit("the command's luma is not the model's")
         piped.append((seconds, first))
 

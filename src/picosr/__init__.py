@@ -2,12 +2,12 @@
 
 from picosr.errors import InputError, PicosrError, UsageError
 from picosr.measure import psnr, shrink, ssim
-from picosr.media.file import upscale_file
+from picosr.media.file import restore_file, upscale_file
 from picosr.media.raw import develop
 from picosr.models.catalogue import load_model
 from picosr.models.model import Model
 from picosr.pipeline.demosaic import demosaic
-from picosr.pipeline.upscale import upscale
+from picosr.pipeline.upscale import find_source, restore, upscale
 from picosr.report.evaluation import evaluate, evaluate_field
 
 __all__ = [
@@ -19,8 +19,11 @@ __all__ = [
     "develop",
     "evaluate",
     "evaluate_field",
+    "find_source",
     "load_model",
     "psnr",
+    "restore",
+    "restore_file",
     "shrink",
     "ssim",
     "upscale",

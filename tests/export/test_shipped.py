@@ -66,7 +66,7 @@ def test_the_documented_function_enlarges_a_frame(cli, host, tmp_path):
     )
     frame = Image.open(CAT).convert("RGB").crop((0, 0, 320, 240))
     made = host.run(host.build(tmp_path, "-O1"), frame.tobytes()).stdout
-    assert made == picosr.upscale(frame, 2, "fast").tobytes()
+    assert made == picosr.upscale(frame, 2, "fast", source="pristine").tobytes()
 
 
 @pytest.mark.parametrize("scale", [2, 3, 4])

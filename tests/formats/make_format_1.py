@@ -1,4 +1,5 @@
 """Made the files in `1/`. It runs only with picosr 0.1.0 (commit 0ad6ae6), whose output is the record."""
+# ruff: noqa: I001 (some of these modules are only in that release)
 
 import json
 import lzma

@@ -51,9 +51,9 @@ def test_fit_gives_wide_and_tall_pictures_the_largest_size_within_the_box(cli):
 def test_wrap_gives_the_middle_of_an_enlarged_tiling(size, alpha):
     tile = np.dstack([PIXELS, np.where(PIXELS[..., 0] > 200, 255, 0).astype(np.uint8)]) if alpha else PIXELS
     Image.fromarray(tile).save("tile.png")
-    picosr.upscale_file("tile.png", "b.png", size=size, wrap=True)
+    picosr.upscale_file("tile.png", "b.png", size=size, source_kind="pristine", wrap=True)
     width, height = size
-    tiling = picosr.upscale(np.tile(tile, (7, 7, 1)), size=(7 * width, 7 * height))
+    tiling = picosr.upscale(np.tile(tile, (7, 7, 1)), size=(7 * width, 7 * height), source="pristine")
     np.testing.assert_array_equal(pixels("b.png"), tiling[3 * height : 4 * height, 3 * width : 4 * width])
 
 

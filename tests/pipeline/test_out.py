@@ -83,5 +83,5 @@ def test_a_model_loaded_by_name_alone_stands_for_the_name(scale):
 
 def test_a_model_loaded_at_a_scale_keeps_to_it():
     image, model = noise(9, 11, 3), picosr.load_model("balanced", 2)
-    twice = picosr.upscale(picosr.upscale(image, 2, model), 2, model)
+    twice = picosr.upscale(picosr.upscale(image, 2, model), 2, model, source="pristine")
     np.testing.assert_array_equal(picosr.upscale(image, 4, model), twice)

@@ -12,6 +12,7 @@ from picosr.errors import PicosrError, UsageError
 
 COMMANDS = {
     "upscale": "upscale:upscale",
+    "restore": "restore:restore",
     "demosaic": "demosaic:demosaic",
     "models": "models:models",
     "import": "import_tables:import_tables",
@@ -46,7 +47,7 @@ def _root(
 def _app(names: list[str]) -> typer.Typer:
     app = typer.Typer(
         callback=_root,
-        help="Enlarge images and video, and demosaic sensor data, with table look-ups and additions.",
+        help="Enlarge, restore and demosaic images and video, with table look-ups and additions.",
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,

@@ -16,6 +16,7 @@ from picosr.cli.options import (
     Pattern,
     Scale,
     Shrink,
+    Source,
     TaskName,
     Threads,
 )
@@ -59,6 +60,7 @@ def compare(
     task_name: TaskName = None,
     shrink: Shrink = "bicubic",
     jpeg: Jpeg = None,
+    source: Source = "auto",
     pattern: Pattern = None,
     overwrite: Overwrite = False,
     threads: Threads = None,
@@ -68,13 +70,13 @@ def compare(
     The picture is shrunk or made a mosaic, restored, and scored. Without -m, by plain interpolation and the
     default model.
     """
-    from picosr.measure.methods import Outputs
+    from picosr.measure.methods import Outputs, check_source
     from picosr.measure.protocol import choose_protocol
     from picosr.media import read_pixels, video
     from picosr.media.file import is_video
     from picosr.media.folders import display_name
     from picosr.media.video.rgb import read_frame
-    from picosr.report.comparison import Box, compare_with_truth, compare_without_truth, most_detailed
+    from picosr.report.comparison import Box, Suited, compare_with_truth, compare_without_truth, most_detailed
     from picosr.report.page import build_page
     from picosr.report.sheet import draw_sheet
 
@@ -89,7 +91,8 @@ def compare(
     task, by_scale = select_methods(models, task_name, None if scale is None else [scale])
     [(scale, chosen)] = by_scale.items()
     chosen = [m.paired([image], image.parent.name, scale) if isinstance(m, Outputs) else m for m in chosen]
-    protocol = choose_protocol(task, scale, shrink, jpeg, pattern)
+    check_source(source, chosen)
+    protocol = choose_protocol(task, scale, shrink, jpeg, pattern, source=source)
     if no_truth and (shrink != "bicubic" or jpeg):
         raise UsageError("--shrink and --jpeg degrade a ground truth, so they do not go with --no-truth")
 
@@ -120,13 +123,14 @@ def compare(
             f"{most // 10**6} megapixels for {suffix}; choose a smaller part with --crop"
         )
 
-    title = protocol.title(subject)
+    title, suited = protocol.title(subject), Suited(chosen, protocol)
 
     def compared(pixels: "Pixels") -> "Comparison":
         if no_truth:
-            return compare_without_truth(title, image, pixels, region, protocol, chosen, threads)
+            return compare_without_truth(title, image, pixels, region, protocol, suited(pixels), threads)
         posed = problem if problem and pixels is whole else protocol.pose(pixels)
-        return compare_with_truth(title, image, posed, region, protocol, chosen, threads, scored=not plays)
+        methods = suited(posed.given)
+        return compare_with_truth(title, image, posed, region, protocol, methods, threads, scored=not plays)
 
     comparison = compared(whole)
     if plays:

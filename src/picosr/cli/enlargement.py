@@ -1,4 +1,4 @@
-"""What `picosr upscale` does with its options: sending each file to its converter."""
+"""What `picosr upscale` and `picosr restore` do with their options: sending each file to its converter."""
 
 import sys
 from collections.abc import Collection
@@ -12,7 +12,7 @@ from picosr.cli.batch import Work, converting, progress_bar, run_batch
 from picosr.cli.console import say
 from picosr.cli.outputs import Naming, check_same_format, plan_batch
 from picosr.cli.pipes import PIPE, is_piped, run_piped
-from picosr.cli.sizes import ANY_TAG, fits_tag, size_tag
+from picosr.cli.sizes import ANY_TAG, RESTORED_TAG, fits_tag, size_tag
 from picosr.errors import UsageError
 from picosr.media import formats, video
 from picosr.media.file import convert_file, is_animation, is_video
@@ -54,7 +54,7 @@ class Enlargement:
                 _is_wanted,
                 partial(self._suffix, named=set(map(Path, inputs))),
                 tag,
-                ANY_TAG,
+                RESTORED_TAG if self.options.treatment.restore else ANY_TAG,
                 lambda result, source, tag: fits_tag(size(result), size(source), tag),
             )
             batch = plan_batch(inputs, output, naming, recursive=recursive, overwrite=overwrite)
@@ -64,7 +64,9 @@ class Enlargement:
 
     def _check(self, output: str | None) -> None:
         """Refuse a wrong call once, before any file is touched."""
-        make_plan((1, 1), model=self.options.model)  # loads the model
+        options = self.options
+        scale = 1 if options.scale == 1 else None
+        make_plan((1, 1), scale, model=options.model, treatment=options.treatment)  # loads the model
         if self.format and not video.is_written(self.format):
             formats.format_named(self.format, "-f")
         check_same_format(self.format, output)

@@ -52,13 +52,14 @@ def _print_scores(rows: "Sequence[Row]") -> None:
         "model": [row["model"] for row in rows],
         "dataset": [row["dataset"] for row in rows],
         "input": ["" if usual else row["degradation"] for row in rows],
+        "source": [row.get("source") or "" for row in rows],
         "image": [row["image"] or f"mean of {row['images']}" for row in rows],
         "scale": [f"x{row['scale']}" if row["scale"] > 1 else "" for row in rows],
     }
     for key, (title, style) in _NUMBERS.items():
         columns[title] = ["" if row.get(key) is None else format(row[key], style) for row in rows]
     shown = {title: cells for title, cells in columns.items() if any(cells)}
-    print_table(list(shown), zip(*shown.values(), strict=True), text_columns=3 if usual else 4)
+    print_table(list(shown), zip(*shown.values(), strict=True), text_columns=list(shown).index("image") + 1)
 
 
 def _print(rows: "Sequence[Row]", as_json: bool, as_csv: bool) -> None:
@@ -86,6 +87,7 @@ def _field_rows(
     folders: Sequence[Path],
     chosen: "Mapping[int, Sequence[Method | None]]",
     names: Sequence[str],
+    source: str,
     per_image: bool,
     threads: int | None,
 ) -> "list[Row]":
@@ -100,7 +102,7 @@ def _field_rows(
             progress.update(bar, completed=done, total=total)
 
         jobs = [(folder, methods, scale) for folder in folders for scale, methods in chosen.items()]
-        results = [result for job in jobs for result in score_field(*job, names, threads, show)]
+        results = [result for job in jobs for result in score_field(*job, names, threads, show, source)]
     return field_rows(results, per_image=per_image)
 
 
@@ -119,6 +121,12 @@ def eval_(
     degrade: Degrade = None,
     shrink: Shrink = "bicubic",
     jpeg: Jpeg = None,
+    source: Annotated[
+        str | None,
+        typer.Option(
+            metavar="KIND", help="What models that adapt are told. Default: auto; with --published, pristine."
+        ),
+    ] = None,
     pattern: Pattern = None,
     per_image: Annotated[bool, typer.Option("--per-image", help="Also list every image.")] = False,
     published: Annotated[
@@ -139,6 +147,7 @@ def eval_(
     """
     from picosr.cli.scoring import score_folders
     from picosr.data.sources.field import CLIPS
+    from picosr.measure.methods import check_source
     from picosr.measure.protocol import choose_protocol
     from picosr.report.plot import check_plot, energy_charts, save_plot
     from picosr.report.rows import score_rows
@@ -162,12 +171,14 @@ def eval_(
         chosen = {
             s: [m.in_float() if isinstance(m, Model) else m for m in group] for s, group in chosen.items()
         }
+    source = ("pristine" if published else "auto") if source is None else source
+    check_source(source, (method for group in chosen.values() for method in group))
     if field:
         methods = {scale: group if models else [None] for scale, group in chosen.items()}
-        _print(_field_rows(folders, methods, degrade or (), per_image, threads), as_json, as_csv)
+        _print(_field_rows(folders, methods, degrade or (), source, per_image, threads), as_json, as_csv)
         return
     plan = {
-        choose_protocol(task, scale, shrink, jpeg, pattern, name): chosen[scale]
+        choose_protocol(task, scale, shrink, jpeg, pattern, name, source): chosen[scale]
         for scale in chosen
         for name in degrade or (None,)
     }

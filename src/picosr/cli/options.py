@@ -67,3 +67,48 @@ Outputs = Annotated[
     ),
 ]
 Recursive = Annotated[bool, typer.Option("-r", "--recursive", help="Take the folders below too.")]
+Source = Annotated[
+    str,
+    typer.Option(metavar="KIND", help="What the input is: auto, pristine, compressed, noisy, soft or sharp."),
+]
+
+# These are the options that `upscale` and `restore` share.
+Inputs = Annotated[
+    list[str], typer.Argument(metavar="INPUT", help="Images, videos or folders; - is standard input.")
+]
+OneModel = Annotated[
+    str | None,
+    typer.Option("-m", "--model", metavar="MODEL", help="A name or a model file. Default: balanced."),
+]
+Strength = Annotated[
+    float, typer.Option(metavar="S", help="How fully noise, blur and compression are undone: 0 to 1.")
+]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        "-f", "--format", metavar="FORMAT", help="png, jpg, webp, tif, avif, mp4, ... Default: the input's."
+    ),
+]
+Wrap = Annotated[bool, typer.Option("--wrap", help="Join opposite edges, so that a texture still tiles.")]
+Strip = Annotated[
+    bool, typer.Option("--strip", help="Leave out metadata, location included. The look is kept.")
+]
+Quality = Annotated[
+    int | None,
+    typer.Option(
+        min=1, max=100, metavar="Q", help="Default: 95, or 90 for AVIF. In all but JPEG, 100 is lossless."
+    ),
+]
+Codec = Annotated[
+    str | None, typer.Option(metavar="NAME", help="For video: h264, hevc, av1, vp9, prores, ffv1 or png.")
+]
+Crf = Annotated[float | None, typer.Option(metavar="N", help="For video: lower is better and larger.")]
+Preset = Annotated[
+    str | None, typer.Option(metavar="NAME", help="For video: from ultrafast to veryslow. Slower is smaller.")
+]
+MaxPixels = Annotated[
+    int,
+    typer.Option(
+        min=1, metavar="N", help="Refuse an image with more pixels in all, or a video with more in a frame."
+    ),
+]

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from picosr.report.comparison import Box
 
 ANY_TAG = r"_(?:x\d+(?:\.\d+)?|\d+x\d+|fit\d+x\d+|[wh]\d+)"
+RESTORED_TAG = "_restored"
 _SIZE = r"(\d{0,9})[xX\u00d7](\d{0,9})"
 
 
@@ -42,6 +43,8 @@ def parse_crop(crop: str, picture: Pixels) -> "Box":
 
 
 def size_tag(options: Options) -> str:
+    if options.treatment.restore:
+        return RESTORED_TAG
     if options.fit:
         return "_fit{}x{}".format(*options.fit)
     if not options.size:
@@ -52,6 +55,7 @@ def size_tag(options: Options) -> str:
 
 def fits_tag(new: Size, old: Size, tag: str) -> bool:
     """Whether enlarging `old` as the tag says could give `new`. A video's may be made even, or turned."""
+    tag = "_x1" if tag == RESTORED_TAG else tag
     if tag[1] == "x":
         exact = sorted(target_size(old, float(tag[2:]), None))
         return all(

@@ -1,6 +1,6 @@
 """The field suite's scores: gains over Lanczos on the kinds of file that people have.
 
-Each input is written as the file that a user would hold, and enlarged by `upscale_file` with no options.
+Each input is written as the file that a user would hold, and enlarged by `upscale_file`, as users do.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +18,7 @@ from picosr.data.sources.codecs import Planes, read_video
 from picosr.data.sources.field import CLIPS, ROWS, check_row, clip_size, pan
 from picosr.data.sources.files import save_clip, save_still
 from picosr.errors import InputError, UsageError, require_extra
-from picosr.measure.methods import Function, Method, Outputs
+from picosr.measure.methods import Function, Method, Outputs, check_source
 from picosr.measure.scores import Plane, chroma, luma, plane_psnr
 from picosr.measure.yardstick import lanczos4
 from picosr.media import read_pixels
@@ -81,13 +81,14 @@ def _enlarged(function: Function, image: Pixels, scale: int) -> Pixels:
 
 
 def _answers(
-    path: Path, methods: Sequence[Enlarger], scale: int, clip: bool, threads: int
+    path: Path, methods: Sequence[Enlarger], scale: int, source: str, clip: bool, threads: int
 ) -> Iterator[tuple[Plane, Plane]]:
     """What each method makes of a file. A function gets a clip's planes one by one."""
     for method in methods:
         if not isinstance(method, Function):
             target = path.with_name("large.y4m" if clip else "large.ppm")
-            upscale_file(path, target, scale, method, threads, overwrite=True)
+            kind = source if method is None or method.adapts else "auto"
+            upscale_file(path, target, scale, method, threads, source_kind=kind, overwrite=True)
             yield _of_clip(read_video(target)) if clip else _of_still(read_pixels(target))
         elif clip:
             yield _of_clip([Planes(*(_enlarged(method, p, scale) for p in f)) for f in read_video(path)])
@@ -96,7 +97,7 @@ def _answers(
 
 
 def _score_picture(
-    path: Path, methods: Sequence[Enlarger], scale: int, rows: Sequence[str], threads: int
+    path: Path, methods: Sequence[Enlarger], scale: int, source: str, rows: Sequence[str], threads: int
 ) -> dict[str, list[FieldScore]]:
     """For each row, the score of Lanczos and then those of the methods. Only a wide picture makes a clip."""
     truth = read_pixels(path)
@@ -115,7 +116,7 @@ def _score_picture(
             else:
                 continue
             everyone = [Function("Lanczos", lanczos4), *methods]
-            scores[row] = list(map(score, _answers(file, everyone, scale, row in CLIPS, threads)))
+            scores[row] = list(map(score, _answers(file, everyone, scale, source, row in CLIPS, threads)))
     return scores
 
 
@@ -126,11 +127,13 @@ def score_field(
     rows: Sequence[str] = (),
     threads: int | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    source: str = "auto",
 ) -> list[FieldResult]:
     """Score `rows`, or all of them, on a folder's pictures. Of Kodak, that is every third."""
     enlargers = [method for method in methods if not isinstance(method, Outputs)]
     if len(enlargers) < len(methods):
         raise UsageError("a folder of outputs answers only one kind of input; score it without --field")
+    check_source(source, methods)
     rows = [check_row(row) for row in dict.fromkeys(rows or ROWS)]
     if CLIPS.keys() & rows:
         require_extra("video", "av", "scoring the suite's H.264 rows")
@@ -140,7 +143,9 @@ def score_field(
     workers = min(cores, len(paths))
     pool, found = ThreadPoolExecutor(workers), {}
     try:
-        jobs = pool.map(lambda path: _score_picture(path, enlargers, scale, rows, cores // workers), paths)
+        jobs = pool.map(
+            lambda path: _score_picture(path, enlargers, scale, source, rows, cores // workers), paths
+        )
         for path, scores in zip(paths, jobs, strict=True):
             found[path] = scores
             progress(len(found), len(paths))

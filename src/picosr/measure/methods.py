@@ -3,7 +3,7 @@
 import pkgutil
 import re
 import runpy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -19,6 +19,7 @@ from picosr.media import list_images, read_pixels
 from picosr.media.folders import display_name
 from picosr.models.catalogue import CATALOGUE, ModelLike
 from picosr.models.model import Model, Pixels
+from picosr.pipeline.plan import Treatment
 
 _ONE_AT_A_TIME = Lock()  # other people's functions need not be safe in threads
 
@@ -93,6 +94,14 @@ def foreign_method(given: MethodLike) -> Function | Outputs | None:
     if not callable(call):
         raise UsageError(f"{given}: is not a function")
     return Function(name, call)
+
+
+def check_source(source: str, methods: Iterable[Method | None]) -> None:
+    """A source applies to the methods that adapt, so there has to be one. `None` is the default model."""
+    if Treatment(source).pinned and not any(
+        m is None or (isinstance(m, Model) and m.adapts) for m in methods
+    ):
+        raise UsageError(f"none of these models adapts to a source, so '{source}' would have no effect")
 
 
 def answer_of(method: Method, protocol: Protocol, given: Pixels, truth: Path, threads: int | None) -> Pixels:

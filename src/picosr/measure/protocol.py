@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 
 import numpy as np
@@ -18,6 +18,7 @@ from picosr.measure.scores import MOSAIC_SHAVE, SSIM_WINDOW, Plane, colour_psnr,
 from picosr.models.demosaic.bayer import red_site, sites
 from picosr.models.model import Model, Pixels, Task
 from picosr.pipeline.demosaic import demosaic
+from picosr.pipeline.plan import Treatment
 from picosr.pipeline.upscale import upscale
 
 
@@ -40,6 +41,12 @@ class Problem:
 class Protocol(ABC):
     scale: int
     degradation: Source
+    source: str = field(default="pristine", kw_only=True)
+    """What a model that adapts is told its input is. The papers' methods all take it as pristine."""
+
+    def source_for(self, method: object) -> str | None:
+        """`source`, if that method adapts."""
+        return self.source if isinstance(method, Model) and method.adapts else None
 
     @property
     def setting(self) -> int | str:
@@ -115,7 +122,7 @@ class Upscaling(Protocol):
         return Problem(given, truth, score)
 
     def solve(self, model: Model, given: Pixels, threads: int | None) -> Pixels:
-        return upscale(given, self.scale, model, threads)
+        return upscale(given, self.scale, model, threads, source=self.source_for(model) or "auto")
 
     def preview(self, given: Pixels) -> Pixels:
         return upscale(given, self.scale, "nearest")
@@ -182,7 +189,7 @@ def protocol_for(degradation: Source, scale: int) -> Protocol:
     """How a model that undoes `degradation` is scored."""
     if isinstance(degradation, Mosaicking):
         return Demosaicing(degradation=degradation)
-    return Upscaling(scale, degradation)
+    return Upscaling(scale, degradation, source="auto")
 
 
 def choose_protocol(
@@ -192,8 +199,10 @@ def choose_protocol(
     jpeg: int | None = None,
     pattern: str | None = None,
     degrade: str | None = None,
+    source: str = "auto",
 ) -> Protocol:
     """The protocol that the options of `picosr eval` name. Those of the other task are refused."""
+    Treatment(source)  # refuses an unknown one
     shrinking = Shrinking((shrink,), (jpeg, jpeg) if jpeg else None)
     if task == "demosaic":
         if shrinking != Shrinking() or degrade:
@@ -204,9 +213,9 @@ def choose_protocol(
     if pattern is not None:
         raise UsageError("--pattern is for demosaicing; add --task demosaic, or leave it out")
     if degrade is None:
-        return Upscaling(scale, shrinking)
+        return Upscaling(scale, shrinking, source=source)
     if shrinking != Shrinking():
         raise UsageError("--degrade says all of how the input is made; leave out --shrink and --jpeg")
     from picosr.data.sources.field import StillRow
 
-    return Upscaling(scale, StillRow(degrade))
+    return Upscaling(scale, StillRow(degrade), source=source)

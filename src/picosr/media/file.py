@@ -1,4 +1,4 @@
-"""`picosr.upscale_file`: sending a file to the converter of its kind."""
+"""`picosr.upscale_file` and `picosr.restore_file`: sending a file to the converter of its kind."""
 
 from contextlib import suppress
 from os import PathLike
@@ -9,7 +9,7 @@ from picosr.media import formats
 from picosr.media.options import Options
 from picosr.media.outcome import Outcome, Progress
 from picosr.models.catalogue import ModelLike
-from picosr.pipeline.plan import Size, WantedSize
+from picosr.pipeline.plan import Size, Treatment, WantedSize
 
 
 def upscale_file(
@@ -21,6 +21,8 @@ def upscale_file(
     *,
     size: WantedSize | None = None,
     fit: Size | None = None,
+    source_kind: str = "auto",
+    strength: float = 1.0,
     wrap: bool = False,
     strip: bool = False,
     quality: int | None = None,
@@ -33,7 +35,8 @@ def upscale_file(
 ) -> Outcome:
     """Enlarge an image or a video into `target`, whose suffix names its format.
 
-    scale, model, threads, size: as for `picosr.upscale`. With no model, the file gets the one that suits it.
+    scale, model, threads, size, strength: as for `picosr.upscale`.
+    source_kind: what `picosr.upscale` calls `source`.
     fit: a (width, height). The result is the largest picture of the source's shape within that box.
     wrap: treat opposite edges as neighbours, so that a texture still tiles.
     strip: leave out the metadata, location included, but keep what decides how the picture looks.
@@ -49,6 +52,43 @@ def upscale_file(
         threads=threads,
         size=size,
         fit=fit,
+        treatment=Treatment(source_kind, strength),
+        wrap=wrap,
+        strip=strip,
+        quality=quality,
+        codec=codec,
+        crf=crf,
+        preset=preset,
+        overwrite=overwrite,
+        max_pixels=max_pixels,
+    )
+    return convert_file(Path(source), Path(target), options, progress or (lambda done, total: None))
+
+
+def restore_file(
+    source: str | PathLike[str],
+    target: str | PathLike[str],
+    model: ModelLike | None = None,
+    threads: int | None = None,
+    *,
+    source_kind: str = "auto",
+    strength: float = 1.0,
+    wrap: bool = False,
+    strip: bool = False,
+    quality: int | None = None,
+    codec: str | None = None,
+    crf: float | None = None,
+    preset: str | None = None,
+    overwrite: bool = False,
+    max_pixels: int = formats.MAX_PIXELS,
+    progress: Progress | None = None,
+) -> Outcome:
+    """Denoise, deblock and deblur an image or a video at its own size. The arguments are `upscale_file`'s."""
+    options = Options(
+        scale=1,
+        model=model,
+        threads=threads,
+        treatment=Treatment(source_kind, strength, restore=True),
         wrap=wrap,
         strip=strip,
         quality=quality,

@@ -6,7 +6,17 @@ from picosr.errors import UsageError
 from picosr.media.formats import MAX_PIXELS
 from picosr.models.catalogue import ModelLike
 from picosr.pipeline.bands import thread_count
-from picosr.pipeline.plan import Plan, Size, WantedSize, check_request, make_plan, own_scale, target_size
+from picosr.pipeline.plan import (
+    USUAL,
+    Plan,
+    Size,
+    Treatment,
+    WantedSize,
+    check_request,
+    make_plan,
+    own_scale,
+    target_size,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +27,7 @@ class Options:
     size: WantedSize | None = None
     fit: Size | None = None
     model: ModelLike | None = None
+    treatment: Treatment = USUAL
     wrap: bool = False
     strip: bool = False
     quality: int | None = None
@@ -52,7 +63,8 @@ class Options:
 
     def plan(self, source: Size, size: Size | None = None) -> Plan:
         """How a picture of size `source` is enlarged: to `size`, or else as these options ask."""
-        return make_plan(source, size=size or self.result_size(source), model=self.model, wrap=self.wrap)
+        size = size or self.result_size(source)
+        return make_plan(source, size=size, model=self.model, wrap=self.wrap, treatment=self.treatment)
 
     def refuse_other_kind(self, is_video: bool) -> None:
         """Refuse an option that cannot apply to a result of this kind."""

@@ -82,6 +82,11 @@ def fill_hidden(colour: Array, alpha: Array, reach: int) -> Array:
     return filled[inner]
 
 
+def surely_visible(alpha: Array, opaque: float) -> Array:
+    """Where a pixel is not hidden, whatever its neighbours are."""
+    return alpha > np.float32(opaque) / _FAINT
+
+
 def enlarge_alpha(alpha: Array, rows: range, scale: int, run: Callable[[Array], Array]) -> Array:
     """Enlarge `rows` of `alpha` with `run`. Level areas stay exactly level, so clear and opaque stay so."""
     band = slice(rows.start, rows.stop)

@@ -42,6 +42,10 @@ class Levels:
     def of_alpha(self) -> "Levels":
         return Levels(0, self.opaque or self.limits[1])
 
+    def steps(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
+        """`values` on the model's scale of 0 to 255, not yet rounded."""
+        return ((values - self.black) / ((self.white - self.black) / 255)).clip(0, 255)
+
     @classmethod
     def spanning(cls, bands: Iterable[NDArray[Any]], alpha: bool, name: str = "the image") -> Self:
         """For uint16, the bits in use. For floats, 0 to 1, widened to hold all but the outliers."""
@@ -91,7 +95,7 @@ def run_deep(
     height, width, channels = image.shape
     scale, step = model.scale, (levels.white - levels.black) / 255
     exact = np.ascontiguousarray(image, np.float32)
-    steps = ((exact - levels.black) / step).clip(0, 255)
+    steps = levels.steps(exact)
     rounded = np.rint(steps)
     enlarged = run_model(model, rounded.astype(np.uint8), threads, rows)
     size, kernel = (width * scale, height * scale), "box" if model.hard_edges else "bicubic"

@@ -33,10 +33,12 @@ class ModelPass:
     model: Model
     height: int
     samples: Samples
+    alpha_model: Model
+    """Alpha is drawn, not captured, so its model does not adapt."""
 
     @cached_property
     def _border(self) -> int:
-        return self.model.border
+        return max(self.model.border, self.alpha_model.border)
 
     @property
     def _reach(self) -> int:
@@ -58,10 +60,10 @@ class ModelPass:
         inputs, top = self._inputs(rows), self.needs(rows).start
         local, levels = range(inputs.start - top, inputs.stop - top), self.samples.levels
 
-        def enlarge(planes: Array, levels: Levels | None) -> Array:
+        def enlarge(planes: Array, levels: Levels | None, model: Model = self.model) -> Array:
             if levels:
-                return run_deep(self.model, planes, threads, local, levels)
-            return run_model(self.model, planes, threads, local)
+                return run_deep(model, planes, threads, local, levels)
+            return run_model(model, planes, threads, local)
 
         colour = window[..., :-1] if self.samples.alpha else window
         alpha = np.ascontiguousarray(window[..., -1]) if self.samples.alpha else None
@@ -70,8 +72,10 @@ class ModelPass:
         # Inks and spectral bands go one by one: a model that works on luma would put the edges of one on all.
         count = colour.shape[2]
         parts = [enlarge(part, levels) for part in ([colour] if count == 3 else np.dsplit(colour, count))]
-        if alpha is not None:
-            run = partial(enlarge, levels=levels and levels.of_alpha)
+        if alpha is not None and self.model.scale == 1:
+            parts.append(alpha[local.start : local.stop, :, None])
+        elif alpha is not None:
+            run = partial(enlarge, levels=levels and levels.of_alpha, model=self.alpha_model)
             parts.append(enlarge_alpha(alpha, local, self.model.scale, run))
         skip = rows.start - inputs.start * self.model.scale
         return _interleave([part[skip : skip + len(rows)] for part in parts])

@@ -24,7 +24,8 @@ def _stages(plan: Plan, samples: Samples) -> list[ModelPass | Resize]:
             filled = any(model.border for model in plan.passes)
             stages.append(Resize(wanted, size[1], samples, "box" if blocks else "lanczos", filled))
         if model:
-            stages.append(ModelPass(model, wanted[1], samples))
+            adapted = None if stages else plan.adapted  # what a later pass is given has been restored
+            stages.append(ModelPass(adapted or model, wanted[1], samples, model))
             size = wanted[0] * model.scale, wanted[1] * model.scale
     return stages
 

@@ -1,6 +1,7 @@
-"""`picosr.upscale`."""
+"""`picosr.upscale`, `picosr.restore` and `picosr.find_source`."""
 
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -10,7 +11,8 @@ from picosr.errors import InputError, UsageError
 from picosr.models.catalogue import ModelLike
 from picosr.pipeline.bands import run_model, thread_count
 from picosr.pipeline.depth import Levels
-from picosr.pipeline.plan import Plan, WantedSize, make_plan
+from picosr.pipeline.plan import Finding, Plan, Treatment, WantedSize, make_plan
+from picosr.pipeline.sample import adapted_to
 from picosr.pipeline.stages import Samples
 from picosr.pipeline.stream import stream_plan
 
@@ -27,6 +29,8 @@ def upscale(
     threads: int | None = None,
     *,
     size: WantedSize | None = None,
+    source: str = "auto",
+    strength: float = 1.0,
     bits: int | None = None,
     order: str = "rgb",
     out: NDArray[Any] | None = None,
@@ -38,35 +42,100 @@ def upscale(
     model: a catalogue name, a model file, or what `load_model` returned.
     threads: every core, if left out. The pixels do not depend on it.
     size: the exact (width, height), in place of a scale. `None` for one side keeps the shape.
+    source: what the picture is: "pristine", "compressed", "noisy", "soft" or "sharp". "auto" finds out.
+    strength: how fully that is undone, from 0 to 1.
     bits: how many bits of a uint16 array are in use. Left out, the brightest sample decides.
     order: "bgr" for an array whose colours are in OpenCV's order, with or without alpha.
     out: an array of the result's shape and type to write into, and return. It may have any strides.
     """
-    threads = thread_count(threads)
-    if order not in ("rgb", "bgr"):
-        raise UsageError(f"order must be 'rgb' or 'bgr', not {order!r}")
+    treatment = Treatment(source, strength)
+    return _run(
+        image, lambda own: make_plan(own, scale, size, model, treatment=treatment), threads, bits, order, out
+    )
+
+
+def restore(
+    image: Picture,
+    model: ModelLike | None = None,
+    threads: int | None = None,
+    *,
+    source: str = "auto",
+    strength: float = 1.0,
+    bits: int | None = None,
+    order: str = "rgb",
+    out: NDArray[Any] | None = None,
+) -> Picture:
+    """Denoise, deblock and deblur an array or a PIL image at its own size. The arguments are `upscale`'s."""
+    treatment = Treatment(source, strength, restore=True)
+    return _run(
+        image, lambda own: make_plan(own, 1, None, model, treatment=treatment), threads, bits, order, out
+    )
+
+
+def find_source(
+    image: Picture,
+    scale: float | None = None,
+    model: ModelLike | None = None,
+    *,
+    source: str = "auto",
+    bits: int | None = None,
+    order: str = "rgb",
+) -> Finding | None:
+    """What `upscale` would find in `image`, or `restore` at scale 1. `None` if neither would look."""
+    treatment = Treatment(source, restore=scale == 1)
+    _check_image(image, order, None)
+    if isinstance(image, np.ndarray):
+        array, alpha = np.asarray(image), _has_alpha(image)
+    else:
+        from picosr.pipeline.pillow import as_array
+
+        array, alpha = as_array(image)
+    plan = make_plan((array.shape[1], array.shape[0]), scale, None, model, treatment=treatment)
+    pixels, samples = _prepared(np.atleast_3d(array), alpha, bits, order == "bgr")
+    traits = adapted_to(plan, pixels, samples).traits
+    return None if traits is None else plan.finding(traits)
+
+
+def _run(
+    image: Picture,
+    plan_for: Callable[[tuple[int, int]], Plan],
+    threads: int | None,
+    bits: int | None,
+    order: str,
+    out: NDArray[Any] | None,
+) -> Picture:
+    cores = thread_count(threads)
+    _check_image(image, order, out)
 
     def enlarge(array: NDArray[Any], alpha: bool) -> NDArray[Any]:
-        plan = make_plan((array.shape[1], array.shape[0]), scale, size, model)
+        plan = plan_for((array.shape[1], array.shape[0]))
         shape = (plan.size[1], plan.size[0], *array.shape[2:])
         result = np.empty(shape, array.dtype) if out is None else _checked_out(out, shape, array.dtype)
         given = array.copy() if np.may_share_memory(array, result) else array
-        _enlarge(plan, np.atleast_3d(given), alpha, bits, threads, order == "bgr", np.atleast_3d(result))
+        _enlarge(plan, np.atleast_3d(given), alpha, bits, cores, order == "bgr", np.atleast_3d(result))
         return result
 
     if isinstance(image, np.ndarray):
-        _check_array(image)
-        return enlarge(np.asarray(image), alpha=image.shape[2:] in ((2,), (4,)))
-    pillow = sys.modules.get("PIL.Image")  # whoever holds a PIL image has imported it
-    if pillow and isinstance(image, pillow.Image):
-        from picosr.pipeline.pillow import through_array
+        return enlarge(np.asarray(image), _has_alpha(image))
+    from picosr.pipeline.pillow import through_array
 
-        if order != "rgb" or out is not None:
-            raise UsageError(
-                "order and out are for arrays; a PIL image knows its own order, and gives a new one"
-            )
-        return through_array(image, enlarge)
-    raise InputError(f"expected a NumPy array or a PIL image, not {type(image).__name__}")
+    return through_array(image, enlarge)
+
+
+def _has_alpha(image: NDArray[Any]) -> bool:
+    return image.shape[2:] in ((2,), (4,))
+
+
+def _check_image(image: object, order: str, out: NDArray[Any] | None) -> None:
+    if order not in ("rgb", "bgr"):
+        raise UsageError(f"order must be 'rgb' or 'bgr', not {order!r}")
+    pillow = sys.modules.get("PIL.Image")  # whoever holds a PIL image has imported it
+    if isinstance(image, np.ndarray):
+        _check_array(image)
+    elif not (pillow and isinstance(image, pillow.Image)):
+        raise InputError(f"expected a NumPy array or a PIL image, not {type(image).__name__}")
+    elif order != "rgb" or out is not None:
+        raise UsageError("order and out are for arrays; a PIL image knows its own order, and gives a new one")
 
 
 def _check_array(image: NDArray[Any]) -> None:
@@ -97,29 +166,36 @@ def _checked_out(out: NDArray[Any], shape: tuple[int, ...], dtype: np.dtype[Any]
     return out
 
 
+def _prepared(image: NDArray[Any], alpha: bool, bits: int | None, bgr: bool) -> tuple[NDArray[Any], Samples]:
+    """`image` with red first and in a type that the pipeline takes, and what its numbers mean."""
+    if bits is not None and (image.dtype.kind == "f" or bits not in range(8, 8 * image.itemsize + 1)):
+        raise UsageError(f"bits={bits!r} does not suit {image.dtype}; it is from 8 to 16, for uint16")
+    image = image[..., _red_first(image, bgr)]
+    if image.dtype == np.uint8:
+        return image, Samples(alpha)
+    image = image.astype(np.float32 if image.dtype.kind == "f" else np.uint16, copy=False)
+    return image, Samples(alpha, _levels(image, alpha, bits))
+
+
+def _red_first(image: NDArray[Any], bgr: bool) -> slice | list[int]:
+    """No stride swaps red and blue and leaves alpha in place, so BGRA is copied."""
+    if not bgr or image.shape[2] < 3:
+        return slice(None)
+    return slice(None, None, -1) if image.shape[2] == 3 else [2, 1, 0, 3]
+
+
 def _enlarge(
     plan: Plan, image: NDArray[Any], alpha: bool, bits: int | None, threads: int, bgr: bool, out: NDArray[Any]
 ) -> None:
-    if bits is not None and (image.dtype.kind == "f" or bits not in range(8, 8 * image.itemsize + 1)):
-        raise UsageError(f"bits={bits!r} does not suit {image.dtype}; it is from 8 to 16, for uint16")
-    channels = image.shape[2]
-    if bgr and channels == 3:
-        image, out = image[..., ::-1], out[..., ::-1]
-    if (
-        image.dtype == np.uint8
-        and channels in (1, 3)
-        and len(plan.passes) == 1
-        and plan.enlarged == plan.size
-    ):
-        run_model(plan.passes[0], image, threads, out=out)
+    pixels, samples = _prepared(image, alpha, bits, bgr)
+    if not plan.passes and plan.size == plan.source:
+        out[...] = image  # exactly, though it be float64
         return
-
-    # No stride swaps red and blue and leaves alpha in place, so BGRA is copied.
-    swap = [2, 1, 0, 3] if bgr and channels == 4 else slice(None)
-    image, levels, top = image[..., swap], None, 0
-    if image.dtype != np.uint8:
-        image = image.astype(np.float32 if image.dtype.kind == "f" else np.uint16, copy=False)
-        levels = _levels(image, alpha, bits)
-    for band in stream_plan(plan, [image], Samples(alpha, levels), threads):
+    plan, swap, top = adapted_to(plan, pixels, samples), _red_first(image, bgr), 0
+    is_plain = pixels.dtype == np.uint8 and pixels.shape[2] in (1, 3)
+    if is_plain and len(plan.passes) == 1 and plan.enlarged == plan.size:
+        run_model(plan.adapted or plan.passes[0], pixels, threads, out=out[..., swap])
+        return
+    for band in stream_plan(plan, [pixels], samples, threads):
         out[top : top + len(band), :, swap] = band
         top += len(band)

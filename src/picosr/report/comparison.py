@@ -1,7 +1,7 @@
 """What a comparison shows: one region of a picture, as each model renders it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,9 @@ from picosr.measure.methods import Method, answer_of
 from picosr.measure.protocol import Problem, Protocol, Score
 from picosr.measure.scores import luma
 from picosr.models.model import Model, Pixels
+from picosr.pipeline.plan import Plan, Treatment
+from picosr.pipeline.sample import sample_of
+from picosr.pipeline.scene import Scene
 
 # Input pixels kept around a region beyond a model's border, for whatever else the pipeline filters.
 _CONTEXT = 8
@@ -51,6 +54,25 @@ class Comparison:
     @property
     def panels(self) -> list[Panel]:
         return [*filter(None, [self.truth]), self.given, *self.answers]
+
+
+class Suited:
+    """Adapts the models among `methods` to a whole input, or to each frame in turn, as `upscale` would."""
+
+    def __init__(self, methods: Sequence[Method], protocol: Protocol) -> None:
+        self._methods = methods
+        plans = {
+            index: Plan((1, 1), (1, 1), (method,), treatment=Treatment(protocol.source))
+            for index, method in enumerate(methods)
+            if isinstance(method, Model)
+        }
+        self._scenes = {index: (plan, Scene(plan.estimate)) for index, plan in plans.items() if plan.adapts}
+
+    def __call__(self, given: Pixels) -> list[Method]:
+        methods, sample = list(self._methods), sample_of(np.atleast_3d(given))
+        for index, (plan, scene) in self._scenes.items():
+            methods[index] = replace(plan, traits=scene.follow(sample)).adapted or methods[index]
+        return methods
 
 
 def most_detailed(image: Pixels, side: int) -> Box:

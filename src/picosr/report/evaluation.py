@@ -29,6 +29,7 @@ def evaluate(
     *,
     low: str | PathLike[str] | None = None,
     degrade: str | None = None,
+    source: str = "auto",
     pattern: str | None = None,
     per_image: bool = False,
     plot: str | PathLike[str] | None = None,
@@ -41,11 +42,13 @@ def evaluate(
     scale: left out, it is that of the folder's pairs, or else 2.
     low: the folder of inputs, where its name does not tell.
     degrade: a still's row of the field suite, which makes the inputs.
+    source: what the models that adapt are told. Use "pristine" for scores to set beside published ones.
     pattern: a Bayer pattern, to score demosaicing. A function then gets a mosaic and this.
     plot: a .png, .svg or .pdf file to draw the scores in. `overwrite` lets it replace one.
     """
     from picosr.data.datasets import find_dataset, untagged_scale
     from picosr.measure.evaluate import evaluate as score
+    from picosr.measure.methods import check_source
     from picosr.measure.protocol import choose_protocol
     from picosr.report.plot import check_plot, energy_charts, save_plot
     from picosr.report.rows import score_rows
@@ -57,7 +60,8 @@ def evaluate(
     if scale is None:
         scale = 1 if pattern else untagged_scale(folder, low) or 2
     methods = _methods(models or (DEFAULT_DEMOSAICER if pattern else DEFAULT_MODEL), task, scale)
-    protocol = choose_protocol(task, scale, degrade=degrade, pattern=pattern)
+    check_source(source, methods)
+    protocol = choose_protocol(task, scale, degrade=degrade, pattern=pattern, source=source)
     dataset = find_dataset(folder, scale, supplied=protocol.takes_supplied, low=low)
     for note in dataset.notes:
         logging.getLogger("picosr").warning(note)
@@ -73,6 +77,7 @@ def evaluate_field(
     scale: int = 2,
     *,
     degrade: str | Sequence[str] = (),
+    source: str = "auto",
     threads: int | None = None,
 ) -> list[dict[str, Any]]:
     """Score the field suite, or the rows that `degrade` names, as `picosr eval --field --json` does."""
@@ -81,4 +86,4 @@ def evaluate_field(
 
     methods = _methods(models, "upscale", scale) if models else [None]
     names = [degrade] if isinstance(degrade, str) else degrade
-    return field_rows(score_field(Path(folder), methods, scale, names, threads))
+    return field_rows(score_field(Path(folder), methods, scale, names, threads, source=source))

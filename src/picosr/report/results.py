@@ -26,7 +26,9 @@ _COSTS = {
 _INTRODUCTION = """\
 # Results
 
-Scores are PSNR in dB / SSIM, on luma, by [the standard protocol](measuring.md). Energies and counts are
+Scores are PSNR in dB / SSIM, on luma, by [the standard protocol](measuring.md). A model that
+[adapts](sources.md) runs with `--source pristine`, as the papers' methods know their input.
+Energies and counts are
 [estimates](energy.md) for one plane of a 1280x720 output. The papers' energies rest on their authors' own
 counts, which [differ from ours](energy.md#against-the-papers) for tables. A model with weights is priced as
 it runs: tables and adder networks in integers, and twins and interpolators in float32. In AdderSR's

@@ -41,6 +41,7 @@ def _row(result: Result, score: Score | None, paper: Published | None, image: st
         "image": image,
         "images": 1 if image else len(result.dataset.samples),
         "degradation": result.degradation,
+        "source": result.protocol.source_for(result.model) if score else None,
         "psnr": score.psnr if score else None,
         "ssim": score.ssim if score else None,
         "published_psnr": paper.psnr.get(result.benchmark or "") if paper else None,

@@ -10,7 +10,7 @@ from PIL import Image
 from picosr import InputError
 from picosr.media import read_pixels
 from picosr.media.still.codecs.chunks import PNG_SIGNATURE, png_chunk
-from picosr.media.still.convert import output_suffix, suited_model
+from picosr.media.still.convert import output_suffix
 from picosr.media.still.read import open_still
 
 SUFFIXES = ["png", "jpg", "webp", "tif", "avif", "gif", "bmp", "ppm", "dds"]
@@ -179,21 +179,3 @@ def test_so_is_a_result_past_it_before_the_input_is_decoded(enlarge):
 def test_the_quality_of_a_jpeg_is_estimated(photo, quality):
     Image.fromarray(photo).save("in.jpg", quality=quality)
     assert open_still(Path("in.jpg")).jpeg_quality == pytest.approx(quality, abs=0.5)
-
-
-@pytest.mark.parametrize(
-    ("name", "options", "expected"),
-    [
-        ("a.jpg", {"quality": 75}, "clean"),
-        ("a.jpg", {"quality": 98}, None),
-        ("a.webp", {}, "clean"),
-        ("a.webp", {"lossless": True}, None),
-        ("a.avif", {}, "clean"),
-        ("a.tif", {"compression": "jpeg"}, "clean"),
-        ("a.tif", {"compression": "tiff_lzw"}, None),
-        ("a.png", {}, None),
-    ],
-)
-def test_lossy_files_get_the_cleaning_model(photo, name, options, expected):
-    Image.fromarray(photo).save(name, **options)
-    assert suited_model(open_still(Path(name))) == expected

@@ -24,25 +24,21 @@ from picosr.media.formats import (
     format_of,
 )
 from picosr.media.options import Options
-from picosr.media.outcome import Outcome, Progress
+from picosr.media.outcome import Findings, Outcome, Progress
 from picosr.media.still.fit import fit, holds, refuse_frames
-from picosr.media.still.frame import Frame, Page, Still
+from picosr.media.still.frame import Frame, Page
 from picosr.media.still.holes import with_clear_holes, with_marked_holes
 from picosr.media.still.read import open_still, refuse_oversize
+from picosr.media.still.survey import HELD_BYTES, held, survey
 from picosr.media.still.write import write_still
-from picosr.models.catalogue import JPEG_MODEL, ModelLike
+from picosr.models.catalogue import ModelLike
 from picosr.pipeline.bands import thread_count
-from picosr.pipeline.plan import Plan, WantedSize
+from picosr.pipeline.plan import USUAL, Plan, WantedSize
+from picosr.pipeline.scene import Scene
 from picosr.pipeline.stages import Array, Samples
 from picosr.pipeline.stream import stream_plan
 
-CLEAN_UP_TO_QUALITY = 90  # where the two models score alike
-
-
-def suited_model(still: Still) -> str | None:
-    """The model that removes compression's marks, if the file has them. `None` leaves it to the plan."""
-    marked = still.lossy and round(still.jpeg_quality or 0) <= CLEAN_UP_TO_QUALITY
-    return JPEG_MODEL if marked else None
+_STREAMED = (PNG, JPEG, TIFF)
 
 
 def output_suffix(source: Path) -> str:
@@ -104,7 +100,9 @@ def _companion_plan(frame: Frame, main: Plan, options: Options) -> Plan:
     """It grows as the main picture does. A model would add false detail to a gain map."""
     sides = zip(frame.layout.size, main.source, main.size, strict=True)
     width, height = (max(1, round(side * new / old)) for side, old, new in sides)
-    suited = replace(options, model="bicubic") if frame.metadata.has_gain_parameters else options
+    suited = (
+        replace(options, model="bicubic", treatment=USUAL) if frame.metadata.has_gain_parameters else options
+    )
     return suited.plan(frame.layout.size, (width, height))
 
 
@@ -115,8 +113,6 @@ def convert_still(source: Path, target: Path, options: Options, progress: Progre
     check_target(target, source, overwrite)
     still = open_still(source, max_pixels, options.result_size)
     refuse_frames(still, format)
-    if options.model is None:
-        options = replace(options, model=suited_model(still))
     plans = [options.plan(frame.layout.size) for frame in still.frames]
     jobs = list(zip(still.frames, plans, strict=True))
     notes: list[str] = []
@@ -132,16 +128,31 @@ def convert_still(source: Path, target: Path, options: Options, progress: Progre
     )
     done, total = 0, sum(plan.size[1] for _, plan in jobs)
     overlapped = _ahead if cores > 1 else iter
+    findings, scene = Findings(), Scene(plans[0].estimate)
+    jpeg_quality = min(100, max(1, round(still.jpeg_quality))) if still.jpeg_quality else 0
 
-    def enlarged(frame: Frame, plan: Plan) -> Iterator[Array]:
+    def enlarged(frame: Frame, plan: Plan, is_main: bool) -> Iterator[Array]:
+        """The frames of an animation are asked for in order, which `scene` relies on."""
         nonlocal done
-        samples = Samples(frame.layout.alpha, frame.levels())
+        if plan.adapts:
+            if still.format not in _STREAMED or frame.layout.row_bytes * plan.source[1] <= HELD_BYTES:
+                frame = held(frame)
+            samples, sample = survey(frame)
+            if is_main and still.plays is not None:
+                traits = scene.follow(sample)
+            else:
+                traits = plan.estimate(sample, jpeg_quality if is_main else 0)
+            if is_main:
+                findings.add(plan, traits)
+            plan = replace(plan, traits=traits)
+        else:
+            samples = Samples(frame.layout.alpha, frame.levels())
         for band in overlapped(stream_plan(plan, overlapped(frame.bands()), samples, cores)):
             done += len(band)
             progress(min(done, total), total)
             yield band
 
-    def page(original: Frame, plan: Plan) -> Page:
+    def page(original: Frame, plan: Plan, is_main: bool = False) -> Page:
         if options.strip:
             # A gain map's XMP holds its parameters, and nothing else.
             is_map = (
@@ -153,12 +164,12 @@ def convert_still(source: Path, target: Path, options: Options, progress: Progre
         notes.extend(changed)
         layout = replace(frame.layout, size=plan.size)
         frame = with_clear_holes(frame) if format is TIFF else frame
-        bands, metadata = enlarged(frame, plan), frame.metadata.resized(plan.source, plan.size)
+        bands, metadata = enlarged(frame, plan, is_main), frame.metadata.resized(plan.source, plan.size)
         if format is TIFF and metadata.no_data is not None:
             bands = with_marked_holes(bands, frame, layout)
         return Page(layout, bands, metadata, frame.seconds)
 
-    pages = [page(*job) for job in jobs]
+    pages = [page(*job, index < len(plans)) for index, job in enumerate(jobs)]
     poster = page(still.poster, plans[0]) if still.poster else None
     if quality is None and still.format is format and not still.lossy:
         quality = 100
@@ -180,5 +191,6 @@ def convert_still(source: Path, target: Path, options: Options, progress: Progre
         size=first.size,
         frames=len(plans),
         model=model,
+        found=findings.commonest,
         notes=tuple(dict.fromkeys([*still.notes, *notes])),
     )

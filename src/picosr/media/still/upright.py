@@ -11,6 +11,17 @@ from picosr.pipeline.stages import Array
 _IN_MEMORY_BYTES = 16 << 20
 
 
+def directions(orientation: int) -> tuple[int, int]:
+    """For the upright picture's rows and its columns, -1 if they are stored in reverse, and otherwise 1."""
+    return -1 if orientation in (3, 4, 7, 8) else 1, -1 if orientation in (2, 3, 6, 7) else 1
+
+
+def turned(pixels: Array, orientation: int) -> Array:
+    """An upright view of a picture or a plane that is stored under that EXIF orientation."""
+    down, across = directions(orientation)
+    return (pixels.swapaxes(0, 1) if orientation > 4 else pixels)[::down, ::across]
+
+
 def upright(bands: Iterable[Array], orientation: int, rows: int) -> Iterator[Array]:
     """Read all of `bands` into a temporary file, then give bands of the picture under that EXIF orientation.
 
@@ -18,28 +29,27 @@ def upright(bands: Iterable[Array], orientation: int, rows: int) -> Iterator[Arr
     are put side by side.
     """
     transposed = orientation > 4
-    across = -1 if orientation in (2, 3, 6, 7) else 1
-    down = -1 if orientation in (3, 4, 7, 8) else 1
+    down, across = directions(orientation)
     with SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
         blocks = []
         for band in bands:
-            turned = np.ascontiguousarray((band.swapaxes(0, 1) if transposed else band)[::down, ::across])
-            blocks.append((file.tell(), turned.shape))
+            block = np.ascontiguousarray(turned(band, orientation))
+            blocks.append((file.tell(), block.shape))
             try:
-                file.write(turned.data)
+                file.write(block.data)
             except OSError as error:
                 cause = f"no room to turn the picture ({error.strerror}); set TMPDIR to another folder"
                 raise InputError(f"{gettempdir()}: {cause}") from error
 
         def read(offset: int, shape: tuple[int, ...], start: int, stop: int) -> Array:
-            row_bytes = shape[1] * shape[2] * turned.itemsize
+            row_bytes = shape[1] * shape[2] * block.itemsize
             file.seek(offset + start * row_bytes)
             data = file.read((min(stop, shape[0]) - start) * row_bytes)
-            return np.frombuffer(data, turned.dtype).reshape(-1, *shape[1:])
+            return np.frombuffer(data, block.dtype).reshape(-1, *shape[1:])
 
         if transposed:
-            for top in range(0, len(turned), rows):
-                yield np.hstack([read(*block, top, top + rows) for block in blocks[::across]])
+            for top in range(0, len(block), rows):
+                yield np.hstack([read(*run, top, top + rows) for run in blocks[::across]])
         else:
             for offset, shape in blocks[::down]:
                 yield read(offset, shape, 0, shape[0])

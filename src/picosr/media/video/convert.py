@@ -10,7 +10,8 @@ from typing import BinaryIO
 from picosr.atomic import check_target
 from picosr.errors import InputError
 from picosr.media.options import Options
-from picosr.media.outcome import Note, Outcome, Progress
+from picosr.media.outcome import Findings, Note, Outcome, Progress
+from picosr.media.video.adapt import Follower
 from picosr.media.video.enlarge import enlarge
 from picosr.media.video.overlap import overlap
 from picosr.media.video.pipe import Inflow
@@ -104,13 +105,22 @@ def run_job(
     def report(done: int) -> None:
         progress(done, max(done, expected) if expected else None)
 
-    done = overlap(source.read({*targets, *sink.copied}), work, sink.write, workers, report)
+    findings = Findings()
+    followers = {
+        index: Follower(originals[index], track, options, findings) for index, track in targets.items()
+    }
+    items = (
+        followers[item.index](item) if isinstance(item, Picture) else item
+        for item in source.read({*targets, *sink.copied})
+    )
+    done = overlap(items, work, sink.write, workers, report)
     sink.finish()
     if expected > done:  # the number was an estimate
         progress(done, done)
     old, new = source.tracks[0].upright().size, sink.tracks[0].upright().size
     passes = options.plan(old, new).passes
-    return Outcome(source_size=old, size=new, frames=done, model=passes[0].name if passes else None)
+    model = passes[0].name if passes else None
+    return Outcome(source_size=old, size=new, frames=done, model=model, found=findings.commonest)
 
 
 def is_whole(path: Path) -> bool:

@@ -9,7 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picosr.media.description import Description
+from picosr.models.source import Traits
+from picosr.pipeline.depth import Levels
 from picosr.pipeline.plan import Size
+from picosr.pipeline.stages import Samples
 
 if TYPE_CHECKING:
     from av import VideoFrame
@@ -55,6 +58,10 @@ class Layout:
     def dtype(self) -> np.dtype[Any]:
         return np.dtype("u1" if self.bits == 8 else "<u2")
 
+    @property
+    def samples(self) -> Samples:
+        return Samples(self.alpha, Levels(0, (1 << self.bits) - 1) if self.bits > 8 else None)
+
     def shapes(self, size: Size) -> list[tuple[int, int]]:
         """The rows and columns of each plane."""
         whole = size[1], size[0]
@@ -99,3 +106,5 @@ class Picture:
     """Its displayed width over height, relative to that of the track's first picture."""
     carrier: "VideoFrame | None" = None
     """The decoded frame, if it has side data that an encoder writes again, such as closed captions."""
+    traits: Traits | None = None
+    """What is found of its source, if the model adapts."""
