@@ -1,3 +1,7 @@
+import os
+from contextlib import suppress
+from pathlib import Path
+
 import av
 import numpy as np
 import pytest
@@ -128,3 +132,18 @@ def test_a_preset_reaches_the_encoders_that_count_their_speeds(clip, frame_of, t
     for preset in "ultrafast", "slow":
         upscale_file(source, tmp_path / f"{preset}.mp4", model="bicubic", codec=codec, preset=preset)
     assert (tmp_path / "ultrafast.mp4").read_bytes() != (tmp_path / "slow.mp4").read_bytes()
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getscheduler"), reason="this system has no scheduling policies")
+def test_av1_leaves_no_thread_at_real_time_priority(clip, tmp_path):
+    """SVT-AV1 takes that priority only where it may, which is as root."""
+    own, seen = os.sched_getscheduler(0), set()
+
+    def look(*_):
+        for thread in Path("/proc/self/task").iterdir():
+            with suppress(ProcessLookupError):
+                seen.add(os.sched_getscheduler(int(thread.name)))
+
+    upscale_file(clip(frames=2), tmp_path / "out.mkv", codec="av1", progress=look)
+    look()
+    assert seen == {own}

@@ -24,6 +24,7 @@ from picosr.media.video.encode import add_encoder
 from picosr.media.video.frames import to_frame
 from picosr.media.video.mux_options import for_pipe, muxer_options
 from picosr.media.video.pipe import Outflow
+from picosr.media.video.priority import kept_priority
 from picosr.media.video.settings import Encoding
 from picosr.media.video.sound import SoundConverter
 from picosr.media.video.subtitles import SubtitleConverter
@@ -133,7 +134,8 @@ class Muxer:
         if self._needs_display_size(track):
             stream.metadata["title"] = stream.metadata.get("title", "") + matroska.TITLE_PADDING
         try:
-            stream.codec_context.open()
+            with kept_priority():
+                stream.codec_context.open()
         except av.FFmpegError:
             raise InputError(
                 f"{self.target}: {codec.name} cannot encode {track.size[0]}x{track.size[1]} "
