@@ -24,9 +24,12 @@ def main() -> None:
     cv2.setNumThreads(2)
     mosaic = mosaic_of(photo(1920, 1080))
     deep = np.rint((mosaic / 255) ** 2.2 * 4095).astype(np.uint16)
+    light = mosaic_of((photo(1920, 1080) / 255) ** 2.2 / [2, 1, 1.5])
+    bare = (1024 + 32 * np.random.default_rng(0).poisson(470 * light)).clip(0, 16383).astype(np.uint16)
     names = [model.name for model in trained_models(1)]
     calls = {f"`{name}`": partial(picosr.demosaic, mosaic, "RGGB", name, 2) for name in names} | {
         f"`{DEFAULT_DEMOSAICER}`, 12 bits": partial(picosr.demosaic, deep, threads=2),
+        f"`{DEFAULT_DEMOSAICER}`, 14 bits, bare and noisy": partial(picosr.demosaic, bare, threads=2),
         "OpenCV bilinear": partial(cv2.cvtColor, mosaic, cv2.COLOR_BayerRGGB2RGB),
         "OpenCV VNG": partial(cv2.cvtColor, mosaic, cv2.COLOR_BayerRGGB2RGB_VNG),
     }

@@ -5,16 +5,20 @@
 namespace picosr::check {
 namespace {
 
-// A mosaic is coded, searched, demosaiced and deepened. It must also keep its measured samples.
+// A mosaic is coded, searched, demosaiced and deepened. Without noise, it must keep its measured samples.
 template <class T, mosaic::DeepKernels<T> mosaic::Kernels::*Deep> void check_deep(int level, Random &random) {
     const int height = random.between(2, 12), width = random.between(2, 150);
     const int start = random.between(0, height - 1), stop = random.between(start + 1, height);
     const int row = random.between(0, 1), column = random.between(0, 1), sigma = random.between(0, 20);
     const auto samples = random.values<T>(height * width, 900, 900 + (1 << random.between(0, 15)));
     const mosaic::Mosaic<T> deep{samples.data(), height, width, row, column};
+    const auto nearest = random.values<uint8_t>(mosaic::ROOTS, 0, 255);
+    std::vector<float> curve(256), noisy(256);
+    for (int code = 0; code < 256; code++)
+        curve[code] = code / 255.f, noisy[code] = code / 250.f;
     const mosaic::Coding coding{
-        float(random.between(0, 1000)), {9000, 30000, 12000}, 3.f * random.between(0, 1), 0, 65535};
-    const bool smooth = random.between(0, 1);
+        float(random.between(0, 1000)), {9000, 30000, 12000}, 0, 65535, curve.data(), nearest.data()};
+    const float *unbiased = random.between(0, 1) ? noisy.data() : nullptr;
 
     std::vector<uint8_t> codes[2];
     std::vector<int> suspects[2];
@@ -35,11 +39,13 @@ template <class T, mosaic::DeepKernels<T> mosaic::Kernels::*Deep> void check_dee
         for (int y = start; y < stop; y++)
             mosaic::bilinear_band(coded, y, y + 1,
                                   reinterpret_cast<uint8_t *>(&out[i][3 * (y - start) * width]));
-        (kernels.*Deep).deepen(deep, codes[i].data(), coding, smooth, start, stop, out[i].data());
+        (kernels.*Deep).deepen(deep, codes[i].data(), coding, unbiased, start, stop, out[i].data());
     }
     expect_equal(codes[0], codes[1], "codes");
     expect_equal(suspects[0], suspects[1], "suspects");
     expect_equal(out[0], out[1], "output");
+    if (unbiased)
+        return;
     for (int y = start; y < stop; y++)
         for (int x = 0; x < width; x++)
             kept.push_back(out[1][3 * ((y - start) * width + x) + ((y ^ row) & 1) + ((x ^ column) & 1)]);

@@ -1,3 +1,4 @@
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
 
@@ -10,13 +11,17 @@ namespace {
 
 using Site = std::pair<unsigned, unsigned>;
 
-// These are the fields of `picosr.pipeline.coding.Coding`.
-using CodingFields = std::tuple<float, std::tuple<float, float, float>, float, std::pair<float, float>>;
+// This is `picosr.pipeline.coding.Coding.native`: black, the spans, the limits, the curve and the nearest
+// codes.
+using Curve = nb::ndarray<const float, nb::shape<256>, nb::c_contig, nb::device::cpu>;
+using CodingFields = std::tuple<float, std::tuple<float, float, float>, std::pair<float, float>, Curve,
+                                Array<const uint8_t, 1>>;
 
 mosaic::Coding describe_coding(const CodingFields &fields) {
-    const auto &[black, spans, toe, limits] = fields;
+    const auto &[black, spans, limits, curve, nearest] = fields;
     const auto [red, green, blue] = spans;
-    return {black, {red, green, blue}, toe, limits.first, limits.second};
+    require(has_shape(nearest, mosaic::ROOTS), "the table of nearest codes has the wrong shape");
+    return {black, {red, green, blue}, limits.first, limits.second, curve.data(), nearest.data()};
 }
 
 mosaic::Kernels kernels() {
@@ -55,23 +60,26 @@ void bilinear(Array<const T, 2> samples, Site red, size_t start, size_t stop, Ar
 }
 
 template <class T>
-void encode(Array<const T, 2> samples, Site red, CodingFields coding, Array<uint8_t, 2> codes) {
+void encode(Array<const T, 2> samples, Site red, CodingFields fields, Array<uint8_t, 2> codes) {
     const auto mosaic = describe_samples(samples, red);
     require(has_shape(codes, mosaic.height, mosaic.width), "the codes have the wrong shape");
+    const auto coding = describe_coding(fields);
     const auto kernel = deep_kernels<T>().encode;
     nb::gil_scoped_release released;
-    kernel(mosaic, describe_coding(coding), codes.data());
+    kernel(mosaic, coding, codes.data());
 }
 
 template <class T>
 void deepen(Array<const T, 2> samples, Site red, size_t start, size_t stop, Array<T, 3> out,
-            Array<const uint8_t, 2> codes, CodingFields coding, bool smooth) {
+            Array<const uint8_t, 2> codes, CodingFields fields, std::optional<Curve> unbiased) {
     const auto mosaic = describe_band(samples, red, start, stop);
     require(has_shape(codes, mosaic.height, mosaic.width) && has_shape(out, stop - start, mosaic.width, 3),
             "the codes or out have the wrong shape");
+    const auto coding = describe_coding(fields);
     const auto kernel = deep_kernels<T>().deepen;
     nb::gil_scoped_release released;
-    kernel(mosaic, codes.data(), describe_coding(coding), smooth, int(start), int(stop), out.data());
+    kernel(mosaic, codes.data(), coding, unbiased ? unbiased->data() : nullptr, int(start), int(stop),
+           out.data());
 }
 
 // Each suspect is four int32 values.
@@ -95,8 +103,8 @@ void bind_mosaic(nb::module_ &m) {
     m.def("mosaic_encode", encode<uint16_t>, exact, any, any, exact);
     m.def("mosaic_encode", encode<float>, exact, any, any, exact);
     m.def("mosaic_suspects", suspects);
-    m.def("mosaic_deepen", deepen<uint16_t>, exact, any, any, any, exact, any, any, any);
-    m.def("mosaic_deepen", deepen<float>, exact, any, any, any, exact, any, any, any);
+    m.def("mosaic_deepen", deepen<uint16_t>, exact, any, any, any, exact, any, any, nb::arg().none());
+    m.def("mosaic_deepen", deepen<float>, exact, any, any, any, exact, any, any, nb::arg().none());
 }
 
 } // namespace picosr

@@ -57,7 +57,7 @@ def mosaic_deepen(
     out: NDArray[Any],
     codes: NDArray[np.uint8],
     coding: tuple[Any, ...],
-    smooth: bool,
+    unbiased: NDArray[np.float32] | None,
     /,
 ) -> None: ...
 def mosaic_encode(

@@ -19,37 +19,35 @@ template <class T> int colour_at(const Mosaic<T> &mosaic, int y, int odd) {
     return ((y ^ mosaic.red_row) & 1) + (odd ^ mosaic.red_column);
 }
 
-// A sample is black + code * (linear + square * code).
-struct Curve {
-    float linear, square;
-
-    Curve(const Coding &coding, int colour) {
-        const float unit = coding.spans[colour] / 255;
-        square = coding.toe > 0 ? unit / (255 + 2 * coding.toe) : 0;
-        linear = coding.toe > 0 ? 2 * coding.toe * square : unit;
-    }
-};
-
-inline float above_black(float code, float linear, float square) { return code * (linear + square * code); }
-
 template <class T> void encode(const Mosaic<T> &mosaic, const Coding &coding, uint8_t *__restrict codes) {
     const int width = mosaic.width;
-    const float black = coding.black, toe = coding.toe, top = toe > 0 ? 255 * (255 + 2 * toe) : 255;
+    const float black = coding.black, top = float(ROOTS - 1) * (ROOTS - 1);
+    const uint8_t *nearest = coding.nearest;
+    std::vector<uint16_t> row(width);
+    uint16_t *__restrict roots = row.data();
     for (int y = 0; y < mosaic.height; y++, codes += width) {
         const T *samples = mosaic.samples + ptrdiff_t(y) * width;
         const float even = top / coding.spans[colour_at(mosaic, y, 0)];
         const float odd = top / coding.spans[colour_at(mosaic, y, 1)];
-        const auto scaled = [&](int x) {
-            return least(top, most(0.f, (samples[x] - black) * (x & 1 ? odd : even)));
-        };
-        if (toe > 0)
-            for (int x = 0; x < width; x++)
-                codes[x] = uint8_t(int(std::sqrt(scaled(x) + toe * toe) + (0.5f - toe)));
-        else
-            for (int x = 0; x < width; x++)
-                codes[x] = uint8_t(int(scaled(x) + 0.5f));
+        for (int x = 0; x < width; x++) {
+            const float scaled = (samples[x] - black) * (x & 1 ? odd : even);
+            roots[x] = uint16_t(int(std::sqrt(least(top, most(0.f, scaled))) + 0.5f));
+        }
+        for (int x = 0; x < width; x++)
+            codes[x] = nearest[roots[x]];
     }
 }
+
+// This holds what each code stands for in each colour, above black.
+struct Levels {
+    float of[3][256];
+
+    Levels(const Coding &coding, const float *curve) {
+        for (int colour = 0; colour < 3; colour++)
+            for (int code = 0; code < 256; code++)
+                of[colour][code] = coding.spans[colour] * curve[code];
+    }
+};
 
 // Three rows around one, each readable from column -1 to the width.
 struct Around {
@@ -73,43 +71,44 @@ void mark_bends(Ring<uint8_t> &codes, int y, int width, const uint8_t *greens, u
     const uint8_t *above = codes[y - 2], *up = codes[y - 1], *at = codes[y], *down = codes[y + 1],
                   *below = codes[y + 2];
     for (int x = -1; x <= width; x++) {
-        // This is whether a + b is over 1 away from twice the centre, in operations on bytes.
+        // This is whether a + b is over 2 away from twice the centre, in operations on bytes.
         const auto bent = [&](uint8_t a, uint8_t b) {
             const uint8_t upper = uint8_t((a + b + 1) >> 1), lower = uint8_t(upper - ((a ^ b) & 1));
-            return uint8_t((upper < at[x]) | (lower > at[x]));
+            return uint8_t(uint8_t(most(upper, at[x]) - at[x]) | uint8_t(at[x] - least(lower, at[x]))) > 1;
         };
         const uint8_t diagonally = bent(up[x - 1], down[x + 1]) | bent(up[x + 1], down[x - 1]);
         bends[x] = bent(at[x - 2], at[x + 2]) | bent(above[x], below[x]) | (diagonally & greens[x]);
     }
 }
 
+// `answer` and the results are in the order of `Colours`.
 template <class T>
-NOINLINE void deepen_row(Around exact, Around coded, const uint8_t *answer, const uint8_t *busy, Curve own,
-                         Curve green, Curve other, const Coding &coding, int green_column, int width,
-                         T *__restrict owns, T *__restrict greens, T *__restrict others) {
+NOINLINE void deepen_row(Around exact, Around coded, const float *answer, const uint8_t *busy,
+                         const Coding &coding, int green_column, int width, T *__restrict owns,
+                         T *__restrict greens, T *__restrict others) {
     const float low = coding.low, high = coding.high, half = std::is_integral_v<T> ? 0.5f : 0;
     for (int x = 0; x < width; x++) {
         const bool on_green = (x & 1) == green_column;
         const Colours smooth = interpolate(exact, x, on_green), seen = interpolate(coded, x, on_green);
         const float weight = busy[x];
-        const auto sample = [&](float base, float code, Curve curve, float rounded) {
-            const float detail = above_black(code, curve.linear, curve.square) - rounded;
+        const auto sample = [&](float base, float detail) {
             const float value = least(high, most(low, base + weight * detail));
             if constexpr (std::is_integral_v<T>)
                 return T(int(value + half));
             else
                 return value;
         };
-        owns[x] = sample(smooth.own, answer[x], own, seen.own);
-        greens[x] = sample(smooth.green, answer[width + x], green, seen.green);
-        others[x] = sample(smooth.other, answer[2 * width + x], other, seen.other);
+        owns[x] = sample(smooth.own, answer[x] - seen.own);
+        greens[x] = sample(smooth.green, answer[width + x] - seen.green);
+        others[x] = sample(smooth.other, answer[2 * width + x] - seen.other);
     }
 }
 
-NOINLINE void unweave(const uint8_t *pixels, int width, uint8_t *__restrict red, uint8_t *__restrict green,
-                      uint8_t *__restrict blue) {
-    for (ptrdiff_t x = 0; x < width; x++)
-        red[x] = pixels[3 * x], green[x] = pixels[3 * x + 1], blue[x] = pixels[3 * x + 2];
+NOINLINE void decode(const uint8_t *pixels, const Levels &levels, int width, float *__restrict red,
+                     float *__restrict green, float *__restrict blue) {
+    for (int x = 0; x < width; x++, pixels += 3)
+        red[x] = levels.of[0][pixels[0]], green[x] = levels.of[1][pixels[1]],
+        blue[x] = levels.of[2][pixels[2]];
 }
 
 template <class T> NOINLINE void weave(const T *planes, ptrdiff_t width, T *__restrict pixels) {
@@ -119,30 +118,34 @@ template <class T> NOINLINE void weave(const T *planes, ptrdiff_t width, T *__re
 }
 
 template <class T>
-void deepen(const Mosaic<T> &mosaic, const uint8_t *all_codes, const Coding &coding, bool smooth, int start,
-            int stop, T *out) {
+void deepen(const Mosaic<T> &mosaic, const uint8_t *all_codes, const Coding &coding, const float *unbiased,
+            int start, int stop, T *out) {
     const int width = mosaic.width;
+    const bool smooth = !unbiased;
+    const Levels given(coding, coding.curve), answered(coding, smooth ? coding.curve : unbiased);
     const Mosaic<uint8_t> code_mosaic{all_codes, mosaic.height, width, mosaic.red_row, mosaic.red_column};
     Ring<float> exact(width), coded(width);
     Ring<uint8_t> codes(width), bends(width);
-    std::vector<uint8_t> bytes(4 * size_t(width), 1);
+    std::vector<uint8_t> weights(width, 1);
+    std::vector<float> answers(3 * size_t(width));
     std::vector<uint8_t> odds(width + 4); // From one of two offsets, this marks a row's green columns.
     for (size_t x = 0; x < odds.size(); x++)
         odds[x] = x & 1;
     std::vector<T> planes(3 * size_t(width));
-    uint8_t *__restrict answer = bytes.data(), *__restrict busy = answer + 3 * width;
+    uint8_t *__restrict busy = weights.data();
+    float *const answer = answers.data();
 
     for (int y = start - 6; y < stop; y++) {
         codes.load(code_mosaic, y + 3);
         if (y < start - 2)
             continue;
         exact.load(mosaic, y + 1);
-        const Curve even(coding, colour_at(mosaic, y + 1, 0)), odd(coding, colour_at(mosaic, y + 1, 1));
-        const uint8_t *__restrict next = codes[y + 1];
+        const float *even = given.of[colour_at(mosaic, y + 1, 0)],
+                    *odd = given.of[colour_at(mosaic, y + 1, 1)];
+        const uint8_t *next = codes[y + 1];
         float *__restrict values = coded[y + 1];
-        for (int x = -1; x <= width; x++)
-            values[x] =
-                above_black(next[x], x & 1 ? odd.linear : even.linear, x & 1 ? odd.square : even.square);
+        for (int x = -2; x <= width; x += 2)
+            values[x] = even[next[x]], values[x + 1] = odd[next[x + 1]];
         if (smooth)
             mark_bends(codes, y + 1, width, &odds[2 + (colour_at(mosaic, y + 1, 0) == 1)], bends[y + 1]);
         if (y < start)
@@ -155,11 +158,10 @@ void deepen(const Mosaic<T> &mosaic, const uint8_t *all_codes, const Coding &cod
         }
         const int own = 2 * ((y ^ mosaic.red_row) & 1), other = 2 - own;
         T *const samples = planes.data();
-        unweave(reinterpret_cast<const uint8_t *>(out), width, answer + own * width, answer + width,
-                answer + other * width);
+        decode(reinterpret_cast<const uint8_t *>(out), answered, width, answer + own * width, answer + width,
+               answer + other * width);
         deepen_row({exact[y - 1], exact[y], exact[y + 1]}, {coded[y - 1], coded[y], coded[y + 1]}, answer,
-                   busy, Curve(coding, own), Curve(coding, 1), Curve(coding, other), coding,
-                   colour_at(mosaic, y, 1) == 1, width, samples + own * width, samples + width,
+                   busy, coding, colour_at(mosaic, y, 1) == 1, width, samples + own * width, samples + width,
                    samples + other * width);
         weave(samples, width, out);
         out += 3 * width;

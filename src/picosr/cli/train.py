@@ -47,7 +47,7 @@ def train(
         str | None,
         Option(
             help="For 4-D tables: direct or network. For adders: direct, paper, paper-form, "
-            "no-power, no-shortcut or plain."
+            "no-power, no-shortcut or plain. For demosaic-balanced: direct or noisy."
         ),
     ] = None,
     init: Annotated[str | None, Option(help="A trained model to start from.")] = None,

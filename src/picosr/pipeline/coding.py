@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +17,13 @@ from picosr.pipeline.probe import SIDE
 from picosr.pipeline.span import Span
 
 _PROBED_SIDE = 128  # rows and columns that are looked at to tell whether 8 bits hold the samples
-_TOE = 3  # linear light is the square of its code plus this, less that square at zero
+_ROOTS = 4096  # as in native/kernels/mosaic/deep.h
+_TOE = 3  # in codes: the least distance from the vertex of a square root to black
 _DARKEST = 0.002  # the share of a probe's blocks that lie under the black level, as dead pixels do
-_MOST_BLACK = 1 / 3  # of the brightest sample; a higher floor is the picture's own
-_GAINS = (1.15, 3.5)  # the white balance that a sensor may need; less counts as none
+_FLOORS = (0.025, 1 / 3)  # the black levels that a sensor may have, as shares of the brightest sample
+_MOST_GAIN = 3.5
+_PLAINLY = 1.3  # a mosaic whose red and blue both need this gain is a sensor's linear light
+_UNBALANCED = 2.0  # a sensor needs red and blue gains whose product is more; a colourful scene seldom does
 
 
 def srgb_encode(light: NDArray[np.floating]) -> NDArray[np.floating]:
@@ -61,25 +66,44 @@ def _edge_gains(blocks: NDArray[np.float32]) -> NDArray[np.float64]:
         order = np.argsort(ratios)
         shares = np.cumsum(np.square(weights[strong[order]], dtype=np.float64))
         gains[colour] = ratios[order[np.searchsorted(shares, shares[-1] / 2)]]
-    return np.where(gains < _GAINS[0], 1, np.minimum(gains, _GAINS[1]))
+    gains = gains.clip(1, _MOST_GAIN)
+    return gains if gains.prod() > _UNBALANCED and min(gains[0], gains[2]) > 1 else np.ones(3)
 
 
-class Coding(NamedTuple):
-    """Code c stands for `black + span * curve(c)`, where the curve runs from 0 to 1 over the 256 codes."""
+Curve = Literal["even", "srgb", "root"]
+
+
+@lru_cache(maxsize=16)
+def _tables(curve: Curve, toe: float) -> tuple[NDArray[np.float32], Pixels]:
+    """The curve at each code, and the nearest code at even steps of its square root."""
+
+    def at(codes: NDArray[np.floating]) -> NDArray[np.floating]:
+        if curve == "root":
+            return np.asarray(codes * (codes + 2 * toe) / (255 * (255 + 2 * toe)))
+        return srgb_decode(codes / 255) if curve == "srgb" else codes / 255
+
+    nearest = np.searchsorted(at(np.arange(0.5, 255)), np.linspace(0, 1, _ROOTS) ** 2)
+    return at(np.arange(256.0)).astype(np.float32), nearest.astype(np.uint8)
+
+
+@dataclass(frozen=True)
+class Coding:
+    """A code stands for `black` plus a share of its colour's span, which runs from 0 to 1 along the curve."""
 
     black: float
     spans: tuple[float, ...]
     """Those of red, green and blue."""
-    toe: float
-    """With 0 the curve is straight. Otherwise it is a parabola, under which a sensor's noise is even."""
+    curve: Curve
     limits: tuple[float, float]
     """Those of the output."""
+    noise: float = 0
+    """The sigma, in codes, that the model takes out."""
 
     @classmethod
     def candidates(
         cls, mosaic: NDArray[Any], tiles: NDArray[Any], linear: bool | None, balanced: bool
     ) -> list[Self]:
-        """Linear light is seen through a square root, much as the training images were, and the rest evenly.
+        """Linear light is seen through the sRGB curve, as the training images were, and the rest evenly.
 
         With `linear` unknown, both are candidates, unless it is 8-bit data in a wider type or is plainly a
         sensor's. `tiles` is the mosaic's probe. A `balanced` mosaic has black at zero and needs no gains.
@@ -100,29 +124,49 @@ class Coding(NamedTuple):
             slack = min(1, step / 4) if whole else step / 1000
             parts = (part.astype(np.float64) for part in (probed[::101], probed))  # a few settle most steps
             if high < 255.5 * step and all(np.abs(p - np.rint(p / step) * step).max() < slack for p in parts):
-                return [cls(0, (255 * step,) * 3, 0, (min(0, low), max(255 * step, high)))]
-        even = cls(black, (white - black,) * 3, 0, (min(0, low), max(white, high)))
+                return [cls(0, (255 * step,) * 3, "even", (min(0, low), max(255 * step, high)))]
+        even = cls(black, (white - black,) * 3, "even", (min(0, low), max(white, high)))
         if linear is False:
             return [even]
-        gains = np.ones(3)
+        light, gains = replace(even, curve="srgb"), np.ones(3)
         if len(tiles) and not balanced:
             blocks = _blocks(np.minimum(tiles, tiles.dtype.type(span.bright)))
             rank = int(_DARKEST * blocks.size)
-            floor = float(
-                np.clip(np.partition(blocks, rank, axis=None)[rank] - black, 0, _MOST_BLACK * bright)
-            )
-            black, gains = black + floor, _edge_gains(blocks)
-            bright = max(bright - floor, float(((blocks.max((1, 2, 3)) - black) * gains).max()))
-        bright = 2 ** (math.ceil(8 * math.log2(bright)) / 8)  # so that one more sample seldom moves it
-        light = cls(black, tuple((bright / gains).tolist()), _TOE, even.limits)
-        return [light] if linear or min(gains[0], gains[2]) > 1 else [light, even]
+            floor = min(float(np.partition(blocks, rank, axis=None)[rank] - black), _FLOORS[1] * bright)
+            gains = _edge_gains(blocks)
+            if floor > _FLOORS[0] * bright or gains.max() > 1:
+                floor = max(0, floor)
+                black += floor
+                bright = max(bright - floor, float(((blocks.max((1, 2, 3)) - black) * gains).max()))
+                bright = 2 ** (math.ceil(8 * math.log2(bright)) / 8)  # one more sample then seldom moves it
+                light = replace(light, black=black, spans=tuple((bright / gains).tolist()))
+        return [light] if linear or min(gains[0], gains[2]) > _PLAINLY else [light, even]
+
+    def for_noise(self, sigma: float = 0) -> Self:
+        """For linear light, a square root, under which a sensor's noise is even."""
+        return self if self.curve == "even" else replace(self, curve="root", noise=sigma)
+
+    @property
+    def _toe(self) -> float:
+        """A root is steepest at black, so a longer toe keeps it from blowing up a few electrons there."""
+        return max(_TOE, round(self.noise))
+
+    @property
+    def native(self) -> tuple[Any, ...]:
+        return self.black, self.spans, self.limits, *_tables(self.curve, self._toe)
+
+    @property
+    def unbiased(self) -> NDArray[np.float32]:
+        """The curve for denoised codes. A mean of squares exceeds the square of the mean by the variance."""
+        shares = _tables(self.curve, self._toe)[0]
+        return shares + np.minimum(np.float32((self.noise / (255 + self._toe)) ** 2), shares / 2)
 
     def encode(self, samples: NDArray[Any], red: Site, out: Pixels | None = None) -> Pixels:
         """The nearest codes to a C-contiguous mosaic of uint16 or float32."""
         out = np.empty(samples.shape, np.uint8) if out is None else out
-        _native.mosaic_encode(samples, red, self, out)
+        _native.mosaic_encode(samples, red, self.native, out)
         return out
 
-    def decode(self, codes: NDArray[Any], colours: NDArray[np.intp]) -> NDArray[np.float64]:
-        curve = codes / 255 * ((codes + 2.0 * self.toe) / (255 + 2 * self.toe) if self.toe else 1)
-        return np.asarray(self.black + np.take(self.spans, colours) * curve).clip(*self.limits)
+    def decode(self, codes: NDArray[np.intp], colours: NDArray[np.intp]) -> NDArray[np.float64]:
+        shares = _tables(self.curve, self._toe)[0][codes]
+        return np.asarray(self.black + np.take(self.spans, colours) * shares).clip(*self.limits)

@@ -8,7 +8,9 @@ from picosr.models.demosaic.bayer import Site
 from picosr.models.model import Pixels
 from picosr.pipeline.bands import for_each_band
 
-_FAULTY = (3, 15e-6)  # this many sure defects, and this share of the pixels, show that a sensor has others
+# A sensor has more defects than the sure ones if those are this many, this share of the pixels, and this
+# share of the suspects. Glints give suspects too, but few sure ones.
+_FAULTY = (3, 15e-6, 0.2)
 
 
 def find_defects(
@@ -25,5 +27,5 @@ def find_defects(
 
     for_each_band(search, range(len(codes)), codes.shape[1], threads)
     rows, columns, mended, sure = np.concatenate(bands).astype(np.intp).reshape(-1, 4).T
-    taken = sure >= (sure.sum() < max(_FAULTY[0], _FAULTY[1] * codes.size))
+    taken = sure >= (sure.sum() < np.multiply(_FAULTY, (1, codes.size, len(sure))).max())
     return (rows * codes.shape[1] + columns)[taken], mended[taken]

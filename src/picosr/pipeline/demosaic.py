@@ -90,12 +90,14 @@ def demosaic_and_tell(
     codings = [] if samples.dtype == np.uint8 else Coding.candidates(samples, tiles, linear, balanced)
     coding, codes = None if demosaicer.any_depth else next(iter(codings), None), samples
     if coding:
-        tiles = coding.encode(tiles.reshape(-1, tiles.shape[2]), (0, 0))
+        tiles = coding.for_noise().encode(tiles.reshape(-1, tiles.shape[2]), (0, 0))
     sigma, least = measure_noise(tiles) if adapts else Noise()
     adapts = adapts and sigma < _NOISE[1]
     noise = sigma if adapts and least * max(1, denoise) >= _NOISE[0] else 0
     if coding:
-        if len(codings) > 1 and not noise:  # noise is a sensor's, and would drown the trial
+        if noise:  # only a sensor has noise, and that would drown the trial
+            coding = coding.for_noise(noise * min(1, denoise))
+        elif len(codings) > 1:
             coding = _most_predictable(demosaicer, samples, red, codings)
         codes = _encoded(samples, red, coding, cores)
 
@@ -112,7 +114,7 @@ def demosaic_and_tell(
     filler = demosaicer.for_noise(noise * denoise) if noise else demosaicer
 
     def fill(start: int, stop: int) -> None:
-        _fill(filler, samples, codes, coding, red, start, out[start:stop], smooth=not noise)
+        _fill(filler, samples, codes, coding, red, start, out[start:stop], denoised=bool(noise))
 
     for_each_band(fill, range(height), width, cores)
     out = out.astype(given.dtype, copy=False)
@@ -148,7 +150,7 @@ def _most_predictable(model: Demosaicer, mosaic: NDArray[Any], red: Site, coding
 
     def resampled(samples: NDArray[Any], coding: Coding, given: Site, wanted: Site) -> NDArray[Any]:
         colours = np.empty((*samples.shape, 3), samples.dtype)
-        _fill(model, samples, coding.encode(samples, given), coding, given, 0, colours, smooth=True)
+        _fill(model, samples, coding.encode(samples, given), coding, given, 0, colours, denoised=False)
         return mosaic_at(colours, wanted)
 
     def weighed(samples: NDArray[Any]) -> NDArray[Any]:
@@ -184,7 +186,7 @@ def _fill(
     start: int,
     out: NDArray[Any],
     *,
-    smooth: bool,
+    denoised: bool,
 ) -> None:
     """Write a band. With a `coding`, the model answers in codes, at the start of each row of `out`, and
     `native/kernels/mosaic/passes.cpp` makes samples of them."""
@@ -192,4 +194,5 @@ def _fill(
     answer = out.view(np.uint8).reshape(rows, -1)[:, : 3 * width].reshape(rows, width, 3) if coding else out
     model.fill(codes, red, start, start + rows, answer)
     if coding:
-        _native.mosaic_deepen(samples, red, start, start + rows, out, codes, coding, smooth)
+        unbiased = coding.unbiased if denoised else None
+        _native.mosaic_deepen(samples, red, start, start + rows, out, codes, coding.native, unbiased)
