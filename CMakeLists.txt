@@ -106,6 +106,14 @@ elseif(PICOSR_PYTHON)
   # `picosr export` copies the engine's source text.
   install(DIRECTORY native/include native/engine native/simd native/stages native/adapt
           DESTINATION picosr/export/native)
+  # `picosr web` serves these. Without Clang the wheel has no WebAssembly, and the command compiles it.
+  if(SKBUILD_STATE STREQUAL "wheel")
+    execute_process(COMMAND ${Python_EXECUTABLE} src/picosr/web/compiler.py native web/port ${PROJECT_BINARY_DIR}/dist
+                    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  endif()
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/dist DESTINATION picosr/web/site OPTIONAL)
+  install(DIRECTORY web/page web/port web/src DESTINATION picosr/web/site)
+  install(FILES web/index.html DESTINATION picosr/web/site)
 else()
   include(GNUInstallDirs)
   add_library(picosr ${objects})

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
+from cnns import CNNS
 from PIL import Image
 
 from picosr.models.model import Pixels
@@ -14,12 +15,6 @@ sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # or impor
 import openvino  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
 
-# The kernel size and output channels of each layer before the last, which is 3x3 and sub-pixel.
-CNNS = {
-    "ECBSR-M4C8": [(3, 8)] * 5,
-    "ECBSR-M4C16": [(3, 16)] * 5,
-    "FSRCNN": [(5, 56), (1, 12), (3, 12), (3, 12), (3, 12), (3, 12), (1, 56)],
-}
 _VDSR = [(3, 64)] * 19
 
 

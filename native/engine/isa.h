@@ -1,5 +1,5 @@
 /* Choosing among a kernel's versions. Level 0 is the portable definition, NAME_scalar. Level 1 is
- * NAME_vector, for AVX2 or NEON, and level 2 is NAME_wide, for AVX-512.
+ * NAME_vector, for AVX2, NEON or WebAssembly, and level 2 is NAME_wide, for AVX-512.
  *
  * The build sets PICOSR_LEVELS, the highest level that exists, and compiles each vector file once for every
  * PICOSR_LEVEL. An exported model sets neither, and gets one vector version if the compiler's target has one.
@@ -10,7 +10,7 @@
 #include "picosr.h"
 
 #ifndef PICOSR_LEVELS
-#if defined(__AVX2__) || (defined(__aarch64__) && defined(__ARM_NEON))
+#if defined(__AVX2__) || (defined(__aarch64__) && defined(__ARM_NEON)) || defined(__wasm_simd128__)
 #define PICOSR_LEVELS 1
 #else
 #define PICOSR_LEVELS 0

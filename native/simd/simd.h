@@ -53,6 +53,8 @@
 
 #if defined(__aarch64__) || defined(_M_ARM64)
 #include "simd/neon.h"
+#elif defined(__wasm_simd128__)
+#include "simd/wasm.h"
 #else
 #include "simd/x86.h"
 #endif

@@ -1,5 +1,8 @@
 """Image and video super-resolution, and demosaicing, made of table look-ups and additions."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from picosr.errors import InputError, PicosrError, UsageError
 from picosr.measure import psnr, shrink, ssim
 from picosr.media.file import restore_file, upscale_file
@@ -29,3 +32,12 @@ __all__ = [
     "upscale",
     "upscale_file",
 ]
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """`picosr.vapoursynth` is imported on first use, since it needs VapourSynth."""
+        if name != "vapoursynth":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return import_module(f"{__name__}.{name}")

@@ -24,6 +24,7 @@ COMMANDS = {
     "export": "export:export",
     "results": "results:results",
     "reproduce": "reproduce:reproduce",
+    "web": "web:web",
 }
 """Each command's module and function. Only the one that is called is imported, for a quick start."""
 

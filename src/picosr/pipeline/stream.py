@@ -7,6 +7,7 @@ from math import gcd
 
 import numpy as np
 
+from picosr.pipeline.bands import run_model
 from picosr.pipeline.plan import Plan
 from picosr.pipeline.stages import Array, ModelPass, Resize, Samples
 
@@ -108,3 +109,22 @@ def run_plan(plan: Plan, image: Array, samples: Samples, threads: int | None) ->
         out[top : top + len(band)] = band
         top += len(band)
     return out
+
+
+def run_plan_into(
+    plan: Plan,
+    image: Array,
+    samples: Samples,
+    threads: int | None,
+    out: Array,
+    order: slice | list[int] = np.s_[:],
+) -> None:
+    """`run_plan`, into the channels `order` of `out`. One pass over 8-bit grey or RGB needs no copy."""
+    is_plain = image.dtype == np.uint8 and image.shape[2] in (1, 3) and not plan.wrap
+    if is_plain and len(plan.passes) == 1 and plan.enlarged == plan.size:
+        run_model(plan.adapted or plan.passes[0], image, threads, out=out[..., order])
+        return
+    top = 0
+    for band in stream_plan(plan, [image], samples, threads):
+        out[top : top + len(band), :, order] = band
+        top += len(band)

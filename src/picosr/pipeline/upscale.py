@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from picosr.errors import InputError, UsageError
 from picosr.models.catalogue import ModelLike
-from picosr.pipeline.bands import run_model, thread_count
+from picosr.pipeline.bands import thread_count
 from picosr.pipeline.depth import Levels
 from picosr.pipeline.plan import Finding, Plan, Treatment, WantedSize, make_plan
 from picosr.pipeline.sample import adapted_to
 from picosr.pipeline.stages import Samples
-from picosr.pipeline.stream import stream_plan
+from picosr.pipeline.stream import run_plan_into
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -191,11 +191,4 @@ def _enlarge(
     if not plan.passes and plan.size == plan.source:
         out[...] = image  # exactly, though it be float64
         return
-    plan, swap, top = adapted_to(plan, pixels, samples), _red_first(image, bgr), 0
-    is_plain = pixels.dtype == np.uint8 and pixels.shape[2] in (1, 3)
-    if is_plain and len(plan.passes) == 1 and plan.enlarged == plan.size:
-        run_model(plan.adapted or plan.passes[0], pixels, threads, out=out[..., swap])
-        return
-    for band in stream_plan(plan, [pixels], samples, threads):
-        out[top : top + len(band), :, swap] = band
-        top += len(band)
+    run_plan_into(adapted_to(plan, pixels, samples), pixels, samples, threads, out, _red_first(image, bgr))

@@ -58,11 +58,17 @@ def _taps(source: Grid, target: Grid, axis: int, wrap: bool) -> Taps:
     return Taps(((taps.indices - numerator * before_edge) % count).astype(np.int32), taps.weights)
 
 
-def resample_chroma(plane: Plane, source: Grid, target: Grid, wrap: bool = False) -> Plane:
-    out = np.empty((target.count(1), target.count(0), 1), plane.dtype)
+def resample_chroma(
+    plane: Plane, source: Grid, target: Grid, wrap: bool = False, out: Plane | None = None
+) -> Plane:
+    if out is None:
+        out = np.empty((target.count(1), target.count(0)), plane.dtype)
+    elif not out.flags.c_contiguous:
+        out[...] = resample_chroma(plane, source, target, wrap)
+        return out
     rows, columns = (_taps(source, target, axis, wrap) for axis in (1, 0))
-    apply_taps(np.ascontiguousarray(plane)[..., None], rows, columns, out)
-    return out[..., 0]
+    apply_taps(np.ascontiguousarray(plane)[..., None], rows, columns, out[..., None])
+    return out
 
 
 def cropped(planes: list[Plane], crop: Crop, track: Track) -> list[Plane]:

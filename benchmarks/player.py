@@ -1,0 +1,71 @@
+"""The VapourSynth filter beside the library on the same planes, on one thread. Prints a Markdown table.
+
+python benchmarks/player.py
+
+The library is `picosr.upscale` for grey and RGB, and for YUV what `upscale_file` calls for each frame.
+"""
+
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from itertools import count
+
+import numpy as np
+import vapoursynth as vs
+from timing import hold_to, machine, median_milliseconds, photo
+
+import picosr
+from picosr.media.options import Options
+from picosr.media.video.enlarge import enlarge
+from picosr.media.video.track import Layout, Picture, Track
+from picosr.pipeline.sample import adapted_to
+
+WIDTH, HEIGHT = 960, 540
+FORMATS = {"GRAY8": "gray", "YUV420P8": "yuv420p", "YUV420P10": "yuv420p10le", "RGB24": "gbrp"}
+
+
+def still_clip(format: int) -> vs.VideoNode:
+    """An endless clip whose frames cost nothing to make."""
+    frame = vs.core.create_video_frame(vs.core.get_video_format(vs.RGB24), WIDTH, HEIGHT)
+    for plane, channel in zip(frame, photo(WIDTH, HEIGHT).transpose(2, 0, 1), strict=True):
+        np.asarray(plane)[...] = channel
+    blank = vs.core.std.BlankClip(None, WIDTH, HEIGHT, vs.RGB24, 1)
+    clip = blank.std.ModifyFrame(blank, lambda n, f: frame)
+    converted = clip.resize.Bicubic(format=format, matrix=int(format != vs.RGB24)).get_frame(0)
+    blank = blank.std.BlankClip(format=format, length=10_000, keep=True)
+    return blank.std.ModifyFrame(blank, lambda n, f: converted)
+
+
+def enlarge_yuv(planes: list[np.ndarray], layout: Layout, model: str) -> Picture:
+    options = Options(model=model)
+    track = Track(size=(WIDTH, HEIGHT), layout=layout, rate=Fraction(25), time_base=Fraction(1))
+    traits = adapted_to(options.plan(track.size), planes[0][..., None], layout.samples).traits
+    picture = Picture(0, planes, 0, 1, traits=traits)
+    return enlarge(picture, track, replace(track, size=(2 * WIDTH, 2 * HEIGHT)), options, 1)
+
+
+def next_frame(clip: vs.VideoNode, numbers: count) -> None:
+    clip.get_frame(next(numbers)).close()
+
+
+def main() -> None:
+    isa = hold_to()
+    print(f"{machine()}, {isa}, VapourSynth R{vs.__version__.release_major}, {WIDTH}x{HEIGHT} at x2\n")
+    print(
+        "| format | model | library, ms | filter, ms | ratio, at most 1.15 |\n| --- | --- |" + " ---: |" * 3
+    )
+    for name, pixel_format in FORMATS.items():
+        clip, layout = still_clip(getattr(vs, name)), Layout.parse(pixel_format)
+        planes = [np.array(plane) for plane in clip.get_frame(0)]
+        for model in "fast", "balanced":
+            if layout.kind == "yuv":
+                library = partial(enlarge_yuv, planes, layout, model)
+            else:
+                library = partial(picosr.upscale, np.dstack(planes), 2, model, 1)
+            filtered = partial(next_frame, picosr.vapoursynth.upscale(clip, 2, model), count())
+            ours, theirs = median_milliseconds({"library": library, "filter": filtered}, 21).values()
+            print(f"| {name} | `{model}` | {ours:.1f} | {theirs:.1f} | {theirs / ours:.2f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+// The Node half of web.py. It reads the name of a call on each line, makes the call, and answers with a line.
+
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { load } from "../web/src/picosr.js";
+
+const [folder, peers, ...size] = process.argv.slice(2);
+const [width, height] = size.map(Number);
+const image = { data: readFileSync(join(folder, "rgba")), width, height };
+
+async function picosr(name) {
+  const model = await load(name, 2);
+  return () => model.upscale(image);
+}
+
+async function cnn(file) {
+  const ort = createRequire(resolve(peers, "package.json"))("onnxruntime-web");
+  ort.env.wasm.numThreads = 1;
+  const session = await ort.InferenceSession.create(readFileSync(join(folder, file)));
+  const green = Float32Array.from({ length: width * height }, (_, i) => image.data[4 * i + 1] / 255);
+  return () => session.run({ plane: new ort.Tensor(green, [1, 1, height, width]) });
+}
+
+const calls = new Map();
+for await (const name of createInterface(process.stdin)) {
+  if (!calls.has(name)) calls.set(name, await (name.endsWith(".onnx") ? cnn(name) : picosr(name)));
+  await calls.get(name)();
+  console.log("done");
+}

@@ -1,0 +1,114 @@
+"""The WebAssembly package in Node beside the native library, on one thread. Prints a Markdown table.
+
+(cd web && npm run build); python benchmarks/web.py [--peers DIR]
+
+DIR is where `npm install onnxruntime-web` was run. The CNNs then run in its WebAssembly, on one plane, with
+random weights. Building them needs the `onnx` package.
+"""
+
+import argparse
+import re
+import subprocess
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from cnns import CNNS
+from timing import hold_to, machine, median_milliseconds, photo
+
+import picosr
+
+WIDTH, HEIGHT = 640, 360
+MODELS = ("fast", "balanced", "best")
+PEERS = ("ECBSR-M4C8", "FSRCNN")
+RELAXED = "--experimental-wasm-relaxed-simd"
+
+
+def write_cnn(name: str, path: Path) -> None:
+    from onnx import TensorProto, helper, numpy_helper, save
+
+    random, weights, nodes, value, inputs = np.random.default_rng(0), [], [], "plane", 1
+
+    def add(kind: str, *shapes: tuple[int, ...], **attributes: object) -> str:
+        names = [f"weights {len(nodes)} {index}" for index in range(len(shapes))]
+        weights.extend(
+            map(numpy_helper.from_array, (random.normal(0, 0.1, s).astype("f") for s in shapes), names)
+        )
+        nodes.append(helper.make_node(kind, [value, *names], [f"value {len(nodes)}"], **attributes))
+        return nodes[-1].output[0]
+
+    for index, (size, outputs) in enumerate([*CNNS[name], (3, 4)]):
+        value, inputs = add("Conv", (outputs, inputs, size, size), (outputs,), pads=[size // 2] * 4), outputs
+        value = add("PRelu", (outputs, 1, 1)) if index < len(CNNS[name]) else add("DepthToSpace", blocksize=2)
+    first, last = (
+        [helper.make_tensor_value_info(end, TensorProto.FLOAT, [1, 1, HEIGHT * scale, WIDTH * scale])]
+        for end, scale in (("plane", 1), (value, 2))
+    )
+    graph = helper.make_graph(nodes, name, first, last, weights)
+    save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
+
+
+def start_node(stack: ExitStack, folder: str, peers: str, *flags: str) -> Callable[[str], None]:
+    """Gives a function that has Node make a call. Node optimises at once, as it would in time."""
+    command = [
+        "node",
+        "--no-liftoff",
+        *flags,
+        Path(__file__).with_suffix(".mjs"),
+        folder,
+        peers,
+        WIDTH,
+        HEIGHT,
+    ]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    node = stack.enter_context(subprocess.Popen(list(map(str, command)), **pipes))
+
+    def call(name: str) -> None:
+        print(name, file=node.stdin, flush=True)
+        if node.stdout.readline() != "done\n":
+            raise SystemExit(f"Node could not run {name}")
+
+    return call
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--peers", default="")
+    parser.add_argument("--rounds", type=int, default=15)
+    options = parser.parse_args()
+    isa, image = hold_to(), photo(WIDTH, HEIGHT)
+    peers = PEERS if options.peers else ()
+    with ExitStack() as stack:
+        folder = stack.enter_context(TemporaryDirectory())
+        np.pad(image, ((0, 0), (0, 0), (0, 1)), constant_values=255).tofile(Path(folder, "rgba"))
+        hosts = {"native": lambda name: picosr.upscale(image, 2, name, 1)}
+        hosts["Node"] = start_node(stack, folder, options.peers)
+        if re.search(RELAXED, subprocess.getoutput("node --v8-options")):
+            hosts["Node with relaxed SIMD"] = start_node(stack, folder, options.peers, RELAXED)
+        calls = {(name, host): partial(call, name) for name in MODELS for host, call in hosts.items()}
+        for name in peers:
+            write_cnn(name, Path(folder, f"{name}.onnx"))
+            calls[name, "Node"] = partial(hosts["Node"], f"{name}.onnx")
+        times = median_milliseconds(calls, options.rounds)
+
+    node = subprocess.getoutput("node --version")
+    print(f"{machine()}, {isa}, Node {node}, {WIDTH}x{HEIGHT} at x2. Median ms, and times the native call.\n")
+    print(f"| | {' | '.join(hosts)} |\n| --- |" + " ---: |" * len(hosts))
+    for name in MODELS:
+        cells = (
+            f"{times[name, host]:.1f} ({times[name, host] / times[name, 'native']:.1f})" for host in hosts
+        )
+        print(f"| `{name}` | {' | '.join(cells)} |")
+    print("\nThe target is at most 3 times the native call, and under half of a CNN's time.")
+    for name in peers:
+        taken = times[name, "Node"]
+        print(
+            f"{name}, one plane: {taken:.0f} ms, of which `fast` takes {times['fast', 'Node'] / taken:.2f}."
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""Serving the page on the loopback address. Its files are held in memory, so no request reaches the disk."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import PurePosixPath
+
+from picosr.errors import UsageError
+from picosr.web.build import SITE, distribution, installed_modules
+
+ADDRESS = "127.0.0.1"
+
+# Windows keeps the types that `mimetypes` reads in its registry, where that of scripts is often wrong.
+_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".json": "application/json",
+    ".wasm": "application/wasm",
+}
+
+
+def site_files() -> dict[str, bytes]:
+    """The page, the package and its `dist` folder, by their paths in a URL."""
+    sources = [SITE / "index.html", *SITE.glob("page/*.css"), *SITE.glob("page/*.js"), *SITE.glob("src/*.js")]
+    files = {f"/{path.relative_to(SITE).as_posix()}": path.read_bytes() for path in sources}
+    return files | {f"/dist/{name}": content for name, content in distribution(installed_modules()).items()}
+
+
+def page_server(files: Mapping[str, bytes], port: int) -> ThreadingHTTPServer:
+    """A server that listens, and answers once it is told to serve. Port 0 is any free one."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self) -> None:
+            self._send_headers()
+
+        def do_GET(self) -> None:
+            self.wfile.write(self._send_headers())
+
+        def _send_headers(self) -> bytes:
+            path = self.path.partition("?")[0]
+            path = "/index.html" if path == "/" else path
+            if path not in files:
+                self.send_error(HTTPStatus.NOT_FOUND)
+                return b""
+            self.send_response(HTTPStatus.OK)
+            self.send_header(
+                "Content-Type", _TYPES.get(PurePosixPath(path).suffix, "application/octet-stream")
+            )
+            self.send_header("Content-Length", str(len(files[path])))
+            self.send_header("Cache-Control", "no-cache")
+            self.send_header("X-Content-Type-Options", "nosniff")
+            self.end_headers()
+            return files[path]
+
+        def log_message(self, format: str, *args: object) -> None:
+            pass
+
+    try:
+        return ThreadingHTTPServer((ADDRESS, port), Handler)
+    except OSError as error:
+        raise UsageError(f"port {port}: {error.strerror}; choose another, or 0 for any free one") from None

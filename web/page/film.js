@@ -1,0 +1,98 @@
+// Playing a video or the camera through the workers. The sound comes from the video element itself.
+
+import { enlarge, hasRoom } from "./pool.js";
+import { checkSize } from "./still.js";
+
+const CAMERA_ERRORS = {
+  NotAllowedError: "the page is not allowed to use it",
+  NotFoundError: "none is connected",
+  NotReadableError: "another program is using it",
+};
+
+async function openCamera() {
+  if (!navigator.mediaDevices) throw new Error("browsers allow it only on localhost or over HTTPS");
+  return navigator.mediaDevices.getUserMedia({ video: { width: 640 } }).catch((error) => {
+    throw new Error(CAMERA_ERRORS[error.name] ?? error.message);
+  });
+}
+
+export class Film {
+  #sent = 0;
+  #shown = 0;
+  #hasFrame = false;
+  #missed = false;
+  #counts = null;
+
+  /** `on` has settings(), frame(done), rate(shown, offered) and error(error). `signal` ends it for good. */
+  constructor(signal, on) {
+    Object.assign(this, { signal, on, video: document.createElement("video") });
+    this.video.playsInline = true;
+    signal.addEventListener("abort", () => this.#close());
+  }
+
+  /** Plays a file, or with null the camera. */
+  async start(file) {
+    const { video } = this;
+    if (file) video.src = URL.createObjectURL(file);
+    else video.srcObject = await openCamera();
+    if (this.signal.aborted) return this.#close();
+    video.onerror = () => this.on.error(new Error("the browser cannot play this video"));
+    video.onloadeddata = video.onseeked = () => this.refresh();
+    this.#watch();
+    await new Promise((resolve) => (video.onloadedmetadata = resolve));
+    if (!video.videoWidth) throw new Error("it has no picture that the browser can play");
+    video.onplaying = () => (this.#counts = null);
+    // A browser may want a click before it plays sound. The video then waits for the Play button.
+    await video.play().catch(() => {});
+  }
+
+  #close() {
+    const { video } = this;
+    video.srcObject?.getTracks().forEach((track) => track.stop());
+    URL.revokeObjectURL(video.src);
+    video.srcObject = null;
+    video.removeAttribute("src");
+    video.load();
+  }
+
+  #watch() {
+    this.video.requestVideoFrameCallback((now, { presentedFrames }) => {
+      if (this.signal.aborted) return;
+      this.#hasFrame = true;
+      this.#count(now, presentedFrames);
+      this.refresh();
+      this.#watch();
+    });
+  }
+
+  #count(now, presented) {
+    const counts = (this.#counts ??= { since: now, presented, shown: 0 });
+    const seconds = (now - counts.since) / 1000;
+    if (seconds < 1) return;
+    this.on.rate(counts.shown / seconds, (presented - counts.presented) / seconds);
+    this.#counts = { since: now, presented, shown: 0 };
+  }
+
+  /** Enlarges the present frame. With no worker free it is left out, so the picture keeps up with the sound. */
+  async refresh() {
+    const { video, signal } = this;
+    this.#missed = !hasRoom();
+    if (this.#missed || !this.#hasFrame || video.readyState < video.HAVE_CURRENT_DATA) return;
+    const [number, settings] = [++this.#sent, this.on.settings()];
+    try {
+      checkSize(video.videoWidth, video.videoHeight, settings.scale);
+      const done = await enlarge(createImageBitmap(video), settings, signal);
+      if (number > this.#shown) {
+        this.#shown = number;
+        if (this.#counts) this.#counts.shown++;
+        this.on.frame(done);
+      } else {
+        done.original.close();
+        done.result.close();
+      }
+      if (this.#missed) this.refresh();
+    } catch (error) {
+      if (!signal.aborted) this.on.error(error);
+    }
+  }
+}

@@ -1,0 +1,43 @@
+// Reading what `npm run build` made: the WebAssembly modules, the list of models, and the packed models.
+
+const DIST = "../dist/";
+const NODE_FILES = "node:fs/promises"; // A bundler leaves an import alone if its name is not a literal.
+
+// This is the smallest module that has a relaxed swizzle.
+const RELAXED_PROBE = Uint8Array.of(
+  ...[0, 97, 115, 109, 1, 0, 0, 0, 1, 6, 1, 96, 1, 123, 1, 123, 3, 2, 1, 0],
+  ...[10, 11, 1, 9, 0, 32, 0, 32, 0, 253, 128, 2, 11],
+);
+
+export async function read(url) {
+  if (url.protocol === "file:") {
+    const { readFile } = await import(/* webpackIgnore: true */ /* @vite-ignore */ NODE_FILES);
+    return readFile(url).catch((error) => {
+      throw new Error(`${error.message}; 'npm run build' makes picosr's files`, { cause: error });
+    });
+  }
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url} could not be fetched: status ${response.status}`);
+  return new Uint8Array(await response.arrayBuffer());
+}
+
+async function openFolder(folder) {
+  const index = JSON.parse(new TextDecoder().decode(await read(new URL("index.json", folder))));
+  const relaxed = index.relaxed && WebAssembly.validate(RELAXED_PROBE);
+  const bytes = await read(new URL(relaxed ? "picosr-relaxed.wasm" : "picosr.wasm", folder));
+  return { ...index, folder, module: await WebAssembly.compile(bytes) };
+}
+
+const opened = new Map();
+
+/** The index of the folder at `base`, with its URL and its compiled module. A failure is not remembered. */
+export function distribution(base) {
+  const folder = base
+    ? new URL(String(base).replace(/\/?$/, "/"), globalThis.location?.href)
+    : new URL(DIST, import.meta.url);
+  if (!opened.has(folder.href)) {
+    opened.set(folder.href, openFolder(folder));
+    opened.get(folder.href).catch(() => opened.delete(folder.href));
+  }
+  return opened.get(folder.href);
+}

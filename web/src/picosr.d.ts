@@ -1,0 +1,63 @@
+/** Rows of RGBA bytes, with no gaps and with colour not multiplied by alpha. `ImageData` is one. */
+export interface Picture {
+  data: Uint8ClampedArray | Uint8Array;
+  width: number;
+  height: number;
+}
+
+/** It is `ImageData` wherever the host has that. */
+export type Result = typeof globalThis extends { ImageData: { prototype: infer Native } }
+  ? Native
+  : Picture & { data: Uint8ClampedArray };
+
+export type Source = "auto" | "pristine" | "compressed" | "noisy" | "soft" | "sharp";
+
+export interface UpscaleOptions {
+  /** What the picture has been through. Left out, it is "auto", and is estimated from the pixels. */
+  source?: Source;
+  /** How fully to undo that, from 0 to 1. Left out, it is 1. */
+  strength?: number;
+  /** From 1 to 100, if the picture is known to come from a JPEG of that quality. */
+  jpegQuality?: number;
+  /** It is called as the work goes on, with the part that is done, up to 1. Throwing from it ends the work. */
+  onProgress?: (done: number) => void;
+}
+
+export interface Model {
+  /** A model of scale 1 restores a picture at its own size. */
+  readonly scale: number;
+  /** Whether it suits itself to a picture's source. If not, it takes only "auto" and "pristine". */
+  readonly adapts: boolean;
+
+  /** Gives a new picture, with the bytes that Python gives. The work is done on the calling thread. */
+  upscale(image: Picture, options?: UpscaleOptions): Promise<Result>;
+}
+
+export interface Location {
+  /** The URL of a copy of the package's `dist` folder. Left out, it is the folder itself. */
+  base?: string | { href: string };
+}
+
+export interface Catalogue {
+  models: { name: string; summary: string; scales: number[]; adapts: boolean }[];
+  sources: Source[];
+}
+
+/**
+ * Loads a model by its name, or from the bytes that `picosr export --packed` wrote.
+ * Left out, the model is "balanced", and the scale is 2 or that of the bytes.
+ */
+export function load(
+  model?: string | ArrayBuffer | ArrayBufferView,
+  scale?: number,
+  where?: Location,
+): Promise<Model>;
+
+/** The names that `load` and `upscale` take. */
+export function catalogue(where?: Location): Promise<Catalogue>;
+
+/** The longest side of an input. */
+export const MAX_SIDE: number;
+
+/** The most pixels in a result. */
+export const MAX_PIXELS: number;
