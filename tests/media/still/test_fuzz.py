@@ -9,6 +9,7 @@ import imagecodecs
 import numpy as np
 import pillow_heif
 import pytest
+import pyvips
 import tifffile
 from PIL import Image, PngImagePlugin
 
@@ -18,6 +19,7 @@ from picosr.media.still.codecs.chunks import PNG_SIGNATURE, png_chunk, png_chunk
 ROUNDS = 40
 P3 = 31270, 32900, 68000, 32000, 26500, 69000, 15000, 6000
 KINDS = ["png", "apng", "mpo", "webp", "gif", "bmp", "dds", "ppm", "tif", "geo.tif", "avif", "heic", "jxl"]
+KINDS += ["gain.avif"]
 
 
 def make(kind, photo):
@@ -46,6 +48,9 @@ def make(kind, photo):
         )
     elif kind == "heic":
         pillow_heif.from_pillow(image).save(name, exif=exif.tobytes())
+    elif kind == "gain.avif":
+        pyvips.Image.new_from_array(photo / np.float32(64), interpretation="scrgb").uhdrsave("seed.jpg")
+        picosr.upscale_file("seed.jpg", name, 1, "nearest", strip=True)
     elif kind == "jxl":
         Path(name).write_bytes(imagecodecs.jpegxl_encode(photo[:16, :16] * np.uint16(257), lossless=True))
     else:

@@ -10,6 +10,7 @@ from pathlib import Path
 from picosr.atomic import check_target
 from picosr.errors import PicosrError
 from picosr.media.formats import (
+    AVIF,
     BY_SUFFIX,
     DDS,
     GIF,
@@ -55,7 +56,7 @@ def output_suffix(source: Path) -> str:
         still = open_still(source)
         if named and holds(named, still):
             return suffix
-        formats = (JPEG if actual is HEIC else actual, PNG, TIFF)
+        formats = (JPEG if actual is HEIC else actual, PNG, TIFF, AVIF)
         return next((format for format in formats if holds(format, still)), PNG).suffixes[0]
     return suffix
 
@@ -116,13 +117,12 @@ def convert_still(source: Path, target: Path, options: Options, progress: Progre
     plans = [options.plan(frame.layout.size) for frame in still.frames]
     jobs = list(zip(still.frames, plans, strict=True))
     notes: list[str] = []
-    if format is JPEG:
-        jobs += [(frame, _companion_plan(frame, plans[0], options)) for frame in still.companions]
-    elif still.companions:
-        kind = (
-            "HDR gain map" if still.companions[0].metadata.has_gain_parameters else "second view or depth map"
-        )
-        notes.append(f"{format.name} cannot hold its {kind}, which is left out; jpg keeps it")
+    kept = still.companions_in(format)
+    jobs += [(frame, _companion_plan(frame, plans[0], options)) for frame in kept]
+    for lost in (frame for frame in still.companions if not any(frame is one for one in kept)):
+        kind = "HDR gain map" if lost.metadata.has_gain_parameters else "second view or depth map"
+        better = "jpg" if still.companions_in(JPEG) else "avif"
+        notes.append(f"{format.name} cannot hold its {kind}, which is left out; {better} keeps it")
     refuse_oversize(
         f"{source}: enlarged, it would have", sum(prod(plan.size) for _, plan in jobs), max_pixels
     )

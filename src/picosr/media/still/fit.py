@@ -31,14 +31,15 @@ def refuse_frames(still: Still, format: Format) -> None:
 
 
 def holds(format: Format, still: Still) -> bool:
-    """Whether `format` keeps the frames, the transparency, the depth and the gamut of `still`."""
+    """Whether `format` keeps the frames, transparency, depth, gamut and gain map of `still`."""
 
     def holds_frame(frame: Frame) -> bool:
         colour = frame.metadata.colour
         tagged = format.cicp if colour.is_hdr else format.icc or colours.is_plain(colour)
         return tagged and frame.layout.alpha <= format.alpha and frame.layout.bits <= format.bits
 
-    return format.written and still.frames_fit(format) and all(map(holds_frame, still.frames))
+    whole = still.frames_fit(format) and len(still.companions_in(format)) == len(still.companions)
+    return format.written and whole and all(map(holds_frame, still.frames))
 
 
 def fit(frame: Frame, format: Format) -> tuple[Frame, list[str]]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from picosr.errors import InputError, PicosrError
 from picosr.media.description import Crop
-from picosr.media.formats import Format
+from picosr.media.formats import AVIF, JPEG, Format
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.samples import unpremultiplied
 from picosr.pipeline.depth import Levels
@@ -169,9 +169,15 @@ class Still:
     poster: Frame | None = None
     """What an APNG shows where it is not played, if that is not its first frame."""
     companions: Sequence[Frame] = ()
-    """The further pictures of a JPEG: a gain map, a depth map, or the other view of a stereo pair."""
+    """Further pictures: a gain map, or a JPEG's depth map or other view of a stereo pair."""
     notes: list[str] = field(default_factory=list)
     """What is amiss with the file, or is not read of it. Reading the pixels may add to these."""
+
+    def companions_in(self, format: Format) -> Sequence[Frame]:
+        """Those that `format` holds. A gain map is of no use once its picture has been tone-mapped."""
+        if format is AVIF:
+            return [frame for frame in self.companions if frame.metadata.gain][:1]
+        return self.companions if format is JPEG and not self.frames[0].metadata.colour.is_hdr else ()
 
     def frames_fit(self, format: Format) -> bool:
         return len(self.frames) == 1 or format.frames == ("pages" if self.plays is None else "animation")

@@ -54,6 +54,8 @@ class Metadata(Description):
     """The segments of a JPEG in which its XMP goes on."""
     jpeg_segments: tuple[bytes, ...] = ()
     """The APP2 segments that tie a JPEG's pictures together: the index, and a gain map's parameters."""
+    gain: bytes | None = None
+    """A gain map's parameters (see `still.gain`). Its profile, if any, names the colours they apply in."""
     jpeg_role: int = 0
     """The flags and the type that the index gives this picture (CIPA DC-007)."""
 
@@ -71,9 +73,10 @@ class Metadata(Description):
 
     @property
     def has_gain_parameters(self) -> bool:
-        """Whether a JPEG's further picture is a gain map, by ISO 21496-1, Adobe or Apple."""
+        """Whether a further picture is a gain map, by ISO 21496-1, Adobe or Apple."""
         in_xmp = any(name in (self.xmp or b"") for name in (b"hdrgm:", b"HDRGainMap"))
-        return in_xmp or any(segment.startswith(ISO_GAIN_MAP) for segment in self.jpeg_segments)
+        in_segments = any(segment.startswith(ISO_GAIN_MAP) for segment in self.jpeg_segments)
+        return in_xmp or in_segments or self.gain is not None
 
     def stripped(self) -> Self:
         """With only what decides how the picture looks."""

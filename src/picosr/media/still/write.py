@@ -24,7 +24,7 @@ def write_still(
 ) -> None:
     """Write `pages`, which the format must be able to hold (see `fit`), with no partial file on failure.
 
-    pages: for JPEG, the picture and then its companions.
+    pages: for JPEG and AVIF, the picture and then its companions.
     plays: how often an animation plays, 0 being for ever.
     poster: what an APNG shows where it is not played. Other formats have no place for it.
     quality: from 1 to 100, for a lossy format. In all but JPEG, 100 is lossless.

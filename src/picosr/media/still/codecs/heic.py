@@ -9,13 +9,17 @@ import numpy as np
 from picosr.media.description import LIMITED
 from picosr.media.formats import HEIC
 from picosr.media.still.codecs.heif import described, open_heif, properties
+from picosr.media.still.codecs.heif_gain import read_with_gain_map
 from picosr.media.still.frame import Check, Frame, Layout, Still, in_bands
 from picosr.media.still.samples import full_range, widened
 from picosr.pipeline.stages import Array
 
 
 def read(path: Path, check: Check) -> Still:
-    data = path.read_bytes()
+    return read_with_gain_map(path, path.read_bytes(), check, _read_picture)
+
+
+def _read_picture(path: Path, data: bytes, check: Check) -> Still:
     picture, metadata, notes = open_heif(data)
     metadata = replace(described(metadata, properties(data)), premultiplied=picture.premultiplied_alpha)
     bits, colours = picture.info["bit_depth"], 3 if picture.mode.startswith("RGB") else 1

@@ -17,7 +17,7 @@ Properties = dict[bytes, bytes]
 """By the box's name. A colour box goes by its kind: `nclx`, or `prof` or `rICC` for a profile."""
 
 
-def meta_boxes(data: bytes) -> dict[bytes, memoryview]:
+def meta_boxes(data: bytes | memoryview) -> dict[bytes, memoryview]:
     found: dict[bytes, memoryview] = {}
     for name, content in boxes(data):
         if name == b"meta":
@@ -25,6 +25,17 @@ def meta_boxes(data: bytes) -> dict[bytes, memoryview]:
         if name == b"mdat" and found:  # phones append things that are not boxes
             break
     return found
+
+
+def items(meta: dict[bytes, memoryview]) -> dict[int, memoryview]:
+    """Each item's entry, by its number."""
+    listed = meta.get(b"iinf", memoryview(bytes(6)))
+    entries = (entry for _, entry in boxes(listed[8 if listed[0] else 6 :]))
+    return {int.from_bytes(entry[4 : 8 if entry[0] == 3 else 6]): entry for entry in entries}
+
+
+def type_of(entry: memoryview) -> bytes:
+    return bytes(entry[10 if entry[0] == 3 else 8 :][:4])
 
 
 def associations(ipma: bytes | memoryview) -> dict[int, list[int]]:
@@ -38,14 +49,15 @@ def associations(ipma: bytes | memoryview) -> dict[int, list[int]]:
     return found
 
 
-def properties(data: bytes) -> Properties:
+def properties(data: bytes, item: int | None = None) -> Properties:
+    """Those of `item`, or of the main picture."""
     if not (meta := meta_boxes(data)):  # a sequence need not have a main picture
         return {}
     parts = dict(boxes(meta[b"iprp"]))
     listed = list(boxes(parts[b"ipco"]))
     own = (
         listed[index - 1]
-        for index in associations(parts[b"ipma"])[int.from_bytes(meta[b"pitm"][4:])]
+        for index in associations(parts[b"ipma"])[item or int.from_bytes(meta[b"pitm"][4:])]
         if index
     )
     return dict((bytes(c[:4]), bytes(c[4:])) if name == b"colr" else (name, bytes(c)) for name, c in own)
@@ -65,14 +77,11 @@ def described(metadata: Metadata, found: Properties) -> Metadata:
 
 def open_heif(data: bytes) -> tuple[Any, Metadata, list[str]]:
     """libheif's main picture, its EXIF and XMP, and a note for each part of the file that is not read."""
-    items = meta_boxes(data).get(b"iinf", memoryview(bytes(6)))
-    for _, item in boxes(items[8 if items[0] else 6 :]):
+    for item in items(meta_boxes(data)).values():
         str(item[10 if item[0] == 3 else 8 :], "utf-8")  # pi-heif crashes on an item whose type is not text
     file = pi_heif.open_heif(BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
     picture = file[file.primary_index]
-    has_gain_map = b"tmap" in bytes(items) or "gainmap" in str(picture.info.get("aux"))
     parts = {
-        "HDR gain map is": has_gain_map,
         "depth map is": picture.info.get("depth_images"),
         "other pictures are": len(file) > 1,
     }

@@ -12,6 +12,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from picosr.errors import InputError
 from picosr.media.formats import JPEG
+from picosr.media.still import gain
 from picosr.media.still.codecs import mpf, vips
 from picosr.media.still.codecs.jpeg_write import END, EXTENDED_XMP, START, write
 from picosr.media.still.codecs.pillow import metadata_of
@@ -109,7 +110,10 @@ def read_bytes(path: Path, data: bytes, check: Check) -> Still:
                 if not (part.startswith(START) and len(part) == entry.length):
                     raise ValueError("it is not where the index says")
                 companion, _ = _picture(path, part, notes, metadata.orientation)
-            companions.append(replace(companion, metadata=replace(companion.metadata, jpeg_role=entry.role)))
+            own = companion.metadata
+            found = (one.removeprefix(ISO_GAIN_MAP) for one in own.jpeg_segments if ISO_GAIN_MAP in one)
+            own = replace(own, jpeg_role=entry.role, gain=gain.standard(next(found, b"")))
+            companions.append(replace(companion, metadata=own))
         except InputError:  # editors often drop the further pictures and keep their index
             notes.append("a further picture that it lists, such as a gain map or a second view, is missing")
     if metadata.xmp and has_motion(metadata.xmp):

@@ -15,10 +15,11 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 from picosr.media.formats import JPEG_BLOCK_BYTES
+from picosr.media.still import gain
 from picosr.media.still.codecs import mpf
 from picosr.media.still.codecs.deflate import map_strips, strip_rows
 from picosr.media.still.frame import Encoding, Page
-from picosr.media.still.metadata import EXIF_PREFIX, Metadata, named_text, photoshop_resources
+from picosr.media.still.metadata import EXIF_PREFIX, ISO_GAIN_MAP, Metadata, named_text, photoshop_resources
 from picosr.media.still.xmp import with_gain_map
 from picosr.pipeline.stages import Array
 
@@ -109,8 +110,18 @@ def _body(page: Page, encoding: Encoding) -> Iterator[bytes]:
     yield END
 
 
+def _tied(main: Page, gains: Page) -> tuple[Page, Page]:
+    """A picture and its gain map from another format, with the segments that say so."""
+    segments = ISO_GAIN_MAP + gain.VERSIONS, mpf.SIGNATURE + mpf.new_index(2)
+    parameters = (ISO_GAIN_MAP + (gains.metadata.gain or b""),)
+    return (
+        replace(main, metadata=replace(main.metadata, jpeg_segments=segments, jpeg_role=mpf.PRIMARY)),
+        replace(gains, metadata=replace(gains.metadata, jpeg_segments=parameters)),
+    )
+
+
 def write(file: BinaryIO, pages: Sequence[Page], encoding: Encoding) -> None:
-    main, *others = pages
+    main, *others = _tied(*pages) if len(pages) > 1 and not pages[0].metadata.jpeg_segments else pages
     companions = [_head(page) + b"".join(_body(page, encoding)) for page in others]
     metadata = main.metadata if others else replace(main.metadata, jpeg_segments=())
     for page, data in zip(others, companions, strict=True):

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from picosr.media.still.exif import Block
 
 SIGNATURE = b"MPF\0"
+PRIMARY = 0x030000
+"""The role of a first picture."""
 _COUNT, _ENTRIES, _ENTRY_BYTES = 0xB001, 0xB002, 16
 _MOST_PICTURES = 64
 _DEPENDENCE = 0xC0000000  # the flags that tie a picture to its thumbnails
@@ -32,6 +34,13 @@ def entries(index: bytes) -> list[Entry]:
         return [Entry(*block.get("3I4x", start + _ENTRY_BYTES * number)) for number in range(count)]
     except (struct.error, KeyError):
         return []
+
+
+def new_index(count: int) -> bytes:
+    """An index with room for so many pictures, which `with_entries` fills in."""
+    tags = struct.pack(">2HI4s", 0xB000, 7, 4, b"0100"), struct.pack(">2H2I", _COUNT, 4, 1, count)
+    listed = struct.pack(">2H2I", _ENTRIES, 7, _ENTRY_BYTES * count, 50)
+    return b"".join((b"MM\0*\0\0\0\x08\0\x03", *tags, listed, bytes(4 + _ENTRY_BYTES * count)))
 
 
 def with_entries(index: bytes, listed: Sequence[Entry]) -> bytes:
