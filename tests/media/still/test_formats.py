@@ -108,6 +108,16 @@ def test_a_lossy_jpeg_xl_with_a_profile_keeps_its_shadows(enlarge):
     assert np.abs(read_pixels("out.bmp").astype(int) - ramp).max() <= 2
 
 
+def test_a_lossless_jpeg_xl_keeps_its_profile(enlarge, shown, photo):
+    profile = imagecodecs.cms_profile("adobergb")
+    Path("in.jxl").write_bytes(pytest.importorskip("pylibjxl").encode(photo, lossless=True, icc=profile))
+    assert output_suffix(Path("in.jxl")) == ".png"
+    assert enlarge("in.jxl", "out.png") == ()
+    np.testing.assert_array_equal(shown("out.png", step=2), photo)
+    with Image.open("out.png") as out:
+        assert out.info["icc_profile"] == profile
+
+
 def test_a_jpeg_packed_as_jpeg_xl_reads_as_that_jpeg(photo):
     exif = Image.Exif()
     exif[274] = 6

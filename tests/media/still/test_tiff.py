@@ -61,6 +61,14 @@ def test_packed_samples_are_scaled_to_white(enlarge, shown, bits):
     assert np.abs(shown("out.png", step=2) - samples * (white / (2**bits - 1))).max() <= 0.51
 
 
+def test_24_bits_are_refused_by_their_cause(enlarge):
+    samples = np.linspace(0, 2**24 - 1, 35).reshape(5, 7).astype(">u4")
+    tifffile.imwrite("in.tif", samples[..., None].view("u1")[..., 1:].reshape(5, -1), byteorder=">")
+    retag("in.tif", ImageWidth=7, BitsPerSample=24)
+    with pytest.raises(picosr.InputError, match="a TIFF with 24-bit samples is not read"):
+        enlarge("in.tif", "out.tif")
+
+
 @pytest.mark.parametrize("dtype", ["u1", "u2"])
 @pytest.mark.parametrize(("illuminant", "white"), [("D50", None), ("D65", (3127, 10000, 3290, 10000))])
 def test_lab_is_shown_under_its_own_white(dtype, illuminant, white):

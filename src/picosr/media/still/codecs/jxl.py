@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import BinaryIO
 
@@ -39,6 +40,16 @@ def _parts(data: bytes) -> tuple[bytes, dict[bytes, bytes]]:
     return start, found
 
 
+def _profile(data: bytes) -> bytes | None:
+    """The ICC profile, which is compressed within the codestream. pylibjxl is not built for every system."""
+    if not find_spec("pylibjxl"):
+        return None
+    import pylibjxl
+
+    profile: bytes | None = pylibjxl.decode(data, metadata=True)[1].get("icc")
+    return profile
+
+
 def read(path: Path, check: Check) -> Still:
     data = path.read_bytes()
     start, found = _parts(data)
@@ -57,6 +68,8 @@ def read(path: Path, check: Check) -> Still:
         byte, bit = divmod(header.depth_at + 2, 8)
         at = data.index(start[: len(_BARE) + byte + 1]) + len(_BARE) + byte
         data, header = data[:at] + bytes([data[at] | 1 << bit]) + data[at + 1 :], replace(header, bits=12)
+    if header.colour is None and (profile := _profile(data)):
+        header = replace(header, colour=Colour(icc=profile))
     exif = found.get(b"Exif", b"")
     metadata = replace(
         Metadata.of(exif[4 + int.from_bytes(exif[:4]) :], found.get(b"xml ")),
@@ -71,7 +84,7 @@ def read(path: Path, check: Check) -> Still:
         for band in in_bands(imagecodecs.jpegxl_decode(data, keeporientation=True)):
             yield band.astype(layout.dtype) if bits == 32 else widened(band, header.bits)
 
-    notes = [] if header.colour else ["its ICC profile is not read, so the colours are taken for sRGB"]
+    notes = [] if header.colour else ["without pylibjxl its ICC profile is not read, and is taken for sRGB"]
     notes += ["its HDR gain map is left out"] if b"jhgm" in found else []
     return Still(JXL, [Frame.stored(path, layout, bands, metadata)], lossy=header.lossy, notes=notes)
 

@@ -103,6 +103,9 @@ def _unreadable(page: Any) -> str | None:
         or page.samplesperpixel > _MOST_CHANNELS
     ):
         return "such samples"
+    # Programs disagree on the order of their bytes, and tifffile cannot undo a predictor on such floats.
+    if page.bitspersample in range(17, 32) and (page.dtype.kind != "f" or page.predictor != 1):
+        return f"{page.bitspersample}-bit samples"
     if page.compression not in tifffile.TIFF.DECOMPRESSORS:
         return f"compression {int(page.compression)}"
     return None
