@@ -5,6 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 from xml.etree import ElementTree
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -228,6 +229,33 @@ def test_comments_and_prompts_are_kept_or_said_to_be_lost(enlarge, photo, suffix
             packet = ElementTree.fromstring(re.search(b"<x:xmpmeta.*</x:xmpmeta>", data)[0])
             assert "".join(packet.itertext()) == words
         assert read_pixels(f"out.{suffix}").shape == (64, 96, 3)
+
+
+def test_a_gifs_profile_and_xmp_are_read(enlarge, photo):
+    icc, xmp = imagecodecs.cms_profile("adobergb"), "<x>桜</x>".encode() * 40
+    parts = (icc[at : at + 255] for at in range(0, len(icc), 255))
+    blocks = b"!\xff\x0bICCRGBG1012" + b"".join(bytes([len(part)]) + part for part in parts) + b"\0"
+    blocks += b"!\xff\x0bXMP DataXMP" + xmp + bytes([1, *range(255, -1, -1), 0])
+    Image.fromarray(photo).save("in.gif")
+    Path("in.gif").write_bytes(Path("in.gif").read_bytes()[:-1] + blocks + b";")
+    assert enlarge("in.gif", "out.png") == ()
+    with Image.open("out.png") as out:
+        assert (out.info["icc_profile"], out.info["xmp"]) == (icc, xmp)
+
+
+@pytest.mark.parametrize("suffix", ["webp", "avif"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_iptc_goes_into_xmp_where_it_has_no_place(enlarge, photo, suffix, encoding):
+    fields = [(0, "\0\4"), (25, "tree"), (25, "R&D"), (80, "Zoë"), (90, "Oslo"), (120, "A tree")]
+    iptc = b"".join(
+        bytes([0x1C, 2, code, 0, len(text.encode(encoding))]) + text.encode(encoding) for code, text in fields
+    )
+    xmp = b'<rdf:RDF xmlns:rdf="r" xmlns:photoshop="p"><photoshop:City>Bergen</photoshop:City></rdf:RDF>'
+    tifffile.imwrite("in.tif", photo, extratags=[(33723, 7, len(iptc), iptc), (700, 1, len(xmp), xmp)])
+    assert enlarge("in.tif", f"out.{suffix}") == ()
+    with Image.open(f"out.{suffix}") as out:
+        texts = list(ElementTree.fromstring(out.info["xmp"]).itertext())
+    assert texts == ["Bergen", "tree", "R&D", "Zoë", "A tree"]
 
 
 @pytest.mark.parametrize("suffix", ["png", "jpg"])

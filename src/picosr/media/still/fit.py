@@ -12,11 +12,13 @@ from picosr.media.formats import JPEG, JPEG_BLOCK_BYTES, PNG, TIFF, Format
 from picosr.media.still import colour as colours
 from picosr.media.still.frame import SAMPLE_TYPES, Frame, Still
 from picosr.media.still.holes import with_clear_holes
+from picosr.media.still.iptc import with_iptc
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.samples import full_scale, rescaled, stored_as
 from picosr.media.still.xmp import with_texts
 from picosr.pipeline.stages import Array
 
+_WITH_IPTC = JPEG, PNG, TIFF
 _PROFILE_SPACES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
 
 
@@ -58,6 +60,11 @@ def fit(frame: Frame, format: Format) -> tuple[Frame, list[str]]:
     metadata = frame.metadata
     if metadata.texts and format.metadata and not format.texts:
         metadata = replace(metadata, xmp=with_texts(metadata.xmp, metadata.texts), texts=())
+    if metadata.iptc and format.metadata and format not in _WITH_IPTC:
+        xmp, is_whole = with_iptc(metadata.xmp, metadata.iptc)
+        metadata = replace(metadata, xmp=xmp, iptc=None)
+        if not is_whole:
+            notes.append(f"{format.name} holds no IPTC, so only its main fields are kept, in XMP")
     return replace(frame, metadata=metadata), [*notes, *_left_out(metadata, format)]
 
 
@@ -168,7 +175,7 @@ def _left_out(metadata: Metadata, format: Format) -> Iterator[str]:
     lost = {
         "EXIF or XMP": (metadata.exif or metadata.xmp) and not format.metadata,
         "extended XMP": metadata.extended_xmp and format is not JPEG,
-        "IPTC": metadata.iptc and format not in (JPEG, PNG, TIFF),
+        "IPTC": metadata.iptc and format not in _WITH_IPTC,
         "comments": metadata.texts and not format.texts,
         "place on the map": metadata.tiff_tags.is_georeferenced and format is not TIFF,
         "microscope's scale": metadata.tiff_tags.has_scale and format is not TIFF,

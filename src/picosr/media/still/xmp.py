@@ -31,25 +31,28 @@ def _without(xmp: bytes, name: bytes) -> bytes:
     return xmp[: found.start()] + xmp[end + len(closing) :]
 
 
-def _with(xmp: bytes | None, description: str) -> bytes:
+def with_description(xmp: bytes | None, description: str) -> bytes:
     before, _, after = (xmp if xmp and _END in xmp else _EMPTY).rpartition(_END)
     return before + description.encode() + _END + after
 
 
-def with_texts(xmp: bytes | None, texts: Iterable[tuple[str, bytes]]) -> bytes:
-    """`xmp` with a property for each name in `texts`."""
+def as_text(text: str) -> str:
+    """`text` as the content of an element, without the characters that XML forbids."""
     from html import escape
 
+    return escape(re.sub("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "", text))
+
+
+def with_texts(xmp: bytes | None, texts: Iterable[tuple[str, bytes]]) -> bytes:
+    """`xmp` with a property for each name in `texts`."""
     properties: dict[str, list[str]] = {}
     for name, text in texts:
-        allowed = re.sub(
-            "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "", text.decode(errors="replace")
-        )  # by XML
-        properties.setdefault(re.sub(r"[^A-Za-z0-9]|^(?![A-Za-z])", "_", name), []).append(escape(allowed))
+        allowed = re.sub(r"[^A-Za-z0-9]|^(?![A-Za-z])", "_", name)
+        properties.setdefault(allowed, []).append(as_text(text.decode(errors="replace")))
     body = "".join(
         "<text:{0}>{1}</text:{0}>".format(name, "\n".join(parts)) for name, parts in properties.items()
     )
-    return _with(
+    return with_description(
         xmp, f'<rdf:Description rdf:about="" xmlns:text="{_TEXT_NAMESPACE}">{body}</rdf:Description>'
     )
 
@@ -68,7 +71,7 @@ def without_directory(xmp: bytes) -> bytes:
 
 def with_gain_map(xmp: bytes | None, length: int) -> bytes:
     """`xmp` that says a gain map of `length` bytes follows the picture, as Ultra HDR asks."""
-    return _with(xmp, _GAIN_MAP_DIRECTORY.format(length))
+    return with_description(xmp, _GAIN_MAP_DIRECTORY.format(length))
 
 
 def _edit(xmp: bytes, names: bytes, change: Callable[[Fraction], object]) -> bytes:

@@ -1,6 +1,7 @@
 """GIF. Pillow reads it, and libvips, which chooses better palettes, writes it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -9,6 +10,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL.GifImagePlugin import GifImageFile
 
+from picosr.media.description import Colour
 from picosr.media.formats import GIF
 from picosr.media.still.codecs import vips
 from picosr.media.still.codecs.pillow import animated_frames
@@ -17,30 +19,42 @@ from picosr.media.still.metadata import COMMENT, Metadata, named_text
 
 _EXTENSION, _IMAGE, _TRAILER = b"!", b",", b";"
 _COMMENT_BLOCK = b"!\xfe"
+_PROFILE, _XMP = b"\x0bICCRGBG1012", b"\x0bXMP DataXMP"
 
 
 def _palette_bytes(flags: bytes) -> int:
     return 6 << (flags[0] & 7) if flags and flags[0] & 0x80 else 0
 
 
-def _has_trailer(data: bytes) -> bool:
-    """Whether the blocks lead to the byte that ends a GIF. No library tells a cut between two frames."""
+def _blocks(data: bytes) -> Iterator[tuple[bytes, list[int]]]:
+    """The kind of each block, and where its parts start and the last one ends. Each starts with its length.
+
+    No library tells a cut between two frames, or gives every extension.
+    """
     at = 13 + _palette_bytes(data[10:11])
     while (kind := data[at : at + 1]) not in (b"", _TRAILER):
         if kind in (_EXTENSION, _IMAGE):
-            at += 2 if kind == _EXTENSION else 11 + _palette_bytes(data[at + 9 : at + 10])
+            starts = [at := at + (2 if kind == _EXTENSION else 11 + _palette_bytes(data[at + 9 : at + 10]))]
             while at < len(data) and data[at]:
-                at += 1 + data[at]
+                starts.append(at := at + 1 + data[at])
+            yield kind, starts
         at += 1
-    return bool(kind)
+    yield kind, []
 
 
 def read(path: Path, check: Check) -> Still:
     with GifImageFile(path) as image:
         comment, repeats = image.info.get("comment"), image.info.get("loop")
-    metadata = Metadata(texts=((COMMENT, comment),) if comment else ())
+    data, metadata = path.read_bytes(), Metadata(texts=((COMMENT, comment),) if comment else ())
+    for kind, starts in _blocks(data):
+        name = data[starts[0] : starts[1]] if kind == _EXTENSION and len(starts) > 2 else b""
+        if name == _PROFILE:
+            icc = b"".join(data[start + 1 : end] for start, end in pairwise(starts[1:]))
+            metadata = replace(metadata, colour=Colour(icc=icc))
+        elif name == _XMP:  # it is not cut into parts: a ramp of bytes after it leads any reader to the end
+            metadata = replace(metadata, xmp=data[starts[1] : starts[-1]].partition(b"\x01\xff")[0] or None)
     frames = animated_frames(path, GifImageFile, check, metadata)
-    notes = [] if _has_trailer(path.read_bytes()) else [CUT_SHORT]
+    notes = [] if kind == _TRAILER else [CUT_SHORT]
     return Still(GIF, frames, 1 if repeats is None else repeats and repeats + 1, notes=notes)
 
 
