@@ -162,3 +162,40 @@ def test_a_bmp_with_any_masks(enlarge, shown, widths, upward):
     )
     enlarge("in.bmp", "out.png")
     assert np.abs(shown("out.png", step=2) - samples * 255 / tops).max() <= 0.501
+
+
+def texture(data, code, kind=None, alpha_mode=0, flags=4, bits=0):
+    """Write a DDS of 4x4 pixels."""
+    header = struct.pack(
+        "<4s7I44x2I4sI16xI16x", b"DDS ", 124, 0x1007, 4, 4, 0, 0, 0, 32, flags, code, bits, 0x1000
+    )
+    Path("in.dds").write_bytes(
+        header + (struct.pack("<5I", kind, 3, 0, 1, alpha_mode) if kind else b"") + data
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "kind", "alpha_mode", "grey"),
+    [(b"DX10", 75, 1, 66), (b"DX10", 75, 2, 124), (b"DXT2", None, 0, 124), (b"DXT3", None, 0, 66)],
+)
+def test_a_texture_marked_as_srgb_or_as_premultiplied(enlarge, code, kind, alpha_mode, grey):
+    texture(b"\x88" * 8 + struct.pack("<2HI", 0x4208, 0x4208, 0), code, kind, alpha_mode)
+    enlarge("in.dds", "out.png")
+    assert decoded("out.png")[0, 0].tolist() == pytest.approx([grey, grey, grey, 0x88], abs=2)
+
+
+@pytest.mark.parametrize(
+    ("header", "stored", "expected", "suffix"),
+    [
+        ((b"DX10", 91), np.uint8([1, 2, 3, 200]), [3, 2, 1, 200], ".dds"),
+        ((b"DX10", 88), np.uint8([1, 2, 3, 0]), [3, 2, 1], ".dds"),
+        ((b"DX10", 10), np.float16([0.25, 0.5, 2, 1]), [0.25, 0.5, 2, 1], ".tif"),
+        ((b"$\0\0\0",), np.uint16([1, 300, 60000, 65535]), [1, 300, 60000, 65535], ".png"),
+        ((bytes(4), None, 0, 0x20000, 16), np.uint16([40000]), 40000, ".png"),
+    ],
+)
+def test_an_uncompressed_texture_of_any_depth(enlarge, header, stored, expected, suffix):
+    texture(stored.tobytes() * 16, *header)
+    assert output_suffix(Path("in.dds")) == suffix
+    enlarge("in.dds", "out.tif")
+    assert decoded("out.tif")[-1, -1].tolist() == pytest.approx(expected)

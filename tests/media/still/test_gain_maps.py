@@ -100,3 +100,13 @@ def test_a_heic_gives_its_gain_map_to_the_jpeg(enlarge, kind, turns):
     assert shown.shape == (256, 384, 3)
     np.testing.assert_allclose(shown[:, :170], 1, rtol=0.03)
     np.testing.assert_allclose(shown[:, 214:], 4, rtol=0.03)
+
+
+def test_an_iphones_jpeg_keeps_its_headroom_when_stripped(photo):
+    gains = Image.fromarray(photo[..., 0])
+    gains.encoderinfo = {"xmp": b"<rdf:RDF><HDRGainMap:HDRGainMapVersion/></rdf:RDF>"}
+    exif = b"Exif\0\0" + apple_exif((101, 100), (1, 1))[4:]
+    Image.fromarray(photo).save("in.jpg", "MPO", save_all=True, append_images=[gains], exif=exif)
+    picosr.upscale_file("in.jpg", "out.jpg", strip=True)
+    data = Path("out.jpg").read_bytes()
+    assert (b"Apple iOS" in data, b"HDRGainMapHeadroom>4.000000<" in data) == (False, True)

@@ -12,7 +12,6 @@ from picosr.errors import PicosrError
 from picosr.media.formats import (
     AVIF,
     BY_SUFFIX,
-    DDS,
     GIF,
     HEIC,
     JPEG,
@@ -51,7 +50,7 @@ def output_suffix(source: Path) -> str:
     with suppress(PicosrError, OSError):  # converting the file will report these
         actual = format_of(source)
         # These are written with all that is read of them.
-        if actual is named and actual in (PNG, JPEG, WEBP, TIFF, GIF, PNM, DDS):
+        if actual is named and actual in (PNG, JPEG, WEBP, TIFF, GIF, PNM):
             return suffix
         still = open_still(source)
         if named and holds(named, still):

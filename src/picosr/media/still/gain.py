@@ -12,6 +12,7 @@ import numpy as np
 
 from picosr.media.still.exif import Block
 from picosr.media.still.samples import full_scale, stored_as
+from picosr.media.still.xmp import with_description
 from picosr.pipeline.stages import Array
 
 VERSIONS = bytes(4)
@@ -19,6 +20,10 @@ _OWN_COLOURS = 0x40  # the gains apply in the picture's own primaries
 _BACKWARD, _ONE_DENOMINATOR = 4, 8  # flags of a draft, which libultrahdr still writes
 _MAKER_NOTE, _APPLE_NOTE = 37500, b"Apple iOS\0"
 _APPLE_HEADROOM = re.compile(rb"""HDRGainMapHeadroom(?:=["']|>)\s*(\d{1,3}(?:\.\d+)?)""")
+_APPLE_DESCRIPTION = (
+    '<rdf:Description rdf:about="" xmlns:HDRGainMap="http://ns.apple.com/HDRGainMap/1.0/">'
+    "<HDRGainMap:HDRGainMapHeadroom>{:.6f}</HDRGainMap:HDRGainMapHeadroom></rdf:Description>"
+)
 
 
 def standard(parameters: bytes) -> bytes | None:
@@ -56,6 +61,14 @@ def apple_headroom(xmp: bytes, exif: bytes) -> float | None:
     else:
         stops = 3 - 70 * gain if gain <= 0.01 else 2.303 - 0.303 * gain
     return float(2 ** min(max(stops, 0), 8))
+
+
+def with_apple_headroom(xmp: bytes, exif: bytes) -> bytes:
+    """The XMP of an iPhone's map, with what older ones leave to the maker's note, which may be stripped."""
+    if b"HDRGainMapVersion" not in xmp or _APPLE_HEADROOM.search(xmp):
+        return xmp
+    headroom = apple_headroom(xmp, exif)
+    return with_description(xmp, _APPLE_DESCRIPTION.format(headroom)) if headroom else xmp
 
 
 def parameters_for(headroom: float) -> bytes:

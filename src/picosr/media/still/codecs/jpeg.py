@@ -112,7 +112,8 @@ def read_bytes(path: Path, data: bytes, check: Check) -> Still:
                 companion, _ = _picture(path, part, notes, metadata.orientation)
             own = companion.metadata
             found = (one.removeprefix(ISO_GAIN_MAP) for one in own.jpeg_segments if ISO_GAIN_MAP in one)
-            own = replace(own, jpeg_role=entry.role, gain=gain.standard(next(found, b"")))
+            xmp = own.xmp and gain.with_apple_headroom(own.xmp, metadata.exif or b"")
+            own = replace(own, xmp=xmp, jpeg_role=entry.role, gain=gain.standard(next(found, b"")))
             companions.append(replace(companion, metadata=own))
         except InputError:  # editors often drop the further pictures and keep their index
             notes.append("a further picture that it lists, such as a gain map or a second view, is missing")
