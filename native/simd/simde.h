@@ -22,8 +22,17 @@ EMULATE(emulate_to_floats, __m512, float, __m512i, int32_t, x[i])
 EMULATE(emulate_rounding, __m512i, int32_t, __m512, float, lrintf(x[i]))
 EMULATE(emulate_high_product, __m512i, uint16_t, __m512i, uint16_t, (uint32_t)x[i] * y[i] >> 16)
 
+#undef _mm512_cvtepu8_epi16
 #define _mm512_cvtepu8_epi16(a) emulate_bytes_to_words(a, a)
+#undef _mm512_cvtepu8_epi32
 #define _mm512_cvtepu8_epi32(a) emulate_bytes_to_ints(a, a)
+#undef _mm512_cvtepi32_ps
 #define _mm512_cvtepi32_ps(a) emulate_to_floats(a, a)
+#undef _mm512_cvtps_epi32
 #define _mm512_cvtps_epi32(a) emulate_rounding(a, a)
+#undef _mm512_mulhi_epu16
 #define _mm512_mulhi_epu16 emulate_high_product
+
+/* SIMDe 0.7.4 gives this alias the wrong arguments. */
+#undef _mm512_madd_epi16
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
