@@ -1,13 +1,13 @@
 /* The adapter is the last part of an adaptive packed model. It reads a picture's traits, and sets the stages'
  * weights to suit them. The stages as they are packed suit a pristine picture.
  *
- * Its parts follow one another with no gaps, in this order:
+ * Its parts follow one another with no gaps. The estimator comes first: a network's 4 sizes, its data's size
+ * in 4 bytes, and its data. Then come the dense layers `tile`, `hidden` and one for each picosr_source, and
+ * then 101 floors, by JPEG quality.
  *
- *   the estimator   a network's 4 sizes, its data's size in 4 bytes, and its data; then the dense layers
- * `tile`, `hidden` and one for each picosr_source; then 101 floors, by JPEG quality. the blends      their
- * count in a byte. Each has a stage's number in a byte, and then what suits its kind: for a network, the
- * dense layers `hidden` and `amounts`, and a direction for each amount, shaped as its tables, head, tail and
- * skip; for the last colour step, a dense layer that gives its share.
+ * The blends come next, after their count in a byte. Each begins with a stage's number in a byte. A network's
+ * blend then has the dense layers `hidden` and `amounts`, and a direction for each amount, shaped as its
+ * tables, head, tail and skip. The last colour step's blend has a dense layer that gives its share.
  *
  * A dense layer has its number of outputs in a byte. Each output then has an int16 weight, in 1024ths, for
  * each input, and a bias. */

@@ -51,6 +51,7 @@ static int find_route(picosr_stream *s, const picosr_model *model, int width, in
     s->level = model->level, s->scale = picosr_route_scale(model, route),
     s->nodes = header->routes[route].nodes;
     s->channels = format % 4, s->step = step, s->width = width, s->height = height;
+    /* A mosaic's format holds the row of its red samples in bit 3, and their column in bit 2. */
     s->top = format / 8 % 2 + padding * step;
     s->left = format / 4 % 2 + padding * step;
     s->span = (s->left + width + step - 1) / step + padding;
@@ -102,7 +103,9 @@ int picosr_border(const picosr_model *model) {
     return model->demosaics ? 2 * lag + 1 : lag;
 }
 
-/* These give the first and last steps that have a sample at `site`, along a side that begins at `offset`. */
+/* A plane holds one `site` of each step, which along either side is 0, or 1 for a cell's second sample. These
+ * give the first and the last step whose site lies within a picture that begins `offset` pixels into the
+ * grid. */
 static int first_step(const picosr_stream *s, int offset, int site) {
     return (offset - site + s->step - 1) / s->step;
 }

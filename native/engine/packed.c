@@ -135,6 +135,16 @@ static picosr_status check_parts(const picosr_model *model) {
     return PICOSR_OK;
 }
 
+/* An exported model is a constant of the program, which would gain nothing from summing it for every picture.
+ */
+static int is_intact(const picosr_header *header, size_t size) {
+#ifndef PICOSR_EXPORTED
+    if (picosr_value(header->checksum) != checksum((const uint8_t *)header, size))
+        return 0;
+#endif
+    return picosr_value(header->size) == size;
+}
+
 picosr_status picosr_open(picosr_model *model, const void *packed, size_t size) {
     const picosr_header *header = packed;
     if (!packed || size < sizeof header->magic)
@@ -146,7 +156,7 @@ picosr_status picosr_open(picosr_model *model, const void *packed, size_t size) 
         return PICOSR_DAMAGED_MODEL;
     if (picosr_value(header->version) != PICOSR_VERSION)
         return picosr_value(header->version) ? PICOSR_NEWER_MODEL : PICOSR_DAMAGED_MODEL;
-    if (picosr_value(header->size) != size || picosr_value(header->checksum) != checksum(packed, size))
+    if (!is_intact(header, size))
         return PICOSR_DAMAGED_MODEL;
 
     const picosr_model opened = {header->scale, header->demosaics, picosr_best_level(), packed, NULL};

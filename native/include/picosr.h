@@ -26,7 +26,10 @@ typedef enum {
 } picosr_status;
 
 /* An upscaler takes grey or RGB, and gives the same. A demosaicer takes a mosaic of at least 2 x 2, named by
- * its top-left cell, and gives RGB. A format's remainder by 4 is its number of channels. */
+ * its top-left cell, and gives RGB. A format's remainder by 4 is its number of channels.
+ *
+ * Only a model that picosr_adapt made with some strength takes YCBCR. It corrects Cb and Cr, guided by a Y of
+ * their size, and does not enlarge them, whatever its scale. */
 typedef enum {
     PICOSR_GREY = 1,
     PICOSR_RGB = 3,
@@ -34,7 +37,7 @@ typedef enum {
     PICOSR_GRBG = 21,
     PICOSR_GBRG = 25,
     PICOSR_BGGR = 29,
-    PICOSR_YCBCR = 35 /* An adapted model corrects Cb and Cr at their own size, guided by Y at that size. */
+    PICOSR_YCBCR = 35
 } picosr_format;
 
 enum { PICOSR_MAX_SIDE = 1 << 24 };

@@ -60,6 +60,12 @@ def test_a_wrong_call_gets_one_line(cli, file, tmp_path, options, cause):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("name", ["start", "open", "load"])
+def test_a_name_cannot_clash_with_the_engines(host, random_models, tmp_path, name):
+    export_c(random_models.net(2), tmp_path, name=name)
+    assert host.build(tmp_path).exists()
+
+
 def test_the_output_must_be_a_folder(cli, file):
     done = cli("export", "-m", file, "-o", file, "--overwrite")
     assert done.status == 1

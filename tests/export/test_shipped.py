@@ -12,6 +12,8 @@ from PIL import Image
 import picosr
 from picosr.export import export_c
 from picosr.models.demosaic.bayer import PATTERNS, mosaic_of
+from picosr.models.source import TYPICAL_TRAITS
+from picosr.pipeline.bands import run_model
 
 ROOT = Path(__file__).parents[2]
 CAT = ROOT / "examples/cat.png"
@@ -53,6 +55,16 @@ def test_demosaicers_give_pythons_bytes(cli, target, tmp_path, name):
         wanted = netpbm(Image.fromarray(picosr.demosaic(mosaic, pattern, name)))
         assert target.run(program, netpbm(Image.fromarray(mosaic)), pattern).stdout == wanted
     assert b"usage" in target.run(program, b"", "RGBG").stderr
+
+
+@pytest.mark.parametrize("source", ["pristine", "compressed", "noisy"])
+def test_a_pinned_export_has_no_estimator(cli, host, tmp_path, source):
+    assert cli("export", "-m", "fast", "--source", source, "-o", tmp_path).status == 0
+    assert "pool_tiles" not in (tmp_path / "fast_x2.c").read_text()
+    model = picosr.load_model("fast", 2)
+    fixed = model.adapted(TYPICAL_TRAITS[source]) if source in TYPICAL_TRAITS else model
+    wanted = Image.fromarray(run_model(fixed, np.asarray(picture()), 1))
+    assert host.run(host.build(tmp_path), netpbm(picture())).stdout == netpbm(wanted)
 
 
 def test_the_documented_function_enlarges_a_frame(cli, host, tmp_path):

@@ -85,3 +85,9 @@ def test_a_model_loaded_at_a_scale_keeps_to_it():
     image, model = noise(9, 11, 3), picosr.load_model("balanced", 2)
     twice = picosr.upscale(picosr.upscale(image, 2, model), 2, model, source="pristine")
     np.testing.assert_array_equal(picosr.upscale(image, 4, model), twice)
+
+
+@pytest.mark.parametrize("model", ["clean", picosr.load_model("clean"), picosr.load_model("clean", 2)])
+def test_clean_restores_at_scale_one(model):
+    image = noise(40, 40, 3)
+    np.testing.assert_array_equal(picosr.upscale(image, 1, model), picosr.restore(image, source="compressed"))

@@ -8,7 +8,9 @@
  * is one load and a byte shuffle. A cell's number has four bits an axis, and a corner's has one, first axis
  * highest.
  *
- * A pixel's sums take 1, 4 or 16 slots. They are in groups of four, which a quarter turn moves up by one. */
+ * A pixel has a sum for each value of its block, in 1, 4 or 16 slots. The four values that quarter turns take
+ * into each other lie in neighbouring slots, so turning a block only rotates each group of four slots by one.
+ */
 #ifndef PICOSR_PREPARED_H
 #define PICOSR_PREPARED_H
 

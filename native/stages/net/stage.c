@@ -114,6 +114,7 @@ static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int
         if ((count -= 2 * lag) < 0)
             return;
         for (int c = 0; c < channels; c++, shift += 2) {
+            /* The channel's place moves by its shift less the layer's lag, and wraps around the ring. */
             const int move = shift[0] - lag + (rows[c] + shift[0] < lag ? ring->rows : 0);
             rows[c] += move;
             state[c] += move * row_bytes + shift[1];

@@ -73,14 +73,15 @@ def _banner(model: EngineModel) -> str:
 def _buffer_size(model: EngineModel, *, fast: bool) -> str:
     """A constant expression of `width` and `format`, fitted to what the engine asks for."""
     task = _TASKS[model.task]
-    block = _BLOCK * task.step
+    block, overhang = _BLOCK * task.step, 2 * (task.step - 1)  # A mosaic's cells may overhang it.
 
     def for_format(format: int, colours: int) -> str:
-        one, two = (model.engine.buffer_size(count * block, format, fast) for count in (1, 2))
+        one, two = (model.engine.buffer_size(count * block - overhang, format, fast) for count in (1, 2))
         growth = two - one + block * model.scale * colours  # An output row is kept too.
-        return f"{_STREAM_BYTES + 2 * one - two} + {growth} * (((size_t)(width) + {block - 1}) / {block})"
+        blocks = f"((size_t)(width) + {overhang + block - 1}) / {block}"
+        return f"{_STREAM_BYTES + 2 * one - two} + {growth} * ({blocks})"
 
-    if model.task == "demosaic":  # This pattern's cells overhang the mosaic, which needs the most.
+    if model.task == "demosaic":  # This pattern needs the most.
         return for_format(task.formats["BGGR"], 3)
     return f"(format) == 1 ? {for_format(1, 1)} : {for_format(3, 3)}"
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from picosr.errors import UsageError
 from picosr.models.cost import Cost
 from picosr.models.source import Traits
 
@@ -44,14 +45,13 @@ class Model(ABC):
     def cost(self) -> Cost:
         """The work for one input pixel of one plane."""
 
-    @abstractmethod
     def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
         """Write the output for rows `start:stop` of `image` into `out`, with the GIL released.
 
         `image` is H x W x C and `out` is (stop - start) * scale x W * scale x C, with C of 1 or 3.
         The model reads up to `border` rows around the band. Past the image, the edge repeats.
-        A demosaicer reads one channel as an RGGB mosaic, and writes three.
         """
+        raise UsageError(f"{self.name} is a model to {self.task}, and does not enlarge")
 
     @property
     def hard_edges(self) -> bool:

@@ -158,9 +158,13 @@ def _pass_scales(available: list[int], need: int) -> tuple[int, ...]:
     return min((scales for scales in candidates() if prod(scales) >= need), key=prod)
 
 
+def _is_clean(model: Model) -> bool:
+    return model.adapts and model.name == JPEG_MODEL
+
+
 def _restorer(model: Model | str) -> Model:
     """The model that restores at the same size, for a name or a loaded model."""
-    if isinstance(model, Model) and not model.any_scale:
+    if isinstance(model, Model) and not (model.any_scale or _is_clean(model)):
         if model.scale == 1:
             return model
         name, cause = model.name, f"is loaded for x{model.scale}"
@@ -178,7 +182,7 @@ def _asks_restoring(model: Model | str, treatment: Treatment) -> bool:
     """Whether a picture that needs no enlarging is still to go through a model."""
     if isinstance(model, str):
         return treatment.pinned or model == JPEG_MODEL
-    return treatment.pinned or model.scale == 1 or (model.any_scale and model.name == JPEG_MODEL)
+    return treatment.pinned or model.scale == 1 or _is_clean(model)
 
 
 def _enlargers(model: Model | str, need: int) -> tuple[Model, ...]:

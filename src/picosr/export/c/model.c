@@ -5,13 +5,13 @@ struct model_stream {
     uint8_t *row;
 };
 
-static int open_model(picosr_model *model, const void *buffer, int width) {
+static int picosr_open_exported(picosr_model *model, const void *buffer, int width) {
     return buffer && width >= 1 && width <= MODEL_MAX_WIDTH &&
            picosr_open(model, packed_model, sizeof packed_model) == PICOSR_OK;
 }
 
-static model_stream *start_stream(const picosr_model *model, uint8_t *buffer, size_t size, int width,
-                                  int height, int format) {
+static model_stream *picosr_begin_exported(const picosr_model *model, uint8_t *buffer, size_t size, int width,
+                                           int height, int format) {
     model_stream *stream = (model_stream *)picosr_aligned(buffer);
     stream->row = (uint8_t *)(stream + 1);
     uint8_t *rest = stream->row + (size_t)width * MODEL_SCALE * $colours;
@@ -23,12 +23,15 @@ static model_stream *start_stream(const picosr_model *model, uint8_t *buffer, si
 
 model_stream *model_start(void *buffer, size_t size, int width, int height, int format) {
     picosr_model model;
-    if (!open_model(&model, buffer, width) || size < MODEL_BUFFER_SIZE(width, format))
+    if (!picosr_open_exported(&model, buffer, width) || size < MODEL_BUFFER_SIZE(width, format))
         return NULL;
-    const size_t prepared = size < MODEL_FAST_BUFFER_SIZE(width, format) ? 0 : picosr_prepared_size(&model);
+    size_t prepared = picosr_prepared_size(&model);
+    if (size < MODEL_FAST_BUFFER_SIZE(width, format) || size - MODEL_BUFFER_SIZE(width, format) < prepared)
+        prepared = 0;
     if (prepared)
         picosr_prepare(&model, buffer, prepared);
-    return start_stream(&model, (uint8_t *)buffer + prepared, size - prepared, width, height, format);
+    return picosr_begin_exported(&model, (uint8_t *)buffer + prepared, size - prepared, width, height,
+                                 format);
 }
 
 #if MODEL_ADAPTS
@@ -39,12 +42,12 @@ model_stream *model_start_adapted(void *buffer, size_t size, const uint8_t *pict
         format % 4,         1};
     picosr_model model;
     picosr_traits traits;
-    if (!open_model(&model, buffer, width) || size < MODEL_ADAPTED_BUFFER_SIZE(width, format) ||
+    if (!picosr_open_exported(&model, buffer, width) || size < MODEL_ADAPTED_BUFFER_SIZE(width, format) ||
         picosr_estimate(&model, &whole, PICOSR_AUTO, 0, &traits, buffer, MODEL_ADAPT_SIZE) != PICOSR_OK ||
         picosr_adapt(&model, &traits, 256, &model, buffer, MODEL_ADAPT_SIZE) != PICOSR_OK)
         return NULL;
-    return start_stream(&model, (uint8_t *)buffer + MODEL_ADAPT_SIZE, size - MODEL_ADAPT_SIZE, width, height,
-                        format);
+    return picosr_begin_exported(&model, (uint8_t *)buffer + MODEL_ADAPT_SIZE, size - MODEL_ADAPT_SIZE, width,
+                                 height, format);
 }
 #endif
 

@@ -30,16 +30,15 @@ typedef struct model_stream model_stream;
  * ending. Returns NULL if the buffer is too small, or the width, height or format is out of range. */
 model_stream *model_start(void *buffer, size_t size, int width, int height, int format);
 
-$adapting
-    /* Copies in the next row, from the top down, and returns 1. Call model_pull until it returns NULL before
-     * pushing another. A row that comes too early, or after the last, is not taken, and the result is 0. */
-    int
-    model_push(model_stream *stream, const uint8_t *row);
+/* Copies in the next row, from the top down, and returns 1. Call model_pull until it returns NULL before
+ * pushing another. A row that comes too early, or after the last, is not taken, and the result is 0. */
+int model_push(model_stream *stream, const uint8_t *row);
 
 /* The next output row, of width * MODEL_SCALE pixels, which is valid until the next call on this stream.
  * Returns NULL when it needs another input row, and after all height * MODEL_SCALE rows. */
 const uint8_t *model_pull(model_stream *stream);
 
+$adapting
 #ifdef __cplusplus
 }
 #endif

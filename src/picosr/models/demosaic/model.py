@@ -36,9 +36,6 @@ class Demosaicer(Model):
         """The model for a mosaic with that much noise, in codes. It may correct measured samples too."""
         return self
 
-    def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
-        self.fill(image[..., 0], (0, 0), start, stop, out)
-
 
 def mosaic_format(red: Site) -> int:
     """The pattern's `picosr_format`, from `native/include/picosr.h`."""
