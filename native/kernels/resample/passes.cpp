@@ -19,8 +19,9 @@ inline Floats read(const uint16_t *from) { return to_floats(load_u16_as32(from))
 inline Floats read(const uint8_t *from) { return to_floats(load_u8_as32(from)); }
 
 // Whole numbers are rounded half up and clipped.
+inline Vector to_whole(Floats values) { return truncate_floats(add_floats(values, splat_float(0.5f))); }
 template <class T> void write(T *to, Floats values) {
-    const Vector whole = truncate_floats(add_floats(values, splat_float(0.5f)));
+    const Vector whole = to_whole(values);
     const Vector words = unzip64(sizeof(T) == 1 ? narrow16({whole, whole}) : narrow_u16({whole, whole}));
     const Vector samples = sizeof(T) == 1 ? narrow_u8({words, words}) : words;
     memcpy(to, &samples, FLOATS * sizeof(T));
@@ -39,6 +40,25 @@ INLINE void transpose(Floats *block) {
 }
 #endif
 inline void write(float *to, Floats values) { store_floats(to, values); }
+
+// Writes a block of samples, each a vector of rows, to the first `rows` of those rows.
+template <class T> INLINE void write_rows(T *to, size_t stride, size_t rows, Floats *block) {
+#if PICOSR_LEVEL
+    if constexpr (sizeof(T) == 1 && FLOATS == 8) { // Bytes are far cheaper to transpose than floats.
+        static constexpr uint8_t TURN[16] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+        const auto two = [&](int i) { return narrow16({to_whole(block[i]), to_whole(block[i + 1])}); };
+        const auto four = [&](int i) { return look_up(narrow_u8({two(i), two(i + 2)}), load_table(TURN)); };
+        alignas(V) uint8_t bytes[FLOATS][FLOATS];
+        store_wide(bytes, zip32(four(0), four(4)));
+        for (size_t r = 0; r < rows; r++)
+            memcpy(to + r * stride, bytes[r], FLOATS);
+        return;
+    }
+#endif
+    transpose(block);
+    for (size_t r = 0; r < rows; r++)
+        write(to + r * stride, block[r]);
+}
 
 // Blends `count` vectors. Count is that number where it is known at compile time, and otherwise zero.
 template <size_t Count, class Fetch> INLINE Floats blend(const float *weight, size_t count, Fetch fetch) {
@@ -91,9 +111,7 @@ template <class T, size_t Count> void filter_along(const picosr_resampling job, 
                 x++;
             }
         }
-        transpose(block);
-        for (size_t r = 0; r < rows; r++)
-            write(static_cast<T *>(job.out) + (top + r) * length + i, block[r]);
+        write_rows(static_cast<T *>(job.out) + top * length + i, length, rows, block);
     }
 }
 
