@@ -87,7 +87,7 @@ class AdaptiveUpscaler(NetUpscaler):
             else "compression",
             "noise": f"noise of sigma {1.5 * (traits.noise / 36) ** 2:.0f}",
             "grain": "grain",
-            "blur": f"blur of {traits.blur / 128:.1f} pixels",
+            "blur": "blur",
             "sharpening": "sharpening",
             "aliasing": "aliasing",
         }
