@@ -18,6 +18,17 @@
 #define PICOSR_LEVEL PICOSR_LEVELS
 #endif
 
+/* An exported network that has no vector version and does not adapt is for a chip, whose kernels are
+ * NAME_chip. PICOSR_DSP says that the chip has Arm's DSP instructions, and so multiplies as fast as it adds.
+ */
+#if defined(PICOSR_NETWORKS) && !PICOSR_LEVELS && !PICOSR_ADAPTS
+#define PICOSR_CHIP
+#if defined(__GNUC__) && defined(__ARM_FEATURE_SIMD32) && defined(__ARM_FEATURE_SAT) && \
+    !defined(__ARM_BIG_ENDIAN)
+#define PICOSR_DSP
+#endif
+#endif
+
 #if PICOSR_LEVELS == 2
 #define PICOSR_VERSIONS(type, name) PICOSR_API type name##_scalar, name##_vector, name##_wide
 #define PICOSR_CHOOSE(name, level) ((level) == 2 ? name##_wide : (level) ? name##_vector : name##_scalar)

@@ -86,8 +86,10 @@ PICOSR_API int picosr_make_plan(const picosr_model *model, int route, int width,
 /* Makes a packed model's size and checksum fit its first `size` bytes. */
 PICOSR_API void picosr_seal(uint8_t *packed, size_t size);
 
+/* The caller's memory may be declared as bytes, yet holds other types. No optimiser sees through the copy. */
 static inline uint8_t *picosr_aligned(void *memory) {
-    return (uint8_t *)memory + (0 - (uintptr_t)memory) % PICOSR_BLOCK;
+    uint8_t *volatile untyped = (uint8_t *)memory + (0 - (uintptr_t)memory) % PICOSR_BLOCK;
+    return untyped;
 }
 
 #endif

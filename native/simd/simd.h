@@ -26,19 +26,9 @@
 #define PICOSR_SIMD_H
 
 #include "engine/isa.h"
+#include "simd/inline.h"
 
 #include <string.h>
-
-#ifdef __GNUC__
-#define INLINE static inline __attribute__((always_inline, unused))
-#define NOINLINE static __attribute__((noinline))
-#define PRAGMA(text) _Pragma(#text)
-#define UNROLL(times) PRAGMA(GCC unroll times)
-#else
-#define INLINE static __forceinline
-#define NOINLINE static __declspec(noinline)
-#define UNROLL(times)
-#endif
 
 /* VERSION gives a kernel the name that it has at the level being compiled. */
 #if PICOSR_LEVEL == 0

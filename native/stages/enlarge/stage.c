@@ -7,20 +7,21 @@ void picosr_enlarge_scalar(const picosr_stage *stage) {
     uint16_t *columns = (uint16_t *)stage->memory + 2;
     for (int j = 0; j < scale; j++) {
         /* The pass down the columns is exact, in 64ths. */
-        for (int x = -2; x < width + 2; x++)
-            columns[x] = 0;
+        const uint8_t *rows[4];
         for (int k = 0; k < 4; k++)
-            add_multiples(columns - 2, picosr_input(stage, 0, picosr_first_tap(scale, j) + k) - 2, 0,
-                          picosr_cubic(scale, j)[k], width + 4);
+            rows[k] = picosr_input(stage, 0, picosr_first_tap(scale, j) + k) - 2;
+        weigh_rows(columns - 2, rows, picosr_cubic(scale, j), 4, width + 4);
         /* The pass along the row rounds each product to 32nds. */
         for (int i = 0; i < scale; i++, detail += stage->length) {
             const uint16_t *first = columns + picosr_first_tap(scale, i);
-            const int8_t *taps = picosr_cubic(scale, i);
+            int8_t taps[4]; /* A copy stays in registers, though pixels are written. */
+            memcpy(taps, picosr_cubic(scale, i), sizeof taps);
             uint8_t *out = picosr_output(stage, 0, j) + i;
             for (int x = 0; x < width; x++, out += scale) {
                 int sum = detail[x];
+                UNROLL(4)
                 for (int k = 0; k < 4; k++)
-                    sum += scaled(wrap16(first[x + k]), taps[k], 7);
+                    sum += scaled(first[x + k], taps[k], 7);
                 *out = to_pixel(sum);
             }
         }

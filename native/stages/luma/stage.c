@@ -2,12 +2,14 @@
 #include "stages/luma/luma.h"
 
 void picosr_luma_scalar(const picosr_stage *stage) {
-    static const int weights[3] = {PICOSR_RED, PICOSR_GREEN, PICOSR_BLUE};
+    static const int8_t weights[3] = {PICOSR_RED, PICOSR_GREEN, PICOSR_BLUE};
     uint8_t *out = picosr_output(stage, 0, 0);
     for (int at = 0; at < stage->length; at += PICOSR_BLOCK) {
-        uint16_t sums[PICOSR_BLOCK] = {0};
+        const uint8_t *rows[3];
+        uint16_t sums[PICOSR_BLOCK];
         for (int c = 0; c < 3; c++)
-            add_multiples(sums, picosr_input(stage, c, 0) + at, 0, weights[c], PICOSR_BLOCK);
+            rows[c] = picosr_input(stage, c, 0) + at;
+        weigh_rows(sums, rows, weights, 3, PICOSR_BLOCK);
         for (int x = 0; x < PICOSR_BLOCK; x++)
             out[at + x] = (uint8_t)((sums[x] + 64) >> 7);
     }

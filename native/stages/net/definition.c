@@ -34,7 +34,7 @@ void picosr_head_scalar(const picosr_net *net, const uint8_t *const *taps, int8_
                 add_multiples(sums, taps[picosr_net_head_tap(i)] + at, 0, *weight++, PICOSR_BLOCK);
             for (int x = 0; x < PICOSR_BLOCK; x++)
                 state[c][at + x] =
-                    (int8_t)picosr_clamp(scaled(wrap16(sums[x]), net->gains[contrast[x]], 10), -128, 127);
+                    (int8_t)picosr_clamp(scaled(sums[x], net->gains[contrast[x]], 10), -128, 127);
         }
     }
 }
@@ -69,8 +69,7 @@ void picosr_tail_scalar(const picosr_net *net, const uint8_t *const *taps, int8_
             for (int i = 0; i < net->planes * PICOSR_NET_TAPS; i++)
                 add_multiples(linear, taps[i] + at, 0, *skip++, PICOSR_BLOCK);
             for (int x = 0; x < PICOSR_BLOCK; x++) /* The result is at most 2^14 + 2^13. */
-                out[x] = (int16_t)(scaled(wrap16(deep[x]), net->losses[contrast[x]], 8) +
-                                   scaled(wrap16(linear[x]), 1, 2));
+                out[x] = (int16_t)(scaled(deep[x], net->losses[contrast[x]], 8) + scaled(linear[x], 1, 2));
         }
     }
 }

@@ -5,6 +5,7 @@
 #define PICOSR_NET_H
 
 #include "engine/stage.h"
+#include "simd/inline.h"
 
 enum {
     PICOSR_NET_LEVELS = 16,
@@ -52,6 +53,18 @@ typedef void picosr_tail_work(const picosr_net *net, const uint8_t *const *taps,
 PICOSR_VERSIONS(picosr_head_work, picosr_head);
 PICOSR_VERSIONS(picosr_layer_work, picosr_layer);
 PICOSR_VERSIONS(picosr_tail_work, picosr_tail);
+
+/* A chip's kernels are compiled for the sizes that the export lists in PICOSR_NETWORKS, of which the largest
+ * are MOST_PLANES, MOST_CHANNELS and MOST_OUTPUTS. They take any `n`, and may work on up to 15 pixels more. A
+ * chip's tables are [layers][channels in][levels][channels out], so that one level picks one row of entries.
+ */
+#ifdef PICOSR_CHIP
+NOINLINE picosr_layer_work picosr_layer_chip;
+#endif
+#ifdef PICOSR_DSP
+NOINLINE picosr_head_work picosr_head_chip;
+NOINLINE picosr_tail_work picosr_tail_chip;
+#endif
 
 /* Writes the contrast level of a block of pixels from `at` on. It is that of the widest range in any plane.
  */

@@ -4,6 +4,22 @@
  * rows behind the head as the shifts so far can reach, so all of them update the ring in place. */
 #include "stages/net/net.h"
 
+/* Vector kernels keep to whole, aligned blocks. A chip's kernels work on just the pixels that are needed. */
+#ifdef PICOSR_CHIP
+#define LAYER(level) picosr_layer_chip
+enum { EXACT_LAYERS = 1 };
+#else
+#define LAYER(level) PICOSR_CHOOSE(picosr_layer, level)
+enum { EXACT_LAYERS = 0 };
+#endif
+#ifdef PICOSR_DSP
+#define END(name, level) name##_chip
+enum { EXACT_ENDS = 1 };
+#else
+#define END(name, level) PICOSR_CHOOSE(name, level)
+enum { EXACT_ENDS = 0 };
+#endif
+
 /* Returns the end of the network's data. */
 static const int8_t *find_tensors(picosr_net *net, const uint8_t *sizes, const int8_t *data) {
     net->planes = sizes[0], net->channels = sizes[1], net->layers = sizes[2], net->outputs = sizes[3];
@@ -104,22 +120,22 @@ static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int
         state[c] = ring->states + rows[c] * row_bytes + (ptrdiff_t)c * ring->stride;
     }
     find_taps(stage, dy, -inset, taps);
-    PICOSR_CHOOSE(picosr_head, stage->level)(net, taps, state, picosr_blocks(end));
+    END(picosr_head, stage->level)(net, taps, state, EXACT_ENDS ? end : picosr_blocks(end));
 
     const int8_t *shift = net->shifts, *tables = net->tables;
     for (int layer = 0; layer < net->layers; layer++, tables += channels * channels * PICOSR_NET_LEVELS) {
-        /* A layer that shifts loses a row above and below, or a column at the right end. */
-        const int lag = moves(net, layer, 0);
-        end -= moves(net, layer, 1);
+        /* A layer that shifts loses a row above and below, or a column at each end. */
+        const int lag = moves(net, layer, 0), lost = moves(net, layer, 1), skipped = EXACT_LAYERS ? lost : 0;
+        end -= lost + skipped;
         if ((count -= 2 * lag) < 0)
             return;
         for (int c = 0; c < channels; c++, shift += 2) {
             /* The channel's place moves by its shift less the layer's lag, and wraps around the ring. */
             const int move = shift[0] - lag + (rows[c] + shift[0] < lag ? ring->rows : 0);
             rows[c] += move;
-            state[c] += move * row_bytes + shift[1];
+            state[c] += move * row_bytes + shift[1] + skipped;
         }
-        PICOSR_CHOOSE(picosr_layer, stage->level)(tables, channels, state, picosr_blocks(end));
+        LAYER(stage->level)(tables, channels, state, EXACT_LAYERS ? end : picosr_blocks(end));
     }
 }
 
@@ -138,10 +154,10 @@ static void run_net(const picosr_stage *stage) {
     }
     advance(stage, ring, ahead, 2 * ahead + stage->done, state);
     for (int c = 0; c < ring->net.channels; c++)
-        state[c] += stage->margin - 2;
+        state[c] += EXACT_LAYERS ? 0 : stage->margin - 2;
     find_taps(stage, 0, 0, taps);
-    PICOSR_CHOOSE(picosr_tail, stage->level)(&ring->net, taps, state, (int16_t *)picosr_output(stage, 0, 0),
-                                             stage->length);
+    END(picosr_tail, stage->level)(&ring->net, taps, state, (int16_t *)picosr_output(stage, 0, 0),
+                                   EXACT_ENDS ? stage->width : stage->length);
 }
 
 int picosr_net_stage(picosr_stage *stage) {

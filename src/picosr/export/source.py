@@ -9,6 +9,7 @@ from pathlib import Path
 from string import Template
 from typing import cast
 
+from picosr.export import chips
 from picosr.export.engine import engine_text
 from picosr.export.names import comment
 from picosr.models.demosaic.bayer import PATTERNS
@@ -104,18 +105,21 @@ def header(model: EngineModel, name: str) -> str:
     )
 
 
-def _array(model: EngineModel) -> str:
-    packed, step = model.engine.packed, _VALUES_A_LINE
+def _array(packed: bytes) -> str:
+    step = _VALUES_A_LINE
     return ",\n".join(",".join(map(str, packed[at : at + step])) for at in range(0, len(packed), step))
 
 
 def source(model: EngineModel, name: str) -> str:
     pristine, adapts = cast(EngineModel, model.pristine()), f"{name.upper()}_ADAPTS"
-    values = _array(pristine)
+    packed = pristine.engine.packed
+    values, sizes = _array(packed), chips.sizes_text(packed)
+    if sizes:
+        values = f"#ifdef PICOSR_CHIP\n{_array(chips.by_level(packed))}\n#else\n{values}\n#endif"
     if model.adapts:
-        values = f"#if {adapts}\n{_array(model)}\n#else\n{values}\n#endif"
+        values = f"#if {adapts}\n{_array(model.engine.packed)}\n#else\n{values}\n#endif"
     parts = [
-        f'{_banner(model)}#include "{name}.h"\n',
+        f'{_banner(model)}#include "{name}.h"\n{sizes}',
         engine_text(pristine.kinds, model.kinds - pristine.kinds, adapts),
         "#ifdef __GNUC__\n__attribute__((aligned(64)))\n#endif",
         f"static const uint8_t packed_model[] = {{\n{values}\n}};\n",

@@ -10,7 +10,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 _MAGIC, _VERSION = b"picosr\r\n", 1
-_HEADER_BYTES, _RECORD_BYTES, _ROUTES = 45, 16, 4
+_HEADER_BYTES, _ROUTES = 45, 4
+_CHECKSUM_AT, _SUMMED_AT, _STAGES_AT = 12, 16, 28
+_RECORD = struct.Struct("<B7sII")
 _ALIGNMENT = 64  # A table that straddles two cache lines costs two reads.
 
 Plane = int
@@ -98,10 +100,10 @@ class Program:
             for route in routes
             for stage, inputs in route.nodes
         )
-        size, records, blocks = _HEADER_BYTES + _RECORD_BYTES * len(stages) + len(nodes), [], []
+        size, listed, blocks = _HEADER_BYTES + _RECORD.size * len(stages) + len(nodes), [], []
         for stage in stages:
             gap, length = -size % _ALIGNMENT, sum(array.nbytes for array in stage.data)
-            records.append(struct.pack("<B7sII", stage.kind, bytes(stage.sizes), size + gap, length))
+            listed.append(_RECORD.pack(stage.kind, bytes(stage.sizes), size + gap, length))
             blocks += [bytes(gap), *(array.tobytes() for array in stage.data)]
             size += gap + length
         adapter = self.adapter.pack(stages) if self.adapter else b""
@@ -110,10 +112,21 @@ class Program:
             [
                 struct.pack("<II5B", *fields),
                 *(struct.pack("B3s", len(route.nodes), bytes(route.results)) for route in routes),
-                *records,
+                *listed,
                 nodes,
                 *blocks,
                 adapter,
             ]
         )
-        return struct.pack("<8sII", _MAGIC, _VERSION, zlib.adler32(summed)) + summed
+        return with_checksum(struct.pack("<8sII", _MAGIC, _VERSION, 0) + summed)
+
+
+def with_checksum(packed: bytes) -> bytes:
+    summed = packed[_SUMMED_AT:]
+    return packed[:_CHECKSUM_AT] + struct.pack("<I", zlib.adler32(summed)) + summed
+
+
+def records(packed: bytes) -> list[tuple[Kind, bytes, int]]:
+    """Each stage's kind, its sizes, and where its data begins."""
+    listed = packed[_HEADER_BYTES : _HEADER_BYTES + _RECORD.size * packed[_STAGES_AT]]
+    return [(Kind(kind), sizes, offset) for kind, sizes, offset, _ in _RECORD.iter_unpack(listed)]

@@ -14,4 +14,5 @@ ENTRIES = (
     _tier("balanced", "Table network: a small CNN's quality in the time of a Lanczos resize"),
     _tier("best", "Table network: the sharpest, in the time of a few Lanczos resizes"),
     _tier("clean", "Table network: balanced, pinned to a compressed source", pin=("balanced", "compressed")),
+    Entry("tiny", "Table network: for microcontrollers, in about a third of fast's instructions"),
 )

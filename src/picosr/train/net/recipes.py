@@ -26,6 +26,7 @@ def _recipe(
 
 
 RECIPES = (
+    _recipe("tiny", 8, (4, 4, 4), 6e-3, _shrinking(35, 3, 2)),
     _recipe("fast", 16, (8, 13, 17), 2.5e-3, _shrinking(15, 3, 2)),
     _recipe("balanced", 16, (19, 27, 35), 1.5e-3, _shrinking(14, 4, 2)),
     _recipe("best", 32, (30, 30, 30), 1.2e-3, _shrinking(35, 3, 2)),
