@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps, IptcImagePlugin, PngImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
+import picosr
 from picosr.media import read_pixels
 from picosr.media.still.codecs.chunks import png_chunk
 from picosr.media.still.exif import orientation_of, resized_exif
@@ -282,3 +283,29 @@ def test_pixels_that_are_not_square_stay_so(enlarge, photo):
     )
     with Image.open("out.png") as out:
         assert out.info["aspect"] == (2, 3)
+
+
+def test_a_cameras_adobe_rgb_outlasts_its_exif():
+    exif = Image.Exif()
+    exif[IFD.Exif] = {Base.ColorSpace: 65535, IFD.Interop: {1: "R03"}}
+    Image.new("RGB", (16, 16), (200, 81, 59)).save("in.jpg", exif=exif, quality=100)
+    picosr.upscale_file("in.jpg", "out.jpg", strip=True)
+    picosr.upscale_file("out.jpg", "shown.bmp")
+    assert read_pixels("shown.bmp")[0, 0].tolist() == pytest.approx([230, 80, 55], abs=2)
+
+
+def test_a_tiffs_primaries_are_kept(enlarge):
+    white, p3 = (3127, 3290), (6800, 3200, 2650, 6900, 1500, 600)
+    tags = [(code, "2I", len(v), [n for x in v for n in (x, 10000)]) for code, v in ((318, white), (319, p3))]
+    tifffile.imwrite("in.tif", np.full((8, 8, 3), (200, 81, 59), np.uint8), extratags=tags)
+    assert enlarge("in.tif", "out.tif") == ()
+    enlarge("out.tif", "shown.bmp")
+    assert read_pixels("shown.bmp")[0, 0].tolist() == pytest.approx([216, 69, 50], abs=2)
+
+
+def test_a_pngs_physical_scale_follows_the_size(enlarge, photo):
+    data = imagecodecs.png_encode(photo)
+    Path("in.png").write_bytes(data[:33] + png_chunk(b"sCAL", b"\x010.5\x003e-6") + data[33:])
+    assert enlarge("in.png", "out.png") == ()
+    assert b"sCAL\x010.25\x001.5e-06" in Path("out.png").read_bytes()
+    assert enlarge("in.png", "out.jpg") == ("JPEG holds no physical scale, so that is left out",)

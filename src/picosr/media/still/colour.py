@@ -84,9 +84,18 @@ def profile_of(colour: Colour, grey: bool) -> bytes:
         if gamma
         else stored_as(srgb_decode(np.linspace(0, 1, 256)) * 65535, np.dtype("u2")),
     )
-    return (
-        profile[:24] + bytes((7, 208, 0, 1, 0, 1)).ljust(12, b"\0") + profile[36:]
-    )  # a fixed date, for equal files
+    return _undated(profile)
+
+
+def adobe_rgb() -> Colour:
+    import imagecodecs
+
+    return Colour(icc=_undated(imagecodecs.cms_profile("adobergb")))
+
+
+def _undated(profile: bytes) -> bytes:
+    """With a fixed date, so that equal runs give equal files."""
+    return profile[:24] + bytes((7, 208, 0, 1, 0, 1)).ljust(12, b"\0") + profile[36:]
 
 
 def through_profile(samples: Array, profile: bytes) -> Array:

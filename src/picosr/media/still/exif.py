@@ -15,7 +15,7 @@ UNITS_AN_INCH = {2: 1.0, 3: 2.54}
 """By the value of the ResolutionUnit tag."""
 
 _SHORT, _LONG, _RATIONAL = 3, 4, 5
-_ORIENTATION, _RESOLUTION_UNIT, _EXIF_DIRECTORY = 274, 296, 34665
+_ORIENTATION, _RESOLUTION_UNIT, _EXIF_DIRECTORY, _INTEROPERABILITY = 274, 296, 34665, 40965
 _SIDES = {256: 0, 257: 1, 40962: 0, 40963: 1}  # the tags of the width, 0, and of the height, 1
 _DENSITIES = ((282, 283), (41486, 41487))  # across and down, in print and on the sensor
 _THUMBNAILS = ((513, 514), (273, 279))  # offset and length, of a JPEG or of a strip
@@ -61,6 +61,17 @@ def orientation_of(exif: bytes) -> int:
     except (struct.error, KeyError):
         return 1
     return value if 1 <= value <= 8 else 1
+
+
+def says_adobe_rgb(exif: bytes) -> bool:
+    """Cameras state Adobe RGB with no profile, by the index "R03" of the DCF standard."""
+    block = Block(exif)
+    try:
+        *_, tags = block.directories()
+        index = block.entries(block.number(tags[_INTEROPERABILITY]))[1]
+    except (struct.error, KeyError):
+        return False
+    return block[index + 8 : index + 11] == b"R03"
 
 
 def dpi_of(exif: bytes) -> tuple[float, float] | None:

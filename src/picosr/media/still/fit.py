@@ -179,6 +179,7 @@ def _left_out(metadata: Metadata, format: Format) -> Iterator[str]:
         "comments": metadata.texts and not format.texts,
         "place on the map": metadata.tiff_tags.is_georeferenced and format is not TIFF,
         "microscope's scale": metadata.tiff_tags.has_scale and format is not TIFF,
+        "physical scale": metadata.pixel_size and format is not PNG,
         "shape for its pixels": metadata.aspect not in (None, 1) and format not in (JPEG, PNG, TIFF),
     }
     for name in filter(lost.get, lost):

@@ -47,6 +47,8 @@ class Metadata(Description):
     iptc: bytes | None = None
     dpi: tuple[float, float] | None = None
     """Across and down the upright picture."""
+    pixel_size: tuple[int, float, float] | None = None
+    """PNG's physical scale: its unit, and what a stored pixel spans of the subject, across and down."""
     texts: tuple[tuple[str, bytes], ...] = ()
     """Comments, and texts such as a generator's prompt, each with its name. Most are UTF-8."""
 
@@ -85,8 +87,14 @@ class Metadata(Description):
     def resized(self, old: Size, new: Size) -> Self:
         """For an upright picture of size `old` that now has size `new`, and so prints as large as before."""
         zoom, transposed = (Fraction(new[0], old[0]), Fraction(new[1], old[1])), self.orientation > 4
+        pixel_size = None
+        if self.pixel_size:
+            unit, *sides = self.pixel_size
+            across, down = sides[::-1] if transposed else sides
+            pixel_size = unit, across / zoom[0], down / zoom[1]
         return replace(
             self,
+            pixel_size=pixel_size,
             exif=self.exif and resized_exif(self.exif, new, zoom, transposed),
             xmp=self.xmp and resized_xmp(self.xmp, new, zoom, self.orientation),
             dpi=self.dpi and (self.dpi[0] * float(zoom[0]), self.dpi[1] * float(zoom[1])),

@@ -16,6 +16,8 @@ from picosr.media.still import gain
 from picosr.media.still.codecs import mpf, vips
 from picosr.media.still.codecs.jpeg_write import END, EXTENDED_XMP, START, write
 from picosr.media.still.codecs.pillow import metadata_of
+from picosr.media.still.colour import adobe_rgb
+from picosr.media.still.exif import says_adobe_rgb
 from picosr.media.still.frame import Check, Frame, Layout, Still, decoding
 from picosr.media.still.metadata import COMMENT, IPTC_RESOURCE, ISO_GAIN_MAP, Metadata
 from picosr.media.still.xmp import has_motion, without_directory
@@ -55,6 +57,8 @@ def _metadata(header: JpegImageFile) -> Metadata:
         return tuple(data for name, data in header.applist if name == marker and data.startswith(starts))
 
     metadata, info = metadata_of(header), header.info
+    if not metadata.colour.icc and header.layers == 3 and says_adobe_rgb(metadata.exif or b""):
+        metadata = replace(metadata, colour=adobe_rgb())
     (across, down), unit = info.get("jfif_density", (0, 0)), _UNITS_AN_INCH.get(info.get("jfif_unit", 0))
     return replace(
         metadata,

@@ -81,6 +81,9 @@ def read_metadata(chunks: Sequence[Chunk], notes: list[str]) -> Metadata:
         )
         if not in_metres and across and down:
             metadata = replace(metadata, aspect=Fraction(down, across))
+    with suppress(KeyError, IndexError, ValueError):
+        wide, high = map(float, named[b"sCAL"][1:].split(b"\0"))
+        metadata = replace(metadata, pixel_size=(named[b"sCAL"][0], wide, high))
     return replace(
         metadata,
         colour=replace(colour, icc=colour.icc or raw.get("icc") or raw.get("icm")),
@@ -113,6 +116,8 @@ def metadata_chunks(metadata: Metadata) -> Iterator[Chunk]:
         yield b"pHYs", struct.pack(">2IB", *(min(round(dpi / _INCH), 2**31 - 1) for dpi in metadata.dpi), 1)
     elif metadata.aspect:
         yield b"pHYs", struct.pack(">2IB", metadata.aspect.denominator, metadata.aspect.numerator, 0)
+    if metadata.pixel_size:
+        yield b"sCAL", b"%c%.12g\0%.12g" % metadata.pixel_size
     if metadata.exif:
         yield b"eXIf", metadata.exif
     if metadata.xmp:

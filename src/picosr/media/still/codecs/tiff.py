@@ -19,7 +19,7 @@ from picosr.media.formats import TIFF
 from picosr.media.still import tags
 from picosr.media.still.codecs.tiff_pixels import JPEG_COMPRESSIONS, stored_bands
 from picosr.media.still.codecs.tiff_write import NO_DATA, write
-from picosr.media.still.colour import D50, lab_in_srgb
+from picosr.media.still.colour import D50, has_srgb_primaries, is_gamut, lab_in_srgb
 from picosr.media.still.exif import UNITS_AN_INCH
 from picosr.media.still.frame import Check, Frame, Layout, Still
 from picosr.media.still.measures import COPIED_TAGS, TiffTags
@@ -57,6 +57,16 @@ def _ratios(page: Any, code: int) -> list[float]:
     ]
 
 
+def _colour(file: BinaryIO, page: Any) -> Colour:
+    """By its profile, or else by its WhitePoint and PrimaryChromaticities."""
+    if page.photometric in _LAB:
+        return Colour()
+    icc, points = _raw(file, page, 34675), (*_ratios(page, 318), *_ratios(page, 319))
+    stated = Colour(chromaticities=points)
+    is_stated = not icc and page.photometric == PHOTOMETRIC.RGB and len(points) == 8 and is_gamut(points)
+    return stated if is_stated and not has_srgb_primaries(stated) else Colour(icc=icc)
+
+
 def _metadata(file: BinaryIO, page: Any) -> Metadata:
     resolution, unit = (
         [*_ratios(page, 282), *_ratios(page, 283)],
@@ -78,7 +88,7 @@ def _metadata(file: BinaryIO, page: Any) -> Metadata:
         no_data = float((_raw(file, page, NO_DATA) or b"").rstrip(b"\0"))
     orientation = page.tags.valueof(274, 1)
     return Metadata(
-        colour=Colour(icc=None if page.photometric in _LAB else _raw(file, page, 34675)),
+        colour=_colour(file, page),
         exif=tags.page_exif(file, page.offset) if any(code in page.tags for code in tags.EXIF_TAGS) else None,
         xmp=_raw(file, page, 700),
         iptc=_raw(file, page, 33723),
