@@ -110,3 +110,16 @@ def test_an_iphones_jpeg_keeps_its_headroom_when_stripped(photo):
     picosr.upscale_file("in.jpg", "out.jpg", strip=True)
     data = Path("out.jpg").read_bytes()
     assert (b"Apple iOS" in data, b"HDRGainMapHeadroom>4.000000<" in data) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "most",
+    ['hdrgm:GainMapMax="2.0">', "><hdrgm:GainMapMax><rdf:li>2</rdf:li></hdrgm:GainMapMax>"],
+)
+def test_parameters_in_xmp_alone_reach_avif(enlarge, most):
+    gains = Image.new("L", (16, 16), 255)
+    xmp = f'<rdf:Description hdrgm:OffsetSDR="0" hdrgm:OffsetHDR="0" {most}</rdf:Description>'
+    gains.encoderinfo = {"xmp": xmp.encode()}
+    Image.new("RGB", (32, 32), (128,) * 3).save("in.jpg", "MPO", save_all=True, append_images=[gains])
+    assert enlarge("in.jpg", "out.avif") == enlarge("out.avif", "out.jpg") == ()
+    np.testing.assert_allclose(light("out.jpg"), 4 * srgb_decode(np.float32(128 / 255)), rtol=0.03)

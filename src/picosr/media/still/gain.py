@@ -17,6 +17,8 @@ from picosr.pipeline.stages import Array
 
 VERSIONS = bytes(4)
 _OWN_COLOURS = 0x40  # the gains apply in the picture's own primaries
+_THREE_CHANNELS, _MOST_STOPS = 0x80, 1000
+_XMP_FIELDS = {b"GainMapMin": 0, b"GainMapMax": 1, b"Gamma": 1, b"OffsetSDR": 1 / 64, b"OffsetHDR": 1 / 64}
 _BACKWARD, _ONE_DENOMINATOR = 4, 8  # flags of a draft, which libultrahdr still writes
 _MAKER_NOTE, _APPLE_NOTE = 37500, b"Apple iOS\0"
 _APPLE_HEADROOM = re.compile(rb"""HDRGainMapHeadroom(?:=["']|>)\s*(\d{1,3}(?:\.\d+)?)""")
@@ -34,6 +36,25 @@ def standard(parameters: bytes) -> bytes | None:
         return parameters
     fractions = (parameters[at : at + 4] + parameters[5:9] for at in range(9, len(parameters), 4))
     return b"".join((parameters[:4], bytes([parameters[4] & ~_ONE_DENOMINATOR]), *fractions))
+
+
+def from_xmp(xmp: bytes) -> bytes | None:
+    """The parameters that Ultra HDR's XMP states, if it is for a picture that is not HDR itself."""
+
+    def values(name: bytes, default: float) -> list[float]:
+        found = re.search(rb"""hdrgm:%s(?:=["']([^"']{1,40})|>(.{1,400}?)</hdrgm:)""" % name, xmp, re.DOTALL)
+        numbers = re.findall(rb"-?\d*\.?\d+(?:[eE][-+]?\d\d?)?", found[1] or found[2]) if found else []
+        return ([float(number) for number in numbers] * 3 or [default] * 3)[:3]
+
+    if b"hdrgm:GainMapMax" not in xmp or re.search(rb"""BaseRenditionIsHDR(=["']|>)True""", xmp):
+        return None
+    fields = [values(*pair) for pair in _XMP_FIELDS.items()]
+    most = values(b"HDRCapacityMax", max(fields[1]))[0]
+    numbers = [values(b"HDRCapacityMin", 0)[0], most, *np.transpose(fields).ravel()]
+    if max(map(abs, numbers)) > _MOST_STOPS:
+        return None
+    fractions = (part for number in numbers for part in (round(number * 10**6), 10**6))
+    return VERSIONS + struct.pack(">B34i", _THREE_CHANNELS | _OWN_COLOURS, *fractions)
 
 
 def in_own_colours(parameters: bytes) -> bool:

@@ -117,7 +117,8 @@ def read_bytes(path: Path, data: bytes, check: Check) -> Still:
             own = companion.metadata
             found = (one.removeprefix(ISO_GAIN_MAP) for one in own.jpeg_segments if ISO_GAIN_MAP in one)
             xmp = own.xmp and gain.with_apple_headroom(own.xmp, metadata.exif or b"")
-            own = replace(own, xmp=xmp, jpeg_role=entry.role, gain=gain.standard(next(found, b"")))
+            parameters = gain.standard(next(found, b"")) or gain.from_xmp(xmp or b"")
+            own = replace(own, xmp=xmp, jpeg_role=entry.role, gain=parameters)
             companions.append(replace(companion, metadata=own))
         except InputError:  # editors often drop the further pictures and keep their index
             notes.append("a further picture that it lists, such as a gain map or a second view, is missing")
