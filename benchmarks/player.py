@@ -5,6 +5,7 @@ python benchmarks/player.py
 The library is `picosr.upscale` for grey and RGB, and for YUV what `upscale_file` calls for each frame.
 """
 
+import time
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -52,7 +53,7 @@ def main() -> None:
     isa = hold_to()
     print(f"{machine()}, {isa}, VapourSynth R{vs.__version__.release_major}, {WIDTH}x{HEIGHT} at x2\n")
     print(
-        "| format | model | library, ms | filter, ms | ratio, at most 1.15 |\n| --- | --- |" + " ---: |" * 3
+        "| format | model | library, CPU ms | filter | ratio, at most 1.15 |\n| --- | --- |" + " ---: |" * 3
     )
     for name, pixel_format in FORMATS.items():
         clip, layout = still_clip(getattr(vs, name)), Layout.parse(pixel_format)
@@ -63,8 +64,9 @@ def main() -> None:
             else:
                 library = partial(picosr.upscale, np.dstack(planes), 2, model, 1)
             filtered = partial(next_frame, picosr.vapoursynth.upscale(clip, 2, model), count())
-            ours, theirs = median_milliseconds({"library": library, "filter": filtered}, 21).values()
-            print(f"| {name} | `{model}` | {ours:.1f} | {theirs:.1f} | {theirs / ours:.2f} |")
+            calls = {"library": library, "filter": filtered}
+            direct, through = median_milliseconds(calls, 21, time.process_time).values()
+            print(f"| {name} | `{model}` | {direct:.1f} | {through:.1f} | {through / direct:.2f} |")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,9 @@ Key = TypeVar("Key")
 _SETTLE_SECONDS = 0.01  # the peers' thread pools spin for a moment after their work
 
 
-def median_milliseconds(calls: Mapping[Key, Callable[[], object]], rounds: int) -> dict[Key, float]:
+def median_milliseconds(
+    calls: Mapping[Key, Callable[[], object]], rounds: int, clock: Callable[[], float] = time.perf_counter
+) -> dict[Key, float]:
     """Run the calls in turn, `rounds` times after one to warm up, so that a slow spell hits all alike.
 
     Each round has its own order. A virtual machine takes back free memory during a long call, and whichever
@@ -30,9 +32,9 @@ def median_milliseconds(calls: Mapping[Key, Callable[[], object]], rounds: int) 
     for seed in range(1 + rounds):
         for key, call in random.Random(seed).sample(list(calls.items()), len(calls)):
             time.sleep(_SETTLE_SECONDS)
-            began = time.perf_counter()
+            began = clock()
             call()
-            times[key].append(1000 * (time.perf_counter() - began))
+            times[key].append(1000 * (clock() - began))
     return {key: statistics.median(taken[1:]) for key, taken in times.items()}
 
 

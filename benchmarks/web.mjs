@@ -1,4 +1,4 @@
-// The Node half of web.py. It reads the name of a call on each line, makes the call, and answers with a line.
+// The Node half of web.py. It reads the name of a call on each line, makes the call, and prints its CPU seconds.
 
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -26,6 +26,8 @@ async function cnn(file) {
 const calls = new Map();
 for await (const name of createInterface(process.stdin)) {
   if (!calls.has(name)) calls.set(name, await (name.endsWith(".onnx") ? cnn(name) : picosr(name)));
+  const before = process.cpuUsage();
   await calls.get(name)();
-  console.log("done");
+  const { user, system } = process.cpuUsage(before);
+  console.log((user + system) / 1e6);
 }

@@ -7,8 +7,8 @@ random weights. Building them needs the `onnx` package.
 """
 
 import argparse
-import re
 import subprocess
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -25,6 +25,7 @@ WIDTH, HEIGHT = 640, 360
 MODELS = ("fast", "balanced", "best")
 PEERS = ("ECBSR-M4C8", "FSRCNN")
 RELAXED = "--experimental-wasm-relaxed-simd"
+NODE_SECONDS: list[float] = []
 
 
 def write_cnn(name: str, path: Path) -> None:
@@ -68,8 +69,9 @@ def start_node(stack: ExitStack, folder: str, peers: str, *flags: str) -> Callab
 
     def call(name: str) -> None:
         print(name, file=node.stdin, flush=True)
-        if node.stdout.readline() != "done\n":
+        if not (answer := node.stdout.readline()):
             raise SystemExit(f"Node could not run {name}")
+        NODE_SECONDS.append(float(answer))
 
     return call
 
@@ -86,16 +88,16 @@ def main() -> None:
         np.pad(image, ((0, 0), (0, 0), (0, 1)), constant_values=255).tofile(Path(folder, "rgba"))
         hosts = {"native": lambda name: picosr.upscale(image, 2, name, 1)}
         hosts["Node"] = start_node(stack, folder, options.peers)
-        if re.search(RELAXED, subprocess.getoutput("node --v8-options")):
+        if RELAXED in subprocess.getoutput("node --v8-options"):
             hosts["Node with relaxed SIMD"] = start_node(stack, folder, options.peers, RELAXED)
         calls = {(name, host): partial(call, name) for name in MODELS for host, call in hosts.items()}
         for name in peers:
             write_cnn(name, Path(folder, f"{name}.onnx"))
             calls[name, "Node"] = partial(hosts["Node"], f"{name}.onnx")
-        times = median_milliseconds(calls, options.rounds)
+        times = median_milliseconds(calls, options.rounds, lambda: time.process_time() + sum(NODE_SECONDS))
 
     node = subprocess.getoutput("node --version")
-    print(f"{machine()}, {isa}, Node {node}, {WIDTH}x{HEIGHT} at x2. Median ms, and times the native call.\n")
+    print(f"{machine()}, {isa}, Node {node}, {WIDTH}x{HEIGHT} at x2. CPU ms, and times the native call.\n")
     print(f"| | {' | '.join(hosts)} |\n| --- |" + " ---: |" * len(hosts))
     for name in MODELS:
         cells = (

@@ -169,6 +169,7 @@ def test_bad_and_huge_files_get_a_message_and_the_page_goes_on(page):
     for name, content, message in [
         ("empty.png", b"", "the file is empty"),
         ("text.png", b"words", "this is not a picture or a video"),
+        ("cut.png", encoded(PHOTO)[:9000], "this is not a picture or a video"),
         ("huge.png", bytes(huge), "9000\xd77000 is too large at \xd72"),
         ("text.webm", b"words", "the browser cannot play this video"),
     ]:

@@ -4,8 +4,10 @@
 
 enum {
     MAX_TAPS = PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS,
-    LAYER_VECTORS = V == 16 ? 4 : 2, /* So many vectors of pixels share each load of a table. */
-    LAYER_OUTPUTS = V == 64 ? 8 : 4  /* The sums of so many channels stay in registers. */
+    CRAMPED = V * REGISTERS < 512,
+    LAYER_VECTORS = V == 16 && !CRAMPED ? 4 : 2, /* So many vectors of pixels share each load of a table. */
+    LAYER_TURNS = CRAMPED ? 1 : 5,  /* WebAssembly runtimes spill the sums of an unrolled loop. */
+    LAYER_OUTPUTS = V == 64 ? 8 : 4 /* The sums of so many channels stay in registers. */
 };
 
 INLINE Vector levels_of(Vector state) {
@@ -112,7 +114,7 @@ INLINE void layer_at(const int8_t *tables, int channels, int8_t *const *state, i
         const int8_t *row = tables + first * PICOSR_NET_LEVELS;
         Vector sums[LAYER_OUTPUTS][LAYER_VECTORS];
         add_entries(row, levels[0], count, 1, sums);
-        UNROLL(5)
+        UNROLL(LAYER_TURNS)
         for (int c = 1; c < channels; c++)
             add_entries(row + c * channels * PICOSR_NET_LEVELS, levels[c], count, 0, sums);
         UNROLL(8)

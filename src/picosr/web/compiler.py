@@ -50,9 +50,11 @@ def compile_modules(native: Path, port: Path) -> dict[str, bytes]:
     if version >= _OLDEST_RELAXED:
         variants["picosr-relaxed.wasm"] = ["-mrelaxed-simd"]
     with TemporaryDirectory() as folder:
-        for name, flags in variants.items():
-            if subprocess.run([*command, *flags, "-o", Path(folder, name)]).returncode:
-                raise OSError(f"{clang} could not build {name}; name another compiler in CLANG")
+        runs = [
+            subprocess.Popen([*command, *flags, "-o", Path(folder, name)]) for name, flags in variants.items()
+        ]
+        if [run for run in runs if run.wait()]:
+            raise OSError(f"{clang} could not build the WebAssembly module; name another compiler in CLANG")
         return {name: Path(folder, name).read_bytes() for name in variants}
 
 

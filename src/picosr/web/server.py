@@ -1,6 +1,7 @@
 """Serving the page on the loopback address. Its files are held in memory, so no request reaches the disk."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import PurePosixPath
@@ -35,7 +36,8 @@ def page_server(files: Mapping[str, bytes], port: int) -> ThreadingHTTPServer:
             self._send_headers()
 
         def do_GET(self) -> None:
-            self.wfile.write(self._send_headers())
+            with suppress(ConnectionError):  # Cancelling ends a worker that may be fetching a model.
+                self.wfile.write(self._send_headers())
 
         def _send_headers(self) -> bytes:
             path = self.path.partition("?")[0]
