@@ -1,8 +1,8 @@
 """Enlarging one image file into another."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from math import prod
 from pathlib import Path
@@ -32,6 +32,7 @@ from picosr.media.still.read import open_still, refuse_oversize
 from picosr.media.still.survey import HELD_BYTES, held, survey
 from picosr.media.still.write import write_still
 from picosr.models.catalogue import ModelLike
+from picosr.models.model import Pixels
 from picosr.pipeline.bands import thread_count
 from picosr.pipeline.plan import USUAL, Plan, WantedSize
 from picosr.pipeline.scene import Scene
@@ -60,14 +61,19 @@ def output_suffix(source: Path) -> str:
     return suffix
 
 
-def _ahead(bands: Iterable[Array]) -> Iterator[Array]:
-    """Make each band on another thread while the one before it is in use."""
-    bands = iter(bands)
+@contextmanager
+def _thread_ahead(cores: int) -> Iterator[Callable[[Iterable[Array]], Iterator[Array]]]:
+    """A function that makes each band on another thread while the one before it is in use."""
     with ThreadPoolExecutor(1, "picosr-ahead") as pool:
-        coming = pool.submit(next, bands, None)
-        while (band := coming.result()) is not None:
+
+        def ahead(bands: Iterable[Array]) -> Iterator[Array]:
+            bands = iter(bands)
             coming = pool.submit(next, bands, None)
-            yield band
+            while (band := coming.result()) is not None:
+                coming = pool.submit(next, bands, None)
+                yield band
+
+        yield ahead if cores > 1 else iter
 
 
 def upscale_still(
@@ -126,30 +132,32 @@ def convert_still(source: Path, target: Path, options: Options, progress: Progre
         f"{source}: enlarged, it would have", sum(prod(plan.size) for _, plan in jobs), max_pixels
     )
     done, total = 0, sum(plan.size[1] for _, plan in jobs)
-    overlapped = _ahead if cores > 1 else iter
     findings, scene = Findings(), Scene(plans[0].estimate)
     jpeg_quality = min(100, max(1, round(still.jpeg_quality))) if still.jpeg_quality else 0
 
-    def enlarged(frame: Frame, plan: Plan, is_main: bool) -> Iterator[Array]:
+    def adapted(plan: Plan, sample: Pixels, is_main: bool) -> Plan:
         """The frames of an animation are asked for in order, which `scene` relies on."""
+        if not is_main:
+            return replace(plan, traits=plan.estimate(sample))
+        traits = plan.estimate(sample, jpeg_quality) if still.plays is None else scene.follow(sample)
+        findings.add(plan, traits)
+        return replace(plan, traits=traits)
+
+    def enlarged(frame: Frame, plan: Plan, is_main: bool) -> Iterator[Array]:
         nonlocal done
-        if plan.adapts:
-            if still.format not in _STREAMED or frame.layout.row_bytes * plan.source[1] <= HELD_BYTES:
-                frame = held(frame)
-            samples, sample = survey(frame)
-            if is_main and still.plays is not None:
-                traits = scene.follow(sample)
+        # One thread does both readings, because the memory that a thread frees is kept for that thread.
+        with _thread_ahead(cores) as decoded, _thread_ahead(cores) as made:
+            if not plan.adapts:
+                samples = Samples(frame.layout.alpha, frame.levels())
             else:
-                traits = plan.estimate(sample, jpeg_quality if is_main else 0)
-            if is_main:
-                findings.add(plan, traits)
-            plan = replace(plan, traits=traits)
-        else:
-            samples = Samples(frame.layout.alpha, frame.levels())
-        for band in overlapped(stream_plan(plan, overlapped(frame.bands()), samples, cores)):
-            done += len(band)
-            progress(min(done, total), total)
-            yield band
+                if still.format not in _STREAMED or frame.layout.row_bytes * plan.source[1] <= HELD_BYTES:
+                    frame = held(frame)
+                samples, sample = survey(frame, decoded(frame.stored_bands()))
+                plan = adapted(plan, sample, is_main)
+            for band in made(stream_plan(plan, decoded(frame.bands()), samples, cores)):
+                done += len(band)
+                progress(min(done, total), total)
+                yield band
 
     def page(original: Frame, plan: Plan, is_main: bool = False) -> Page:
         if options.strip:

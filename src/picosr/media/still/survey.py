@@ -1,6 +1,7 @@
 """What has to be known of a whole picture before its first band is enlarged: its levels and its sample."""
 
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import replace
 
 from picosr.media.still.frame import Frame
@@ -9,7 +10,7 @@ from picosr.models.model import Pixels
 from picosr.models.source import sample_places
 from picosr.pipeline.depth import Levels
 from picosr.pipeline.sample import Gatherer, as_seen
-from picosr.pipeline.stages import Samples
+from picosr.pipeline.stages import Array, Samples
 
 HELD_BYTES = 40 << 20
 """A picture that streams is kept in memory up to this size, and is decoded a second time past it."""
@@ -21,8 +22,8 @@ def held(frame: Frame) -> Frame:
     return replace(frame, read=lambda: bands, multiscan=False)
 
 
-def survey(frame: Frame) -> tuple[Samples, Pixels]:
-    """What the numbers of `frame` mean, and the tiles of the upright picture, from one reading."""
+def survey(frame: Frame, stored: Iterable[Array]) -> tuple[Samples, Pixels]:
+    """What the numbers of `frame` mean, and the tiles of the upright picture, from its `stored` bands."""
     (width, height), orientation = frame.layout.size, frame.metadata.orientation
     # These are the places in the stored picture that turning brings to those of the sample.
     rows, columns = (
@@ -30,7 +31,7 @@ def survey(frame: Frame) -> tuple[Samples, Pixels]:
         for side, direction in zip((height, width), directions(orientation), strict=True)
     )
     gatherer = Gatherer(columns, rows) if orientation > 4 else Gatherer(rows, columns)
-    bands, levels = gatherer.passing(frame.stored_bands()), None
+    bands, levels = gatherer.passing(stored), None
     if frame.layout.bits == 8:
         deque(bands, 0)
     else:
