@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from picosr import load_model, restore, restore_file, upscale, upscale_file
+from picosr.media.video import upscale_video
 from picosr.media.video.correct import corrected_chroma
 from picosr.media.video.track import Layout
 
@@ -72,6 +73,13 @@ def test_restoring_corrects_each_plane_in_place(touchy, rng, colour, name):
     restore_file("in.y4m", "same.y4m", strength=0)
     for kept, plane in zip(*read("same.y4m", (45, 39), layout), planes, strict=True):
         np.testing.assert_array_equal(kept, plane)
+
+
+def test_pristine_video_is_not_adapted(touchy, cat):
+    write("in.y4m", pan(cat, 2))
+    upscale_video("in.y4m", "a.y4m", model=touchy(), source_kind="pristine")
+    upscale_video("in.y4m", "b.y4m", model="nearest")
+    assert Path("a.y4m").read_bytes() == Path("b.y4m").read_bytes()
 
 
 def test_noise_leaves_luma_and_chroma(cli, cat, noisy):

@@ -34,7 +34,7 @@ from picosr.media.still.write import write_still
 from picosr.models.catalogue import ModelLike
 from picosr.models.model import Pixels
 from picosr.pipeline.bands import thread_count
-from picosr.pipeline.plan import USUAL, Plan, WantedSize
+from picosr.pipeline.plan import USUAL, Plan, Treatment, WantedSize
 from picosr.pipeline.scene import Scene
 from picosr.pipeline.stages import Array, Samples
 from picosr.pipeline.stream import stream_plan
@@ -83,6 +83,8 @@ def upscale_still(
     scale: float | None = None,
     size: WantedSize | None = None,
     model: ModelLike | None = None,
+    source_kind: str = "auto",
+    strength: float = 1.0,
     quality: int | None = None,
     threads: int | None = None,
     overwrite: bool = False,
@@ -94,6 +96,7 @@ def upscale_still(
         scale=scale,
         size=size,
         model=model,
+        treatment=Treatment(source_kind, strength),
         quality=quality,
         threads=threads,
         overwrite=overwrite,

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
 
+from picosr.media.orientation import directions, turned
 from picosr.media.still.frame import Frame
-from picosr.media.still.upright import directions, turned
 from picosr.models.model import Pixels
 from picosr.models.source import sample_places
 from picosr.pipeline.depth import Levels

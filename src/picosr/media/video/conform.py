@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from picosr.media.description import BT709, FULL, RGB, Colour
+from picosr.media.orientation import turned
 from picosr.media.video.chroma import Grid, resample_chroma
 from picosr.media.video.track import Layout, Picture, Plane, Track
 
@@ -49,7 +50,7 @@ def conform(picture: Picture, source: Track, target: Track) -> list[Plane]:
     if _needs_bars(picture):
         planes = [_with_bars(plane, picture.widening) for plane in planes]
     if source.orientation != target.orientation:
-        planes = [_turned(plane, source.orientation) for plane in planes]
+        planes = [turned(plane, source.orientation) for plane in planes]
     peak = (1 << target.layout.bits) - 1
     return [
         np.rint(plane * span + zero).clip(0, peak).astype(target.layout.dtype, order="C")
@@ -94,8 +95,3 @@ def _with_bars(plane: Plane, widening: float) -> Plane:
     rows = round(plane.shape[0] * max(widening - 1, 0) / 2)
     columns = round(plane.shape[1] * max(1 / widening - 1, 0) / 2)
     return np.pad(plane, ((rows, rows), (columns, columns)))
-
-
-def _turned(plane: Plane, orientation: int) -> Plane:
-    plane = plane.T if orientation > 4 else plane
-    return plane[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]

@@ -20,7 +20,7 @@ from picosr.media.video.source import Source, open_source
 from picosr.media.video.track import Picture
 from picosr.models.catalogue import ModelLike
 from picosr.pipeline.bands import thread_count
-from picosr.pipeline.plan import Size, WantedSize, resolve_model
+from picosr.pipeline.plan import Size, Treatment, WantedSize, resolve_model
 
 Place = str | PathLike[str] | BinaryIO
 
@@ -35,6 +35,8 @@ def upscale_video(
     scale: float | None = None,
     size: WantedSize | None = None,
     model: ModelLike | None = None,
+    source_kind: str = "auto",
+    strength: float = 1.0,
     threads: int | None = None,
     codec: str | None = None,
     crf: float | None = None,
@@ -53,7 +55,14 @@ def upscale_video(
         Path(source) if isinstance(source, str | PathLike) else source,
         Path(target) if isinstance(target, str | PathLike) else Stream(target, "." + format.lstrip(".")),
         Options(
-            scale=scale, size=size, model=model, threads=threads, codec=codec, crf=crf, overwrite=overwrite
+            scale=scale,
+            size=size,
+            model=model,
+            treatment=Treatment(source_kind, strength),
+            threads=threads,
+            codec=codec,
+            crf=crf,
+            overwrite=overwrite,
         ),
         progress or (lambda done, total: None),
         note,
