@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations_with_replacement, count
 from math import floor, prod
 from numbers import Integral, Real
@@ -185,16 +186,20 @@ def _asks_restoring(model: Model | str, treatment: Treatment) -> bool:
     return treatment.pinned or model.scale == 1 or _is_clean(model)
 
 
+@lru_cache(maxsize=64)  # looking for the weights would take a quarter of a thumbnail's time
+def _named_enlargers(name: str, need: int) -> tuple[Model, ...]:
+    entry = CATALOGUE[name]
+    # With no weights at all, loading says how to make them.
+    available = list(filter(entry.trained, entry.scales)) or list(entry.scales)
+    return tuple(load_model(name, scale) for scale in _pass_scales(available, need))
+
+
 def _enlargers(model: Model | str, need: int) -> tuple[Model, ...]:
     if isinstance(model, str) or model.any_scale:
-        entry = CATALOGUE[model if isinstance(model, str) else model.name]
-        # With no weights at all, loading says how to make them.
-        available = list(filter(entry.trained, entry.scales)) or list(entry.scales)
-    elif model.scale == 1:
+        return _named_enlargers(model if isinstance(model, str) else model.name, need)
+    if model.scale == 1:
         raise UsageError(f"model {model.name} restores a picture at its own size, and cannot enlarge it")
-    else:
-        available = list(model.scales)
-    return tuple(load_model(model, scale) for scale in _pass_scales(available, need))
+    return tuple(load_model(model, scale) for scale in _pass_scales(list(model.scales), need))
 
 
 def make_plan(
