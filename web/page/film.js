@@ -3,6 +3,7 @@
 import { enlarge, hasRoom } from "./pool.js";
 import { checkSize } from "./still.js";
 
+const MAX_REFUSALS = 60;
 const CAMERA_ERRORS = {
   NotAllowedError: "the page is not allowed to use it",
   NotFoundError: "none is connected",
@@ -19,7 +20,7 @@ async function openCamera() {
 export class Film {
   #sent = 0;
   #shown = 0;
-  #hasFrame = false;
+  #refusals = 0;
   #missed = false;
   #counts = null;
 
@@ -58,7 +59,6 @@ export class Film {
   #watch() {
     this.video.requestVideoFrameCallback((now, { presentedFrames }) => {
       if (this.signal.aborted) return;
-      this.#hasFrame = true;
       this.#count(now, presentedFrames);
       this.refresh();
       this.#watch();
@@ -77,11 +77,12 @@ export class Film {
   async refresh() {
     const { video, signal } = this;
     this.#missed = !hasRoom();
-    if (this.#missed || !this.#hasFrame || video.readyState < video.HAVE_CURRENT_DATA) return;
+    if (this.#missed || video.readyState < video.HAVE_CURRENT_DATA) return;
     const [number, settings] = [++this.#sent, this.on.settings()];
     try {
       checkSize(video.videoWidth, video.videoHeight, settings.scale);
       const done = await enlarge(createImageBitmap(video), settings, signal);
+      this.#refusals = 0;
       if (number > this.#shown) {
         this.#shown = number;
         if (this.#counts) this.#counts.shown++;
@@ -92,7 +93,9 @@ export class Film {
       }
       if (this.#missed) this.refresh();
     } catch (error) {
-      if (!signal.aborted) this.on.error(error);
+      // Just after it starts or seeks, a video may say that it has a frame, and then refuse to give it.
+      const isPassing = error.name === "InvalidStateError" && ++this.#refusals <= MAX_REFUSALS;
+      if (!signal.aborted && !isPassing) this.on.error(error);
     }
   }
 }
