@@ -43,9 +43,9 @@ static inline int picosr_net_contrast(int range) { return range < 88 ? range >> 
 /* Gives the place of the head's tap `i` among the 5x5 windows. */
 static inline int picosr_net_head_tap(int i) { return i / 9 * PICOSR_NET_TAPS + i % 9 / 3 * 5 + i % 3 + 6; }
 
-/* These work on `n` pixels of a row, which is a whole number of blocks. `taps[plane][25]` point at the first
- * pixel's window, `state[channels]` at its state, and `detail` is [outputs][n]. Sums of weighted values wrap
- * at 16 bits, and states saturate at 8. */
+/* These work on `n` pixels of a row, and may run on to the end of a block. The tail's `n` is a whole number
+ * of blocks, except on a chip. `taps[plane][25]` point at the first pixel's window, `state[channels]` at its
+ * state, and `detail` is [outputs][n]. Sums of weighted values wrap at 16 bits, and states saturate at 8. */
 typedef void picosr_head_work(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state, int n);
 typedef void picosr_layer_work(const int8_t *tables, int channels, int8_t *const *state, int n);
 typedef void picosr_tail_work(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state,

@@ -120,7 +120,7 @@ static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int
         state[c] = ring->states + rows[c] * row_bytes + (ptrdiff_t)c * ring->stride;
     }
     find_taps(stage, dy, -inset, taps);
-    END(picosr_head, stage->level)(net, taps, state, EXACT_ENDS ? end : picosr_blocks(end));
+    END(picosr_head, stage->level)(net, taps, state, end);
 
     const int8_t *shift = net->shifts, *tables = net->tables;
     for (int layer = 0; layer < net->layers; layer++, tables += channels * channels * PICOSR_NET_LEVELS) {
@@ -135,7 +135,7 @@ static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int
             rows[c] += move;
             state[c] += move * row_bytes + shift[1] + skipped;
         }
-        LAYER(stage->level)(tables, channels, state, EXACT_LAYERS ? end : picosr_blocks(end));
+        LAYER(stage->level)(tables, channels, state, end);
     }
 }
 

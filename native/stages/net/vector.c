@@ -6,8 +6,9 @@ enum {
     MAX_TAPS = PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS,
     CRAMPED = V * REGISTERS < 512,
     LAYER_VECTORS = V == 16 && !CRAMPED ? 4 : 2, /* So many vectors of pixels share each load of a table. */
-    LAYER_TURNS = CRAMPED ? 1 : 5,  /* WebAssembly runtimes spill the sums of an unrolled loop. */
-    LAYER_OUTPUTS = V == 64 ? 8 : 4 /* The sums of so many channels stay in registers. */
+    LAYER_TURNS = CRAMPED ? 1 : 5,   /* WebAssembly runtimes spill the sums of an unrolled loop. */
+    LAYER_OUTPUTS = V == 64 ? 8 : 4, /* The sums of so many channels stay in registers. */
+    HEAD_FILTERS = LAYER_OUTPUTS
 };
 
 INLINE Vector levels_of(Vector state) {
@@ -49,19 +50,31 @@ static int pack_filters(const int8_t *weights, int rows, int count, const uint8_
     return (used + 1) / 2;
 }
 
-/* Reads `count` pairs of taps, with the bits of `flip` flipped. */
-INLINE void load_pairs(const uint8_t *const *window, int count, int x, int flip, Pair *pairs) {
-    for (int i = 0; i < count; i++)
-        pairs[i] = pair(xor_bits(load(window[2 * i] + x), splat8(flip)),
-                        xor_bits(load(window[2 * i + 1] + x), splat8(flip)));
+/* These are `count` pairs of rows. A pair is read with the bits of `flip` flipped. Where several groups of
+ * filters use the pairs, `kept` holds them, so that they are zipped once. */
+typedef struct {
+    const uint8_t *const *window;
+    int count, flip;
+    Pair *kept;
+} tap_pairs;
+
+INLINE Pair load_pair(tap_pairs taps, int i, int x) {
+    return pair(xor_bits(load(taps.window[2 * i] + x), splat8(taps.flip)),
+                xor_bits(load(taps.window[2 * i + 1] + x), splat8(taps.flip)));
 }
 
-/* Adds `filters` filters of the same `count` pairs to `sums`. */
-INLINE void add_filters(const Pair *pairs, int count, const Weights *weights, int filters, Wide *sums) {
-    for (int i = 0; i < count; i++) {
-        UNROLL(4)
+INLINE void keep_pairs(tap_pairs taps, int x) {
+    for (int i = 0; taps.kept && i < taps.count; i++)
+        taps.kept[i] = load_pair(taps, i, x);
+}
+
+/* Adds `filters` filters, from number `first` on, to `sums`. */
+INLINE void add_filters(tap_pairs taps, int x, const Weights *weights, int first, int filters, Wide *sums) {
+    for (int i = 0; i < taps.count; i++) {
+        const Pair bytes = taps.kept ? taps.kept[i] : load_pair(taps, i, x);
+        UNROLL(8)
         for (int o = 0; o < filters; o++)
-            sums[o] = add_weighted(sums[o], pairs[i], weights[o * count + i]);
+            sums[o] = add_weighted(sums[o], bytes, weights[(first + o) * taps.count + i]);
     }
 }
 
@@ -76,13 +89,17 @@ void VERSION(picosr_head)(const picosr_net *net, const uint8_t *const *taps, int
 
     for (int x = 0; x < n; x += V) {
         Pair pairs[PICOSR_NET_MAX_PLANES * 9 / 2];
-        load_pairs(window, count, x, 0, pairs);
+        const tap_pairs pixels = {window, count, 0, HEAD_FILTERS == 8 ? NULL : pairs};
+        keep_pairs(pixels, x);
         const Wide gain = widen(look_up(gains, contrast_at(planes, taps, x)), 5);
-        for (int c = 0; c < channels; c += 4) {
-            Wide sums[4] = {wide_zeros(), wide_zeros(), wide_zeros(), wide_zeros()};
-            add_filters(pairs, count, weights + c * count, 4, sums);
-            UNROLL(4)
-            for (int o = 0; o < 4; o++)
+        for (int c = 0; c < channels; c += HEAD_FILTERS) {
+            Wide sums[HEAD_FILTERS];
+            UNROLL(8)
+            for (int o = 0; o < HEAD_FILTERS; o++)
+                sums[o] = wide_zeros();
+            add_filters(pixels, x, weights, c, HEAD_FILTERS, sums);
+            UNROLL(8)
+            for (int o = 0; o < HEAD_FILTERS; o++)
                 store(state[c + o] + x, narrow8(scale_wide(sums[o], gain)));
         }
     }
@@ -131,7 +148,7 @@ INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, i
     int x = 0;
     for (; x + LAYER_VECTORS * V <= n; x += LAYER_VECTORS * V)
         layer_at(tables, channels, state, x, LAYER_VECTORS);
-    if (V == 64 && x < n)
+    for (; x < n; x += V)
         layer_at(tables, channels, state, x, 1);
 }
 
@@ -150,7 +167,7 @@ void VERSION(picosr_layer)(const int8_t *tables, int channels, int8_t *const *st
 /* Makes `group` outputs at a time. States are weighted as unsigned bytes, 128 too high, and `offsets` takes
  * that back. */
 INLINE void tail_by(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state, int16_t *detail,
-                    int n, int group) {
+                    int n, int group, int keeping) {
     const int planes = net->planes, channels = net->channels, outputs = net->outputs;
     const uint8_t *window[MAX_TAPS], *states[PICOSR_NET_MAX_CHANNELS];
     Weights weights[PICOSR_NET_MAX_OUTPUTS * PICOSR_NET_MAX_CHANNELS / 2],
@@ -172,16 +189,18 @@ INLINE void tail_by(const picosr_net *net, const uint8_t *const *taps, int8_t *c
 
     for (int x = 0; x < n; x += V) {
         Pair deep_pairs[PICOSR_NET_MAX_CHANNELS / 2], linear_pairs[MAX_TAPS / 2];
-        load_pairs(states, deep_count, x, 128, deep_pairs);
-        load_pairs(window, linear_count, x, 0, linear_pairs);
+        const tap_pairs deep_taps = {states, deep_count, 128, keeping ? deep_pairs : NULL};
+        const tap_pairs linear_taps = {window, linear_count, 0, keeping ? linear_pairs : NULL};
+        keep_pairs(deep_taps, x);
+        keep_pairs(linear_taps, x);
         const Wide loss = widen(look_up(losses, contrast_at(planes, taps, x)), 7);
         for (int first = 0; first < outputs; first += group) {
             Wide deep[4], linear[4];
             UNROLL(4)
             for (int o = 0; o < group; o++)
                 deep[o] = wide(offsets[first + o], offsets[first + o]), linear[o] = wide_zeros();
-            add_filters(deep_pairs, deep_count, weights + first * deep_count, group, deep);
-            add_filters(linear_pairs, linear_count, skip + first * linear_count, group, linear);
+            add_filters(deep_taps, x, weights, first, group, deep);
+            add_filters(linear_taps, x, skip, first, group, linear);
             UNROLL(4)
             for (int o = 0; o < group; o++) {
                 const Wide a = scale_wide(deep[o], loss), b = scale_wide(linear[o], quarter);
@@ -194,12 +213,14 @@ INLINE void tail_by(const picosr_net *net, const uint8_t *const *taps, int8_t *c
 
 void VERSION(picosr_tail)(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state,
                           int16_t *detail, int n) {
-    if (net->outputs % 4 == 0)
-        tail_by(net, taps, state, detail, n, 4);
+    if (net->outputs == 4)
+        tail_by(net, taps, state, detail, n, 4, 0);
+    else if (net->outputs == 2)
+        tail_by(net, taps, state, detail, n, 2, 0);
+    else if (net->outputs % 4 == 0)
+        tail_by(net, taps, state, detail, n, 4, 1);
     else if (net->outputs % 3 == 0)
-        tail_by(net, taps, state, detail, n, 3);
-    else if (net->outputs % 2 == 0)
-        tail_by(net, taps, state, detail, n, 2);
+        tail_by(net, taps, state, detail, n, 3, 1);
     else
-        tail_by(net, taps, state, detail, n, 1);
+        tail_by(net, taps, state, detail, n, 1, 0);
 }
