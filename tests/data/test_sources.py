@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 
@@ -55,6 +57,12 @@ def test_a_codec_loses_more_at_a_higher_level(picture, codec):
     light, heavy = (through_video(frames, codec, level) for level in (4, 30))
     for plane in range(3):
         assert error(light[2][plane], frames[2][plane]) < error(heavy[2][plane], frames[2][plane]) < 20
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getscheduler"), reason="this system has no scheduling policies")
+def test_av1_leaves_the_caller_without_real_time_priority(picture):
+    through_video(pan(picture, (64, 64))[:1], "av1", 40)
+    assert os.sched_getscheduler(0) != os.SCHED_FIFO
 
 
 def test_a_clip_keeps_its_frames_and_is_made_small(picture):

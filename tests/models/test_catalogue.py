@@ -20,11 +20,12 @@ def test_the_listing_says_which_models_load(cli):
 
 
 def test_shipped_weights_are_listed_and_come_from_open_data():
-    listed = {entry.weights(scale) for entry in CATALOGUE.values() for scale in entry.scales}
+    listed = {entry.weights(scale) for entry in CATALOGUE.values() for scale in (1, *entry.scales)}
     shipped = set(WEIGHTS.iterdir())
     assert shipped
     assert shipped <= listed
-    assert {picosr.load_model(path).origin["data"] for path in shipped} <= {"open", "open, synthetic"}
+    folders = {name for path in shipped for name in picosr.load_model(path).origin["data"].split(", ")}
+    assert folders <= {"open", "photos", "art", "screens", "video", "synthetic"}
 
 
 @pytest.mark.parametrize(

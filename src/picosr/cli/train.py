@@ -46,7 +46,8 @@ def train(
     route: Annotated[
         str | None,
         Option(
-            help="For 4-D tables: direct or network. For adders: direct, paper, paper-form, "
+            help="For table networks: direct, adaptive, directions, colour or estimator. "
+            "For 4-D tables: direct or network. For adders: direct, paper, paper-form, "
             "no-power, no-shortcut or plain. For demosaic-balanced: direct or noisy."
         ),
     ] = None,

@@ -1,7 +1,9 @@
 """The images of a run: real and synthetic ones to train on, and a few set aside for validation."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from itertools import cycle
 from pathlib import Path
 
@@ -12,24 +14,30 @@ from PIL import Image
 from picosr.data.datasets import Sample, find_dataset, find_training_set
 from picosr.data.pairs import Pair, check_pair, stacked
 from picosr.data.patches import Patches
+from picosr.data.sources.bank import Bank
+from picosr.data.sources.codecs import read_clip
+from picosr.data.sources.crops import SMALLEST, Crops
 from picosr.data.sources.field import training_pair
 from picosr.data.sources.optics import sharpened
 from picosr.data.synthetic import synthetic_images
 from picosr.errors import InputError
 from picosr.media import read_pixels
+from picosr.media.file import is_video
+from picosr.media.folders import list_files
 from picosr.models.model import Pixels
 from picosr.train.checkpoint import Run
 from picosr.train.recipe import Recipe
 
 _SYNTHETIC_IMAGES = 240
 _VALIDATION_IMAGES = 4
+_VALIDATION_SOURCES = ("bicubic", "jpeg-50", "noise", "soft")
 _VALIDATION_SIDE = 384
 _LEAST_VALIDATION_SIDE = 32  # every protocol can score this
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    patches: Patches
+    patches: Patches | Bank
     validation: Sequence[Pair]
 
 
@@ -94,6 +102,11 @@ def _validation(run: Run, real: list[Pair], note: Callable[[str], None]) -> list
     return [pair.centre(_VALIDATION_SIDE, run.scale) for pair in held]
 
 
+def _synthetic(run: Run) -> list[Pixels]:
+    useful = 6 + int(run.steps / 20 if run.steps else run.minutes * 120)  # a short run need not wait for all
+    return synthetic_images(min(_SYNTHETIC_IMAGES, useful), run.seed)
+
+
 def load_dataset(run: Run, recipe: Recipe, size: int, note: Callable[[str], None]) -> TrainingSet:
     """Patches of `size` pixels from the run's folders."""
     supplied = run.paired and not run.degrade
@@ -122,6 +135,41 @@ def load_dataset(run: Run, recipe: Recipe, size: int, note: Callable[[str], None
                 learned(_copies(truth, recipe, rng)) if given is None else [stacked(truth, given, run.scale)]
             )
 
-    useful = 6 + int(run.steps / 20 if run.steps else run.minutes * 120)  # a short run need not wait for all
-    synthetic = synthetic_images(min(_SYNTHETIC_IMAGES, useful) if share else 0, run.seed)
+    synthetic = _synthetic(run) if share else []
     return TrainingSet(Patches([(real_images(), 1 - share), (learned(synthetic), share)], size), validation)
+
+
+def load_bank(run: Run, recipe: Recipe, note: Callable[[str], None]) -> TrainingSet:
+    """Mixtures of sources, made from the images and videos in the run's folders. A folder's share of them
+    is in proportion to the number of times that it is named."""
+    if not (video := find_spec("av") is not None):
+        note("the 'video' extra is not installed, so WebP stands in for the video codecs")
+    stills: dict[str, list[Pair]] = {}
+    clips: dict[str, list[Pixels]] = {}
+    for folder in dict.fromkeys(run.data):
+        samples = find_samples(run, folder, supplied=False, note=note)
+        clips[folder] = (
+            [read_clip(path) for path in list_files(Path(folder), is_video, True)] if video else []
+        )
+        wanted = samples or not clips[folder]
+        stills[folder] = (
+            _read_folder(folder, samples, run.scale, SMALLEST * run.scale, note) if wanted else []
+        )
+    learned = [pair for pairs in stills.values() for pair in pairs]
+    validation = [
+        Pair(*training_pair(pair.truth, source, run.scale))
+        for pair in _validation(run, learned, note)
+        for source in _VALIDATION_SOURCES
+    ]
+    kept = set(map(id, learned))
+    groups = [
+        (
+            clips[folder] + [pair.truth[None] for pair in stills[folder] if id(pair) in kept],
+            times / len(run.data),
+        )
+        for folder, times in Counter(run.data).items()
+    ]
+    groups.append(([image[None] for image in _synthetic(run)], recipe.synthetic))
+    return TrainingSet(
+        Bank(Crops([group for group in groups if group[0]]), run.seed, video=video), validation
+    )

@@ -22,11 +22,12 @@ from picosr.models.file import save_model
 from picosr.pipeline.bands import thread_count
 from picosr.train.checkpoint import Checkpoint, Run, checkpoint_path, read_checkpoint, save_checkpoint
 from picosr.train.curves import Curves
-from picosr.train.dataset import find_samples, load_dataset
+from picosr.train.dataset import find_samples, load_bank, load_dataset
 from picosr.train.loop import Trainer
 from picosr.train.recipes import find_recipe
 from picosr.train.shapes import asked_recipe, held_recipe
 from picosr.train.team import Team, join_team
+from picosr.train.trainable import BankTrainable
 
 _CHECKPOINT_SECONDS = (2.0, 30.0)  # the gap between checkpoints doubles from the first to the second
 _VALIDATING_SHARE = 0.1  # of the time, at most: a full-size network takes long to validate
@@ -117,6 +118,8 @@ def _plan(job: Job, checkpoint: Checkpoint | None) -> Run:
         )
         run.width, run.depth, run.scale_named = job.width, job.depth, job.scale is not None
         _choose_inputs(run, job, degrade)
+        if job.route is None and not run.paired and (job.init or scale == 1):
+            run.route = recipe.later_route or run.route
     run.validate = _resolved(job.validate) or run.validate
     run.rate = job.rate or run.rate
     if job.steps or job.minutes:
@@ -153,7 +156,12 @@ def _prepare(run: Run, checkpoint: Checkpoint | None, team: Team, note: Callable
     if run.init and not checkpoint:
         shipped = run.init in CATALOGUE and CATALOGUE[run.init].trained(run.scale)
         form.start_from(load_model(run.init, run.scale if shipped else None))
-    dataset = load_dataset(run, recipe, recipe.truth_size(run.scale, form.context), note)
+    if not isinstance(form, BankTrainable):
+        dataset = load_dataset(run, recipe, recipe.truth_size(run.scale, form.context), note)
+    elif run.paired:
+        raise UsageError(f"route {run.route} makes its own inputs; for pairs or --degrade, leave out --route")
+    else:
+        dataset = load_bank(run, recipe, note)
     trainer = Trainer(recipe, run, form, dataset, team)
     if checkpoint:
         checkpoint.restore(form, trainer.optimizer)

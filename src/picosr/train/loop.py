@@ -3,17 +3,21 @@
 import time
 from collections.abc import Iterator
 from statistics import fmean
+from typing import cast
 
 import numpy as np
 import torch
 
+from picosr.data.sources.bank import Bank
 from picosr.errors import PicosrError
 from picosr.measure.protocol import Upscaling, protocol_for
+from picosr.measure.scores import colour_psnr
+from picosr.pipeline.bands import run_model
 from picosr.train.checkpoint import Run
 from picosr.train.dataset import TrainingSet
 from picosr.train.recipe import Recipe
 from picosr.train.team import ALONE, Team
-from picosr.train.trainable import Trainable
+from picosr.train.trainable import BankTrainable, Trainable
 
 _WARM_UP_STEPS = 30
 
@@ -46,9 +50,11 @@ class Trainer:
         for group, peak in zip(self.optimizer.param_groups, self._peak_rates, strict=True):
             group["lr"] = peak * schedule
         rng = np.random.default_rng([run.seed, run.step, team.rank])
-        batch = recipe.degradation.batch(
-            self.dataset.patches, -(-run.batch // team.size), run.scale, form.context, rng
-        )
+        count, source = -(-run.batch // team.size), self.dataset.patches
+        if isinstance(source, Bank):
+            batch = cast(BankTrainable, form).batch(source, count, rng)
+        else:
+            batch = recipe.degradation.batch(source, count, run.scale, form.context, rng)
         *inputs, targets = (torch.from_numpy(array).to(team.device) for array in batch)
         loss = form.loss((self._shared(*inputs) - targets) / 255)
         self.optimizer.zero_grad()
@@ -65,6 +71,12 @@ class Trainer:
     def validate(self, threads: int | None) -> float:
         """The frozen model's mean PSNR on the images set aside."""
         model = self.form.freeze(self.run.recipe, {})
+        if isinstance(self.dataset.patches, Bank):  # colour is learned too, so all three channels count
+            return fmean(
+                colour_psnr(truth, run_model(model, given, threads))
+                for truth, given in self.dataset.validation
+                if given is not None
+            )
         protocol = protocol_for(self.recipe.degradation, self.run.scale)
         problems = (
             protocol.pose(truth) if given is None else Upscaling(protocol.scale).pose(truth, given)

@@ -57,6 +57,9 @@ class Recipe:
     at_one_scale: "Recipe | None" = None
     """For a recipe that learns every scale at once: the one for a run that names its scale, or has pairs."""
 
+    later_route: str | None = None
+    """The default route in place of this one for a run that has a model to start from, or that restores."""
+
     def truth_size(self, scale: int, context: int) -> int:
         """The side of a patch of ground truth."""
         side = -(-self.patch // scale) if self.patch_is_output else self.patch

@@ -2,9 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from typing import Any
 
 import torch
+from numpy.random import Generator
+from numpy.typing import NDArray
 
+from picosr.data.sources.bank import Bank
 from picosr.errors import UsageError
 from picosr.models.model import Model, StoredModel
 
@@ -54,3 +58,11 @@ class Trainable(torch.nn.Module, ABC):
     def start_from(self, model: Model) -> None:
         """Take over what fits of a trained model, which may be of another scale."""
         raise UsageError(f"this recipe cannot start from {model.name}; leave out --init")
+
+
+class BankTrainable(Trainable):
+    """Learns from whole degraded pictures, since a patch is too small to tell its source from."""
+
+    @abstractmethod
+    def batch(self, bank: Bank, count: int, rng: Generator) -> tuple[NDArray[Any], ...]:
+        """The arguments of `forward` for about `count` patches, and last their targets."""

@@ -13,7 +13,6 @@ from picosr.data.datasets import find_dataset
 from picosr.measure.evaluate import evaluate
 from picosr.measure.protocol import Upscaling
 from picosr.media import list_images, read_pixels
-from picosr.models.catalogue import CATALOGUE
 
 NAMES = ("fast", "balanced", "best", "clean")
 
@@ -44,8 +43,9 @@ def test_shipped_weights_reach_their_targets(data, name, scale, folder, least):
 @pytest.mark.parametrize(
     ("name", "most"), [("fast", 100e3), ("balanced", 300e3), ("clean", 300e3), ("best", 2e6)]
 )
-def test_the_files_are_small(name, most):
-    assert max(CATALOGUE[name].weights(scale).stat().st_size for scale in (2, 3, 4)) <= most
+def test_a_network_is_small_once_its_source_is_fixed(name, most):
+    networks = (picosr.load_model(name, scale).pristine().network for scale in (1, 2, 3, 4))
+    assert max(sum(tensor.nbytes for tensor in network) for network in networks) <= most
 
 
 @pytest.mark.parametrize("name", NAMES)

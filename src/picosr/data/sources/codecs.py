@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +12,8 @@ from numpy.typing import NDArray
 
 from picosr.data.degrade import YCBCR
 from picosr.data.sources.optics import filtered, rounded
-from picosr.errors import require_extra
+from picosr.errors import InputError, require_extra
+from picosr.media.video.priority import kept_priority
 from picosr.models.model import Pixels
 
 
@@ -53,6 +55,8 @@ def encode_video(frames: Sequence[Planes], codec: str, level: int) -> list[Any]:
     encoder.time_base, encoder.framerate = Fraction(1, 25), Fraction(25)
     encoder.thread_count = 1
     encoder.options = dict(option.split("=", 1) for option in options.format(level).split())
+    with kept_priority():
+        encoder.open()
     packets = []
     for number, planes in enumerate(frames):
         stacked = np.concatenate([plane.ravel() for plane in planes]).reshape(-1, width)
@@ -66,6 +70,17 @@ def _planes(frame: Any) -> Planes:
     flat, height, width = frame.to_ndarray().ravel(), frame.height, frame.width
     luma, chroma = np.split(flat, [height * width])
     return Planes(luma.reshape(height, width), *chroma.reshape(2, height // 2, width // 2))
+
+
+def read_clip(path: Path) -> Pixels:
+    """The first second or so of a video, as F x H x W x 3 of RGB."""
+    import av
+
+    try:
+        with av.open(path) as file:
+            return np.stack([frame.to_ndarray(format="rgb24") for frame in islice(file.decode(video=0), 24)])
+    except (av.FFmpegError, IndexError, ValueError) as error:
+        raise InputError(f"{path}: holds no video that can be learned from ({error})") from error
 
 
 def through_video(frames: Sequence[Planes], codec: str, level: int) -> list[Planes]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from math import exp, log, pi, sqrt
-from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -12,6 +11,7 @@ from picosr.data.degrade import compress
 from picosr.data.sources.codecs import Planes, through_video, to_planes
 from picosr.data.sources.optics import ALIASED, filtered, from_light, rounded, sharpened, to_light
 from picosr.models.model import Pixels
+from picosr.models.source import Traits
 
 _LUMA = np.array([38, 75, 15], np.float32) / 128
 _FRAMES = 6
@@ -28,30 +28,13 @@ _CODECS = {"h264": 60, "hevc": 11, "vp9": 11, "av1": 7, "mpeg2": 11}
 _LEVELS = {"h264": (16, 38), "hevc": (18, 38), "vp9": (22, 56), "av1": (24, 58), "mpeg2": (2, 16)}
 
 
-class Traits(NamedTuple):
-    """How far a picture is from a clean bicubic shrink, each from 0 to about 255."""
-
-    blur: float = 0
-    """128 for each pixel of a Gaussian's sigma."""
-    aliasing: float = 0
-    """80 for a box filter, and 200 for none."""
-    sharpening: float = 0
-    """200 for an unsharp mask of radius 1 at 100%."""
-    light: float = 0
-    """100 for a shrink in linear light."""
-    noise: float = 0
-    """36 times the root of the sigma of white noise in luma."""
-    grain: float = 0
-    """The same, for noise that spreads over neighbouring pixels."""
-    jpeg: float = 0
-    """See `jpeg_trait`."""
-    codec: float = 0
-    """60 times the root of the error that WebP or a video codec leaves in luma's busier blocks."""
+def _trait(value: float) -> int:
+    return min(255, round(value))
 
 
-def jpeg_trait(quality: int) -> float:
+def jpeg_trait(quality: int) -> int:
     """In proportion to the root of the quantiser's steps: 250 at quality 10, 112 at 50 and 50 at 90."""
-    return 11.2 * sqrt(5000 / quality if quality < 50 else 200 - 2 * quality)
+    return _trait(11.2 * sqrt(5000 / quality if quality < 50 else 200 - 2 * quality))
 
 
 @dataclass(frozen=True)
@@ -90,7 +73,9 @@ class _Optics:
         radius, percent = self.mask or (0, 0)
         lift = 2.8 * percent * (1 - exp(-(pi**2) * radius**2 / 8))  # at half the highest frequency
         aliasing = {"box": 80, ALIASED: 200}.get(self.filter, 0)
-        return Traits(128 * sigma, aliasing, lift + 35 * (self.filter == "lanczos"), 100 * self.light)
+        return Traits(
+            _trait(128 * sigma), aliasing, _trait(lift + 35 * (self.filter == "lanczos")), 100 * self.light
+        )
 
 
 def _draw_optics(kind: str, scale: int, rng: Generator) -> _Optics:
@@ -103,6 +88,17 @@ def _draw_optics(kind: str, scale: int, rng: Generator) -> _Optics:
         sigma, stretch = scale * rng.triangular(0.3, 0.6, 1.6 if scale == 1 else 1.15), rng.normal(1, 0.05)
         return _Optics(sigmas=(sigma * stretch, sigma / stretch), light=rng.random() < 0.1)
     return _Optics(kind)
+
+
+def draw_twins(truth: Pixels, rng: Generator) -> list[tuple[Pixels, Traits]]:
+    """An H x W plane, halved by the bicubic filter and in two other ways, with nothing else done to it."""
+    others = {kind: odds for kind, odds in _SHRINKS.items() if kind != "bicubic"}
+    twins = []
+    for kind in ("bicubic", _pick(others, rng), _pick(others, rng)):
+        optics = _draw_optics(kind, 2, rng)
+        small = replace(optics, mask=None).shrink(truth[..., None], 2)[..., 0]
+        twins.append((sharpened(small, *optics.mask) if optics.mask else small, optics.traits(2)))
+    return twins
 
 
 def _noise(clean: Pixels, kind: str, sigma: float, rng: Generator) -> NDArray[np.float32]:
@@ -120,10 +116,11 @@ def _noise(clean: Pixels, kind: str, sigma: float, rng: Generator) -> NDArray[np
     return (sigma * field).astype(np.float32)
 
 
-def _codec_trait(before: NDArray[np.floating], after: NDArray[np.floating]) -> float:
+def _codec_trait(before: NDArray[np.floating], after: NDArray[np.floating]) -> int:
+    """60 times the root of the error that a codec leaves in luma's busier blocks."""
     rows, columns = (side // 8 for side in before.shape)
     errors = np.square(after - before)[: 8 * rows, : 8 * columns].reshape(rows, 8, columns, 8).mean((1, 3))
-    return 60 * float(np.quantile(errors, 0.85) ** 0.25)
+    return _trait(60 * np.quantile(errors, 0.85) ** 0.25)
 
 
 def draw_mixture(clip: Pixels, scale: int, rng: Generator, *, video: bool = True) -> Mixture:
@@ -149,7 +146,7 @@ def draw_mixture(clip: Pixels, scale: int, rng: Generator, *, video: bool = True
         sigma = _log_uniform(2, 14, rng)
     if sigma:
         small = rounded(clean + _noise(clean, kind, sigma, rng))
-        level = 36 * sqrt(0.67 * sigma)
+        level = _trait(36 * sqrt(0.67 * sigma))
         traits = traits._replace(grain=level) if kind == "grain" else traits._replace(noise=level)
 
     if damage == "jpeg":

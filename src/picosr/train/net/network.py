@@ -62,10 +62,11 @@ class TrainableNetwork(torch.nn.Module):
         self.tail = torch.nn.Parameter(torch.randn(outputs, channels) * 0.02)
         self.skip = torch.nn.Parameter(torch.zeros(outputs, planes * 25))
         self._planes, self.shifts = planes, _shifts(layers, channels)
-        self._gains, self._losses = _contrast_tables()
+        self.gains, self.losses = _contrast_tables()
+        self.spread: float = 0.3 / (layers * channels) ** 0.25
         states = 8.0 * (torch.arange(LEVELS) - LEVELS // 2)
-        self._values, self._slopes = 2 * hinges(states), hinges(states + 0.5) - hinges(states - 0.5)
-        self._slopes[:, [0, -1]] = 0  # the outer levels also hold every state beyond them
+        self.values, self.slopes = 2 * hinges(states), hinges(states + 0.5) - hinges(states - 0.5)
+        self.slopes[:, [0, -1]] = 0  # the outer levels also hold every state beyond them
 
     def _linear(self) -> tuple[torch.Tensor, torch.Tensor]:
         """Head and skip in integer units, summing to zero on each plane."""
@@ -81,9 +82,9 @@ class TrainableNetwork(torch.nn.Module):
         layers, channels, _ = self.hinges.shape
         weights = self.hinges.view(layers, channels, channels, -1).transpose(1, 2).contiguous()
         head, skip = self._linear()
-        return (head, weights @ self._values, self.tail * TAIL_UNIT, skip), weights.detach()
+        return (head, weights @ self.values, self.tail * TAIL_UNIT, skip), weights.detach()
 
-    def _round(
+    def round(
         self, head: torch.Tensor, tables: torch.Tensor, tail: torch.Tensor, skip: torch.Tensor
     ) -> Network:
         whole_head, whole_skip = self._round_linear(head, skip)
@@ -93,26 +94,25 @@ class TrainableNetwork(torch.nn.Module):
             tables.detach().round().clamp_(-127, 127).to(torch.int8).numpy(),
             tail.detach().round().clamp_(-MAX_WEIGHT, MAX_WEIGHT).to(torch.int8).numpy(),
             whole_skip,
-            self._gains,
-            self._losses,
+            self.gains,
+            self.losses,
         )
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         unrounded, weights = self._unrounded()
-        pixels, slopes = inputs.to(torch.uint8).numpy(), (weights @ self._slopes).numpy()
-        given = self._round(*unrounded), pixels, slopes, *unrounded
+        pixels, slopes = inputs.to(torch.uint8).numpy(), (weights @ self.slopes).numpy()
+        given = self.round(*unrounded), pixels, slopes, *unrounded
         detail: torch.Tensor = NetPasses.apply(*given)  # type: ignore[no-untyped-call]
         return detail
 
     def freeze(self) -> Network:
-        return self._round(*self._unrounded()[0])
+        return self.round(*self._unrounded()[0])
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         """Noise alone walks a weight out to sqrt(rate / (2 decay)). The decay holds the hinges' at a spread
         that keeps sums from saturating. Past that the gradient is wrong and drives them further out, until a
         long run falls apart, so a layer is also held to twice that spread."""
-        layers, channels, _ = self.hinges.shape
-        spread = 0.3 / (layers * channels) ** 0.25
+        spread = self.spread
         soap = Soap(
             [
                 {"params": [self.hinges], "lr": rate, "weight_decay": rate / (2 * spread**2)},
@@ -145,7 +145,7 @@ class TrainableNetwork(torch.nn.Module):
         )
         self.head.copy_(head.flatten(1) / HEAD_UNIT)
         trust = torch.where(tables.abs() < 127, 1.0, 1e-2)[..., None]  # a clipped entry is only a bound
-        fitted = torch.linalg.lstsq(trust * self._values.T, trust * tables[..., None]).solution
+        fitted = torch.linalg.lstsq(trust * self.values.T, trust * tables[..., None]).solution
         self.hinges[:layers] = fitted[..., 0].transpose(1, 2).flatten(2)
         self.hinges[layers:] *= 0.1
         self.tail.copy_(outputs @ tail / TAIL_UNIT)

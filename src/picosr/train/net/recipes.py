@@ -1,13 +1,17 @@
 """The recipes of the table networks."""
 
+from dataclasses import replace
 from functools import partial
 
 from picosr.data.shrinking import Shrinking
+from picosr.train.net.parts import ColourPart, EstimatorPart, LumaPart
 from picosr.train.net.upscaler import TrainableUpscaler
 from picosr.train.recipe import Recipe
 
 # Shrunk copies are dense with detail, as small pictures are, and the rest are as soft as a camera's own.
 _ZOOMS = (0.35, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0, 1.2)
+# At scale 1 every tier has 16 channels, so that each can start from the one before.
+_RESTORING_LAYERS = {"fast": 8, "balanced": 19, "best": 40}
 
 
 def _shrinking(bicubic: int, box: int, lanczos: int, jpeg: tuple[int, int] | None = None) -> Shrinking:
@@ -15,9 +19,7 @@ def _shrinking(bicubic: int, box: int, lanczos: int, jpeg: tuple[int, int] | Non
     return Shrinking(("bicubic",) * bicubic + ("box",) * box + ("lanczos",) * lanczos, jpeg, gamma=1.5)
 
 
-def _recipe(
-    name: str, channels: int, layers: tuple[int, int, int], rate: float, degradation: Shrinking
-) -> Recipe:
+def _direct(name: str, channels: int, layers: tuple[int, ...], rate: float, degradation: Shrinking) -> Recipe:
     """A larger scale has fewer input pixels for the same output, and spends some of that on depth."""
     build = partial(TrainableUpscaler, channels, layers)
     return Recipe(
@@ -25,10 +27,26 @@ def _recipe(
     )
 
 
+def _tier(
+    name: str, channels: int, layers: tuple[int, ...], rate: float, degradation: Shrinking
+) -> tuple[Recipe, ...]:
+    """A plain network, and the routes to an adaptive model's parts."""
+    luma = partial(LumaPart, name, [(16, _RESTORING_LAYERS[name]), *((channels, depth) for depth in layers)])
+    colour = partial(ColourPart, name, ((16, 8), (8, 4)))
+    estimator = partial(EstimatorPart, name, 16, 8)
+    return (
+        replace(_direct(name, channels, layers, rate, degradation), later_route="adaptive"),
+        Recipe(name, partial(luma, False), "adaptive", rate=rate, synthetic=0.05),
+        Recipe(name, partial(luma, True), "directions", rate=1.4 * rate, synthetic=0.05),
+        Recipe(name, colour, "colour", rate=3.5e-3, synthetic=0.05),
+        Recipe(name, estimator, "estimator", batch=180, rate=1.6e-3, synthetic=0.05),
+    )
+
+
 RECIPES = (
-    _recipe("tiny", 8, (4, 4, 4), 6e-3, _shrinking(35, 3, 2)),
-    _recipe("fast", 16, (8, 13, 17), 2.5e-3, _shrinking(15, 3, 2)),
-    _recipe("balanced", 16, (19, 27, 35), 1.5e-3, _shrinking(14, 4, 2)),
-    _recipe("best", 32, (30, 30, 30), 1.2e-3, _shrinking(35, 3, 2)),
-    _recipe("clean", 16, (19, 27, 35), 1.5e-3, _shrinking(15, 3, 2, jpeg=(35, 95))),
+    _direct("tiny", 8, (4, 4, 4), 6e-3, _shrinking(35, 3, 2)),
+    *_tier("fast", 16, (8, 13, 17), 2.5e-3, _shrinking(15, 3, 2)),
+    *_tier("balanced", 16, (19, 27, 35), 1.5e-3, _shrinking(14, 4, 2)),
+    *_tier("best", 32, (30, 30, 30), 1.2e-3, _shrinking(35, 3, 2)),
+    _direct("clean", 16, (19, 27, 35), 1.5e-3, _shrinking(15, 3, 2, jpeg=(35, 95))),
 )

@@ -1,17 +1,28 @@
 """The shape and the kind of form that a table network's tensors belong to. See `picosr.train.shapes`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from picosr.models.model import Tensors
+from picosr.train.net.parts import ColourPart, EstimatorPart, LumaPart
 from picosr.train.net.upscaler import TrainableUpscaler
 from picosr.train.recipe import Recipe, Shape
+from picosr.train.trainable import Trainable
 
 
 def shape_of(recipe: Recipe, weights: Tensors) -> Shape:
-    layers, channels, _ = weights["network.hinges"].shape
+    layers, channels, _ = weights["network.base.hinges" if "rest" in weights else "network.hinges"].shape
     return Shape(channels, layers)
 
 
 def fitted(recipe: Recipe, weights: Tensors, shape: Shape) -> Recipe:
-    return replace(recipe, build=partial(TrainableUpscaler, shape.width, (shape.depth,) * 3))
+    name = recipe.name
+    builds: dict[str, Callable[[int], Trainable]] = {
+        "direct": partial(TrainableUpscaler, shape.width, (shape.depth,) * 3),
+        "adaptive": partial(LumaPart, name, [shape] * 4, False),
+        "directions": partial(LumaPart, name, [shape] * 4, True),
+        "colour": partial(ColourPart, name, (shape, shape)),
+        "estimator": partial(EstimatorPart, name, *shape),
+    }
+    return replace(recipe, build=builds[recipe.route])

@@ -14,18 +14,26 @@ from picosr.train.net.passes import SIDE
 from picosr.train.trainable import Trainable, log_loss
 
 
+def cubic_matrix(scale: int, side: int) -> torch.Tensor:
+    """The engine's enlargement of `side` pixels, with two more on each side."""
+    matrix = torch.zeros(side * scale, side + 4)
+    for x in range(side):
+        matrix[x * scale : (x + 1) * scale, x : x + 5] = torch.tensor(_native.net_cubic(scale)) / 64
+    return matrix
+
+
 class TrainableUpscaler(Trainable):
     """`layers` gives the depth at scales 2, 3 and 4."""
 
     context = 2
 
-    def __init__(self, channels: int, layers: tuple[int, int, int], scale: int) -> None:
+    def __init__(self, channels: int, layers: tuple[int, ...], scale: int) -> None:
         super().__init__()
+        if scale == 1:
+            raise UsageError("a restoring network must adapt to its source; leave out --route")
         self.scale = scale
         self.network = TrainableNetwork(1, channels, layers[scale - 2], scale**2)
-        self._cubic = torch.zeros(SIDE * scale, SIDE + 4)
-        for x in range(SIDE):
-            self._cubic[x * scale : (x + 1) * scale, x : x + 5] = torch.tensor(_native.net_cubic(scale)) / 64
+        self._cubic = cubic_matrix(scale, SIDE)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         detail = torch.pixel_shuffle(self.network(inputs), self.scale)

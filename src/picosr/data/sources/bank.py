@@ -1,0 +1,77 @@
+"""Degraded pictures and their truth, as the planes that an adaptive model's networks see."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from picosr.data.sources.codecs import Planes
+from picosr.data.sources.crops import Crops
+from picosr.data.sources.mixtures import Mixture, draw_mixture
+from picosr.data.sources.optics import rounded
+from picosr.models.model import Pixels
+
+_SIZES = (9000, 18_000, 2500, 2500)  # by scale; an example takes about 100 KB
+
+
+class Example(NamedTuple):
+    traits: NDArray[np.float32]
+    seen: Pixels
+    """The luma that the estimator reads."""
+    given: Pixels
+    """A network's input, planes x H x W."""
+    truth: Pixels
+
+
+def split(image: Pixels) -> Pixels:
+    """H x W x 3 of RGB as 3 x H x W of Y, Cb and Cr, as the engine makes them."""
+    red, green, blue = image.transpose(2, 0, 1).astype(np.int16)
+    luma = (38 * red + 75 * green + 15 * blue + 64) >> 7
+    return np.stack([luma, (blue - luma + 256) >> 1, (red - luma + 256) >> 1]).astype(np.uint8)
+
+
+def luma_example(mixture: Mixture) -> Example:
+    small, truth, traits = mixture.small, mixture.truth, mixture.traits
+    values = np.array(traits, np.float32)
+    if isinstance(small, Planes) and isinstance(truth, Planes):
+        return Example(values, small.y, small.y[None], truth.y[None])
+    planes = split(np.asarray(small))
+    seen = luma = planes[0].copy()
+    if traits.noise and not (traits.jpeg or traits.codec):
+        # The colour network runs first, and takes out the part of luma's noise that it can tell from the
+        # noise in colour. A correction of nearly all of the latter stands in for it.
+        _, cb, cr = split(mixture.clean) - planes.astype(np.float32)
+        luma = rounded(luma - 0.95 * (17 * cb + 11 * cr) / 32)
+    return Example(values, seen, luma[None], split(np.asarray(truth))[:1].copy())
+
+
+def colour_example(mixture: Mixture) -> Example:
+    """In video, luma guides at the size of the chroma planes."""
+    small, truth, values = mixture.small, mixture.truth, np.array(mixture.traits, np.float32)
+    if isinstance(small, Planes) and isinstance(truth, Planes):
+        height, width = small.cb.shape
+        guide = (small.y.reshape(height, 2, width, 2).sum((1, 3)) + 2) >> 2
+        planes = np.stack([guide.astype(np.uint8), small.cb, small.cr])
+        return Example(values, small.y, planes, np.stack(truth[1:]))
+    planes = split(np.asarray(small))
+    return Example(values, planes[0], planes, split(np.asarray(truth))[1:].copy())
+
+
+class Bank:
+    """Numbered examples, each made when it is first drawn and then kept: codecs are slower than a step.
+
+    An example depends on the seed and its number alone, so a resumed run sees the same ones.
+    """
+
+    def __init__(self, crops: Crops, seed: int, *, video: bool) -> None:
+        self.crops, self._seed, self._video = crops, seed, video
+        self._made: dict[tuple[int, int, bool], Example] = {}
+
+    def draw(self, scale: int, rng: Generator, *, colour: bool = False) -> Example:
+        key = scale, int(rng.integers(_SIZES[scale - 1])), colour
+        if key not in self._made:
+            own = np.random.default_rng([self._seed, *key[:2]])
+            mixture = draw_mixture(self.crops.draw(scale, own), scale, own, video=self._video)
+            self._made[key] = (colour_example if colour else luma_example)(mixture)
+        return self._made[key]
