@@ -16,7 +16,7 @@ from picosr.data.pairs import Pair, check_pair, stacked
 from picosr.data.patches import Patches
 from picosr.data.sources.bank import Bank
 from picosr.data.sources.codecs import read_clip
-from picosr.data.sources.crops import SMALLEST, Crops
+from picosr.data.sources.crops import Crops
 from picosr.data.sources.field import training_pair
 from picosr.data.sources.optics import sharpened
 from picosr.data.synthetic import synthetic_images
@@ -32,6 +32,7 @@ _SYNTHETIC_IMAGES = 240
 _VALIDATION_IMAGES = 4
 _VALIDATION_SOURCES = ("bicubic", "jpeg-50", "noise", "soft")
 _VALIDATION_SIDE = 384
+_LEAST_SIDE = 40  # in input pixels. The smallest crop enlarges that about as much as the largest zoom does
 _LEAST_VALIDATION_SIDE = 32  # every protocol can score this
 
 
@@ -153,7 +154,7 @@ def load_bank(run: Run, recipe: Recipe, note: Callable[[str], None]) -> Training
         )
         wanted = samples or not clips[folder]
         stills[folder] = (
-            _read_folder(folder, samples, run.scale, SMALLEST * run.scale, note) if wanted else []
+            _read_folder(folder, samples, run.scale, _LEAST_SIDE * run.scale, note) if wanted else []
         )
     learned = [pair for pairs in stills.values() for pair in pairs]
     validation = [
