@@ -16,6 +16,7 @@ Pixels = NDArray[np.uint8]
 Tensors = Mapping[str, NDArray[Any]]
 Task = Literal["upscale", "demosaic"]
 SCALES: dict[Task, tuple[int, ...]] = {"upscale": (2, 3, 4), "demosaic": (1,)}
+LUMA = np.array([38, 75, 15], np.float32) / 128  # the engine's weights of R, G and B, exact in float32
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from picosr.data.degrade import compress
 from picosr.data.sources.codecs import Planes, through_video, to_planes
 from picosr.data.sources.optics import ALIASED, filtered, from_light, rounded, sharpened, to_light
-from picosr.models.model import Pixels
+from picosr.models.model import LUMA, Pixels
 from picosr.models.source import Traits
 
-_LUMA = np.array([38, 75, 15], np.float32) / 128
 _FRAMES = 6
 
 # How often each is drawn. At scale 1 nothing is shrunk, and a picture has more to lose.
@@ -111,7 +110,7 @@ def _noise(clean: Pixels, kind: str, sigma: float, rng: Generator) -> NDArray[np
     elif kind == "grain":
         fine, coarse = rng.uniform(0.45, 0.9), rng.uniform(0.6, 2)
         grey, colour = filtered(field[..., :1], sigmas=(fine, fine)), filtered(field, sigmas=(coarse, coarse))
-        colour -= (colour @ _LUMA)[..., None]
+        colour -= (colour @ LUMA)[..., None]
         field = 0.67 * grey / grey.std() + rng.uniform(0, 1) * colour / colour.std()
     return (sigma * field).astype(np.float32)
 
@@ -155,7 +154,7 @@ def draw_mixture(clip: Pixels, scale: int, rng: Generator, *, video: bool = True
         small, traits = compress(small, quality), traits._replace(jpeg=jpeg_trait(quality))
     elif damage == "webp" or (damage == "video" and not video):
         before, small = small, compress(small, int(rng.triangular(25, 80, 96)), "webp")
-        traits = traits._replace(codec=_codec_trait(before @ _LUMA, small @ _LUMA))
+        traits = traits._replace(codec=_codec_trait(before @ LUMA, small @ LUMA))
     elif damage == "video":
         speed = rng.normal(0, 0.5 * scale, 2) * (len(clip) == 1)
         steady = replace(optics, filter="bicubic") if optics.filter == "box" else optics

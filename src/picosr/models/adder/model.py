@@ -14,10 +14,9 @@ from picosr.models.adder.graph import GREY, PLANS, UNIT, Design, Graph, build_gr
 from picosr.models.adder.integers import MAX_TAPS, Grid, IntegerLayer, quantise
 from picosr.models.cost import Cost
 from picosr.models.filters import apply_taps, resampling_taps
-from picosr.models.model import SCALES, Pixels, StoredModel, Tensors, checked
+from picosr.models.model import LUMA, SCALES, Pixels, StoredModel, Tensors, checked
 
 _TILE_BYTES = 1 << 23  # of the largest tensor, without its margins
-LUMA = np.array([38, 75, 15], np.float32) / 128  # as the table networks weigh it, and exact in float32
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -8,8 +8,7 @@ from numpy.random import Generator
 from picosr.data.degradation import Batch
 from picosr.data.patches import Patches
 from picosr.data.shrinking import Shrinking
-from picosr.models.adder.model import LUMA
-from picosr.models.model import SCALES
+from picosr.models.model import LUMA, SCALES
 
 
 @dataclass(frozen=True)
