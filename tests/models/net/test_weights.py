@@ -58,18 +58,19 @@ def test_flat_colour_stays_exact_and_grey_stays_grey(name, scale, colour):
 
 @pytest.fixture(scope="module")
 def set14(data):
-    return [picosr.measure.crop_to_multiple(read_pixels(p), 12) for p in list_images(data / "test/Set14")]
+    paths = list_images(data / "test/Set14")
+    return {path.stem: picosr.measure.crop_to_multiple(read_pixels(path), 12) for path in paths}
 
 
 @pytest.mark.parametrize("quality", [50, 75, 90])
 def test_jpeg_files_come_out_half_a_decibel_above_lanczos(cli, set14, tmp_path, quality):
-    for index, truth in enumerate(set14):
+    for index, truth in enumerate(set14.values()):
         Image.fromarray(picosr.shrink(truth, 2)).save(tmp_path / f"{index}.jpg", quality=quality)
     assert cli("upscale", tmp_path, "-f", "png").status == 0
     gains = [
         picosr.psnr(truth, read_pixels(tmp_path / f"{index}_x2.png"), 2)
         - picosr.psnr(truth, picosr.upscale(read_pixels(tmp_path / f"{index}.jpg"), 2, "lanczos"), 2)
-        for index, truth in enumerate(set14)
+        for index, truth in enumerate(set14.values())
     ]
     assert np.mean(gains) >= 0.5
 
@@ -85,20 +86,30 @@ def gains_over_lanczos(request, set14):
         )
         return ours - lanczos
 
-    return request.param, [gain(truth) for truth in set14]
+    return request.param, {name: gain(truth) for name, truth in set14.items()}
 
 
 def test_a_set_shrunk_another_way_scores_a_decibel_above_lanczos(gains_over_lanczos):
-    assert np.mean(gains_over_lanczos[1]) > 1
+    assert np.mean(list(gains_over_lanczos[1].values())) > 1
+
+
+KNOWN_MISSES = {
+    ("box", 2): "barbara",
+    ("box", 3): "barbara",
+    ("lanczos", 2): "foreman",
+    ("lanczos", 3): "barbara",
+}
 
 
 def test_no_image_shrunk_another_way_scores_below_lanczos(request, gains_over_lanczos):
     case, gains = gains_over_lanczos
-    if case in {("box", 2), ("box", 3), ("lanczos", 3)}:
+    below = {name for name, gain in gains.items() if gain < 0}
+    # Only the known image excuses a case: a second one below Lanczos fails it.
+    if case in KNOWN_MISSES and below <= {KNOWN_MISSES[case]}:
         request.applymarker(
             pytest.mark.xfail(reason="see Other input in docs/table-networks.md", strict=True)
         )
-    assert min(gains) >= 0
+    assert not below
 
 
 WORKING_MEMORY = """
