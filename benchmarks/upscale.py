@@ -21,6 +21,7 @@ from picosr.models.catalogue import CATALOGUE
 from picosr.report.plot import Chart, Point, save_plot
 
 LANCZOS, MULUT_PLANE, FSRCNN = "OpenCV Lanczos4", "mulut-sdy-x2, one plane", "FSRCNN, one plane"
+PRISTINE = "{}, pristine"
 AGAINST_LANCZOS = {"fast": 0.5, "balanced": 1.0, "best": 5.0}
 OUTPUTS = {"1080p": (1920, 1080), "ten times": (6072, 3416)}
 INTRODUCTION = """\
@@ -28,9 +29,10 @@ INTRODUCTION = """\
 
 Written by `python benchmarks/upscale.py --set SETS/Set5 --plot docs/speed.png > docs/speed.md`, which needs
 the `bench` extra. Times are median milliseconds for a whole call, array to array, on RGB unless marked. All
-rows take turns in one run. The CNNs run in OpenVINO, in float32, with random weights; their PSNR, in italics,
-is published. [Video](video.md), [demosaicing](demosaicing.md#speed) and [adder networks](adder.md#speed) have
-timings of their own.
+rows take turns in one run. Each tier has a row for its default call, which [adapts to the source](sources.md),
+and one for `source="pristine"`, the papers' case. The CNNs run in OpenVINO, in float32, with random weights;
+their PSNR, in italics, is published. [Video](video.md), [demosaicing](demosaicing.md#speed) and
+[adder networks](adder.md#speed) have timings of their own.
 
 Measured on {machine}, with everything held to {isa}."""
 
@@ -53,6 +55,10 @@ def calls(output: str, scale: int) -> dict[Case, Callable[[], object]]:
         for name in model_names(scale):
             if output == "1080p" or not name.endswith("-small"):  # those two would take minutes
                 made[name, output, threads] = partial(picosr.upscale, image, scale, name, threads)
+        for name in AGAINST_LANCZOS if output == "1080p" else ():
+            made[PRISTINE.format(name), output, threads] = partial(
+                picosr.upscale, image, scale, name, threads, source="pristine"
+            )
         made[MULUT_PLANE, output, threads] = partial(picosr.upscale, plane, scale, "mulut-sdy-x2", threads)
         made[LANCZOS, output, threads] = peers.opencv_lanczos(image, scale, threads)
         for name in peers.CNNS:
@@ -73,7 +79,13 @@ def scores(folder: Path | None, scale: int) -> tuple[dict[str, float], dict[str,
     if folder is None:
         return {}, {}
     dataset, models = find_dataset(folder, scale), [picosr.load_model(n, scale) for n in model_names(scale)]
-    measured = {r.model.name: r.mean.psnr for r in evaluate(dataset, Upscaling(scale), models) if r.mean}
+    tiers = [model for model in models if model.name in AGAINST_LANCZOS]
+    measured = {
+        label.format(result.model.name): result.mean.psnr
+        for label, source, scored in (("{}", "auto", models), (PRISTINE, "pristine", tiers))
+        for result in evaluate(dataset, Upscaling(scale, source=source), scored)
+        if result.mean
+    }
     name = dataset.standard_name or ""
     return measured, {f"{row.method}, one plane": row.psnr[name] for row in published_scores(name, scale)}
 
