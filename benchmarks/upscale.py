@@ -29,7 +29,7 @@ INTRODUCTION = """\
 
 Written by `python benchmarks/upscale.py --set SETS/Set5 --plot docs/speed.png > docs/speed.md`, which needs
 the `bench` extra. Times are median milliseconds for a whole call, array to array, on RGB unless marked. All
-rows take turns in one run. Each tier has a row for its default call, which [adapts to the source](sources.md),
+rows take turns in one run. A tier has a row for its default call, which [adapts to the source](sources.md),
 and one for `source="pristine"`, the papers' case. The CNNs run in OpenVINO, in float32, with random weights;
 their PSNR, in italics, is published. [Video](video.md), [demosaicing](demosaicing.md#speed) and
 [adder networks](adder.md#speed) have timings of their own.
