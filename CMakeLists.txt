@@ -67,8 +67,10 @@ else()
                PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno -fno-trapping-math)
 endif()
 # With partial redundancy elimination, GCC copies each running sum between registers on every turn of a loop.
+# In AVX2's kernels, `settled` prevents that, and they run faster with it left on.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
-  set_property(SOURCE native/stages/net/vector.c PROPERTY COMPILE_OPTIONS -fno-tree-pre)
+  set(is_avx2 "$<STREQUAL:$<TARGET_PROPERTY:NAME>${levels},vector2>")
+  set_property(SOURCE native/stages/net/vector.c PROPERTY COMPILE_OPTIONS "$<$<NOT:${is_avx2}>:-fno-tree-pre>")
 endif()
 
 function(add_level name level files)

@@ -15,7 +15,7 @@ sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # or impor
 import openvino  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
 
-_VDSR = [(3, 64)] * 19
+_VDSR = [(3, 64)] * 19 + [(3, 0)]
 
 
 def opencv_lanczos(image: Pixels, scale: int, threads: int) -> Callable[[], object]:
@@ -31,30 +31,41 @@ def pillow_lanczos(image: Pixels, scale: int) -> Callable[[], object]:
     return lambda: picture.resize((picture.width * scale, picture.height * scale), Image.Resampling.LANCZOS)
 
 
-def cnn(name: str, plane: Pixels, scale: int, threads: int) -> Callable[[], object]:
-    return _network(CNNS[name], plane, scale, threads, prelu=True)
+def cnn(name: str, plane: Pixels, scale: int, threads: int, *, int8: bool = True) -> Callable[[], object]:
+    """In float32 the activation is the papers' PReLU. In int8 it is ReLU, which is the faster."""
+    return _network(CNNS[name], plane, scale, threads, int8=int8, prelu=not int8)
 
 
 def vdsr(enlarged: Pixels, threads: int) -> Callable[[], object]:
-    return _network(_VDSR, enlarged, 1, threads, prelu=False)
+    return _network(_VDSR, enlarged, 1, threads, int8=False, prelu=False)
+
+
+def _quantised(node: openvino.Node, low: float, high: float, levels: int) -> openvino.Node:
+    ends = [ops.constant(np.float32(end)) for end in (low, high)]
+    return ops.fake_quantize(node, *ends, *ends, levels)
 
 
 def _network(
-    layers: list[tuple[int, int]], plane: Pixels, scale: int, threads: int, *, prelu: bool
+    layers: list[tuple[int, int]], plane: Pixels, scale: int, threads: int, *, int8: bool, prelu: bool
 ) -> Callable[[], object]:
-    """One plane in float32, with random weights, since the time does not depend on them."""
+    """One plane, with random weights, since the time does not depend on them."""
     rng = np.random.default_rng(0)
 
     def weights(*shape: int) -> openvino.Node:
         return ops.constant(rng.normal(0, 0.1, shape).astype(np.float32))
 
-    node = source = ops.parameter([1, 1, *plane.shape], np.float32)
-    inputs = 1
-    for index, (size, outputs) in enumerate([*layers, (3, scale**2)]):
-        padding = [size // 2] * 2
-        node = ops.convolution(node, weights(outputs, inputs, size, size), [1, 1], padding, padding, [1, 1])
-        node = ops.add(node, weights(1, outputs, 1, 1))
-        if index < len(layers):
+    given = plane[None, None] if int8 else plane[None, None].astype(np.float32) / 255
+    source = ops.parameter(given.shape, given.dtype)
+    node, inputs = ops.convert(source, np.float32), 1
+    for size, channels in layers:
+        outputs, padding = channels or scale**2, [size // 2] * 2
+        filters = weights(outputs, inputs, size, size)
+        if int8:
+            node, filters = _quantised(node, 0, 255, 256), _quantised(filters, -0.5, 0.5, 255)
+        node = ops.add(
+            ops.convolution(node, filters, [1, 1], padding, padding, [1, 1]), weights(1, outputs, 1, 1)
+        )
+        if channels:
             node = ops.prelu(node, weights(1, outputs, 1, 1)) if prelu else ops.relu(node)
         inputs = outputs
     model = openvino.Model([ops.depth_to_space(node, "blocks_first", scale)], [source])
@@ -63,6 +74,11 @@ def _network(
         "INFERENCE_NUM_THREADS": threads,
         "ENABLE_CPU_PINNING": False,
     }
-    request = openvino.Core().compile_model(model, "CPU", settings).create_infer_request()
-    request.set_input_tensor(openvino.Tensor(plane[None, None].astype(np.float32) / 255))
+    compiled = openvino.Core().compile_model(model, "CPU", settings)
+    for step in compiled.get_runtime_model().get_ops():
+        kind, precision = (step.get_rt_info()[key].astype(str) for key in ("layerType", "runtimePrecision"))
+        if int8 and kind == "Convolution" and precision not in ("u8", "i8"):
+            raise RuntimeError(f"OpenVINO runs a convolution in {precision}, so this is no int8 peer")
+    request = compiled.create_infer_request()
+    request.set_input_tensor(openvino.Tensor(np.ascontiguousarray(given)))
     return lambda: request.infer(share_outputs=True)

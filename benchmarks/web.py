@@ -41,9 +41,11 @@ def write_cnn(name: str, path: Path) -> None:
         nodes.append(helper.make_node(kind, [value, *names], [f"value {len(nodes)}"], **attributes))
         return nodes[-1].output[0]
 
-    for index, (size, outputs) in enumerate([*CNNS[name], (3, 4)]):
+    for index, (size, outputs) in enumerate((size, channels or 4) for size, channels in CNNS[name]):
         value, inputs = add("Conv", (outputs, inputs, size, size), (outputs,), pads=[size // 2] * 4), outputs
-        value = add("PRelu", (outputs, 1, 1)) if index < len(CNNS[name]) else add("DepthToSpace", blocksize=2)
+        value = (
+            add("PRelu", (outputs, 1, 1)) if index < len(CNNS[name]) - 1 else add("DepthToSpace", blocksize=2)
+        )
     first, last = (
         [helper.make_tensor_value_info(end, TensorProto.FLOAT, [1, 1, HEIGHT * scale, WIDTH * scale])]
         for end, scale in (("plane", 1), (value, 2))

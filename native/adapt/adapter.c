@@ -38,7 +38,7 @@ static void take_blend(adapter_reader *reader, const picosr_model *model, picosr
     blend->offset = picosr_value(record->offset);
     blend->is_share = record->kind == PICOSR_KIND_colour && size == 2;
     if (blend->is_share) {
-        blend->amounts = take_dense(reader, PICOSR_TRAITS, 1, 1);
+        blend->amounts = take_dense(reader, PICOSR_TRAITS, 2, 2);
     } else if (record->kind == PICOSR_KIND_net &&
                picosr_net_open(&blend->net, record->sizes, (const int8_t *)model->packed + blend->offset,
                                size)) {
@@ -55,10 +55,10 @@ int picosr_find_adapter(const picosr_model *model, picosr_adapter *adapter) {
     const picosr_header *header = picosr_header_of(model);
     adapter_reader reader = {model->packed + picosr_value(header->adapter),
                              picosr_value(header->size) - picosr_value(header->adapter)};
-    const uint8_t *sizes = take_bytes(&reader, 8),
-                  *data = sizes ? take_bytes(&reader, picosr_value(sizes + 4)) : NULL;
+    const uint8_t *sizes = take_bytes(&reader, 9),
+                  *data = sizes ? take_bytes(&reader, picosr_value(sizes + 5)) : NULL;
     if (!data || model->demosaics ||
-        !picosr_net_open(&adapter->net, sizes, (const int8_t *)data, picosr_value(sizes + 4)) ||
+        !picosr_net_open(&adapter->net, sizes, (const int8_t *)data, picosr_value(sizes + 5)) ||
         adapter->net.planes != 1)
         return 0;
     adapter->tile = take_dense(&reader, adapter->net.outputs, 2, PICOSR_MAX_UNITS);

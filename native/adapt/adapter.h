@@ -1,13 +1,14 @@
 /* The adapter is the last part of an adaptive packed model. It reads a picture's traits, and sets the stages'
  * weights to suit them. The stages as they are packed suit a pristine picture.
  *
- * Its parts follow one another with no gaps. The estimator comes first: a network's 4 sizes, its data's size
+ * Its parts follow one another with no gaps. The estimator comes first: a network's 5 sizes, its data's size
  * in 4 bytes, and its data. Then come the dense layers `tile`, `hidden` and one for each picosr_source, and
  * then 101 floors, by JPEG quality.
  *
  * The blends come next, after their count in a byte. Each begins with a stage's number in a byte. A network's
  * blend then has the dense layers `hidden` and `amounts`, and a direction for each amount, shaped as its
- * tables, head, tail and skip. The last colour step's blend has a dense layer that gives its share.
+ * tables, head, tail and skip. The last colour step's blend has a dense layer of two outputs: its share, and
+ * a number that is above zero if the colours need correcting at all.
  *
  * A dense layer has its number of outputs in a byte. Each output then has an int16 weight, in 1024ths, for
  * each input, and a bias. */

@@ -69,19 +69,19 @@ picosr_status picosr_adapt(const picosr_model *model, const picosr_traits *trait
     }
 
     uint8_t *packed = memcpy(picosr_aligned(memory), model->packed, length);
-    int32_t values[PICOSR_TRAITS], share;
+    int32_t values[PICOSR_TRAITS], colour[2] = {0, 1};
     for (int i = 0; i < PICOSR_TRAITS; i++)
         values[i] = traits->of[i];
     for (const picosr_blend *blend = adapter.blends; blend < adapter.blends + adapter.count; blend++) {
         if (blend->is_share) {
-            picosr_run_dense(blend->amounts, values, 0, &share);
-            packed[blend->offset] = (uint8_t)picosr_clamp(share, 0, 256);
-            packed[blend->offset + 1] = share >= 256;
+            picosr_run_dense(blend->amounts, values, 0, colour);
+            packed[blend->offset] = (uint8_t)picosr_clamp(colour[0], 0, 256);
+            packed[blend->offset + 1] = colour[0] >= 256;
         } else {
             blend_net(blend, level, values, picosr_clamp(strength, 0, 256), (int8_t *)packed + blend->offset);
         }
     }
-    ((picosr_header *)packed)->adapted = 1;
+    ((picosr_header *)packed)->adapted = colour[1] ? PICOSR_ALL_ADAPTED : PICOSR_LUMA_ADAPTED;
     picosr_seal(packed, length);
     const picosr_status status = picosr_open(adapted, packed, length);
     adapted->level = level;

@@ -43,14 +43,15 @@ static int32_t logarithm(int32_t total) {
 
 size_t picosr_estimate_size(const picosr_adapter *adapter) {
     return PICOSR_BLOCK + TILE_BYTES +
-           (size_t)(PICOSR_NET_TAPS + adapter->net.channels + 2 * adapter->net.outputs) * PICOSR_PATCH_STRIDE;
+           (size_t)(PICOSR_NET_TAPS + picosr_net_state_planes(&adapter->net) + 2 * adapter->net.outputs) *
+               PICOSR_PATCH_STRIDE;
 }
 
 /* Sums each output of the network over a tile. */
 static void measure_tile(const picosr_net *net, int level, uint8_t *tile, int32_t *sums) {
     const uint8_t *taps[PICOSR_NET_TAPS];
     int8_t *states = (int8_t *)tile + TILE_BYTES + PICOSR_NET_TAPS * PICOSR_PATCH_STRIDE;
-    int16_t *detail = (int16_t *)(states + net->channels * PICOSR_PATCH_STRIDE);
+    int16_t *detail = (int16_t *)(states + picosr_net_state_planes(net) * PICOSR_PATCH_STRIDE);
     picosr_unfold_patch(tile, 1, tile + TILE_BYTES, taps);
     picosr_run_patch(net, level, taps, states, NULL, detail);
     for (int o = 0; o < net->outputs; o++)

@@ -21,8 +21,11 @@ PICOSR_API void picosr_unfold_patch(const uint8_t *input, int planes, uint8_t *m
  */
 PICOSR_API void picosr_shift_patch(void *plane, int size, int dy, int dx);
 
-/* Writes [outputs][PICOSR_PATCH_PIXELS] of detail. `states` has a plane for each channel. Unless it is null,
- * `kept` gets a copy of them as each layer reads them, and then as the tail does. */
+/* Writes [outputs][PICOSR_PATCH_PIXELS] of detail. `states` has room for picosr_net_state_planes.
+ *
+ * Unless it is null, `kept` gets a copy of the channels as each layer reads them, and then as the tail does.
+ * A level does not depend on a state's lowest bit. So in a layer's copy, that bit is set where the layer
+ * passed over the pixel or its sum saturated, and then no gradient reaches the tables. */
 PICOSR_API void picosr_run_patch(const picosr_net *net, int level, const uint8_t *const *taps, int8_t *states,
                                  int8_t *kept, int16_t *detail);
 

@@ -10,8 +10,9 @@ Bytes net_upscaler(Random &random) {
     const int detail =
         packer.add(random_net(1, scale * scale, random), {colours == 3 ? packer.add({LUMA}, {0, 1, 2}) : 0});
     std::vector<int> results;
+    const int crisp = random.between(0, 1);
     for (int c = 0; c < colours; c++)
-        results.push_back(packer.add({ENLARGE, {scale}}, {c, detail}));
+        results.push_back(packer.add({ENLARGE, {scale, crisp}}, {c, detail}));
     return packer.pack(colours, scale, 0, results);
 }
 
@@ -37,8 +38,8 @@ Bytes adaptive_upscaler(Random &random) {
 
     const Stage estimator = random_net(1, random.between(1, 16), random);
     Bytes adapter(estimator.sizes.begin(), estimator.sizes.end());
-    adapter.resize(8);
-    put_number(&adapter[4], estimator.data.size());
+    adapter.resize(9);
+    put_number(&adapter[5], estimator.data.size());
     adapter.insert(adapter.end(), estimator.data.begin(), estimator.data.end());
     const auto noise = [&](size_t size) {
         const Bytes bytes = random.values<uint8_t>(size, 0, 255);
@@ -55,12 +56,13 @@ Bytes adaptive_upscaler(Random &random) {
         dense(hidden, 8);
     noise(101);
     adapter.insert(adapter.end(), {3, 3}); // There are three blends, and the first is the share of stage 3.
-    dense(8, 1);
+    dense(8, 2);
     for (const int index : {2, 4}) {
         const Stage &net = packer.stages[index];
         adapter.push_back(uint8_t(index));
         const int directions = dense(dense(8, random.between(1, 9)), random.between(1, 8));
-        noise(directions * (net.data.size() - 2 * net.sizes[1] * net.sizes[2] - 2 * PICOSR_NET_LEVELS));
+        noise(directions *
+              (net.data.size() - (2 * net.sizes[1] + net.sizes[4]) * net.sizes[2] - 2 * PICOSR_NET_LEVELS));
     }
     return packer.pack(3, scale, 0, results, adapter);
 }

@@ -25,7 +25,7 @@ struct Stage {
 // Loud weights reach every wrap and saturation. Quiet ones keep the state alive to the last layer.
 inline Stage random_net(int planes, int outputs, Random &random, bool sparse_tail = true) {
     const int channels = 8 * random.between(1, 6), layers = random.between(1, 4), loud = random.between(0, 1);
-    Stage net{NET, {planes, channels, layers, outputs}};
+    Stage net{NET, {planes, channels, layers, outputs, random.between(0, 1)}};
     // The vector kernels leave out taps that no filter uses, so some are zeroed.
     const auto filters = [&](int count, int taps, int quiet, bool sparse = true) {
         const int most = loud ? PICOSR_NET_MAX_WEIGHT : quiet, odds = sparse ? random.between(-2, 4) : 0;
@@ -42,6 +42,8 @@ inline Stage random_net(int planes, int outputs, Random &random, bool sparse_tai
     filters(outputs, planes * PICOSR_NET_TAPS, 2);
     net.append(random.values<int8_t>(layers * channels * 2, -1, 1));
     net.append(random.values<int8_t>(2 * PICOSR_NET_LEVELS, 0, 127));
+    if (net.sizes[4])
+        net.append(random.values<int8_t>(layers, 0, random.between(0, 1) ? 127 : 12));
     return net;
 }
 

@@ -33,7 +33,7 @@ static int route_of(const picosr_model *model, picosr_format format) {
                          : format == PICOSR_GREY)
         route = PICOSR_ROUTE_PLANE;
     else if (!model->demosaics && format == PICOSR_RGB)
-        route = header->adapted ? PICOSR_ROUTE_ADAPTED_RGB : PICOSR_ROUTE_RGB;
+        route = header->adapted == PICOSR_ALL_ADAPTED ? PICOSR_ROUTE_ADAPTED_RGB : PICOSR_ROUTE_RGB;
     else if (!model->demosaics && format == PICOSR_YCBCR && header->adapted)
         route = PICOSR_ROUTE_YCBCR;
     return route >= 0 && header->routes[route].nodes ? route : -1;
@@ -240,8 +240,9 @@ int picosr_push(picosr_stream *s, const uint8_t *row) {
 
 int picosr_pull(picosr_stream *s, uint8_t *row) { return give_row(s, row, s->colours, 1); }
 
-picosr_status picosr_run(const picosr_model *model, const picosr_picture *in, int start, int stop,
-                         const picosr_picture *out, void *buffer, size_t size) {
+picosr_status picosr_run_while(const picosr_model *model, const picosr_picture *in, int start, int stop,
+                               const picosr_picture *out, void *buffer, size_t size, picosr_wanted *wanted,
+                               void *context) {
     picosr_stream *s;
     const picosr_status status = picosr_start(&s, model, in->width, in->height, in->format, buffer, size);
     if (status != PICOSR_OK)
@@ -256,8 +257,13 @@ picosr_status picosr_run(const picosr_model *model, const picosr_picture *in, in
     s->pushed = picosr_clamp(s->step * s->time - s->top, 0, s->height - s->step);
     s->pulled = start * s->scale;
     s->last = stop * s->scale;
-    for (int y = 0; y < out->height; y++)
+    for (int y = 0; y < out->height && (!wanted || wanted(context, start + y / s->scale)); y++)
         while (!give_row(s, out->samples + y * out->row, out->pixel, out->channel))
             take_row(s, in->samples + s->pushed * in->row, in->pixel, in->channel);
     return PICOSR_OK;
+}
+
+picosr_status picosr_run(const picosr_model *model, const picosr_picture *in, int start, int stop,
+                         const picosr_picture *out, void *buffer, size_t size) {
+    return picosr_run_while(model, in, start, stop, out, buffer, size, NULL, NULL);
 }

@@ -10,7 +10,9 @@
 
 enum { PICOSR_VERSION = 1, PICOSR_MAX_PLANES = 64 };
 
-/* A model that has been adapted takes RGB by a route of its own, which corrects the colours first. */
+/* A model that has been adapted to a source with faulty colours takes RGB by a route of its own, which
+ * corrects them first. */
+enum { PICOSR_NOT_ADAPTED, PICOSR_ALL_ADAPTED, PICOSR_LUMA_ADAPTED };
 enum { PICOSR_ROUTE_PLANE, PICOSR_ROUTE_RGB, PICOSR_ROUTE_ADAPTED_RGB, PICOSR_ROUTE_YCBCR, PICOSR_ROUTES };
 
 typedef uint8_t picosr_number[4]; /* The lowest byte comes first. */
@@ -82,6 +84,12 @@ typedef struct {
  * is null, it also gets each node's stage. */
 PICOSR_API int picosr_make_plan(const picosr_model *model, int route, int width, picosr_plan *plan,
                                 picosr_stage *stages);
+
+/* As picosr_run, but it asks before each row whether its input row is still wanted, and ends if it is not. */
+typedef int picosr_wanted(void *context, int row);
+PICOSR_API picosr_status picosr_run_while(const picosr_model *model, const picosr_picture *in, int start,
+                                          int stop, const picosr_picture *out, void *buffer, size_t size,
+                                          picosr_wanted *wanted, void *context);
 
 /* Makes a packed model's size and checksum fit its first `size` bytes. */
 PICOSR_API void picosr_seal(uint8_t *packed, size_t size);

@@ -53,17 +53,21 @@ class Engine {
     }
 
     void run(Strided<const uint8_t> image, int format, int start, int stop, Strided<uint8_t> out) {
-        const picosr_picture from = picture_of(image, format), to = picture_of(out, int(out.shape(2)));
-        picosr_model model = prepared();
-        model.level = level();
-        nb::gil_scoped_release released;
-        const auto attempt = [&](size_t size) {
-            auto &buffer = buffer_of(size);
-            return picosr_run(&model, &from, start, stop, &to, buffer.data(), buffer.size());
+        run_while(image, format, start, stop, out, nullptr, nullptr);
+    }
+
+    // `band` holds the row at work, which this moves on, and the row to stop at, which another thread may
+    // lower. `out` is for the band as it was at first.
+    void run_shared(Strided<const uint8_t> image, Array<int32_t, 1> band, Strided<uint8_t> out) {
+        require(band.size() == 2, "a band is two rows");
+        const auto wanted = [](void *context, int row) -> int {
+            volatile int32_t *rows = static_cast<int32_t *>(context);
+            rows[0] = row;
+            return row < rows[1];
         };
-        const picosr_status status = attempt(0);
-        check(status == PICOSR_SHORT_BUFFER ? attempt(picosr_buffer_size(&model, from.width, from.format))
-                                            : status);
+        const int start = band.data()[0];
+        run_while(image, int(image.shape(2)), start, start + int(out.shape(0)) / plain.scale, out, wanted,
+                  band.data());
     }
 
     Traits estimate(Strided<const uint8_t> image, int source, int jpeg_quality) {
@@ -95,6 +99,22 @@ class Engine {
     size_t adapt_size;
 
   private:
+    void run_while(const Strided<const uint8_t> &image, int format, int start, int stop,
+                   const Strided<uint8_t> &out, picosr_wanted *wanted, void *context) {
+        const picosr_picture from = picture_of(image, format), to = picture_of(out, int(out.shape(2)));
+        picosr_model model = prepared();
+        model.level = level();
+        nb::gil_scoped_release released;
+        const auto attempt = [&](size_t size) {
+            auto &buffer = buffer_of(size);
+            return picosr_run_while(&model, &from, start, stop, &to, buffer.data(), buffer.size(), wanted,
+                                    context);
+        };
+        const picosr_status status = attempt(0);
+        check(status == PICOSR_SHORT_BUFFER ? attempt(picosr_buffer_size(&model, from.width, from.format))
+                                            : status);
+    }
+
     // The caller holds the GIL, so only one thread prepares.
     const picosr_model &prepared() {
         if (!tables) {
@@ -121,6 +141,7 @@ void bind_engine(nb::module_ &m) {
         .def("buffer_size", &Engine::buffer_size)
         .def("estimate", &Engine::estimate, exact, any, any)
         .def("adapt", &Engine::adapt)
+        .def("run_shared", &Engine::run_shared, exact, exact, exact)
         .def("run", &Engine::run, exact, any, any, any, exact);
 }
 

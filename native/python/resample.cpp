@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <cmath>
 #include <memory>
+#include <vector>
 
 #include "kernels/resample/resample.h"
+#include "kernels/stretch/stretch.h"
 #include "python/bind.h"
 
 namespace picosr {
@@ -9,6 +12,12 @@ namespace {
 
 using Indices = Array<const int32_t, 2>;
 using Weights = Array<const float, 2>;
+
+// It holds an input sample of each row that a kernel works on.
+union alignas(32) Column {
+    float floats[PICOSR_RESAMPLE_LANES];
+    int16_t words[PICOSR_STRETCH_ROWS];
+};
 
 picosr_taps checked_taps(const Indices &indices, const Weights &weights, size_t inputs) {
     require(indices.shape(1) > 0 && has_shape(weights, indices.shape(0), indices.shape(1)),
@@ -27,18 +36,50 @@ void resample(Array<const T, 3> image, Indices row_indices, Weights row_weights,
     const picosr_taps columns = checked_taps(column_indices, column_weights, width);
     require(has_shape(out, rows.outputs, columns.outputs, channels), "resample: wrong output shape");
 
-    struct alignas(32) Column {
-        float lanes[PICOSR_RESAMPLE_LANES];
-    };
     const std::unique_ptr<Column[]> columns_of_block(new Column[width * channels]);
     float *scratch = reinterpret_cast<float *>(columns_of_block.get());
     const picosr_resampling job{Type, image.data(), width, channels, rows, columns, out.data(), scratch};
     without_gil(PICOSR_CHOOSE(picosr_resample, level()), &job);
 }
 
+// Gives each of `channels` interleaved channels taps of its own.
+std::vector<picosr_tap> in_words(picosr_taps taps, size_t channels) {
+    require(taps.count <= PICOSR_STRETCH_TAPS, "stretch: too many taps");
+    std::vector<picosr_tap> words(taps.outputs * channels * taps.count);
+    for (size_t i = 0; i < taps.outputs; i++)
+        for (size_t k = 0, at = i * taps.count; k < taps.count; k++, at++) {
+            const auto weight =
+                int16_t(std::clamp(std::floor(taps.weights[at] * 16384 + 0.5f), -32767.f, 32767.f));
+            for (size_t c = 0; c < channels; c++)
+                words[(i * channels + c) * taps.count + k] = {int32_t(taps.indices[at] * channels + c),
+                                                              {weight, weight}};
+        }
+    return words;
+}
+
+void stretch(Array<const uint8_t, 3> image, Indices row_indices, Weights row_weights, Indices column_indices,
+             Weights column_weights, Array<uint8_t, 3> out) {
+    const size_t channels = image.shape(2), length = image.shape(1) * channels;
+    const picosr_taps rows = checked_taps(row_indices, row_weights, image.shape(0));
+    const picosr_taps columns = checked_taps(column_indices, column_weights, image.shape(1));
+    require(has_shape(out, rows.outputs, columns.outputs, channels) && length <= INT32_MAX,
+            "stretch: wrong shape");
+
+    const auto down = in_words(rows, 1), along = in_words(columns, channels);
+    const std::unique_ptr<Column[]> scratch(new Column[length]);
+    const picosr_stretching job{image.data(),  out.data(),
+                                length,        columns.outputs * channels,
+                                rows.outputs,  down.data(),
+                                along.data(),  rows.count,
+                                columns.count, reinterpret_cast<int16_t *>(scratch.get())};
+    without_gil(PICOSR_CHOOSE(picosr_stretch, level()), &job);
+}
+
 } // namespace
 
 void bind_resample(nb::module_ &m) {
+    m.attr("STRETCH_TAPS") = int(PICOSR_STRETCH_TAPS);
+    m.def("stretch", stretch, exact, any, any, any, any, exact);
     m.def("resample", resample<uint8_t, PICOSR_UINT8>, exact, any, any, any, any, exact);
     m.def("resample", resample<uint16_t, PICOSR_UINT16>, exact, any, any, any, any, exact);
     m.def("resample", resample<float, PICOSR_FLOAT32>, exact, any, any, any, any, exact);

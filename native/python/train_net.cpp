@@ -11,21 +11,21 @@ namespace {
 
 using namespace net_train;
 
-// These are head, shifts, tables, tail, skip, gains and losses.
-using NetArrays =
-    std::tuple<Array<const int8_t, 4>, Array<const int8_t, 3>, Array<const int8_t, 4>, Array<const int8_t, 2>,
-               Array<const int8_t, 4>, Array<const uint8_t, 1>, Array<const uint8_t, 1>>;
+// These are head, shifts, tables, tail, skip, gains, losses and exits, which may be empty.
+using NetArrays = std::tuple<Array<const int8_t, 4>, Array<const int8_t, 3>, Array<const int8_t, 4>,
+                             Array<const int8_t, 2>, Array<const int8_t, 4>, Array<const uint8_t, 1>,
+                             Array<const uint8_t, 1>, Array<const uint8_t, 1>>;
 
 // A network's tensors are joined as in a packed model, so that the engine's own check serves.
 struct Net : picosr_net {
     explicit Net(const NetArrays &arrays) {
-        const auto &[head, shifts, tables, tail, skip, gains, losses] = arrays;
+        const auto &[head, shifts, tables, tail, skip, gains, losses, exits] = arrays;
         const auto join = [&](const auto &...parts) {
             (data.insert(data.end(), parts.data(), parts.data() + parts.size()), ...);
         };
-        join(tables, head, tail, skip, shifts, gains, losses);
+        join(tables, head, tail, skip, shifts, gains, losses, exits);
         const uint8_t sizes[] = {uint8_t(head.shape(1)), uint8_t(head.shape(0)), uint8_t(shifts.shape(0)),
-                                 uint8_t(tail.shape(0))};
+                                 uint8_t(tail.shape(0)), exits.size() > 0};
         require(picosr_net_open(this, sizes, data.data(), data.size()),
                 "the network's shapes or values are out of range");
     }
@@ -71,13 +71,12 @@ void run_backward(const NetArrays &arrays, Array<const uint8_t, 4> inputs, Array
 void bind_net_train(nb::module_ &m) {
     m.attr("NET_PATCH_SIDE") = SIDE;
     m.attr("NET_STATE_STRIDE") = STRIDE;
-    m.def("net_cubic", [](int scale) {
+    m.def("net_filter", [](bool crisp, int scale) {
         require(scale >= 1 && scale <= PICOSR_MAX_SCALE, "the scale must be 1 to 4");
         nb::list phases;
         for (int phase = 0; phase < scale; phase++) {
-            const int8_t *w = picosr_cubic(scale, phase);
-            phases.append(picosr_first_tap(scale, phase) == -2 ? nb::make_tuple(w[0], w[1], w[2], w[3], 0)
-                                                               : nb::make_tuple(0, w[0], w[1], w[2], w[3]));
+            const int8_t *w = picosr_filter(crisp, scale, phase);
+            phases.append(nb::make_tuple(w[0], w[1], w[2], w[3], w[4]));
         }
         return phases;
     });

@@ -45,6 +45,7 @@ BYTES(look_up, vqtbl1q_u8)
 BYTES(subtract8, vsubq_u8)
 BYTES(max_u8, vmaxq_u8)
 BYTES(min_u8, vminq_u8)
+BYTES(average_u8, vrhaddq_u8)
 BINARY(add_saturated8, vqaddq, s8)
 BINARY(max8, vmaxq, s8)
 BINARY(add16, vaddq, u16)
@@ -60,6 +61,7 @@ ZIP(zip8, s8)
 ZIP(zip16, u16)
 ZIP(zip32, u32)
 ZIP(zip64, u64)
+INLINE int all_negative8(Vector a) { return vmaxvq_s8(AS(s8, a)) < 0; }
 INLINE Vector halve8(Vector a) { return FROM(s8, vrshrq_n_s8(AS(s8, a), 1)); }
 INLINE Vector shift_left16(Vector a, int bits) { return FROM(u16, vshlq_u16(AS(u16, a), vdupq_n_s16(bits))); }
 INLINE Vector shift_right16(Vector a, int bits) {

@@ -11,6 +11,8 @@
  *   load_widened              reads V / 2 unsigned bytes as words, in order.
  *   in_order                  rearranges a Wide so that `low` is the first half of all its elements.
  *   unzip64                   puts the even 64-bit elements first, which orders two narrowed Vectors.
+ *   all_negative8             says whether every byte is below zero.
+ *   average_u8                gives (a + b) / 2, rounded half up.
  *   halve8, scale16           give a / 2 and a * b / 2^15, rounded half up.
  *   dot8, dot16               multiply, and add neighbours at twice the size. dot8 takes `a` from 0 to 127.
  *   pair, add_weighted        add two Vectors of unsigned bytes, each times a weight, to sums that wrap.
@@ -52,6 +54,13 @@
 INLINE Wide wide(Vector low, Vector high) {
     const Wide both = {low, high};
     return both;
+}
+/* Makes GCC finish a value here. Else it starts so many look-ups early that AVX2's registers spill. */
+INLINE Vector settled(Vector a) {
+#if defined(__GNUC__) && defined(__AVX2__) && !defined(__AVX512F__) && !defined(PICOSR_SIMDE)
+    __asm__ volatile("" : "+x"(a));
+#endif
+    return a;
 }
 INLINE Vector zeros(void) { return splat8(0); }
 INLINE Wide wide_zeros(void) { return wide(zeros(), zeros()); }

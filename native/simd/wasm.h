@@ -57,6 +57,7 @@ BINARY(subtract8, i8x16_sub)
 BINARY(max8, i8x16_max)
 BINARY(max_u8, u8x16_max)
 BINARY(min_u8, u8x16_min)
+BINARY(average_u8, u8x16_avgr)
 BINARY(add16, i16x8_add)
 BINARY(add_saturated16, i16x8_add_sat)
 BINARY(subtract16, i16x8_sub)
@@ -79,9 +80,10 @@ ZIP(zip16, i16x8, 4)
 ZIP(zip32, i32x4, 2)
 ZIP(zip64, i64x2, 1)
 
+INLINE int all_negative8(Vector a) { return wasm_i8x16_bitmask(a) == 0xffff; }
 INLINE Vector halve8(Vector a) {
     const Vector sign = splat8(-128);
-    return xor_bits(wasm_u8x16_avgr(xor_bits(a, sign), sign), sign);
+    return xor_bits(average_u8(xor_bits(a, sign), sign), sign);
 }
 INLINE Vector multiply_high_u16(Vector a, Vector b) {
     return wasm_u16x8_narrow_i32x4(wasm_u32x4_shr(wasm_u32x4_extmul_low_u16x8(a, b), 16),

@@ -53,6 +53,7 @@ BINARY(Vector, subtract8, X86(sub_epi8))
 BINARY(Vector, max8, X86(max_epi8))
 BINARY(Vector, max_u8, X86(max_epu8))
 BINARY(Vector, min_u8, X86(min_epu8))
+BINARY(Vector, average_u8, X86(avg_epu8))
 BINARY(Vector, dot8, X86(maddubs_epi16))
 BINARY(Vector, add16, X86(add_epi16))
 BINARY(Vector, add_saturated16, X86(adds_epi16))
@@ -81,7 +82,7 @@ INLINE Vector add_distances(Vector sums, Vector a, Vector b) {
 }
 INLINE Vector halve8(Vector a) {
     const Vector sign = splat8(-128);
-    return subtract8(X86(avg_epu8)(subtract8(a, sign), sign), sign);
+    return subtract8(average_u8(subtract8(a, sign), sign), sign);
 }
 
 typedef Wide Pair;

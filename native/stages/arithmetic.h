@@ -21,7 +21,7 @@ static inline void add_multiples(uint16_t *sums, const uint8_t *bytes, int is_si
 }
 
 #ifndef PICOSR_DSP
-/* Sets `n` sums to those of `count` rows, each times its weight. There are at most four rows. */
+/* Sets `n` sums to those of `count` rows, each times its weight. There are at most five rows. */
 INLINE void weigh_rows(uint16_t *sums, const uint8_t *const *rows, const int8_t *weights, int count, int n) {
     memset(sums, 0, (size_t)n * sizeof *sums);
     for (int k = 0; k < count; k++)
@@ -48,7 +48,7 @@ INLINE void weigh_rows(uint16_t *restrict sums, const uint8_t *const *rows, cons
                        int n) {
     for (int x = 0; x < n; x++) {
         int sum = 0;
-        UNROLL(4)
+        UNROLL(5)
         for (int k = 0; k < count; k++)
             sum += rows[k][x] * weights[k];
         sums[x] = (uint16_t)sum;

@@ -94,7 +94,11 @@ class RandomModels:
         )
 
     def net(self, scale, layers=3):
-        return NetUpscaler(name="net", scale=scale, network=self.network(1, 8, layers, scale**2))
+        """Several layers come with exits and the crisp filter."""
+        network = self.network(1, 8, layers, scale**2)
+        if layers > 1:
+            network = network._replace(exits=np.linspace(0, 110, layers).astype(np.uint8))
+        return NetUpscaler(name="net", scale=scale, network=network, crisp=layers > 1)
 
     def lut(self, scale, *reaches):
         scales = [1] * (len(reaches) - 1) + [scale]

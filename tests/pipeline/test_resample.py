@@ -94,3 +94,13 @@ def test_threads_and_strides_change_nothing():
 def test_wrong_calls_name_the_cause(dtype, options, message):
     with pytest.raises(PicosrError, match=message):
         resample(np.zeros((4, 4), dtype), **{"size": (8, 8), **options})
+
+
+@given(st.integers(0, 2**32), st.integers(1, 4), st.sampled_from(["bicubic", "lanczos"]))
+def test_the_quick_way_is_within_a_level_and_keeps_flat_pictures(isa, seed, channels, filter):
+    rng = np.random.default_rng(seed)
+    height, width, *size = rng.integers(1, 70, 4).tolist()
+    image = 255 * rng.integers(2, size=(height, width, channels), dtype=np.uint8)
+    quick = resample(image, size, filter, quick=True)
+    assert np.abs(quick.astype(int) - resample(image, size, filter)).max() <= 1
+    assert (resample(np.full_like(image, seed % 256), size, filter, quick=True) == seed % 256).all()

@@ -1,23 +1,38 @@
-/* Enlarges a plane by cubic interpolation, adds a network's detail, and rounds once. Its one size is the
- * scale. It reads the plane and scale * scale rows of detail, one for each pixel of a block. */
+/* Enlarges a plane by interpolation, adds a network's detail, and rounds once. Its sizes are the scale, and
+ * whether the filter is the crisp one. It reads the plane and scale * scale rows of detail, one for each
+ * pixel of a block. */
 #ifndef PICOSR_ENLARGE_H
 #define PICOSR_ENLARGE_H
 
 #include "engine/stage.h"
 
-/* Keys' kernel with a = -0.5, in 64ths, rounded so that each phase sums to 64 and keeps its centre. */
-static inline const int8_t *picosr_cubic(int scale, int phase) {
-    static const int8_t taps[4][4][4] = {
-        {{0, 64, 0, 0}},
-        {{-2, 15, 56, -5}, {-5, 56, 15, -2}},
-        {{-2, 21, 49, -4}, {0, 64, 0, 0}, {-4, 49, 21, -2}},
-        {{-3, 25, 47, -5}, {0, 5, 62, -3}, {-3, 62, 5, 0}, {-5, 47, 25, -3}},
+enum { PICOSR_FILTER_TAPS = 5 };
+
+/* Gives a phase's weights for the pixels from two before the input pixel to two after it. They are in 64ths,
+ * and sum to 64. The plain filter is Keys' cubic with a = -0.5. The crisp one is fitted to the colour planes
+ * of shrunk photos, which get no detail from the network. */
+static inline const int8_t *picosr_filter(int crisp, int scale, int phase) {
+    static const int8_t taps[2][4][4][PICOSR_FILTER_TAPS] = {
+        {
+            {{0, 0, 64, 0, 0}},
+            {{-2, 15, 56, -5, 0}, {0, -5, 56, 15, -2}},
+            {{-2, 21, 49, -4, 0}, {0, 0, 64, 0, 0}, {0, -4, 49, 21, -2}},
+            {{-3, 25, 47, -5, 0}, {0, 5, 62, -3, 0}, {0, -3, 62, 5, 0}, {0, -5, 47, 25, -3}},
+        },
+        {
+            {{0, 0, 64, 0, 0}},
+            {{-3, 15, 61, -12, 3}, {3, -12, 61, 15, -3}},
+            {{-3, 21, 55, -12, 3}, {2, -5, 70, -5, 2}, {3, -12, 55, 21, -3}},
+            {{-4, 25, 52, -12, 3}, {0, 3, 68, -9, 2}, {2, -9, 68, 3, 0}, {3, -12, 52, 25, -4}},
+        },
     };
-    return taps[scale - 1][phase];
+    return taps[crisp][scale - 1][phase];
 }
 
-/* Where the first of those four taps lies, from the input pixel. */
-static inline int picosr_first_tap(int scale, int phase) { return 2 * phase + 1 < scale ? -2 : -1; }
+/* The plain filter needs only four of its taps. This gives the first of those that a phase uses. */
+static inline int picosr_first_tap(int crisp, int scale, int phase) {
+    return !crisp && 2 * phase + 1 >= scale;
+}
 
 PICOSR_VERSIONS(picosr_stage_work, picosr_enlarge);
 

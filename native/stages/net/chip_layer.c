@@ -13,10 +13,17 @@ INLINE Vector rows_of(Vector state, int channel) {
     return xor_bits(shift_right_u8(held, 3), splat8(channel * PICOSR_NET_LEVELS ^ 16));
 }
 
-/* Sums each of V pixels' rows of entries. `rows` is [channels][V], and `out` is [V][ROW_BYTES]. */
-INLINE void sum_rows(const int8_t *tables, int channels, const uint8_t *rows, int8_t *out) {
+/* Sums each of V pixels' rows of entries. `rows` is [channels][V], and `out` is [V][ROW_BYTES]. A pixel whose
+ * bit is set in `idle` gets zeros. */
+INLINE void sum_rows(const int8_t *tables, int channels, const uint8_t *rows, unsigned idle, int8_t *out) {
     const int count = (group_of(channels) + V - 1) / V;
-    for (int x = 0; x < V; x++, rows++, out += ROW_BYTES) {
+    for (int x = 0; x < V; x++, rows++, out += ROW_BYTES, idle >>= 1) {
+        if (HAS_EXITS && idle % 2) {
+            UNROLL(4)
+            for (int i = 0; i < count; i++)
+                store(out + i * V, splat8(0));
+            continue;
+        }
         Vector sums[ROW_BYTES / V], row[ROW_BYTES / V];
         load_row(tables + rows[0] * channels, count, sums);
         UNROLL(15)
@@ -34,16 +41,25 @@ INLINE void sum_rows(const int8_t *tables, int channels, const uint8_t *rows, in
 }
 
 /* A function of its own has every register for its loop. */
-NOINLINE void sum_rows_apart(const int8_t *tables, int channels, const uint8_t *rows, int8_t *out) {
+NOINLINE void sum_rows_apart(const int8_t *tables, int channels, const uint8_t *rows, unsigned idle,
+                             int8_t *out) {
 #define SUM_ROWS(planes, known, outputs) \
     if (channels == known) \
-        sum_rows(tables, known, rows, out); \
+        sum_rows(tables, known, rows, idle, out); \
     else
     PICOSR_NETWORKS(SUM_ROWS) return;
 }
 
-INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, int n) {
+INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, int least, int n) {
     for (int at = 0; at < n; at += V) {
+        unsigned idle = 0;
+        if (HAS_EXITS && least) {
+            UNROLL(16)
+            for (int x = 0; x < V; x++)
+                idle |= (unsigned)(state[channels][at + x] < least) << x;
+            if (idle == (1u << V) - 1)
+                continue;
+        }
         Vector rows[MOST_CHANNELS], sums[V][ROW_BYTES / V];
         UNROLL(16)
         for (int c = 0; c < channels; c++) {
@@ -51,7 +67,7 @@ INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, i
             IN_ORDER();
         }
         for (int first = 0; first < channels; first += group_of(channels)) {
-            sum_rows_apart(tables + first, channels, (const uint8_t *)rows, (int8_t *)sums);
+            sum_rows_apart(tables + first, channels, (const uint8_t *)rows, idle, (int8_t *)sums);
             UNROLL(4)
             for (int o = 0; o < group_of(channels); o += 4) {
                 Vector columns[4];
@@ -66,10 +82,10 @@ INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, i
     }
 }
 
-void picosr_layer_chip(const int8_t *tables, int channels, int8_t *const *state, int n) {
+void picosr_layer_chip(const int8_t *tables, int channels, int8_t *const *state, int least, int n) {
 #define RUN_LAYER(planes, known, outputs) \
     if (channels == known) \
-        layer_of(tables, known, state, n); \
+        layer_of(tables, known, state, least, n); \
     else
     PICOSR_NETWORKS(RUN_LAYER) return;
 }

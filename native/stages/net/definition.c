@@ -23,6 +23,23 @@ void picosr_find_contrast(const picosr_net *net, const uint8_t *const *taps, int
         levels[x] = (uint8_t)picosr_net_contrast(range[x]);
 }
 
+static int mean_of_two(int a, int b) { return (a + b + 1) >> 1; }
+
+/* A pixel's roughness says how much the deep layers have to do there. It is the furthest that a pixel of its
+ * 3x3 window lies from the mean of its own four neighbours, in the first plane, up to 127. */
+void picosr_roughness_scalar(const uint8_t *const *taps, int8_t *roughness, int n) {
+    memset(roughness, 0, (size_t)n);
+    for (int i = 0; i < 9; i++) {
+        const uint8_t *const *tap = taps + picosr_net_head_tap(i);
+        const uint8_t *centre = tap[0], *left = tap[-1], *right = tap[1], *up = tap[-5], *down = tap[5];
+        for (int x = 0; x < n; x++) {
+            const int away =
+                mean_of_two(mean_of_two(left[x], right[x]), mean_of_two(up[x], down[x])) - centre[x];
+            roughness[x] = (int8_t)picosr_clamp(picosr_max(away, -away), roughness[x], 127);
+        }
+    }
+}
+
 void picosr_head_scalar(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state, int n) {
     for (int at = 0; at < n; at += PICOSR_BLOCK) {
         const int8_t *weight = net->head;
@@ -39,8 +56,10 @@ void picosr_head_scalar(const picosr_net *net, const uint8_t *const *taps, int8_
     }
 }
 
-void picosr_layer_scalar(const int8_t *tables, int channels, int8_t *const *state, int n) {
+void picosr_layer_scalar(const int8_t *tables, int channels, int8_t *const *state, int least, int n) {
     for (int x = 0; x < n; x++) {
+        if (least && state[channels][x] < least)
+            continue;
         const int8_t *table = tables;
         int16_t sums[PICOSR_NET_MAX_CHANNELS];
         for (int o = 0; o < channels; o++)

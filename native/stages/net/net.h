@@ -1,6 +1,7 @@
 /* A table network: layers of 16-entry tables that turn 8-bit planes into rows of detail.
  *
- * Its sizes are the first four fields of picosr_net, and its data is the other fields, one after another. */
+ * Its sizes are the first four fields of picosr_net, and then whether it has exits. Its data is the other
+ * fields, one after another. */
 #ifndef PICOSR_NET_H
 #define PICOSR_NET_H
 
@@ -27,6 +28,9 @@ typedef struct {
     const int8_t *skip;   /* [outputs][planes][5][5], in 128ths */
     const int8_t *shifts; /* [layers][channels][2]: the row and column, -1 to 1, that a channel comes from */
     const int8_t *gains, *losses; /* [levels], in 32nds, not negative */
+    /* [layers], not negative. A layer passes over a pixel whose roughness is below its exit. Where this is
+     * null, every layer runs on every pixel. */
+    const int8_t *exits;
 } picosr_net;
 
 /* Finds a network's tensors in its data. Returns 0 if a size or a value is out of range. */
@@ -40,23 +44,35 @@ static inline int picosr_net_level(int state) {
 /* The level of a window's range goes in steps of 8 up to 88, and then of 32. */
 static inline int picosr_net_contrast(int range) { return range < 88 ? range >> 3 : (range >> 5) + 8; }
 
+/* A network with exits keeps the roughness as one more plane after its channels. */
+static inline int picosr_net_state_planes(const picosr_net *net) {
+    return net->channels + (net->exits != NULL);
+}
+static inline int picosr_net_exit(const picosr_net *net, int layer) {
+    return net->exits ? net->exits[layer] : 0;
+}
+
 /* Gives the place of the head's tap `i` among the 5x5 windows. */
 static inline int picosr_net_head_tap(int i) { return i / 9 * PICOSR_NET_TAPS + i % 9 / 3 * 5 + i % 3 + 6; }
 
 /* These work on `n` pixels of a row, and may run on to the end of a block. The tail's `n` is a whole number
  * of blocks, except on a chip. `taps[plane][25]` point at the first pixel's window, `state[channels]` at its
- * state, and `detail` is [outputs][n]. Sums of weighted values wrap at 16 bits, and states saturate at 8. */
+ * state, and `detail` is [outputs][n]. Sums of weighted values wrap at 16 bits, and states saturate at 8.
+ * Unless its `least` is zero, a layer changes only the pixels where `state[channels]` is at least that. */
+typedef void picosr_roughness_work(const uint8_t *const *taps, int8_t *roughness, int n);
 typedef void picosr_head_work(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state, int n);
-typedef void picosr_layer_work(const int8_t *tables, int channels, int8_t *const *state, int n);
+typedef void picosr_layer_work(const int8_t *tables, int channels, int8_t *const *state, int least, int n);
 typedef void picosr_tail_work(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state,
                               int16_t *detail, int n);
+PICOSR_VERSIONS(picosr_roughness_work, picosr_roughness);
 PICOSR_VERSIONS(picosr_head_work, picosr_head);
 PICOSR_VERSIONS(picosr_layer_work, picosr_layer);
 PICOSR_VERSIONS(picosr_tail_work, picosr_tail);
 
 /* A chip's kernels are compiled for the sizes that the export lists in PICOSR_NETWORKS, of which the largest
- * are MOST_PLANES, MOST_CHANNELS and MOST_OUTPUTS. They take any `n`, and may work on up to 15 pixels more. A
- * chip's tables are [layers][channels in][levels][channels out], so that one level picks one row of entries.
+ * are MOST_PLANES, MOST_CHANNELS and MOST_OUTPUTS. HAS_EXITS is whether any has exits. They take any `n`, and
+ * may work on up to 15 pixels more. A chip's tables are [layers][channels in][levels][channels out], so that
+ * one level picks one row of entries.
  */
 #ifdef PICOSR_CHIP
 NOINLINE picosr_layer_work picosr_layer_chip;

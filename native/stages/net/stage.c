@@ -20,8 +20,7 @@ enum { EXACT_ENDS = 1 };
 enum { EXACT_ENDS = 0 };
 #endif
 
-/* Returns the end of the network's data. */
-static const int8_t *find_tensors(picosr_net *net, const uint8_t *sizes, const int8_t *data) {
+static void find_tensors(picosr_net *net, const uint8_t *sizes, const int8_t *data) {
     net->planes = sizes[0], net->channels = sizes[1], net->layers = sizes[2], net->outputs = sizes[3];
     net->tables = data;
     net->head = net->tables + net->layers * net->channels * net->channels * PICOSR_NET_LEVELS;
@@ -30,7 +29,7 @@ static const int8_t *find_tensors(picosr_net *net, const uint8_t *sizes, const i
     net->shifts = net->skip + net->outputs * net->planes * PICOSR_NET_TAPS;
     net->gains = net->shifts + net->layers * net->channels * 2;
     net->losses = net->gains + PICOSR_NET_LEVELS;
-    return net->losses + PICOSR_NET_LEVELS;
+    net->exits = sizes[4] ? net->losses + PICOSR_NET_LEVELS : NULL;
 }
 
 static int all_within(const int8_t *value, const int8_t *end, int low, int high) {
@@ -42,14 +41,15 @@ static int all_within(const int8_t *value, const int8_t *end, int low, int high)
 
 int picosr_net_open(picosr_net *net, const uint8_t *sizes, const int8_t *data, size_t size) {
     const size_t planes = sizes[0], channels = sizes[1], layers = sizes[2], outputs = sizes[3];
+    const size_t plain = channels * (layers * (channels * PICOSR_NET_LEVELS + 2) + planes * 9 + outputs) +
+                         outputs * planes * PICOSR_NET_TAPS + 2 * PICOSR_NET_LEVELS;
     if (planes - 1 >= PICOSR_NET_MAX_PLANES || channels - 1 >= PICOSR_NET_MAX_CHANNELS || channels % 8 ||
         layers - 1 >= PICOSR_NET_MAX_LAYERS || outputs - 1 >= PICOSR_NET_MAX_OUTPUTS ||
-        size != channels * (layers * (channels * PICOSR_NET_LEVELS + 2) + planes * 9 + outputs) +
-                    outputs * planes * PICOSR_NET_TAPS + 2 * PICOSR_NET_LEVELS)
+        size != plain + (sizes[4] ? layers : 0))
         return 0;
-    const int8_t *end = find_tensors(net, sizes, data);
+    find_tensors(net, sizes, data);
     return all_within(net->head, net->shifts, -PICOSR_NET_MAX_WEIGHT, PICOSR_NET_MAX_WEIGHT) &&
-           all_within(net->shifts, net->gains, -1, 1) && all_within(net->gains, end, 0, 127);
+           all_within(net->shifts, net->gains, -1, 1) && all_within(net->gains, data + size, 0, 127);
 }
 
 /* Whether a layer shifts any channel along `axis`. */
@@ -111,16 +111,18 @@ static void find_taps(const picosr_stage *stage, int row, int column, const uint
  * rows that it needs. `count` rows came before this one. Leaves `state` at the last layer's row. */
 static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int count, int8_t **state) {
     const picosr_net *net = &ring->net;
-    const int channels = net->channels, inset = stage->margin - 2;
-    const ptrdiff_t row_bytes = (ptrdiff_t)channels * ring->stride;
+    const int channels = net->channels, planes = picosr_net_state_planes(net), inset = stage->margin - 2;
+    const ptrdiff_t row_bytes = (ptrdiff_t)planes * ring->stride;
     const uint8_t *taps[PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS];
-    int rows[PICOSR_NET_MAX_CHANNELS], end = stage->width + 2 * inset;
-    for (int c = 0; c < channels; c++) {
-        rows[c] = count % ring->rows;
+    int rows[PICOSR_NET_MAX_CHANNELS + 1], end = stage->width + 2 * inset;
+    for (int c = 0, row = count % ring->rows; c < planes; c++) {
+        rows[c] = row;
         state[c] = ring->states + rows[c] * row_bytes + (ptrdiff_t)c * ring->stride;
     }
     find_taps(stage, dy, -inset, taps);
     END(picosr_head, stage->level)(net, taps, state, end);
+    if (net->exits)
+        PICOSR_CHOOSE(picosr_roughness, stage->level)(taps, state[channels], end);
 
     const int8_t *shift = net->shifts, *tables = net->tables;
     for (int layer = 0; layer < net->layers; layer++, tables += channels * channels * PICOSR_NET_LEVELS) {
@@ -135,7 +137,12 @@ static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int
             rows[c] += move;
             state[c] += move * row_bytes + shift[1] + skipped;
         }
-        LAYER(stage->level)(tables, channels, state, end);
+        if (net->exits) { /* The roughness never shifts. */
+            const int move = rows[channels] < lag ? ring->rows - lag : -lag;
+            rows[channels] += move;
+            state[channels] += move * row_bytes + skipped;
+        }
+        LAYER(stage->level)(tables, channels, state, picosr_net_exit(net, layer), end);
     }
 }
 
@@ -143,7 +150,7 @@ static void run_net(const picosr_stage *stage) {
     net_ring *ring = stage->memory;
     const int ahead = stage->border - 2;
     const uint8_t *taps[PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS];
-    int8_t *state[PICOSR_NET_MAX_CHANNELS];
+    int8_t *state[PICOSR_NET_MAX_CHANNELS + 1];
     if (!stage->done) {
         find_tensors(&ring->net, stage->sizes, stage->data);
         ring->rows = state_rows(&ring->net);
@@ -167,8 +174,8 @@ int picosr_net_stage(picosr_stage *stage) {
     picosr_declare(stage, net.planes, 1, PICOSR_DETAIL(net.outputs));
     stage->border = reach(&net, 0);
     stage->margin = reach(&net, 1);
-    stage->memory_size =
-        (uint64_t)state_rows(&net) * net.channels * state_room(stage) + NET_RING_BYTES + 2 * PICOSR_BLOCK;
+    stage->memory_size = (uint64_t)state_rows(&net) * picosr_net_state_planes(&net) * state_room(stage) +
+                         NET_RING_BYTES + 2 * PICOSR_BLOCK;
     stage->run = run_net;
     return 1;
 }

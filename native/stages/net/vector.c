@@ -4,6 +4,7 @@
 
 enum {
     MAX_TAPS = PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS,
+    MAX_PLACES = 64,
     CRAMPED = V * REGISTERS < 512,
     LAYER_VECTORS = V == 16 && !CRAMPED ? 4 : 2, /* So many vectors of pixels share each load of a table. */
     LAYER_TURNS = CRAMPED ? 1 : 5,   /* WebAssembly runtimes spill the sums of an unrolled loop. */
@@ -78,6 +79,21 @@ INLINE void add_filters(tap_pairs taps, int x, const Weights *weights, int first
     }
 }
 
+void VERSION(picosr_roughness)(const uint8_t *const *taps, int8_t *roughness, int n) {
+    for (int x = 0; x < n; x += V) {
+        Vector most = zeros();
+        UNROLL(9)
+        for (int i = 0; i < 9; i++) {
+            const uint8_t *const *tap = taps + picosr_net_head_tap(i);
+            const Vector centre = load(tap[0] + x),
+                         mean = average_u8(average_u8(load(tap[-1] + x), load(tap[1] + x)),
+                                           average_u8(load(tap[-5] + x), load(tap[5] + x)));
+            most = max_u8(most, subtract8(max_u8(mean, centre), min_u8(mean, centre)));
+        }
+        store(roughness + x, min_u8(most, splat8(127)));
+    }
+}
+
 void VERSION(picosr_head)(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state, int n) {
     const int planes = net->planes, channels = net->channels;
     const uint8_t *window[PICOSR_NET_MAX_PLANES * 9];
@@ -113,19 +129,32 @@ INLINE void add_entries(const int8_t *row, const Vector *levels, int count, int 
         const Vector table = load_table(row + o * PICOSR_NET_LEVELS);
         UNROLL(4)
         for (int v = 0; v < count; v++)
-            sums[o][v] =
-                starting ? look_up(table, levels[v]) : add_saturated8(sums[o][v], look_up(table, levels[v]));
+            sums[o][v] = settled(starting ? look_up(table, levels[v])
+                                          : add_saturated8(sums[o][v], look_up(table, levels[v])));
     }
 }
 
-/* Runs a layer on `count` vectors of pixels from `x` on. */
-INLINE void layer_at(const int8_t *tables, int channels, int8_t *const *state, int x, int count) {
-    Vector levels[PICOSR_NET_MAX_CHANNELS][LAYER_VECTORS];
+/* Gives a negative byte for each pixel that the layer passes over. */
+INLINE Vector passed_over(const int8_t *roughness, int x, int least) {
+    return subtract8(load(roughness + x), splat8(least));
+}
+
+/* Runs a layer on the `count` vectors of pixels that begin at `places`. */
+INLINE void layer_at(const int8_t *tables, int channels, int8_t *const *state, int least, const int *places,
+                     int count) {
+    Vector levels[PICOSR_NET_MAX_CHANNELS][LAYER_VECTORS], idle[LAYER_VECTORS];
+    ptrdiff_t x[LAYER_VECTORS];
+    UNROLL(4)
+    for (int v = 0; v < count; v++) { /* A level of 128 or more finds zero in every table. */
+        x[v] = places[v];
+        idle[v] = least ? and_bits(passed_over(state[channels], places[v], least), splat8(128)) : zeros();
+    }
     UNROLL(4)
     for (int c = 0; c < channels; c++) {
+        const int8_t *at = state[c];
         UNROLL(4)
         for (int v = 0; v < count; v++)
-            levels[c][v] = levels_of(load(state[c] + x + v * V));
+            levels[c][v] = or_bits(levels_of(load(at + x[v])), idle[v]);
     }
     for (int first = 0; first < channels; first += LAYER_OUTPUTS) {
         const int8_t *row = tables + first * PICOSR_NET_LEVELS;
@@ -136,32 +165,39 @@ INLINE void layer_at(const int8_t *tables, int channels, int8_t *const *state, i
             add_entries(row + c * channels * PICOSR_NET_LEVELS, levels[c], count, 0, sums);
         UNROLL(8)
         for (int o = 0; o < LAYER_OUTPUTS; o++) {
-            int8_t *at = state[first + o] + x;
+            int8_t *at = state[first + o];
             UNROLL(4)
             for (int v = 0; v < count; v++)
-                store(at + v * V, add_saturated8(load(at + v * V), halve8(sums[o][v])));
+                store(at + x[v], add_saturated8(load(at + x[v]), halve8(sums[o][v])));
         }
     }
 }
 
-INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, int n) {
-    int x = 0;
-    for (; x + LAYER_VECTORS * V <= n; x += LAYER_VECTORS * V)
-        layer_at(tables, channels, state, x, LAYER_VECTORS);
-    for (; x < n; x += V)
-        layer_at(tables, channels, state, x, 1);
+/* Lists the vectors that hold a rough pixel before it runs them, since a branch for each would be a guess. */
+INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, int least, int n) {
+    for (int x = 0; x < n;) {
+        int places[MAX_PLACES], count = 0, done = 0;
+        for (; x < n && count < MAX_PLACES; x += V) {
+            places[count] = x;
+            count += !least || !all_negative8(passed_over(state[channels], x, least));
+        }
+        for (; done + LAYER_VECTORS <= count; done += LAYER_VECTORS)
+            layer_at(tables, channels, state, least, places + done, LAYER_VECTORS);
+        for (; done < count; done++)
+            layer_at(tables, channels, state, least, places + done, 1);
+    }
 }
 
 /* The shipped widths get loops of a known length. */
-void VERSION(picosr_layer)(const int8_t *tables, int channels, int8_t *const *state, int n) {
+void VERSION(picosr_layer)(const int8_t *tables, int channels, int8_t *const *state, int least, int n) {
     if (channels == 16)
-        layer_of(tables, 16, state, n);
+        layer_of(tables, 16, state, least, n);
     else if (channels == 8)
-        layer_of(tables, 8, state, n);
+        layer_of(tables, 8, state, least, n);
     else if (channels == 32)
-        layer_of(tables, 32, state, n);
+        layer_of(tables, 32, state, least, n);
     else
-        layer_of(tables, channels, state, n);
+        layer_of(tables, channels, state, least, n);
 }
 
 /* Makes `group` outputs at a time. States are weighted as unsigned bytes, 128 too high, and `offsets` takes

@@ -14,8 +14,8 @@ struct alignas(64) Plane {
     float at[PIXELS + 16];
 };
 
-// A saturated state passes no gradient.
-inline bool live(int8_t state) { return state > -127 && state < 127; }
+// A saturated state passes no gradient. Its lowest bit may be a mark, so that does not count.
+inline bool live(int8_t state) { return state > -127 && state < 126; }
 
 inline float total(Floats values) {
     float lanes[FLOATS];
@@ -39,13 +39,13 @@ class Layers {
         for (int p = 0; p < PIXELS; p++) {
             float result[PICOSR_NET_MAX_CHANNELS];
             for (int o = 0; o < count; o++)
-                result[o] = gradient[o].at[p];
+                result[o] = state[o * STRIDE + p] & 1 ? 0 : gradient[o].at[p];
             for (int c = 0; c < count; c++) {
                 const int8_t value = state[c * STRIDE + p];
                 const size_t row =
                     (size_t(layer * count + c) * PICOSR_NET_LEVELS + picosr_net_level(value)) * count;
                 const float through = row_backward(result, &slopes[row], &sums[row], count);
-                gradient[c].at[p] = live(value) ? result[c] + through : 0;
+                gradient[c].at[p] = live(value) ? gradient[c].at[p] + through : 0;
             }
         }
     }

@@ -6,7 +6,7 @@ namespace picosr::net_train {
 void forward(int level, const Batch &batch, float *detail) {
     struct Work {
         Taps taps;
-        alignas(64) int8_t states[PICOSR_NET_MAX_CHANNELS * STRIDE];
+        alignas(64) int8_t states[(PICOSR_NET_MAX_CHANNELS + 1) * STRIDE];
         alignas(64) int16_t detail[PICOSR_NET_MAX_OUTPUTS * PIXELS];
     };
     const auto work = std::make_unique<Work>();

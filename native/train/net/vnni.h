@@ -6,12 +6,18 @@
 namespace picosr::net_train {
 namespace {
 
-// Rounds four vectors of floats to bytes, with each position's four side by side.
-inline Vector to_bytes(const float *first, int stride, float factor) {
+// Rounds four vectors of floats to bytes, with each position's four side by side. Given their four planes of
+// `states`, it zeroes the marked ones.
+inline Vector to_bytes(const float *first, int stride, float factor, const int8_t *states = nullptr) {
     static constexpr uint8_t TURN[16] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
-    const auto two = [&](int i) {
-        return narrow16({rounded(first + i * stride, factor), rounded(first + (i + 1) * stride, factor)});
+    const auto one = [&](int i) {
+        const Vector whole = rounded(first + i * stride, factor);
+        if (!states)
+            return whole;
+        const Vector marks = and_bits(load_u8_as32((const uint8_t *)states + i * STRIDE), splat32(1));
+        return and_bits(whole, _mm512_sub_epi32(marks, splat32(1)));
     };
+    const auto two = [&](int i) { return narrow16({one(i), one(i + 1)}); };
     return look_up(narrow8({two(0), two(2)}), load_table(TURN));
 }
 
@@ -51,14 +57,15 @@ template <int C> class ByteProducts {
         for (int p = 0; p < PIXELS; p += 16) {
             for (int c = 0; p % 64 == 0 && c < C; c++) {
                 const Vector values = load(state + c * STRIDE + p);
-                const __mmask64 mask = _mm512_cmplt_epu8_mask(_mm512_abs_epi8(values), splat8(127));
+                const __mmask64 mask = _mm512_cmplt_epu8_mask(splat8(3), subtract8(values, splat8(126)));
                 store(eights[c] + p, eights_of(values));
                 store(levels[c], shift_right_u16(eights_of(values), 3));
                 std::memcpy(alive[c], &mask, sizeof mask);
             }
             Vector result[8 * ROW] = {}, excess = zeros();
             for (int k = 0; k < GROUPS; k++) {
-                result[k] = to_bytes(gradient[4 * k].at + p, sizeof(Plane) / sizeof(float), 1 / unit);
+                result[k] = to_bytes(gradient[4 * k].at + p, sizeof(Plane) / sizeof(float), 1 / unit,
+                                     state + 4 * k * STRIDE + p);
                 excess = _mm512_dpbusd_epi32(excess, splat8(128), result[k]);
             }
             for (int v = 0; v < ROW; v++)

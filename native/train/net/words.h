@@ -28,7 +28,7 @@ template <int Row> class WordProducts {
         Floats most = splat_float(0);
         for (int p = 0; p < PIXELS; p += SPAN * WORDS) {
             for (int s = 0; s < SPAN; s++)
-                round_gradient(gradient, channels, p + s * WORDS, FINER / unit, s);
+                round_gradient(gradient, state, channels, p + s * WORDS, FINER / unit, s);
             for (int c = 0; c < channels; c++) {
                 const int8_t *values = state + c * STRIDE + p;
                 Vector level[SPAN], through[SPAN] = {};
@@ -79,19 +79,22 @@ template <int Row> class WordProducts {
         return unzip64(narrow16({rounded(values, factor), rounded(values + FLOATS, factor)}));
     }
 
-    // Gives a word of ones for each live state. The saturated ones are the bytes 127, 128 and 129.
+    // Gives a word of ones for each live state. The saturated ones are the bytes 126 to 129.
     static Vector alive_of(const int8_t *states) {
-        const Vector distance = and_bits(subtract16(load_widened(states), splat16(127)), splat16(255));
-        return shift_right16(subtract16(splat16(2), distance), 15);
+        const Vector distance = and_bits(subtract16(load_widened(states), splat16(126)), splat16(255));
+        return shift_right16(subtract16(splat16(3), distance), 15);
     }
 
     // Rounds a vector of pixels, by channel into `result` and by pixel into `by_pixel`.
-    void round_gradient(const Plane *gradient, int channels, int p, float factor, int s) {
+    void round_gradient(const Plane *gradient, const int8_t *state, int channels, int p, float factor,
+                        int s) {
         for (int first = 0; first < channels; first += 8) {
             Vector words[8];
             for (int i = 0; i < 8; i++) {
-                result[first + i][s] = to_words(gradient[first + i].at + p, factor);
-                words[i] = to_words(gradient[first + i].at + p, factor / FINER);
+                const Vector marks = and_bits(load_widened(state + (first + i) * STRIDE + p), splat16(1));
+                const Vector used = subtract16(marks, splat16(1));
+                result[first + i][s] = and_bits(to_words(gradient[first + i].at + p, factor), used);
+                words[i] = and_bits(to_words(gradient[first + i].at + p, factor / FINER), used);
             }
             for (int round = 0; round < 3;
                  round++) { // Three perfect shuffles transpose each lane's 8x8 words.

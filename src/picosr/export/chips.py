@@ -11,12 +11,14 @@ def sizes_text(packed: bytes) -> str:
     sizes = {(p, c, o) for kind, (p, c, _, o, *_), _ in records(packed) if kind == Kind.NET}
     if not sizes:
         return ""
+    exits = any(kind == Kind.NET and given[4] for kind, given, _ in records(packed))
     listed = " ".join(f"NETWORK{network}" for network in sorted(sizes))
     planes, channels, outputs = map(max, zip(*sizes, strict=True))
     return (
         "\n/* A microcontroller's kernels are compiled for these planes, channels and outputs. */\n"
         f"#define PICOSR_NETWORKS(NETWORK) {listed}\n"
         f"enum {{ MOST_PLANES = {planes}, MOST_CHANNELS = {channels}, MOST_OUTPUTS = {outputs} }};\n"
+        f"enum {{ HAS_EXITS = {int(exits)} }};\n"
     )
 
 

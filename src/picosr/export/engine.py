@@ -54,6 +54,8 @@ def engine_text(kinds: set[Kind], adapting: set[Kind], adapts: str) -> str:
         return [*always, "#if PICOSR_ADAPTS", *optional, "#endif"]
 
     choice = ["#if PICOSR_ADAPTS", listed(kinds | adapting), "#else", listed(kinds), "#endif\n"]
-    portable, vector = sources(vector=False), sources(vector=True)
+    # Code on both sides of the conditions needs this header, so it must not first appear inside one.
+    portable = [expand(NATIVE / "simd/inline.h"), *sources(vector=False)]
+    vector = sources(vector=True)
     lines = [f"{_PRIVATE}#define PICOSR_ADAPTS {adapts}", *choice, *portable, "#if PICOSR_LEVELS", *vector]
     return "\n".join([*lines, "#endif\n"])

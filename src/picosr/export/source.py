@@ -89,7 +89,8 @@ def _buffer_size(model: EngineModel, *, fast: bool) -> str:
 
 def header(model: EngineModel, name: str) -> str:
     task, macro = _TASKS[model.task], name.upper()
-    adapted = _buffer_size(cast(EngineModel, model.adapted(Traits())), fast=False)
+    worst = Traits(*[255] * len(Traits._fields))  # Correcting the colours too takes the most memory.
+    adapted = _buffer_size(cast(EngineModel, model.adapted(worst)), fast=False)
     return _banner(model) + _fill(
         "model.h",
         name,

@@ -116,9 +116,14 @@ def resampling_matrix(source: int, target: int, filter: str) -> Floats:
     return matrix
 
 
-def apply_taps(image: NDArray[Any], rows: Taps, columns: Taps, out: NDArray[Any]) -> None:
+def apply_taps(
+    image: NDArray[Any], rows: Taps, columns: Taps, out: NDArray[Any], *, quick: bool = False
+) -> None:
     """Filter a C-contiguous H x W x C image of uint8, uint16 or float32 into `out`, with the GIL released.
 
-    Whole-number types are rounded half up and clipped, once.
+    Whole-number types are rounded half up and clipped, once. With `quick`, uint8 may be filtered in 16-bit
+    words, which is several times as fast and may be off by one level.
     """
-    _native.resample(image, rows.indices, rows.weights, columns.indices, columns.weights, out)
+    few = max(rows.indices.shape[1], columns.indices.shape[1]) <= _native.STRETCH_TAPS
+    kernel = _native.stretch if quick and few and image.dtype == np.uint8 else _native.resample
+    kernel(image, rows.indices, rows.weights, columns.indices, columns.weights, out)

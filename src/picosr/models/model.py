@@ -30,7 +30,6 @@ class Model(ABC):
 
     adapts: ClassVar[bool] = False
     """Whether it can suit itself to a picture's source. Until `adapted`, it takes the picture as pristine."""
-    corrects_chroma: ClassVar[bool] = False
 
     name: str
     scale: int
@@ -53,6 +52,16 @@ class Model(ABC):
         The model reads up to `border` rows around the band. Past the image, the edge repeats.
         """
         raise UsageError(f"{self.name} is a model to {self.task}, and does not enlarge")
+
+    def run_shared(self, image: Pixels, band: NDArray[np.int32], out: Pixels) -> None:
+        """`run`, on rows that other threads may take over from the end.
+
+        `band` holds the row at work, which this moves on, and the row to stop at, which they may lower.
+        `out` is for the band as it was at first. A model that cannot stop early claims all of it at once.
+        """
+        start = int(band[0])
+        band[0] = stop = start + len(out) // self.scale
+        self.run(image, start, stop, out)
 
     @property
     def hard_edges(self) -> bool:
@@ -87,6 +96,10 @@ class Model(ABC):
     def pristine(self) -> "Model":
         """The same model without what it needs to adapt."""
         return self
+
+    @property
+    def corrects_chroma(self) -> bool:
+        return False
 
     def correct_chroma(self, planes: Pixels, start: int, stop: int, out: Pixels) -> None:
         """Write rows `start:stop` of H x W x 3 YCbCr, with Cb and Cr restored if `corrects_chroma`."""

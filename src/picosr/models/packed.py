@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 _MAGIC, _VERSION = b"picosr\r\n", 1
 _HEADER_BYTES, _ROUTES = 45, 4
-_CHECKSUM_AT, _SUMMED_AT, _STAGES_AT = 12, 16, 28
+_CHECKSUM_AT, _SUMMED_AT, _ADAPTED_AT, _STAGES_AT = 12, 16, 26, 28
+_ALL_ADAPTED = 1
 _RECORD = struct.Struct("<B7sII")
 _ALIGNMENT = 64  # A table that straddles two cache lines costs two reads.
 
@@ -124,6 +125,11 @@ class Program:
 def with_checksum(packed: bytes) -> bytes:
     summed = packed[_SUMMED_AT:]
     return packed[:_CHECKSUM_AT] + struct.pack("<I", zlib.adler32(summed)) + summed
+
+
+def corrects_colour(packed: bytes) -> bool:
+    """Whether the model has been adapted to a source whose colours need correcting."""
+    return packed[_ADAPTED_AT] == _ALL_ADAPTED
 
 
 def records(packed: bytes) -> list[tuple[Kind, bytes, int]]:

@@ -5,6 +5,9 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, ClassVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from picosr import _native
 from picosr.models.model import Model, Pixels, StoredModel
 from picosr.models.packed import Kind, Plane, Program, Route
@@ -35,6 +38,9 @@ class EngineModel(Model):
 
     def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
         self.engine.run(image, image.shape[2], start, stop, out)
+
+    def run_shared(self, image: Pixels, band: NDArray[np.int32], out: Pixels) -> None:
+        self.engine.run_shared(image, band, out)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from itertools import pairwise
+from threading import Lock
 
 import numpy as np
+from numpy.typing import NDArray
 
 from picosr.errors import UsageError
 from picosr.models.model import Model, Pixels
@@ -55,6 +57,32 @@ def for_each_chunk(work: Callable[[slice], None], height: int, width: int, threa
     for_each_band(band, range(height), width, threads)
 
 
+class _SharedBands:
+    """The bands at work. Each is the row that its thread has reached, and the row where it will stop.
+
+    A thread may pass a new stop before it sees it. Two threads then write the same bytes, which does no harm.
+    """
+
+    def __init__(self, border: int, width: int) -> None:
+        self._bands: list[NDArray[np.int32]] = []
+        self._lock, self._border = Lock(), border
+        self._least = max(1, _MIN_BAND_PIXELS // width)
+
+    def begin(self, start: int, stop: int) -> NDArray[np.int32]:
+        self._bands.append(band := np.array([start, stop], np.int32))
+        return band
+
+    def take(self) -> range:
+        """Rows from the end of the longest band: so many that, with their border, both finish together."""
+        with self._lock:
+            longest = max(self._bands, key=lambda band: int(band[1] - band[0]))
+            reached, stop = longest.tolist()
+            if (count := (stop - reached - self._border) // 2) < self._least:
+                return range(0)
+            longest[1] = stop - count
+            return range(stop - count, stop)
+
+
 def run_model(
     model: Model, image: Pixels, threads: int | None, rows: range | None = None, out: Pixels | None = None
 ) -> Pixels:
@@ -69,8 +97,17 @@ def run_model(
         out[...] = run_model(model, image, threads, rows)
         return out
 
+    shared = _SharedBands(model.border, width)
+
     def work(start: int, stop: int) -> None:
-        model.run(image, start, stop, out[(start - top) * scale : (stop - top) * scale])
+        own = range(start, stop)
+        if own == rows:
+            model.run(image, start, stop, out)
+            return
+        while own:  # Detail and cores are uneven, so a thread that comes free helps another.
+            part = out[(own.start - top) * scale : (own.stop - top) * scale]
+            model.run_shared(image, shared.begin(own.start, own.stop), part)
+            own = shared.take()
 
     for_each_band(work, rows, width, threads)
     return out

@@ -25,6 +25,7 @@ def resample(
     *,
     top: int = 0,
     source_height: int | None = None,
+    quick: bool = False,
 ) -> NDArray[Any]:
     """Resize an H x W or H x W x C array of uint8, uint16 or float32 to `size`, a (width, height).
 
@@ -32,7 +33,7 @@ def resample(
     then be a window that starts at row `top` of a picture of `source_height` rows and holds `needed_rows`.
 
     Output pixel i is taken at input position (i + 0.5) * input size / output size - 0.5. Edges
-    are mirrored. Channels are independent, and floats are not clipped.
+    are mirrored. Channels are independent, and floats are not clipped. `quick` lets uint8 be off by a level.
     """
     if image.dtype not in (np.uint8, np.uint16, np.float32) or image.ndim not in (2, 3) or not image.size:
         raise InputError(
@@ -53,7 +54,7 @@ def resample(
     first = rows.start
 
     def work(start: int, stop: int) -> None:
-        apply_taps(source, down.part(start, stop, top), along, out[start - first : stop - first])
+        apply_taps(source, down.part(start, stop, top), along, out[start - first : stop - first], quick=quick)
 
     for_each_band(work, rows, max(width, source.shape[1]), threads)
     return out if image.ndim == 3 else out[..., 0]

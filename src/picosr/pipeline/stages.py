@@ -114,6 +114,7 @@ class Resize:
             rows=rows,
             top=top,
             source_height=self.height,
+            quick=True,
         )
         weighted = self.samples.alpha and not self.filled
         out = resample_weighted(window, resize) if weighted else resize(window)

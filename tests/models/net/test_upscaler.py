@@ -1,4 +1,5 @@
 import pickle
+from itertools import zip_longest
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ seeds = st.integers(0, 2**32)
 scales = st.sampled_from([2, 3, 4])
 
 
-def random_model(rng, scale, *, loud=False, channels=None, layers=None):
+def random_model(rng, scale, *, loud=False, exits=False, channels=None, layers=None):
     channels, layers = channels or 8 * rng.integers(1, 5), layers or rng.integers(1, 5)
 
     def weights(quiet, most, *shape):
@@ -30,7 +31,9 @@ def random_model(rng, scale, *, loud=False, channels=None, layers=None):
         gains=rng.integers(128, size=16, dtype=np.uint8),
         losses=rng.integers(128, size=16, dtype=np.uint8),
     )
-    return NetUpscaler(name="random", scale=scale, network=network)
+    if exits:
+        network = network._replace(exits=rng.integers(rng.choice([8, 40, 128]), size=layers, dtype=np.uint8))
+    return NetUpscaler(name="random", scale=scale, network=network, crisp=exits)
 
 
 def rounded(values, bits):
@@ -43,7 +46,7 @@ def wrapped(values):
 
 def reference(model, image):
     """The arithmetic as docs/table-networks.md states it, on whole planes."""
-    head, shifts, tables, tail, skip, gains, losses = (tensor.astype(int) for tensor in model.network)
+    head, shifts, tables, tail, skip, gains, losses, exits = (tensor.astype(int) for tensor in model.network)
     scale, pad, (height, width, _) = model.scale, len(shifts), image.shape
     image = np.pad(image.astype(int), ((pad + 2,) * 2, (pad + 2,) * 2, (0, 0)), "edge")
     luma = rounded(image @ [38, 75, 15], 7) if image.shape[2] == 3 else image[..., 0]
@@ -54,15 +57,18 @@ def reference(model, image):
     state = rounded(wrapped(np.einsum("yxij,cij->cyx", inner, head[:, 0])) * gains[contrast], 10).clip(
         -128, 127
     )
-    for moves, layer in zip(shifts, tables, strict=True):
+    across = rounded(window[..., 1:4, :3] + window[..., 1:4, 2:], 1)
+    upright = rounded(window[..., :3, 1:4] + window[..., 2:, 1:4], 1)
+    roughness = np.abs(rounded(across + upright, 1) - inner).max((2, 3))
+    for moves, layer, least in zip_longest(shifts, tables, exits, fillvalue=0):
         state = np.stack([np.roll(plane, -move, (0, 1)) for plane, move in zip(state, moves, strict=True)])
         total = 0
         for table, level in zip(layer, ((state + 68) >> 3).clip(0, 15), strict=True):
             total = (total + table[:, level]).clip(-128, 127)
-        state = (state + rounded(total, 1)).clip(-128, 127)
+        state = (state + rounded(total, 1) * (roughness >= least)).clip(-128, 127)
     detail = rounded(wrapped(np.einsum("oc,cyx->oyx", tail, state)) * losses[contrast], 8)
     detail += rounded(wrapped(np.einsum("yxij,oij->oyx", window, skip[:, 0])), 2)
-    cubic = np.array(_native.net_cubic(scale))
+    cubic = np.array(_native.net_filter(model.crisp, scale))
     down = np.einsum(
         "yxcij,ai->yaxcj", np.lib.stride_tricks.sliding_window_view(image, (5, 5), (0, 1)), cubic
     )
@@ -75,10 +81,11 @@ def reference(model, image):
 @given(seeds, scales, st.integers(1, 9), st.integers(1, 140), st.sampled_from([1, 3]), st.booleans())
 def test_every_instruction_set_gives_the_stated_arithmetic(isa, seed, scale, height, width, colours, loud):
     rng = np.random.default_rng(seed)
-    model = random_model(rng, scale, loud=loud)
+    model = random_model(rng, scale, loud=loud, exits=bool(rng.integers(2)))
     image = rng.integers(0, rng.integers(256), (height, 2 * width, colours), np.uint8, endpoint=True)[
         ::-1, ::2
     ]
+    image[:, : rng.integers(width)] //= 32  # Whole vectors of such smooth pixels take an exit.
     np.testing.assert_array_equal(picosr.upscale(image, scale, model), reference(model, image))
 
 
@@ -86,7 +93,7 @@ def test_every_instruction_set_gives_the_stated_arithmetic(isa, seed, scale, hei
 def test_a_band_needs_only_its_border_and_equals_the_whole(isa, seed, scale, height):
     rng = np.random.default_rng(seed)
     model, image = (
-        random_model(rng, scale, channels=8),
+        random_model(rng, scale, channels=8, exits=bool(rng.integers(2))),
         rng.integers(256, size=(height, 7, 3), dtype=np.uint8),
     )
     start, stop = sorted(rng.choice(height + 1, 2, replace=False).tolist())
@@ -104,6 +111,24 @@ def test_thread_count_does_not_change_the_bytes(isa):
         np.testing.assert_array_equal(picosr.upscale(image, 2, model, threads=threads), one)
 
 
+@given(seeds, st.integers(0, 70))
+def test_exits_do_not_depend_on_where_a_tile_begins(isa, seed, left):
+    rng = np.random.default_rng(seed)
+    model = random_model(rng, 2, exits=True)
+    image = (rng.random((9, 200)) ** 30 * 255).astype(np.uint8)
+    whole, tile = (picosr.upscale(part, 2, model) for part in (image, image[:, left:]))
+    margin = 2 * model.network.reach(1)
+    np.testing.assert_array_equal(tile[:, margin:], whole[:, 2 * left + margin :])
+
+
+@pytest.mark.parametrize("scale", [2, 3, 4])
+def test_the_crisp_filter_keeps_levels_slopes_and_symmetry(scale):
+    taps = np.array(_native.net_filter(True, scale))
+    assert (taps.sum(1) == 64).all()
+    assert (taps == taps[::-1, ::-1]).all()
+    assert np.abs(taps @ np.arange(-2, 3) - 64 * ((np.arange(scale) + 0.5) / scale - 0.5)).max() <= 1
+
+
 @pytest.mark.parametrize("scale", [2, 3, 4])
 def test_the_base_is_cubic_interpolation_to_a_64th(scale):
     distance = np.abs(np.arange(-2, 3) - ((np.arange(scale)[:, None] + 0.5) / scale - 0.5))
@@ -112,14 +137,14 @@ def test_the_base_is_cubic_interpolation_to_a_64th(scale):
         np.polyval([1.5, -2.5, 0, 1], distance),
         np.polyval([-0.5, 2.5, -4, 2], distance) * (distance < 2),
     )
-    cubic = np.array(_native.net_cubic(scale))
+    cubic = np.array(_native.net_filter(False, scale))
     assert (cubic.sum(1) == 64).all()
     assert np.abs(cubic - 64 * keys).max() < 1
 
 
 def test_a_model_survives_its_file_and_pickling(tmp_path):
     rng = np.random.default_rng(1)
-    model, image = random_model(rng, 3), rng.integers(256, size=(9, 11, 3), dtype=np.uint8)
+    model, image = random_model(rng, 3, exits=True), rng.integers(256, size=(9, 11, 3), dtype=np.uint8)
     save_model(model, tmp_path / "m.safetensors")
     for copy in (picosr.load_model(tmp_path / "m.safetensors"), pickle.loads(pickle.dumps(model))):
         np.testing.assert_array_equal(picosr.upscale(image, 3, copy), picosr.upscale(image, 3, model))
@@ -135,6 +160,9 @@ def test_a_model_survives_its_file_and_pickling(tmp_path):
         ("tail", lambda t: t[:3], "'tail' has shape"),
         ("skip", lambda t: t.astype(np.int16), "is int16"),
         ("gains", lambda t: t | 128, "outside 0..127"),
+        ("exits", lambda t: np.full(2, 128, np.uint8), "outside 0..127"),
+        ("exits", lambda t: np.zeros(3, np.uint8), "'exits' has shape"),
+        ("crisp", lambda t: np.zeros(1, np.uint8), "outside 1..1"),
         ("extra", lambda t: np.zeros(1), "no part of"),
     ],
 )

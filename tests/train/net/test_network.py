@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,7 @@ def patches(count, planes=1):
 
 @pytest.mark.parametrize("scale", [2, 3, 4])
 def test_the_frozen_model_is_the_trainable_form_rounded(scale):
-    form, inputs = stirred(TrainableUpscaler(16, (4, 4, 4), scale)), patches(1)
+    form, inputs = stirred(TrainableUpscaler(16, (4, 4, 4), scale, exits=scale != 3)), patches(1)
     learned = form(inputs).detach()[0, 0].clamp(0, 255).numpy()
     frozen = picosr.upscale(inputs[0, 0].byte().numpy(), scale, form.freeze("m", {}))
     cubic = picosr.upscale(inputs[0, 0].byte().numpy(), scale, "bicubic")
@@ -66,7 +67,7 @@ def straight_through(network, inputs, slopes, states, head, tables, tail, skip):
     states = torch.tensor(states[..., :1024]).view(count, layers + 1, channels, 32, 32).long()
 
     def pinned(state, true):
-        return true + (state - state.detach()) * (true.abs() < 127)
+        return true + (state - state.detach()) * ((true > -127) & (true < 126))
 
     state = torch.einsum("npyxij,cpij->ncyx", inner, head) * torch.tensor(network.gains)[contrast] / 1024
     for layer, moves in enumerate(network.shifts.tolist()):
@@ -74,7 +75,10 @@ def straight_through(network, inputs, slopes, states, head, tables, tail, skip):
         state = pinned(torch.stack(moved, 1), states[:, layer])
         marks = torch.nn.functional.one_hot(((states[:, layer] + 68) >> 3).clamp(0, 15), 16).float()
         through = torch.einsum("ncyxl,col->noyx", marks * state[..., None], slopes[layer])
-        state = state + through + torch.einsum("ncyxl,col->noyx", marks, tables[layer]) / 2
+        change = through + torch.einsum("ncyxl,col->noyx", marks, tables[layer]) / 2
+        state = state + change * (
+            states[:, layer] % 2 == 0
+        )  # An odd state marks an exit, or a saturated sum.
     deep = torch.einsum("ncyx,oc->noyx", pinned(state, states[:, layers]), tail)
     return (
         deep * torch.tensor(network.losses)[contrast] / 8192
@@ -86,7 +90,8 @@ def straight_through(network, inputs, slopes, states, head, tables, tail, skip):
     ("planes", "channels", "outputs"), [(1, 8, 9), (1, 16, 4), (4, 24, 8), (1, 40, 16), (1, 64, 4)]
 )
 def test_native_gradients_equal_autograd_on_the_surrogate(isa, planes, channels, outputs):
-    network, inputs = stirred(TrainableNetwork(planes, channels, 3, outputs)).freeze(), patches(2, planes)
+    network = stirred(TrainableNetwork(planes, channels, 3, outputs, exits=planes == 1)).freeze()
+    inputs = patches(2, planes)
     slopes, upstream = torch.randn(network.tables.shape) * 0.1, torch.randn(2, outputs, 32, 32)
     learned = [
         torch.tensor(t).float().requires_grad_()
@@ -103,6 +108,36 @@ def test_native_gradients_equal_autograd_on_the_surrogate(isa, planes, channels,
         assert (ours - theirs).norm() < (
             max(40, channels) * 1e-3 if isa.startswith("avx") else 1e-4
         ) * theirs.norm()
+
+
+@pytest.mark.parametrize("cause", ["exit", "saturation"])
+def test_no_gradient_reaches_a_table_whose_sum_is_out_of_play(isa, cause):
+    network = stirred(TrainableNetwork(1, 8, 2, 4)).freeze()
+    pixels = patches(1).byte().numpy() // 16
+    if cause == "exit":
+        network = network._replace(exits=np.array([0, 100], np.uint8))
+    else:
+        network.tables[1] = 100
+    learned = [
+        torch.tensor(t).float().requires_grad_()
+        for t in (network.head, network.tables, network.tail, network.skip)
+    ]
+    NetPasses.apply(
+        network, pixels, np.ones(network.tables.shape, np.float32), *learned
+    ).square().sum().backward()
+    assert learned[1].grad[0].any()
+    assert not learned[1].grad[1].any()
+
+
+def test_a_change_of_filter_is_made_up_for_in_the_skip():
+    plain, form = stirred(TrainableUpscaler(8, (1, 1, 1), 2)), TrainableUpscaler(8, (1, 1, 1), 2, exits=True)
+    model, image = plain.freeze("m", {}), patches(1)[0, 0].byte().numpy()
+    form.start_from(model)
+    crisp, wanted = form.freeze("m", {}), picosr.upscale(image, 2, model)
+    assert crisp.crisp
+    assert picosr.psnr(wanted, picosr.upscale(image, 2, crisp)) > 6 + picosr.psnr(
+        wanted, picosr.upscale(image, 2, replace(model, crisp=True))
+    )
 
 
 def test_rounding_adds_no_bias_to_a_trained_network_s_gradient(isa, select_isa):
@@ -125,7 +160,7 @@ def test_starting_from_a_model_recovers_it():
     form = TrainableUpscaler(16, (4, 4, 4), 2)
     form.start_from(model)
     for ours, theirs in zip(form.freeze("m", {}).network, model.network, strict=True):
-        assert np.abs(ours.astype(int) - theirs).max() <= 1
+        assert np.abs(ours.astype(int) - theirs).max(initial=0) <= 1
 
 
 def test_starting_from_another_width_or_family_is_refused():

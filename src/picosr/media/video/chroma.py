@@ -67,7 +67,7 @@ def resample_chroma(
         out[...] = resample_chroma(plane, source, target, wrap)
         return out
     rows, columns = (_taps(source, target, axis, wrap) for axis in (1, 0))
-    apply_taps(np.ascontiguousarray(plane)[..., None], rows, columns, out[..., None])
+    apply_taps(np.ascontiguousarray(plane)[..., None], rows, columns, out[..., None], quick=True)
     return out
 
 

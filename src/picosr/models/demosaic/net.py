@@ -53,8 +53,13 @@ class NetDemosaicer(TableDemosaicer):
 
     def tensors(self) -> Tensors:
         noisy = enumerate(self.noisy)
-        return self.network._asdict() | {
-            f"noisy.{level}.{key}": tensor for level, net in noisy for key, tensor in net._asdict().items()
+        return {
+            **self.network.tensors(),
+            **{
+                f"noisy.{level}.{key}": tensor
+                for level, net in noisy
+                for key, tensor in net.tensors().items()
+            },
         }
 
     @classmethod

@@ -65,7 +65,7 @@ class Blend(NamedTuple):
 
     def tensors(self) -> Tensors:
         dense = {"hidden": self.hidden, "amounts": self.amounts}
-        return {**self.base._asdict(), **dense, **prefixed(self.directions, "directions.")}
+        return {**self.base.tensors(), **dense, **prefixed(self.directions, "directions.")}
 
     def pack(self) -> bytes:
         directions = np.hstack([self.directions[key].reshape(len(self.amounts), -1) for key in _BLENDED])
@@ -96,7 +96,7 @@ class Estimator(NamedTuple):
         )
 
     def tensors(self) -> Tensors:
-        return self.network._asdict() | {key: getattr(self, key) for key in self._fields[1:]}
+        return {**self.network.tensors(), **{key: getattr(self, key) for key in self._fields[1:]}}
 
     def pinned(self, source: str) -> Self:
         """The same, but taking a picture to be of that kind unless it is told another."""
@@ -106,4 +106,4 @@ class Estimator(NamedTuple):
         stage = self.network.stage()
         data = b"".join(array.tobytes() for array in stage.data)
         layers = map(pack_dense, [self.tile, self.hidden, *self.kinds])
-        return b"".join([struct.pack("<4BI", *stage.sizes, len(data)), data, *layers, self.floors.tobytes()])
+        return b"".join([struct.pack("<5BI", *stage.sizes, len(data)), data, *layers, self.floors.tobytes()])

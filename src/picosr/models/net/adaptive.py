@@ -20,8 +20,8 @@ from picosr.models.net.adapter import (
     prefixed,
     under,
 )
-from picosr.models.net.upscaler import NetUpscaler
-from picosr.models.packed import Adapter, EngineStage, Kind, Program, Route
+from picosr.models.net.upscaler import NetUpscaler, is_crisp
+from picosr.models.packed import Adapter, EngineStage, Kind, Program, Route, corrects_colour
 from picosr.models.source import MEASURED_SOURCES, Traits
 from picosr.models.table import EngineModel
 
@@ -74,7 +74,9 @@ class AdaptiveUpscaler(NetUpscaler):
         return replace(self, estimator=self.estimator.pinned(source))
 
     def pristine(self) -> NetUpscaler:
-        return NetUpscaler(name=self.name, scale=self.scale, origin=self.origin, network=self.network)
+        return NetUpscaler(
+            name=self.name, scale=self.scale, origin=self.origin, network=self.network, crisp=self.crisp
+        )
 
     def describe(self, traits: Traits) -> str:
         quality = 1 + int(np.abs(self.estimator.floors[1:].astype(int) - traits.jpeg).argmin())
@@ -96,7 +98,12 @@ class AdaptiveUpscaler(NetUpscaler):
 
     def tensors(self) -> Tensors:
         colour = prefixed({**self.colour.tensors(), "share": self.share}, "colour.")
-        return {**self.luma.tensors(), **colour, **prefixed(self.estimator.tensors(), "estimator.")}
+        return {
+            **super().tensors(),
+            **self.luma.tensors(),
+            **colour,
+            **prefixed(self.estimator.tensors(), "estimator."),
+        }
 
     @classmethod
     def holds(cls, tensors: Tensors) -> bool:
@@ -110,9 +117,10 @@ class AdaptiveUpscaler(NetUpscaler):
             scale=scale,
             origin=origin,
             network=luma.base,
+            crisp=is_crisp(tensors),
             luma=luma,
             colour=Blend.from_tensors(under(tensors, "colour."), 3, 2),
-            share=checked_dense(tensors, "colour.share", TRAITS, range(1, 2)),
+            share=checked_dense(tensors, "colour.share", TRAITS, range(2, 3)),
             estimator=Estimator.from_tensors(under(tensors, "estimator.")),
         )
         if stray := set(tensors) - set(model.tensors()):
@@ -123,8 +131,6 @@ class AdaptiveUpscaler(NetUpscaler):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Adapted(EngineModel):
     """An adaptive model with its weights set for one picture's traits."""
-
-    corrects_chroma: ClassVar[bool] = True
 
     base: AdaptiveUpscaler = field(repr=False)
     traits: Traits
@@ -137,6 +143,10 @@ class Adapted(EngineModel):
     @property
     def kinds(self) -> set[Kind]:
         return self.base.kinds
+
+    @property
+    def corrects_chroma(self) -> bool:
+        return corrects_colour(self.engine.packed)
 
     def cost(self) -> Cost:
         return self.base.cost()

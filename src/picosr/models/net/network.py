@@ -11,6 +11,7 @@ from picosr.models.packed import EngineStage, Kind
 
 LEVELS = 16
 MAX_CHANNELS = MAX_LAYERS = MAX_WEIGHT = 64
+NO_EXITS = np.zeros(0, np.uint8)
 
 
 class Network(NamedTuple):
@@ -23,6 +24,7 @@ class Network(NamedTuple):
     skip: NDArray[np.int8]  # outputs x planes x 5 x 5
     gains: NDArray[np.uint8]  # levels
     losses: NDArray[np.uint8]  # levels
+    exits: NDArray[np.uint8] = NO_EXITS  # layers, or none
 
     @classmethod
     def from_tensors(cls, tensors: Tensors, planes: int, outputs: int) -> Self:
@@ -45,21 +47,27 @@ class Network(NamedTuple):
             skip=checked(tensors, "skip", np.int8, (outputs, planes, 5, 5), weights),
             gains=checked(tensors, "gains", np.uint8, (LEVELS,), (0, 127)),
             losses=checked(tensors, "losses", np.uint8, (LEVELS,), (0, 127)),
+            exits=checked(tensors, "exits", np.uint8, (layers,), (0, 127))
+            if "exits" in tensors
+            else NO_EXITS,
         )
+
+    def tensors(self) -> Tensors:
+        return {key: tensor for key, tensor in self._asdict().items() if tensor.size}
 
     def reach(self, axis: int) -> int:
         """A bound on how far it sees along an axis: 2 for the skip, and 1 for each layer that shifts."""
         return 2 + int(self.shifts[..., axis].any(axis=1).sum())
 
     def cost(self) -> Cost:
-        """The portable kernel's work, which has no multiplication. docs/energy.md derives it."""
+        """The portable kernel's work on a pixel that takes no exit. docs/energy.md derives it."""
         layers, channels, _ = self.shifts.shape
         outputs, planes = self.skip.shape[:2]
         products = self.head.size + self.tail.size + self.skip.size
         scalings = channels * shift_additions(self.gains) + outputs * (shift_additions(self.losses) + 2)
         return Cost(
             additions={
-                "int8": layers * channels * (channels + 5) + 18 * planes,
+                "int8": layers * channels * (channels + 5) + 18 * planes + (45 if self.exits.size else 0),
                 "int16": 2 * products,
                 "int32": scalings,
             },
@@ -76,8 +84,17 @@ class Network(NamedTuple):
     def stage(self) -> EngineStage:
         layers, channels, _ = self.shifts.shape
         outputs, planes = self.skip.shape[:2]
-        data = (self.tables, self.head, self.tail, self.skip, self.shifts, self.gains, self.losses)
-        return EngineStage(Kind.NET, (planes, channels, layers, outputs), data)
+        data = (
+            self.tables,
+            self.head,
+            self.tail,
+            self.skip,
+            self.shifts,
+            self.gains,
+            self.losses,
+            self.exits,
+        )
+        return EngineStage(Kind.NET, (planes, channels, layers, outputs, self.exits.size > 0), data)
 
 
 def shift_additions(factors: NDArray[np.integer]) -> float:

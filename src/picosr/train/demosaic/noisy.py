@@ -32,7 +32,7 @@ class TrainableDenoiser(Trainable):
             torch.nn.ParameterDict({name: torch.zeros_like(weights) for name, weights in shared.items()})
             for _ in range(2)
         )
-        for name, tensor in CellNetwork(channels, layers, len(MISSING)).freeze()._asdict().items():
+        for name, tensor in CellNetwork(channels, layers, len(MISSING)).freeze().tensors().items():
             self.register_buffer(f"clean_{name}", torch.from_numpy(tensor.copy()))
         self._base = base_filters()
         self._order = torch.tensor([3 * site + colour for colour in range(3) for site in range(4)])
@@ -65,13 +65,13 @@ class TrainableDenoiser(Trainable):
         for level in range(len(NOISE_LEVELS)):
             scratch.load_state_dict(self._weights(level))
             noisy.append(scratch.freeze())
-        clean = Network(*(self.get_buffer(f"clean_{field}").numpy().copy() for field in Network._fields))
+        clean = Network(*(buffer.numpy().copy() for buffer in self.buffers()))
         return NetDemosaicer(name=name, scale=1, origin=origin, network=clean, noisy=tuple(noisy))
 
     def start_from(self, model: Model) -> None:
         if not isinstance(model, NetDemosaicer) or model.network.shifts.shape != self.network.shifts.shape:
             raise UsageError(f"{model.name} is not a demosaicing table network of this width and depth")
-        for name, tensor in model.network._asdict().items():
+        for name, tensor in model.network.tensors().items():
             self.get_buffer(f"clean_{name}").copy_(torch.tensor(tensor))
         outputs = torch.tensor([[float(ours == theirs) for theirs in MISSING] for ours in _OUTPUTS])
         self.network.start_from(model.network._replace(skip=model.network.skip[..., 1:4, 1:4]), outputs)

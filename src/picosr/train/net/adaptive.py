@@ -155,7 +155,7 @@ class AdaptiveNetwork(torch.nn.Module):
         tensors = {
             f"directions.{f}": d.to(torch.int8).numpy() for f, d in zip(_MIXED, directions, strict=True)
         }
-        return base._asdict() | tensors | {"hidden": self.hidden.freeze(), "amounts": self.amounts.freeze()}
+        return {**base.tensors(), **tensors, "hidden": self.hidden.freeze(), "amounts": self.amounts.freeze()}
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         """The directions' hinges are held as the base's are, at a smaller spread."""

@@ -177,7 +177,8 @@ class TrainableEstimator(torch.nn.Module):
         return soap
 
     def freeze(self) -> dict[str, NDArray[Any]]:
-        return self.base.freeze()._asdict() | {
+        return {
+            **self.base.freeze().tensors(),
             "tile": self.tile.freeze(),
             "hidden": self.hidden.freeze(),
             "kinds": self.kinds.freeze().reshape(*MEASURED.shape, -1) * MEASURED[..., None],

@@ -5,7 +5,7 @@ import torch
 from numpy.typing import NDArray
 
 from picosr.errors import UsageError
-from picosr.models.net.network import LEVELS, MAX_WEIGHT, Network
+from picosr.models.net.network import LEVELS, MAX_WEIGHT, NO_EXITS, Network
 from picosr.train.net.passes import NetPasses
 from picosr.train.rounding import round_keeping_sums
 from picosr.train.soap import Soap
@@ -17,6 +17,7 @@ HEAD_UNIT, TAIL_UNIT, SKIP_UNIT = 64, 128, 38
 _KNOTS = (0, 8, 20, 36)
 # The last part of the budget holds the few coarse linear weights still, so the tables can fit their rounding.
 _ENDS_LEARN_UNTIL = 0.85
+_ROUGH = 6  # On photos, about half of the vectors hold a pixel of this roughness.
 
 
 def hinges(states: torch.Tensor, axis: int = 0) -> torch.Tensor:
@@ -29,6 +30,11 @@ def _shifts(layers: int, channels: int) -> NDArray[np.int8]:
     directions[channels // 2 :] = 0
     shifts: NDArray[np.int8] = (np.resize([1, -1, -1, 1], layers)[:, None, None] * directions).astype(np.int8)
     return shifts
+
+
+def _exits(layers: int) -> torch.Tensor:
+    """Every pixel gets the first few layers, and only the rough ones get the rest."""
+    return ((torch.arange(layers) > layers // 16) * _ROUGH).to(torch.uint8)
 
 
 def _contrast_tables() -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
@@ -50,8 +56,11 @@ def rounded_filters(filters: torch.Tensor) -> NDArray[np.int8]:
 class TrainableNetwork(torch.nn.Module):
     """Maps N x planes x 36 x 36 pixels to N x outputs x 32 x 32 of detail, in grey levels."""
 
-    def __init__(self, planes: int, channels: int, layers: int, outputs: int) -> None:
+    exits: torch.Tensor | None
+
+    def __init__(self, planes: int, channels: int, layers: int, outputs: int, *, exits: bool = False) -> None:
         super().__init__()
+        self.register_buffer("exits", _exits(layers) if exits else None)
         window = torch.tensor([0.6, 1, 0.6]).outer(torch.tensor([0.6, 1, 0.6]))
         self.head = torch.nn.Parameter(
             (torch.randn(channels, planes, 3, 3) * window).flatten(1) * 0.15 / planes**0.5
@@ -96,6 +105,7 @@ class TrainableNetwork(torch.nn.Module):
             whole_skip,
             self.gains,
             self.losses,
+            NO_EXITS if self.exits is None else self.exits.numpy(),
         )
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:

@@ -29,8 +29,7 @@ from picosr.train.net.estimator import (
     turned,
 )
 from picosr.train.net.network import TrainableNetwork
-from picosr.train.net.passes import SIDE
-from picosr.train.net.upscaler import cubic_matrix
+from picosr.train.net.upscaler import RIM, enlarging_matrix, network_for
 from picosr.train.trainable import BankTrainable, crop, log_loss
 
 _PATCHES = 4  # of each picture in a step
@@ -65,8 +64,12 @@ _COLOURING = (
 _COLOUR_WINDOW = torch.tensor(
     [[[abs(y) + abs(x) <= 2 and plane > 0 for x in range(-2, 3)] for y in range(-2, 3)] for plane in range(3)]
 )
-# `colour.share`: all of it for white noise from a sigma of about 5, and none for grain or compression.
-_SHARE = np.array([[0, 0, 0, 0, 4095, -4095, -4095, -4095, -60]], np.int16)
+# The first row of `colour.share` gives all of it for white noise from a sigma of about 5, and none for
+# grain or compression. The second says when to correct colours: the crisp filter alone serves a clean shrink.
+_SHARE = np.array(
+    [[0, 0, 0, 0, 4095, -4095, -4095, -4095, -60], [700, 500, 1024, 0, 2048, 1024, 2048, 500, -45]], np.int16
+)
+_OPTIONAL = ("exits", "crisp")  # A base may lack these.
 
 
 def part_of(tensors: Tensors, prefix: str) -> Tensors:
@@ -100,8 +103,9 @@ class Part(BankTrainable):
         self.carry(safetensors.numpy.load(state["rest"].numpy().tobytes()))
 
     def carry(self, tensors: Tensors) -> None:
-        """Put these in place of the tensors of the same names."""
-        self._tensors = {**self._tensors, **tensors}
+        """Put these in place of the tensors of the same names. A base takes the place of the whole base."""
+        kept = {k: t for k, t in self._tensors.items() if k not in _OPTIONAL or "tables" not in tensors}
+        self._tensors = {**kept, **tensors}
         self.rest = torch.frombuffer(bytearray(safetensors.numpy.save(self._tensors)), dtype=torch.uint8)
         self._carried = AdaptiveUpscaler.from_tensors(self._tensors, name="", scale=self.scale, origin={})
         self._guesses: dict[tuple[int, str], NDArray[np.float32]] = {}
@@ -117,9 +121,8 @@ class Part(BankTrainable):
 
     def freeze(self, name: str, origin: Mapping[str, str]) -> AdaptiveUpscaler:
         learned = {self._prefix + key: tensor for key, tensor in self.network.freeze().items()}
-        return AdaptiveUpscaler.from_tensors(
-            {**self._tensors, **learned}, name=name, scale=self.scale, origin=origin
-        )
+        kept = {key: tensor for key, tensor in self._tensors.items() if key != self._prefix + "exits"}
+        return AdaptiveUpscaler.from_tensors({**kept, **learned}, name=name, scale=self.scale, origin=origin)
 
 
 class EstimatorPart(Part):
@@ -154,6 +157,11 @@ class _Corrector(Part):
 
     @abstractmethod
     def _draw(self, bank: Bank, rng: Generator) -> Example: ...
+
+    def _enlarged(self, planes: torch.Tensor) -> torch.Tensor:
+        """Loses two pixels on each side."""
+        matrix = enlarging_matrix(self._carried.crisp, self.scale, planes.shape[-1] - 4)
+        return matrix @ planes @ matrix.T
 
     def _guess(self, example: Example, kind: str = "auto") -> NDArray[np.float32]:
         key = id(example.seen), kind  # the bank keeps every example
@@ -199,13 +207,21 @@ class LumaPart(_Corrector):
     """`shapes` gives the channels and layers at scales 1 to 4. With `keeps_base`, only the directions learn,
     so that the result for a pristine source stays what it was."""
 
-    def __init__(self, name: str, shapes: Sequence[tuple[int, int]], keeps_base: bool, scale: int) -> None:
+    def __init__(
+        self,
+        name: str,
+        shapes: Sequence[tuple[int, int]],
+        keeps_base: bool,
+        scale: int,
+        *,
+        exits: bool = True,
+    ) -> None:
         super().__init__(name, scale)
         if keeps_base and scale == 1:
             raise UsageError("at scale 1 the base learns too; leave out --route")
-        base = TrainableNetwork(1, *shapes[scale - 1], scale**2)
+        base = TrainableNetwork(1, *shapes[scale - 1], scale**2, exits=exits and scale > 1)
         self.network = AdaptiveNetwork(base, _UPSCALING if scale > 1 else _RESTORING, idle=scale == 1)
-        self._keeps_base, self._cubic = keeps_base, cubic_matrix(scale, SIDE) if scale > 1 else None
+        self._keeps_base = keeps_base
         if keeps_base and not self._fits(self._carried.network):
             raise UsageError("the base is kept, and its shape with it; leave out --width and --depth")
         self.carry({})
@@ -226,9 +242,9 @@ class LumaPart(_Corrector):
         axis = torch.from_numpy(resampling_matrix(model.scale, self.scale, "bilinear")).float()
         outputs = torch.kron(axis, axis)
         if not self._keeps_base:
-            self.network.base.start_from(model.network, outputs * alike)
+            self.network.base.start_from(network_for(model, self._carried.crisp), outputs * alike)
         elif self._fits(model.network):
-            self.carry(model.network._asdict())
+            self.carry(NetUpscaler.tensors(model))
         if alike and part_of(tensors, "directions."):
             self.network.start_directions_from(tensors, outputs)
 
@@ -244,17 +260,17 @@ class LumaPart(_Corrector):
 
     def forward(self, inputs: torch.Tensor, traits: torch.Tensor) -> torch.Tensor:  # type: ignore[override]
         detail = torch.pixel_shuffle(self.network(inputs, traits), self.scale)
-        pixels = detail + (crop(inputs, 2) if self._cubic is None else self._cubic @ inputs @ self._cubic.T)
+        pixels = detail + self._enlarged(inputs)
         pixels.detach().clamp_(0, 255)  # as in inference, but the gradient passes straight through
         return pixels
 
     def loss(self, errors: torch.Tensor) -> torch.Tensor:
-        return log_loss(errors, 5e-5 if self.scale > 1 else 3e-5)
+        return log_loss(crop(errors, RIM * self.scale), 5e-5 if self.scale > 1 else 3e-5)
 
 
 class ColourPart(_Corrector):
     """Learns afresh. `shapes` gives the channels and layers for restoring, and then for upscaling, where it
-    learns through the cubic enlargement that follows it."""
+    learns through the enlargement that follows it."""
 
     _prefix = "colour."
 
@@ -265,7 +281,6 @@ class ColourPart(_Corrector):
             base, _COLOURING, window=_COLOUR_WINDOW if scale > 1 else None, idle=scale == 1
         )
         self._margin = 4 if scale > 1 else 2
-        self._cubic = cubic_matrix(scale, SIDE - 4) if scale > 1 else None
         self.carry({"colour.share": _SHARE})
 
     def _draw(self, bank: Bank, rng: Generator) -> Example:
@@ -291,7 +306,7 @@ class ColourPart(_Corrector):
         grey = (inputs[:, :, 1:, 2:-2] == 128).all(2, keepdim=True)
         coloured = ~(grey[..., 1:-3] & grey[..., 2:-2] & grey[..., 3:-1])
         chroma: torch.Tensor = crop(inputs[:, :, 1:], 2) + self.network(inputs, traits) * coloured
-        return chroma if self._cubic is None else self._cubic @ chroma @ self._cubic.T
+        return chroma if self.scale == 1 else self._enlarged(chroma)
 
     def loss(self, errors: torch.Tensor) -> torch.Tensor:
         return log_loss(errors, 5e-6)

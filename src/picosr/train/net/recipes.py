@@ -21,7 +21,7 @@ def _shrinking(bicubic: int, box: int, lanczos: int, jpeg: tuple[int, int] | Non
 
 def _direct(name: str, channels: int, layers: tuple[int, ...], rate: float, degradation: Shrinking) -> Recipe:
     """A larger scale has fewer input pixels for the same output, and spends some of that on depth."""
-    build = partial(TrainableUpscaler, channels, layers)
+    build = partial(TrainableUpscaler, channels, layers, exits=name != "tiny")
     return Recipe(
         name, build, degradation=degradation, rate=rate, synthetic=0.06, zooms=_ZOOMS, sharpened=0.4
     )
@@ -46,7 +46,7 @@ def _tier(
 RECIPES = (
     _direct("tiny", 8, (4, 4, 4), 6e-3, _shrinking(35, 3, 2)),
     *_tier("fast", 16, (8, 13, 17), 2.5e-3, _shrinking(15, 3, 2)),
-    *_tier("balanced", 16, (19, 27, 35), 1.5e-3, _shrinking(14, 4, 2)),
+    *_tier("balanced", 16, (30, 40, 52), 1.5e-3, _shrinking(14, 4, 2)),
     *_tier("best", 32, (30, 30, 30), 1.2e-3, _shrinking(35, 3, 2)),
-    _direct("clean", 16, (19, 27, 35), 1.5e-3, _shrinking(15, 3, 2, jpeg=(35, 95))),
+    _direct("clean", 16, (30, 40, 52), 1.5e-3, _shrinking(15, 3, 2, jpeg=(35, 95))),
 )

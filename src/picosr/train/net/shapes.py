@@ -17,11 +17,11 @@ def shape_of(recipe: Recipe, weights: Tensors) -> Shape:
 
 
 def fitted(recipe: Recipe, weights: Tensors, shape: Shape) -> Recipe:
-    name = recipe.name
+    name, exits = recipe.name, any(key.endswith(".exits") for key in weights)
     builds: dict[str, Callable[[int], Trainable]] = {
-        "direct": partial(TrainableUpscaler, shape.width, (shape.depth,) * 3),
-        "adaptive": partial(LumaPart, name, [shape] * 4, False),
-        "directions": partial(LumaPart, name, [shape] * 4, True),
+        "direct": partial(TrainableUpscaler, shape.width, (shape.depth,) * 3, exits=exits),
+        "adaptive": partial(LumaPart, name, [shape] * 4, False, exits=exits),
+        "directions": partial(LumaPart, name, [shape] * 4, True, exits=exits),
         "colour": partial(ColourPart, name, (shape, shape)),
         "estimator": partial(EstimatorPart, name, *shape),
     }
