@@ -42,10 +42,10 @@ STEPS = {
     "second": {"best": (0, 58, 0, 0)},
     "base": {"fast": (0, 26, 11, 13), "balanced": (0, 54, 8, 12), "best": (0, 17, 4.5, 9)},
     "estimator": {"fast": (0, 30, 0, 0)},
-    "colour": {"fast": (4, 20, 0, 0)},
+    "colour": {"fast": (4, 12, 0, 0)},
     "restoring": {"fast": (4, 0, 0, 0), "balanced": (3, 0, 0, 0), "best": (4, 0, 0, 0)},
     "early": {"fast": (0, 10, 0, 0), "balanced": (0, 24, 0, 0), "best": (0, 2.4, 0, 0)},
-    "directions": {"fast": (0, 10, 2.5, 2), "balanced": (0, 20, 2, 1.6), "best": (0, 4, 1, 1)},
+    "directions": {"fast": (0, 9, 2, 1.6), "balanced": (0, 18, 1.6, 1.3), "best": (0, 4, 1, 1)},
 }
 ROUTES = {
     "first": "direct",
@@ -80,14 +80,11 @@ class Stages:
     def model(self, stage: str, name: str = "fast", scale: int = 2) -> StoredModel:
         """The result of a stage, which is run if need be."""
         path = self._path(stage, name, scale)
-        if stage == "careful":  # The estimator's stage writes this too.
-            self.model("estimator")
-        elif not path.exists():
+        if not path.exists():
             self._run(stage, name, scale)
         return read_model(path, name)
 
     def _start(self, form: Trainable, stage: str, name: str, scale: int) -> None:
-        """The networks learn from the estimator's plain guesses, and are shipped with its careful ones."""
         before = TIERS[TIERS.index(name) - 1]
         starts: dict[str, Callable[[], StoredModel | None]] = {
             "first": lambda: self.model("first", name) if scale > 2 else None,
@@ -120,12 +117,11 @@ class Stages:
         dataset, began = self._patches(scale) if route == "direct" else self._bank(), time.process_time()
         for _ in Trainer(recipe, run, form, dataset).steps():
             pass
-        model, bank = form.freeze(name, {}), dataset.patches
+        bank = dataset.patches
         if isinstance(form, EstimatorPart) and isinstance(bank, Bank):
             draws = (np.random.default_rng([1, number]) for number in range(1 + steps // 30))
             form.network.take_care(estimator_batch(bank, 400, rng) for rng in draws)
-            save_model(form.freeze(name, {}), self._path("careful", name, scale), overwrite=True)
-        save_model(model, self._path(stage, name, scale))
+        save_model(form.freeze(name, {}), self._path(stage, name, scale))
         print(f"{stage} {name} x{scale}: {steps} steps in {time.process_time() - began:.0f} s", flush=True)
 
     def shipped(self, name: str, scale: int) -> NetUpscaler:
@@ -133,7 +129,7 @@ class Stages:
         tensors: Tensors = {
             **self.model("directions" if scale > 1 else "restoring", name, scale).tensors(),
             **part_of(self.model("colour", "fast", min(scale, 2)).tensors(), "colour."),
-            **part_of(self.model("careful").tensors(), "estimator."),
+            **part_of(self.model("estimator").tensors(), "estimator."),
         }
         origin = {"recipe": name, "data": ", ".join([*MIX, "synthetic"])}
         return AdaptiveUpscaler.from_tensors(tensors, name=name, scale=scale, origin=origin)

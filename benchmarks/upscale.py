@@ -1,6 +1,6 @@
-"""Every shipped upscaler beside its peers, interleaved in one run. Prints a page of Markdown.
+"""Every shipped upscaler beside Lanczos and FSRCNN, interleaved in one run. Prints tables of Markdown.
 
-python benchmarks/upscale.py [--set DIR] [--plot FILE] [--isa avx2] [--rounds 5]
+python benchmarks/upscale.py [--set DIR] [--isa avx2] [--rounds 5]
 """
 
 import argparse
@@ -18,23 +18,10 @@ from picosr.measure.evaluate import evaluate
 from picosr.measure.protocol import Upscaling
 from picosr.measure.published import published_scores
 from picosr.models.catalogue import CATALOGUE
-from picosr.report.plot import Chart, Point, save_plot
 
 LANCZOS, MULUT_PLANE, FSRCNN = "OpenCV Lanczos4", "mulut-sdy-x2, one plane", "FSRCNN, one plane"
-PRISTINE = "{}, pristine"
 AGAINST_LANCZOS = {"fast": 0.5, "balanced": 1.0, "best": 5.0}
 OUTPUTS = {"1080p": (1920, 1080), "ten times": (6072, 3416)}
-INTRODUCTION = """\
-# Speed
-
-Written by `python benchmarks/upscale.py --set SETS/Set5 --plot docs/speed.png > docs/speed.md`, which needs
-the `bench` extra. Times are median milliseconds for a whole call, array to array, on RGB unless marked. All
-rows take turns in one run. A tier has a row for its default call, which [adapts to the source](sources.md),
-and one for `source="pristine"`, the papers' case. The CNNs run in OpenVINO, in float32, with random weights;
-their PSNR, in italics, is published. [Video](video.md), [demosaicing](demosaicing.md#speed) and
-[adder networks](adder.md#speed) have timings of their own.
-
-Measured on {machine}, with everything held to {isa}."""
 
 Case = tuple[str, str, int]  # name, output, threads
 
@@ -53,16 +40,12 @@ def calls(output: str, scale: int) -> dict[Case, Callable[[], object]]:
     }
     for threads in (1, 2):
         for name in model_names(scale):
-            if output == "1080p" or not name.endswith("-small"):  # those two would take minutes
+            if not name.endswith("-small"):  # Those would take minutes, and adder.py times their kind.
                 made[name, output, threads] = partial(picosr.upscale, image, scale, name, threads)
-        for name in AGAINST_LANCZOS if output == "1080p" else ():
-            made[PRISTINE.format(name), output, threads] = partial(
-                picosr.upscale, image, scale, name, threads, source="pristine"
-            )
         made[MULUT_PLANE, output, threads] = partial(picosr.upscale, plane, scale, "mulut-sdy-x2", threads)
         made[LANCZOS, output, threads] = peers.opencv_lanczos(image, scale, threads)
-        for name in peers.CNNS:
-            made[f"{name}, one plane", output, threads] = peers.cnn(name, plane, scale, threads)
+        if output == "1080p":
+            made[FSRCNN, output, threads] = peers.cnn("FSRCNN", plane, scale, threads, int8=False)
     return made
 
 
@@ -79,13 +62,8 @@ def scores(folder: Path | None, scale: int) -> tuple[dict[str, float], dict[str,
     if folder is None:
         return {}, {}
     dataset, models = find_dataset(folder, scale), [picosr.load_model(n, scale) for n in model_names(scale)]
-    tiers = [model for model in models if model.name in AGAINST_LANCZOS]
-    measured = {
-        label.format(result.model.name): result.mean.psnr
-        for label, source, scored in (("{}", "auto", models), (PRISTINE, "pristine", tiers))
-        for result in evaluate(dataset, Upscaling(scale, source=source), scored)
-        if result.mean
-    }
+    results = evaluate(dataset, Upscaling(scale, source="auto"), models)
+    measured = {result.model.name: result.mean.psnr for result in results if result.mean}
     name = dataset.standard_name or ""
     return measured, {f"{row.method}, one plane": row.psnr[name] for row in published_scores(name, scale)}
 
@@ -135,33 +113,19 @@ def print_targets(times: dict[Case, float]) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--set", type=Path, help="a folder of ground truth, for the PSNR column")
-    parser.add_argument("--plot", type=Path, help="draw PSNR against time; needs --set")
     parser.add_argument("--isa", help="avx2 by default, where the CPU has it")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     options.isa = hold_to(options.isa)
 
-    print(INTRODUCTION.format(machine=machine(), isa=options.isa))
-    charts, met = [], True
+    print(f"Measured on {machine()}, with everything held to {options.isa}.")
+    met = True
     for scale in (2, 4):
         times, (measured, published) = measure(scale, options.rounds), scores(options.set, scale)
-        print(f"\n## x{scale}" + (f", with PSNR on {options.set.name}\n" if options.set else "\n"))
+        print(f"\n### x{scale}" + (f", with PSNR on {options.set.name}\n" if options.set else "\n"))
         print_table(times, measured, published)
         if scale == 2:
             met = print_targets(times)
-        points = [
-            Point(name, times[name, "1080p", 2], psnr, published=name in published)
-            for name, psnr in (measured | published).items()
-            if (name, "1080p", 2) in times and name not in ("nearest", "bilinear")
-        ]
-        x_label = (
-            f"Milliseconds to 1080p on two threads (OpenCV's Lanczos4: {times[LANCZOS, '1080p', 2]:.0f})"
-        )
-        title = f"{options.set.name if options.set else ''} at x{scale}"
-        charts.append(Chart(title, x_label, points, published_label="published PSNR, measured time"))
-    if options.plot:
-        save_plot(charts, options.plot, overwrite=True)
-        print(f"\n![PSNR against time]({options.plot.name})")
     sys.exit(not met)
 
 

@@ -6,9 +6,9 @@
  * then 101 floors, by JPEG quality.
  *
  * The blends come next, after their count in a byte. Each begins with a stage's number in a byte. A network's
- * blend then has the dense layers `hidden` and `amounts`, and a direction for each amount, shaped as its
- * tables, head, tail and skip. The last colour step's blend has a dense layer of two outputs: its share, and
- * a number that is above zero if the colours need correcting at all.
+ * blend then has the dense layers `easing`, `hidden` and `amounts`, and a direction for each amount, shaped
+ * as its tables, head, tail and skip. The last colour step's blend has a dense layer of two outputs: its
+ * share, and a number that is above zero if the colours need correcting at all.
  *
  * A dense layer has its number of outputs in a byte. Each output then has an int16 weight, in 1024ths, for
  * each input, and a bias. */
@@ -36,6 +36,8 @@ typedef struct {
     uint32_t offset; /* It is that of the stage's data in the packed model. */
     int is_share;
     picosr_net net;
+    picosr_dense
+        easing; /* It gives how far to lower the exits, since a source's faults lie in smooth areas too. */
     picosr_dense hidden, amounts;
     const int8_t *directions;
 } picosr_blend;

@@ -32,8 +32,12 @@ static void blend_net(const picosr_blend *blend, int level, const int32_t *trait
     const picosr_net *net = &blend->net;
     const int tables = (int)(net->head - net->tables), all = (int)(net->shifts - net->tables),
               count = blend->amounts.outputs;
-    int32_t hidden[PICOSR_MAX_UNITS], amounts[PICOSR_MAX_DIRECTIONS];
+    int32_t hidden[PICOSR_MAX_UNITS], amounts[PICOSR_MAX_DIRECTIONS], easing;
     (void)level;
+    picosr_run_dense(blend->easing, traits, 0, &easing);
+    for (int layer = 0; net->exits && layer < net->layers; layer++)
+        data[net->exits - net->tables + layer] =
+            (int8_t)picosr_max(0, net->exits[layer] - ((easing * strength + 128) >> 8));
     picosr_run_dense(blend->hidden, traits, 0, hidden);
     picosr_run_dense(blend->amounts, hidden, -1023, amounts);
     for (int k = 0; k < count; k++)

@@ -60,6 +60,7 @@ Bytes adaptive_upscaler(Random &random) {
     for (const int index : {2, 4}) {
         const Stage &net = packer.stages[index];
         adapter.push_back(uint8_t(index));
+        dense(8, 1);
         const int directions = dense(dense(8, random.between(1, 9)), random.between(1, 8));
         noise(directions *
               (net.data.size() - (2 * net.sizes[1] + net.sizes[4]) * net.sizes[2] - 2 * PICOSR_NET_LEVELS));

@@ -58,7 +58,8 @@ def blended(blend, traits, strength):
             for tap in (flat.shape[1] // 2, *range(flat.shape[1])):
                 flat[:, tap] = (flat[:, tap] - flat.sum(1)).clip(-64, 64)
         mixed[key] = weights.astype(np.int8)
-    return blend.base._replace(**mixed)
+    easing = (dense(blend.easing, np.array(traits)) * strength + 128) >> 8
+    return blend.base._replace(**mixed, exits=(blend.base.exits - easing).clip(0).astype(np.uint8))
 
 
 def detail_of(network: Network, patches):

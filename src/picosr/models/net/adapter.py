@@ -53,6 +53,8 @@ class Blend(NamedTuple):
     hidden: Dense
     amounts: Dense
     directions: Tensors
+    easing: Dense
+    """How far the traits lower the base's exits."""
 
     @classmethod
     def from_tensors(cls, tensors: Tensors, planes: int, outputs: int) -> Self:
@@ -61,15 +63,18 @@ class Blend(NamedTuple):
         amounts = checked_dense(tensors, "amounts", len(hidden), range(1, MAX_DIRECTIONS + 1))
         shapes = {key: (len(amounts), *getattr(base, key).shape) for key in _BLENDED}
         directions = {key: checked(tensors, f"directions.{key}", np.int8, shapes[key]) for key in _BLENDED}
-        return cls(base, hidden, amounts, directions)
+        easing = np.zeros((1, TRAITS + 1), np.int16)
+        if "easing" in tensors:
+            easing = checked_dense(tensors, "easing", TRAITS, range(1, 2))
+        return cls(base, hidden, amounts, directions, easing)
 
     def tensors(self) -> Tensors:
-        dense = {"hidden": self.hidden, "amounts": self.amounts}
+        dense = {"hidden": self.hidden, "amounts": self.amounts, "easing": self.easing}
         return {**self.base.tensors(), **dense, **prefixed(self.directions, "directions.")}
 
     def pack(self) -> bytes:
         directions = np.hstack([self.directions[key].reshape(len(self.amounts), -1) for key in _BLENDED])
-        return pack_dense(self.hidden) + pack_dense(self.amounts) + directions.tobytes()
+        return b"".join(map(pack_dense, (self.easing, self.hidden, self.amounts))) + directions.tobytes()
 
 
 class Estimator(NamedTuple):

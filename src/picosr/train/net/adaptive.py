@@ -16,6 +16,8 @@ from picosr.train.rounding import round_keeping_sums
 _MIXED = ("head", "tables", "tail", "skip")
 _THRESHOLDS = (0.03, 0.2, 0.45)  # where each trait's hidden units start out
 _TRAITS = 8
+# How far each trait lowers the exits, in 1024ths. Blur hides roughness, and compression harms smooth areas.
+_EASING = np.array([[56, 0, 0, 0, 0, 0, 28, 16, -1]], np.int16)
 
 
 def _zero_sum(filters: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -144,6 +146,8 @@ class AdaptiveNetwork(torch.nn.Module):
         if tables.requires_grad and not self._kept:
             _rein_in(tables)
         pixels, slopes = inputs.to(torch.uint8).numpy(), (hinges.detach() @ self.base.slopes).numpy()
+        easing = (((traits.long().numpy() @ _EASING[0, :-1] + 512) >> 10) + _EASING[0, -1]).clip(0)
+        exact["exits"] = (base.exits - easing[:, None]).clip(0).astype(np.uint8)
         details = []
         for i, unrounded in enumerate(zip(head, tables, tail, skip, strict=True)):
             network = base._replace(**{field: whole[i] for field, whole in exact.items()})
@@ -155,7 +159,13 @@ class AdaptiveNetwork(torch.nn.Module):
         tensors = {
             f"directions.{f}": d.to(torch.int8).numpy() for f, d in zip(_MIXED, directions, strict=True)
         }
-        return {**base.tensors(), **tensors, "hidden": self.hidden.freeze(), "amounts": self.amounts.freeze()}
+        return {
+            **base.tensors(),
+            **tensors,
+            "hidden": self.hidden.freeze(),
+            "amounts": self.amounts.freeze(),
+            "easing": _EASING,
+        }
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         """The directions' hinges are held as the base's are, at a smaller spread."""

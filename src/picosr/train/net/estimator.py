@@ -147,7 +147,7 @@ class TrainableEstimator(torch.nn.Module):
 
     def take_care(self, batches: Iterable[tuple[Pixels, NDArray[np.float32]]]) -> None:
         """Refit the last layer of `auto` to err towards doing less: a soft subject looks like a soft lens,
-        and compression hides the signs of the optics. Networks that learn afterwards partly undo this."""
+        and compression hides the signs of the optics."""
         with torch.no_grad():
             read = [(self._read(torch.from_numpy(tiles)), torch.from_numpy(t[:, 0])) for tiles, t in batches]
         hidden, wanted = (torch.cat(part).float() / ONE for part in zip(*read, strict=True))

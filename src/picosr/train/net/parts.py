@@ -34,7 +34,7 @@ from picosr.train.trainable import BankTrainable, crop, log_loss
 
 _PATCHES = 4  # of each picture in a step
 _PINNED, _HINTED = 0.25, 0.5  # how often a user names the kind, and a JPEG's file tells its quality
-_JPEG = 6
+_BLUR, _JPEG = 0, 6
 _TRIES = 8
 
 # What each direction starts out following: blur, aliasing, sharpening, light, noise, grain, jpeg and codec.
@@ -177,6 +177,9 @@ class _Corrector(Part):
         ).copy()
         if rng.random() < _HINTED:
             traits[_JPEG] = max(traits[_JPEG], example.traits[_JPEG])
+        # The estimator understates blur on purpose. A network that learned from that would make up for it.
+        if example.traits[_BLUR]:
+            traits[_BLUR] = min(255, round(example.traits[_BLUR] * rng.lognormal(0, 0.12)))
         return traits
 
     def _patches(self, example: Example, rng: Generator) -> tuple[NDArray[Any], NDArray[Any]]:
