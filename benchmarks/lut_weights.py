@@ -1,6 +1,6 @@
 """Train the shipped MuLUT tables, and score them beside the shipped ones on images set aside.
 
-    python benchmarks/lut_weights.py TRAIN -o FOLDER [--only mulut-sdy-x2_x2 ...]
+    python benchmarks/lut_weights.py TRAIN -o FOLDER [--length 1] [--only mulut-sdy-x2_x2 ...]
 
 TRAIN holds the folders that `MIX` names. A run whose file is in FOLDER is passed over. `picosr train` draws
 from all its folders by texture alone, which lets drawings crowd out photos; here each folder has its share.
@@ -114,6 +114,7 @@ def main() -> None:
     parser.add_argument("train", type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True)
     parser.add_argument("--only", nargs="+", metavar="RUN", choices=[f"{n}_x{s}" for n, s, _, _ in RUNS])
+    parser.add_argument("--length", type=float, default=1, help="multiplies every run's steps")
     args = parser.parse_args()
     torch.set_num_threads(1)
     args.output.mkdir(parents=True, exist_ok=True)
@@ -124,6 +125,7 @@ def main() -> None:
         path = args.output / f"{name}_x{scale}.safetensors"
         if path.exists() or path.stem not in (args.only or [path.stem]):
             continue
+        steps = max(1, round(steps * args.length))
         model = train(name, scale, steps, path.with_stem(start) if start else None, groups)
         save_model(model, path)
         for label, scored in ("new", model), ("shipped", picosr.load_model(name, scale)):

@@ -1,4 +1,4 @@
-"""What thumbnails, alpha, odd scales and the command's start cost, as ratios that have limits.
+"""What each kind of array, each scale and the command's start cost, as ratios. Some have limits.
 
 An array's figure is its CPU time for each output pixel on one thread, over that of RGB at x2 and 640x480.
 """
@@ -42,10 +42,17 @@ def least_seconds(calls: list[Callable[[], object]], clock: Callable[[], float])
     return best
 
 
-def array_ratios() -> list[tuple[str, float, float]]:
+def array_ratios() -> list[tuple[str, float, float | None]]:
     rgb = photo(640, 480)
     cases = [
         ("RGB, x2", rgb, (1280, 960), 1),
+        ("grey, x2", rgb[..., 1].copy(), (1280, 960), None),
+        ("RGBA, x2", with_disc(rgb), (1280, 960), None),
+        ("16 bits, x2", rgb * np.uint16(257), (1280, 960), None),
+        ("float, x2", rgb / np.float32(255), (1280, 960), None),
+        ("x3", rgb, (1920, 1440), None),
+        ("x4", rgb, (2560, 1920), None),
+        ("x1.5", rgb, (960, 720), None),
         ("32x32 RGBA, x2", with_disc(rgb[100:132, 100:132]), (64, 64), 14),
         ("RGBA, x1.5", with_disc(rgb), (960, 720), 5),
         ("x8 across, x1 down", rgb, (5120, 480), 4.5),
@@ -75,4 +82,4 @@ def start_ratio() -> tuple[str, float, float]:
 if __name__ == "__main__":
     print(f"{machine()}\n\n| path | ratio | limit |\n| --- | --- | --- |")
     for name, ratio, limit in [*array_ratios(), start_ratio()]:
-        print(f"| {name} | {ratio:.1f} | {limit} |")
+        print(f"| {name} | {ratio:.1f} | {limit or ''} |")

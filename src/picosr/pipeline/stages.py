@@ -100,6 +100,8 @@ class Resize:
     filter: str
     filled: bool = False
     """Whether an earlier pass gave hidden pixels a visible one's colour, so that they need no weighing."""
+    quick: bool = False
+    """Whether bytes may be off by a level. The tiers are for speed, while other models are references."""
 
     def needs(self, rows: range) -> range:
         return needed_rows(self.height, self.size[1], rows, self.filter)
@@ -114,7 +116,7 @@ class Resize:
             rows=rows,
             top=top,
             source_height=self.height,
-            quick=True,
+            quick=self.quick,
         )
         weighted = self.samples.alpha and not self.filled
         out = resample_weighted(window, resize) if weighted else resize(window)

@@ -23,7 +23,8 @@ def _stages(plan: Plan, samples: Samples) -> list[ModelPass | Resize]:
         if size != wanted:
             blocks = any(model.hard_edges for model in plan.passes)
             filled = any(model.border for model in plan.passes)
-            stages.append(Resize(wanted, size[1], samples, "box" if blocks else "lanczos", filled))
+            quick = any(model.adapts for model in plan.passes)
+            stages.append(Resize(wanted, size[1], samples, "box" if blocks else "lanczos", filled, quick))
         if model:
             adapted = None if stages else plan.adapted  # what a later pass is given has been restored
             stages.append(ModelPass(adapted or model, wanted[1], samples, model))

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import picosr
 from picosr import _native
 from picosr.models.file import read_tensors, save_model, write_tensors
 from picosr.models.net.network import Network
-from picosr.models.net.upscaler import NetUpscaler
 from picosr.models.source import MEASURED_SOURCES, Traits, sample_places
 from picosr.pipeline.bands import run_model
 
@@ -108,14 +107,17 @@ def test_a_stated_quality_is_a_floor(model):
 
 @given(any_traits, st.integers(1, 256))
 def test_blended_weights_equal_numpys(model, isa, traits, strength):
-    plane = noise(9, 20, 1)
-    plain = NetUpscaler(name="plain", scale=2, network=blended(model.luma, traits, strength))
+    plane = noise(9, 20, 1) // noise(1, 20, 1, most=40).clip(
+        1
+    )  # Some of it is smooth enough to take an exit.
+    plain = replace(model.pristine(), network=blended(model.luma, traits, strength))
     np.testing.assert_array_equal(
         run_model(model.adapted(traits, strength / 256), plane, 1), run_model(plain, plane, 1)
     )
 
 
 @given(any_traits)
+@example(Traits(blur=20, codec=30))
 def test_colours_are_corrected_as_in_numpy(model, traits):
     """A patch has no state past its edge, so only its middle is compared."""
     rgb = noise(36, 36, 3) // 4 + noise(36, 1, 3) // 4 * 3
@@ -133,11 +135,12 @@ def test_colours_are_corrected_as_in_numpy(model, traits):
     wanted = (planes + ((np.stack([0 * cb, cb, cr]) + 16) >> 5)).clip(0, 255)
     np.testing.assert_array_equal(made[:, 8:28, 8:28], wanted[:, 8:28, 8:28])
 
-    share = min(256, dense(model.share, np.array(traits))[0])
+    share, needed = dense(model.share, np.array(traits)).clip(max=256)
+    assert adapted.corrects_chroma == bool(needed)
     change = -((share * (17 * cb + 11 * cr) + 4096) >> 13)
     red, blue = ((wide[..., c] + ((change + 2 * d + 16) >> 5)).clip(0, 255) for c, d in ((0, cr), (2, cb)))
     green = wide[..., 1] + ((7 * change - 65 * (red - wide[..., 0]) - 25 * (blue - wide[..., 2]) + 64) >> 7)
-    kept = (share == 0) & (green != green.clip(0, 255))
+    kept = (share == 0) & (green != green.clip(0, 255)) | (needed == 0)
     corrected = np.where(kept[..., None], rgb, np.dstack([red, green.clip(0, 255), blue])).astype(np.uint8)
     # With a tail of zeros, the luma network sees only a 5x5 window.
     near = model.luma._replace(
@@ -145,7 +148,7 @@ def test_colours_are_corrected_as_in_numpy(model, traits):
         directions=model.luma.directions | {"tail": 0 * model.luma.directions["tail"]},
     )
     made = run_model(replace(model, network=near.base, luma=near).adapted(traits), rgb, 1)
-    wanted = run_model(NetUpscaler(name="plain", scale=2, network=blended(near, traits, 256)), corrected, 1)
+    wanted = run_model(replace(model.pristine(), network=blended(near, traits, 256)), corrected, 1)
     np.testing.assert_array_equal(made[20:52, 20:52], wanted[20:52, 20:52])
 
 
@@ -168,10 +171,8 @@ def test_every_tensor_of_its_file_is_checked(model, tmp_path):
     tensors, metadata = read_tensors(tmp_path / "whole.safetensors", "model", 1)
     assert picosr.load_model(tmp_path / "whole.safetensors").engine.packed == model.engine.packed
     for key in tensors:
-        for changed in (
-            {k: t for k, t in tensors.items() if k != key},
-            tensors | {key: tensors[key][..., 1:]},
-        ):
+        cut, without = tensors | {key: tensors[key][..., 1:]}, {k: t for k, t in tensors.items() if k != key}
+        for changed in [cut] if key.endswith(("exits", "easing", "crisp")) else [cut, without]:
             write_tensors(tmp_path / "m.safetensors", "model", 1, changed, metadata, overwrite=True)
             with pytest.raises(picosr.InputError, match="damaged model file"):
                 picosr.load_model(tmp_path / "m.safetensors")

@@ -97,7 +97,7 @@ def test_a_route_changes_only_its_part(tmp_path, route, learned):
         picosr.load_model(tmp_path / "mine.safetensors").tensors(),
     )
     assert not same(part_of(before, learned), part_of(after, learned))
-    for key in before.keys() - part_of(before, learned).keys() - {"hidden", "amounts"}:
+    for key in before.keys() - part_of(before, learned).keys() - {"hidden", "amounts", "easing"}:
         assert np.array_equal(before[key], after[key]), key
 
 

@@ -1,0 +1,71 @@
+"""The CPU time of decoding a clip and enlarging it to 1080p, against FFmpeg's Lanczos. Nothing is encoded.
+
+    python benchmarks/video_cpu.py CLIP [--model fast] [--frames 240] [--rounds 3]
+
+CLIP is repeated to fill 540p and 720p, and saved by x264 at crf 23. This needs `ffmpeg`.
+"""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import machine
+
+TARGET = 2
+FFMPEG = ["ffmpeg", "-v", "error", "-threads", "1", "-filter_threads", "1"]
+
+
+def cpu_seconds(command: list[str]) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def make_clip(source: Path, path: Path, height: int, frames: int) -> None:
+    tiles = "split=3[a][b][c];[a][b][c]hstack=3,split=3[d][e][f];[d][e][f]vstack=3"
+    shape = f"{tiles},crop={height * 16 // 9}:{height}:0:0,format=yuv420p"
+    coding = ["-frames:v", str(frames), "-an", "-c:v", "libx264", "-preset", "veryfast", "-crf", "23"]
+    subprocess.run([*FFMPEG, "-stream_loop", "-1", "-i", source, "-vf", shape, *coding, path], check=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("clip", type=Path, help="of at least 427x240")
+    parser.add_argument("--model", default="fast")
+    parser.add_argument("--frames", type=int, default=240)
+    parser.add_argument(
+        "--rounds", type=int, default=3, help="the two take turns, and the best of each counts"
+    )
+    options = parser.parse_args()
+    print(f"{machine()}\n\n| to 1080p from | FFmpeg, ms a frame | `{options.model}` | ratio | at most |")
+    print("| --- |" + " ---: |" * 4)
+    ratios = []
+    with tempfile.TemporaryDirectory() as folder:
+        for height in (540, 720):
+            clip = Path(folder, f"{height}.mp4")
+            make_clip(options.clip, clip, height, options.frames)
+            lanczos = [
+                *FFMPEG,
+                "-i",
+                str(clip),
+                "-vf",
+                "scale=1920:1080:flags=lanczos",
+                "-f",
+                "yuv4mpegpipe",
+                "-",
+            ]
+            picosr = [sys.executable, "-m", "picosr", "upscale", str(clip), "-o", "-", "--size", "1920x1080"]
+            picosr += ["-m", options.model, "--threads", "1", "-q"]
+            rounds = [[cpu_seconds(command) for command in (lanczos, picosr)] for _ in range(options.rounds)]
+            theirs, ours = (1000 * min(taken) / options.frames for taken in zip(*rounds, strict=True))
+            ratios.append(ours / theirs)
+            print(f"| {height}p | {theirs:.1f} | {ours:.1f} | {ratios[-1]:.1f} | {TARGET} |")
+    sys.exit(max(ratios) > TARGET)
+
+
+if __name__ == "__main__":
+    main()
