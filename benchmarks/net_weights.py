@@ -43,7 +43,8 @@ STEPS = {
     "base": {"fast": (0, 26, 11, 13), "balanced": (0, 54, 8, 12), "best": (0, 17, 4.5, 9)},
     "estimator": {"fast": (0, 30, 0, 0)},
     "colour": {"fast": (4, 12, 0, 0)},
-    "restoring": {"fast": (4, 0, 0, 0), "balanced": (3, 0, 0, 0), "best": (4, 0, 0, 0)},
+    "rough": {"fast": (4, 0, 0, 0), "balanced": (3, 0, 0, 0), "best": (4, 0, 0, 0)},
+    "restoring": {"fast": (7, 0, 0, 0), "balanced": (8, 0, 0, 0), "best": (9, 0, 0, 0)},
     "early": {"fast": (0, 10, 0, 0), "balanced": (0, 24, 0, 0), "best": (0, 2.4, 0, 0)},
     "directions": {"fast": (0, 9, 2, 1.6), "balanced": (0, 18, 1.6, 1.3), "best": (0, 4, 1, 1)},
 }
@@ -51,6 +52,7 @@ ROUTES = {
     "first": "direct",
     "second": "direct",
     "base": "direct",
+    "rough": "adaptive",
     "restoring": "adaptive",
     "early": "directions",
 }
@@ -90,9 +92,8 @@ class Stages:
             "first": lambda: self.model("first", name) if scale > 2 else None,
             "second": lambda: self.model("first", name),
             "base": lambda: self.model("second" if (name, scale) == ("best", 2) else "first", name, scale),
-            "restoring": lambda: (
-                self.model("restoring", before, 1) if name != "fast" else self.model("first")
-            ),
+            "rough": lambda: self.model("rough", before, 1) if name != "fast" else self.model("first"),
+            "restoring": lambda: self.model("rough", name, 1),
             "directions": lambda: self.model("directions" if scale > 2 else "early", name),
         }
         if start := starts.get(stage, lambda: None)():

@@ -15,6 +15,7 @@ from picosr.errors import UsageError
 from picosr.models.catalogue import load_model
 from picosr.models.filters import resampling_matrix
 from picosr.models.model import Model, Tensors
+from picosr.models.net.adapter import under
 from picosr.models.net.adaptive import AdaptiveUpscaler
 from picosr.models.net.network import Network
 from picosr.models.net.upscaler import NetUpscaler
@@ -105,6 +106,10 @@ class Part(BankTrainable):
     def carry(self, tensors: Tensors) -> None:
         """Put these in place of the tensors of the same names. A base takes the place of the whole base."""
         kept = {k: t for k, t in self._tensors.items() if k not in _OPTIONAL or "tables" not in tensors}
+        if "tables" in tensors:
+            for key, directions in under(kept, "directions.").items():
+                if directions.shape[1:] != tensors[key].shape:  # They belong to a base of another shape.
+                    kept[f"directions.{key}"] = np.zeros((len(directions), *tensors[key].shape), np.int8)
         self._tensors = {**kept, **tensors}
         self.rest = torch.frombuffer(bytearray(safetensors.numpy.save(self._tensors)), dtype=torch.uint8)
         self._carried = AdaptiveUpscaler.from_tensors(self._tensors, name="", scale=self.scale, origin={})
@@ -225,8 +230,6 @@ class LumaPart(_Corrector):
         base = TrainableNetwork(1, *shapes[scale - 1], scale**2, exits=exits and scale > 1)
         self.network = AdaptiveNetwork(base, _UPSCALING if scale > 1 else _RESTORING, idle=scale == 1)
         self._keeps_base = keeps_base
-        if keeps_base and not self._fits(self._carried.network):
-            raise UsageError("the base is kept, and its shape with it; leave out --width and --depth")
         self.carry({})
 
     def _fits(self, network: Network) -> bool:
@@ -235,8 +238,13 @@ class LumaPart(_Corrector):
 
     def carry(self, tensors: Tensors) -> None:
         super().carry(tensors)
-        if self._keeps_base:
+        if self._keeps_base and self._fits(self._carried.network):
             self.network.keep_base(self._carried.network)
+
+    def freeze(self, name: str, origin: Mapping[str, str]) -> AdaptiveUpscaler:
+        if self._keeps_base and not self._fits(self._carried.network):
+            raise UsageError("the base is kept, and its shape with it; leave out --width and --depth")
+        return super().freeze(name, origin)
 
     def start_from(self, model: Model) -> None:
         model = _table_network(model)
@@ -289,9 +297,9 @@ class ColourPart(_Corrector):
     def _draw(self, bank: Bank, rng: Generator) -> Example:
         while True:
             example = bank.draw(self.scale, rng, colour=True)
-            favoured = self.scale == 1 or not (example.traits[0] or example.traits[4:].any())
+            favoured = self.scale == 1 or example.traits @ _SHARE[1, :-1] / 1024 + _SHARE[1, -1] > 0
             # The chroma planes of a small clip hold no patch.
-            if example.given.shape[1] >= TILE and (favoured or rng.random() < 1 / 3):
+            if example.given.shape[1] >= TILE and (favoured or rng.random() < 0.1):
                 return example
 
     def _patches(self, example: Example, rng: Generator) -> tuple[NDArray[Any], NDArray[Any]]:
