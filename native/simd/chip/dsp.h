@@ -24,6 +24,8 @@ INLINE Vector halve8(Vector a) { return (Vector)__shadd8((int32_t)a, (int32_t)sp
 INLINE Vector subtract8(Vector a, Vector b) { return __usub8(a, b); }
 INLINE Vector max_u8(Vector a, Vector b) { return b + __uqsub8(a, b); }
 INLINE Vector min_u8(Vector a, Vector b) { return a - __uqsub8(a, b); }
+INLINE Vector average_u8(Vector a, Vector b) { return ~__uhadd8(~a, ~b); }
+INLINE Vector distance_u8(Vector a, Vector b) { return __uqsub8(a, b) | __uqsub8(b, a); }
 
 /* Compilers read a row a word at a time. One instruction reads it all, into registers in rising order. */
 INLINE void load_row(const int8_t *from, int count, Vector *row) {

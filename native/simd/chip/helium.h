@@ -16,6 +16,8 @@ INLINE Vector halve8(Vector a) { return vrshrq_n_s8(a, 1); }
 INLINE Vector subtract8(Vector a, Vector b) { return vsubq_s8(a, b); }
 INLINE Vector max_u8(Vector a, Vector b) { return SIGNED(vmaxq_u8(UNSIGNED(a), UNSIGNED(b))); }
 INLINE Vector min_u8(Vector a, Vector b) { return SIGNED(vminq_u8(UNSIGNED(a), UNSIGNED(b))); }
+INLINE Vector average_u8(Vector a, Vector b) { return SIGNED(vrhaddq_u8(UNSIGNED(a), UNSIGNED(b))); }
+INLINE Vector distance_u8(Vector a, Vector b) { return SIGNED(vabdq_u8(UNSIGNED(a), UNSIGNED(b))); }
 INLINE Vector shift_right_u8(Vector a, int bits) { return SIGNED(vshlq_r_u8(UNSIGNED(a), -bits)); }
 
 /* A row of 8 entries is read with the 8 bytes that follow it, whose sums go unused. */

@@ -1,4 +1,4 @@
-/* The head and the tail, on Arm's DSP instructions or Helium. */
+/* The roughness, the head and the tail, on Arm's DSP instructions or Helium. */
 #include "simd/chip/chip.h"
 #include "stages/net/net.h"
 
@@ -19,6 +19,20 @@ INLINE Vector contrast_levels(const uint8_t *const *window, int planes, int x) {
         range = max_u8(range, subtract8(high, low));
     }
     return min_u8(shift_right_u8(range, 3), add_saturated8(shift_right_u8(range, 5), splat8(8)));
+}
+
+void picosr_roughness_chip(const uint8_t *const *taps, int8_t *roughness, int n) {
+    for (int x = 0; HAS_EXITS && x < n; x += V) {
+        Vector most = splat8(0);
+        UNROLL(9)
+        for (int i = 0; i < 9; i++) {
+            const uint8_t *const *tap = taps + picosr_net_head_tap(i);
+            const Vector across = average_u8(load(tap[-1] + x), load(tap[1] + x));
+            const Vector mean = average_u8(across, average_u8(load(tap[-5] + x), load(tap[5] + x)));
+            most = max_u8(most, distance_u8(mean, load(tap[0] + x)));
+        }
+        store(roughness + x, min_u8(most, splat8(127)));
+    }
 }
 
 static void find_window(const uint8_t *const *taps, int planes, const uint8_t **window) {

@@ -28,7 +28,8 @@ static int mean_of_two(int a, int b) { return (a + b + 1) >> 1; }
 /* A pixel's roughness says how much the deep layers have to do there. It is the furthest that a pixel of its
  * 3x3 window lies from the mean of its own four neighbours, in the first plane, up to 127. */
 void picosr_roughness_scalar(const uint8_t *const *taps, int8_t *roughness, int n) {
-    memset(roughness, 0, (size_t)n);
+    for (int x = 0; x < n; x++)
+        roughness[x] = 0;
     for (int i = 0; i < 9; i++) {
         const uint8_t *const *tap = taps + picosr_net_head_tap(i);
         const uint8_t *centre = tap[0], *left = tap[-1], *right = tap[1], *up = tap[-5], *down = tap[5];

@@ -78,6 +78,7 @@ PICOSR_VERSIONS(picosr_tail_work, picosr_tail);
 NOINLINE picosr_layer_work picosr_layer_chip;
 #endif
 #ifdef PICOSR_DSP
+NOINLINE picosr_roughness_work picosr_roughness_chip;
 NOINLINE picosr_head_work picosr_head_chip;
 NOINLINE picosr_tail_work picosr_tail_chip;
 #endif

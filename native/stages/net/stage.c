@@ -122,7 +122,7 @@ static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int
     find_taps(stage, dy, -inset, taps);
     END(picosr_head, stage->level)(net, taps, state, end);
     if (net->exits)
-        PICOSR_CHOOSE(picosr_roughness, stage->level)(taps, state[channels], end);
+        END(picosr_roughness, stage->level)(taps, state[channels], end);
 
     const int8_t *shift = net->shifts, *tables = net->tables;
     for (int layer = 0; layer < net->layers; layer++, tables += channels * channels * PICOSR_NET_LEVELS) {

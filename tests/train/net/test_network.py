@@ -42,7 +42,9 @@ def test_the_frozen_model_is_the_trainable_form_rounded(scale):
     frozen = picosr.upscale(inputs[0, 0].byte().numpy(), scale, form.freeze("m", {}))
     cubic = picosr.upscale(inputs[0, 0].byte().numpy(), scale, "bicubic")
     inside, whole = slice(4 * scale, 28 * scale), slice(6 * scale, 30 * scale)
-    assert np.abs(learned[inside, inside] - frozen[whole, whole]).max() < 0.5 + 2 / 32 + 1e-3
+    assert (
+        np.abs(learned[inside, inside] - frozen[whole, whole]).max() < 0.5 + 2.5 / 32 + 1e-3
+    )  # five products are rounded
     assert np.abs(learned[inside, inside] - cubic[whole, whole]).max() > 5
 
 

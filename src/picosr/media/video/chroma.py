@@ -50,7 +50,7 @@ def _taps(source: Grid, target: Grid, axis: int, wrap: bool) -> Taps:
     position = (first - source.first(axis)) / source.step[axis]
     offset = position - (numerator / denominator - 1) / 2
     edge: Literal["wrap", "repeat"] = "wrap" if wrap else "repeat"
-    taps, count = resampling_taps(numerator, denominator, "lanczos", offset, edge), source.count(axis)
+    taps, count = resampling_taps(numerator, denominator, "bicubic", offset, edge), source.count(axis)
     taps = taps.part(0, target.count(axis))
     if not wrap:
         return Taps(np.minimum(taps.indices, np.int32(count - 1)), taps.weights)
