@@ -36,8 +36,8 @@ typedef struct {
     uint32_t offset; /* It is that of the stage's data in the packed model. */
     int is_share;
     picosr_net net;
-    picosr_dense
-        easing; /* It gives how far to lower the exits, since a source's faults lie in smooth areas too. */
+    /* This gives how far to lower the exits, since a source's faults lie in smooth areas too. */
+    picosr_dense easing;
     picosr_dense hidden, amounts;
     const int8_t *directions;
 } picosr_blend;

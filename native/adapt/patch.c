@@ -25,7 +25,8 @@ void picosr_shift_patch(void *plane, int size, int dy, int dx) {
             bytes[(y * PICOSR_PATCH_SIDE + (dx > 0 ? PICOSR_PATCH_SIDE - 1 : 0)) * size + i] = 0;
 }
 
-/* Sets the lowest bit of each state `before` a layer to whether the layer's sum was out of play there. */
+/* Sets the lowest bit of each state `before` a layer to whether the layer passed over the pixel or its sum
+ * saturated. Half of a saturated sum is 64 either way, and any other change is within 63. */
 static void mark_idle(int8_t *restrict before, const int8_t *restrict after, const int8_t *restrict roughness,
                       int8_t least) {
     for (int p = 0; p < PICOSR_PATCH_PIXELS; p++) {

@@ -76,10 +76,10 @@ PICOSR_API picosr_status picosr_select(picosr_model *model, const char *name);
 #endif
 
 /* The bytes of buffer that a run or a stream needs, at any height, or 0 for a picture that the model cannot
- * take. Ask after preparing. A buffer may have any alignment and contents. */
+ * take. Ask after preparing, and after each picosr_adapt. A buffer may have any alignment and contents. */
 PICOSR_API size_t picosr_buffer_size(const picosr_model *model, int width, picosr_format format);
 
-/* How many input rows above and below a row its result depends on. */
+/* How many input rows above and below a row its result depends on. Adapting can change it. */
 PICOSR_API int picosr_border(const picosr_model *model);
 
 /* Writes the result of the input's rows from `start` up to `stop`. `out` is that band alone, so its height is

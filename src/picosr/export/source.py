@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
+from itertools import product
 from typing import cast
 
 from picosr.export import chips
@@ -89,7 +90,9 @@ def _buffer_size(model: EngineModel, *, fast: bool) -> str:
 
 def header(model: EngineModel, name: str) -> str:
     task, macro = _TASKS[model.task], name.upper()
-    worst = Traits(*[255] * len(Traits._fields))  # Correcting the colours too takes the most memory.
+    # Correcting the colours too takes the most memory. If any traits ask for that, one of these does.
+    corners = (Traits(*corner) for corner in product((0, 255), repeat=len(Traits._fields)))
+    worst = next((traits for traits in corners if model.adapted(traits).corrects_chroma), Traits())
     adapted = _buffer_size(cast(EngineModel, model.adapted(worst)), fast=False)
     return _banner(model) + _fill(
         "model.h",

@@ -172,7 +172,7 @@ def test_every_tensor_of_its_file_is_checked(model, tmp_path):
     assert picosr.load_model(tmp_path / "whole.safetensors").engine.packed == model.engine.packed
     for key in tensors:
         cut, without = tensors | {key: tensors[key][..., 1:]}, {k: t for k, t in tensors.items() if k != key}
-        for changed in [cut] if key.endswith(("exits", "easing", "crisp")) else [cut, without]:
+        for changed in [cut] if key.endswith(("exits", "crisp")) else [cut, without]:
             write_tensors(tmp_path / "m.safetensors", "model", 1, changed, metadata, overwrite=True)
             with pytest.raises(picosr.InputError, match="damaged model file"):
                 picosr.load_model(tmp_path / "m.safetensors")

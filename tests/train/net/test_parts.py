@@ -13,6 +13,7 @@ from picosr.pipeline.bands import run_model
 from picosr.train import train
 from picosr.train.net.estimator import estimator_batch
 from picosr.train.net.parts import ColourPart, EstimatorPart, LumaPart, part_of
+from picosr.train.recipes import find_recipe
 
 TRAITS = Traits(70, 30, 50, 0, 90, 40, 120, 60)
 
@@ -99,6 +100,18 @@ def test_a_route_changes_only_its_part(tmp_path, route, learned):
     assert not same(part_of(before, learned), part_of(after, learned))
     for key in before.keys() - part_of(before, learned).keys() - {"hidden", "amounts", "easing"}:
         assert np.array_equal(before[key], after[key]), key
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+def test_only_an_upscaler_leaves_the_colours_of_a_clean_source_alone(scale):
+    model = find_recipe("fast", "colour").build(scale).freeze("m", {})
+    assert model.adapted(Traits(noise=10)).corrects_chroma == (scale == 1)
+    assert model.adapted(Traits(jpeg=100)).corrects_chroma
+
+
+def test_directions_refuse_a_start_whose_base_they_cannot_keep():
+    with pytest.raises(picosr.UsageError, match="another shape"):
+        find_recipe("balanced", "directions").build(2).start_from(picosr.load_model("fast", 2))
 
 
 def test_a_restorer_learns_from_nothing_and_leaves_a_pristine_picture_alone(tmp_path, picture):

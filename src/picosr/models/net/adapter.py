@@ -63,9 +63,7 @@ class Blend(NamedTuple):
         amounts = checked_dense(tensors, "amounts", len(hidden), range(1, MAX_DIRECTIONS + 1))
         shapes = {key: (len(amounts), *getattr(base, key).shape) for key in _BLENDED}
         directions = {key: checked(tensors, f"directions.{key}", np.int8, shapes[key]) for key in _BLENDED}
-        easing = np.zeros((1, TRAITS + 1), np.int16)
-        if "easing" in tensors:
-            easing = checked_dense(tensors, "easing", TRAITS, range(1, 2))
+        easing = checked_dense(tensors, "easing", TRAITS, range(1, 2))
         return cls(base, hidden, amounts, directions, easing)
 
     def tensors(self) -> Tensors:

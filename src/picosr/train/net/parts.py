@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,7 @@ _COLOUR_WINDOW = torch.tensor(
 _SHARE = np.array(
     [[0, 0, 0, 0, 4095, -4095, -4095, -4095, -60], [700, 500, 1024, 0, 2048, 1024, 2048, 500, -45]], np.int16
 )
+_ALWAYS = np.array([0, 0, 0, 0, 0, 0, 0, 0, 1], np.int16)
 _OPTIONAL = ("exits", "crisp")  # A base may lack these.
 
 
@@ -256,6 +258,8 @@ class LumaPart(_Corrector):
             self.network.base.start_from(network_for(model, self._carried.crisp), outputs * alike)
         elif self._fits(model.network):
             self.carry(NetUpscaler.tensors(model))
+        elif model.scale == self.scale:
+            raise UsageError("--init has another shape than the base that this route keeps; use --route adaptive")
         if alike and part_of(tensors, "directions."):
             self.network.start_directions_from(tensors, outputs)
 
@@ -292,7 +296,11 @@ class ColourPart(_Corrector):
             base, _COLOURING, window=_COLOUR_WINDOW if scale > 1 else None, idle=scale == 1
         )
         self._margin = 4 if scale > 1 else 2
-        self.carry({"colour.share": _SHARE})
+
+    def freeze(self, name: str, origin: Mapping[str, str]) -> AdaptiveUpscaler:
+        """Restoring has no filter to fall back on, so it always corrects the colours."""
+        share = _SHARE if self.scale > 1 else np.vstack([_SHARE[0], _ALWAYS])
+        return replace(super().freeze(name, origin), share=share)
 
     def _draw(self, bank: Bank, rng: Generator) -> Example:
         while True:
