@@ -20,6 +20,8 @@ from picosr.data.shrinking import Shrinking
 from picosr.data.sources.bank import Bank
 from picosr.models.file import read_model, save_model
 from picosr.models.model import StoredModel, Tensors
+from picosr.models.net.adapter import MAX_VALUE
+from picosr.models.source import Traits
 from picosr.models.net.adaptive import AdaptiveUpscaler
 from picosr.models.net.upscaler import NetUpscaler
 from picosr.train.checkpoint import Run
@@ -57,6 +59,18 @@ ROUTES = {
     "early": "directions",
 }
 BASE_RATES = {"fast": 1.6e-3, "balanced": 1.3e-3, "best": 7e-4}
+# The networks learn to make up for some of the estimator's care, so `auto`'s guesses are trimmed afterwards.
+# Each has a factor, and then an amount to take off.
+TRIMS = {"blur": (1.3, 0), "sharpening": (0.8, 9), "grain": (0.85, 0)}
+
+
+def trimmed(estimator: Tensors) -> Tensors:
+    kinds = estimator["estimator.kinds"].astype(float)
+    for trait, (factor, less) in TRIMS.items():
+        row = kinds[0, Traits._fields.index(trait)]
+        row *= factor
+        row[-1] -= less
+    return {**estimator, "estimator.kinds": kinds.round().clip(-MAX_VALUE, MAX_VALUE).astype(np.int16)}
 
 
 class Stages:
@@ -130,7 +144,7 @@ class Stages:
         tensors: Tensors = {
             **self.model("directions" if scale > 1 else "restoring", name, scale).tensors(),
             **part_of(self.model("colour", "fast", min(scale, 2)).tensors(), "colour."),
-            **part_of(self.model("estimator").tensors(), "estimator."),
+            **trimmed(part_of(self.model("estimator").tensors(), "estimator.")),
         }
         origin = {"recipe": name, "data": ", ".join([*MIX, "synthetic"])}
         return AdaptiveUpscaler.from_tensors(tensors, name=name, scale=scale, origin=origin)

@@ -5,9 +5,9 @@ The templates under `c/` call the model `model_` and `MODEL_`, and have `$fields
 
 import re
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from string import Template
-from itertools import product
 from typing import cast
 
 from picosr.export import chips

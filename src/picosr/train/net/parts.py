@@ -69,7 +69,7 @@ _COLOUR_WINDOW = torch.tensor(
 # The first row of `colour.share` gives all of it for white noise from a sigma of about 5, and none for
 # grain or compression. The second says when to correct colours: the crisp filter alone serves a clean shrink.
 _SHARE = np.array(
-    [[0, 0, 0, 0, 4095, -4095, -4095, -4095, -60], [700, 500, 1024, 0, 2048, 1024, 2048, 500, -45]], np.int16
+    [[0, 0, 0, 0, 4095, -4095, -4095, -4095, -60], [1024, 500, 1024, 0, 2048, 1024, 2048, 500, -45]], np.int16
 )
 _ALWAYS = np.array([0, 0, 0, 0, 0, 0, 0, 0, 1], np.int16)
 _OPTIONAL = ("exits", "crisp")  # A base may lack these.
@@ -259,7 +259,9 @@ class LumaPart(_Corrector):
         elif self._fits(model.network):
             self.carry(NetUpscaler.tensors(model))
         elif model.scale == self.scale:
-            raise UsageError("--init has another shape than the base that this route keeps; use --route adaptive")
+            raise UsageError(
+                "--init has another shape than the base that this route keeps; use --route adaptive"
+            )
         if alike and part_of(tensors, "directions."):
             self.network.start_directions_from(tensors, outputs)
 
