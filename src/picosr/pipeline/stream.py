@@ -23,7 +23,7 @@ def _stages(plan: Plan, samples: Samples) -> list[ModelPass | Resize]:
         if size != wanted:
             blocks = any(model.hard_edges for model in plan.passes)
             filled = any(model.border for model in plan.passes)
-            quick = any(model.adapts for model in plan.passes)
+            quick = any(model.adapts and model.scale > 1 for model in plan.passes)
             stages.append(Resize(wanted, size[1], samples, "box" if blocks else "lanczos", filled, quick))
         if model:
             adapted = None if stages else plan.adapted  # what a later pass is given has been restored

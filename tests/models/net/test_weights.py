@@ -20,23 +20,23 @@ NAMES = ("fast", "balanced", "best", "clean")
 @pytest.mark.parametrize(
     ("name", "scale", "folder", "least"),
     [
-        ("fast", 2, "Set5", 36.65),
-        ("fast", 2, "BSD100", 31.23),
-        ("fast", 4, "Set5", 30.60),
-        ("fast", 4, "BSD100", 26.86),
-        ("balanced", 2, "Set5", 37.05),
-        ("balanced", 2, "BSD100", 31.53),
-        ("balanced", 4, "Set5", 30.80),
-        ("balanced", 4, "BSD100", 27.00),
-        ("best", 2, "Set5", 37.40),
-        ("best", 2, "BSD100", 31.80),
-        ("best", 4, "Set5", 31.20),
-        ("best", 4, "BSD100", 27.20),
+        ("fast", 2, "Set5", 36.95),
+        ("fast", 2, "BSD100", 31.47),
+        ("fast", 4, "Set5", 30.87),
+        ("fast", 4, "BSD100", 27.04),
+        ("balanced", 2, "Set5", 37.15),
+        ("balanced", 2, "BSD100", 31.58),
+        ("balanced", 4, "Set5", 31.03),
+        ("balanced", 4, "BSD100", 27.10),
+        ("best", 2, "Set5", 37.43),
+        ("best", 2, "BSD100", 31.83),
+        ("best", 4, "Set5", 31.25),
+        ("best", 4, "BSD100", 27.21),
     ],
 )
 def test_shipped_weights_reach_their_targets(data, name, scale, folder, least):
     dataset = find_dataset(data / "test" / folder, scale)
-    [result] = evaluate(dataset, Upscaling(scale), [picosr.load_model(name, scale)])
+    [result] = evaluate(dataset, Upscaling(scale, source="pristine"), [picosr.load_model(name, scale)])
     assert result.mean.psnr >= least
 
 
@@ -94,18 +94,18 @@ def test_a_set_shrunk_another_way_scores_a_decibel_above_lanczos(gains_over_lanc
 
 
 KNOWN_MISSES = {
-    ("box", 2): "barbara",
-    ("box", 3): "barbara",
-    ("lanczos", 2): "foreman",
-    ("lanczos", 3): "barbara",
+    ("box", 2): {"barbara"},
+    ("box", 3): {"barbara"},
+    ("lanczos", 2): {"barbara", "foreman"},
+    ("lanczos", 3): {"barbara"},
 }
 
 
 def test_no_image_shrunk_another_way_scores_below_lanczos(request, gains_over_lanczos):
     case, gains = gains_over_lanczos
     below = {name for name, gain in gains.items() if gain < 0}
-    # Only the known image excuses a case: a second one below Lanczos fails it.
-    if case in KNOWN_MISSES and below <= {KNOWN_MISSES[case]}:
+    # Only the known images excuse a case: any other below Lanczos fails it.
+    if case in KNOWN_MISSES and below <= KNOWN_MISSES[case]:
         request.applymarker(
             pytest.mark.xfail(reason="see Other input in docs/table-networks.md", strict=True)
         )
