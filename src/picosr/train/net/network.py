@@ -140,6 +140,15 @@ class TrainableNetwork(torch.nn.Module):
         for weights in (self.head, self.tail, self.skip):
             weights.requires_grad_(progress < _ENDS_LEARN_UNTIL)
 
+    def _fitted(self, tables: torch.Tensor) -> torch.Tensor:
+        """Each table's hinges. A clipped entry is only a bound, so it follows the fit beyond that."""
+        inverse, clipped = torch.linalg.pinv(self.values), (tables.abs() >= 127).any(-1)
+        bounds = wanted = tables[clipped]
+        for _ in range(500):
+            fit = wanted @ inverse @ self.values
+            wanted = torch.where((bounds.abs() >= 127) & (fit * bounds > bounds.square()), fit, bounds)
+        return tables.index_put((clipped,), wanted) @ inverse
+
     @torch.no_grad()
     def start_from(self, network: Network, outputs: torch.Tensor) -> None:
         """Take over a network of the same width and no more layers. `outputs` maps its outputs to ours."""
@@ -154,9 +163,7 @@ class TrainableNetwork(torch.nn.Module):
             for tensor in (network.head, network.tables, network.tail, network.skip)
         )
         self.head.copy_(head.flatten(1) / HEAD_UNIT)
-        trust = torch.where(tables.abs() < 127, 1.0, 1e-2)[..., None]  # a clipped entry is only a bound
-        fitted = torch.linalg.lstsq(trust * self.values.T, trust * tables[..., None]).solution
-        self.hinges[:layers] = fitted[..., 0].transpose(1, 2).flatten(2)
+        self.hinges[:layers] = self._fitted(tables).transpose(1, 2).flatten(2)
         self.hinges[layers:] *= 0.1
         self.tail.copy_(outputs @ tail / TAIL_UNIT)
         self.skip.copy_(outputs @ skip.flatten(1) / SKIP_UNIT)
