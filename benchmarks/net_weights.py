@@ -47,8 +47,8 @@ STEPS = {
     "colour": {"fast": (4, 12, 0, 0)},
     "rough": {"fast": (4, 0, 0, 0), "balanced": (3, 0, 0, 0), "best": (4, 0, 0, 0)},
     "restoring": {"fast": (7, 0, 0, 0), "balanced": (8, 0, 0, 0), "best": (9, 0, 0, 0)},
-    "early": {"fast": (0, 10, 0, 0), "balanced": (0, 24, 0, 0), "best": (0, 6.4, 0, 0)},
-    "directions": {"fast": (0, 9, 2, 1.6), "balanced": (0, 18, 1.6, 1.3), "best": (0, 3.6, 1, 1)},
+    "early": {"fast": (0, 10, 0, 0), "balanced": (0, 24, 0, 0), "best": (0, 2.4, 0, 0)},
+    "directions": {"fast": (0, 9, 2, 1.6), "balanced": (0, 18, 1.6, 1.3), "best": (0, 4, 1, 1)},
 }
 ROUTES = {
     "first": "direct",

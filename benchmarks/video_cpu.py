@@ -59,7 +59,7 @@ def main() -> None:
                 "-",
             ]
             picosr = [sys.executable, "-m", "picosr", "upscale", str(clip), "-o", "-", "--size", "1920x1080"]
-            picosr += ["-m", options.model, "--threads", "1", "-q"]
+            picosr += ["-m", options.model, "--threads", "1"]
             rounds = [[cpu_seconds(command) for command in (lanczos, picosr)] for _ in range(options.rounds)]
             theirs, ours = (1000 * min(taken) / options.frames for taken in zip(*rounds, strict=True))
             ratios.append(ours / theirs)

@@ -160,8 +160,13 @@ INLINE void layer_at(const int8_t *tables, int channels, int8_t *const *state, i
         const int8_t *row = tables + first * PICOSR_NET_LEVELS;
         Vector sums[LAYER_OUTPUTS][LAYER_VECTORS];
         add_entries(row, levels[0], count, 1, sums);
+        const int straight =
+            V == 32 && channels == 16 ? 16 : 1; /* With AVX2, 16 channels run faster unrolled. */
+        UNROLL(15)
+        for (int c = 1; c < straight; c++)
+            add_entries(row + c * channels * PICOSR_NET_LEVELS, levels[c], count, 0, sums);
         UNROLL(LAYER_TURNS)
-        for (int c = 1; c < channels; c++)
+        for (int c = straight; c < channels; c++)
             add_entries(row + c * channels * PICOSR_NET_LEVELS, levels[c], count, 0, sums);
         UNROLL(8)
         for (int o = 0; o < LAYER_OUTPUTS; o++) {
