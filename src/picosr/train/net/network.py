@@ -147,7 +147,8 @@ class TrainableNetwork(torch.nn.Module):
         for _ in range(500):
             fit = wanted @ inverse @ self.values
             wanted = torch.where((bounds.abs() >= 127) & (fit * bounds > bounds.square()), fit, bounds)
-        return tables.index_put((clipped,), wanted) @ inverse
+        fitted: torch.Tensor = tables.index_put((clipped,), wanted) @ inverse
+        return fitted
 
     @torch.no_grad()
     def start_from(self, network: Network, outputs: torch.Tensor) -> None:
