@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
+from timing import mirrored
 
 from picosr.data.sources.codecs import read_clip
 from picosr.media import list_images, read_pixels
@@ -17,14 +18,6 @@ def fitted(pixels: Pixels, size: tuple[int, int] = (WIDTH, HEIGHT)) -> Pixels:
     return np.asarray(ImageOps.fit(Image.fromarray(pixels).convert("RGB"), size, Image.Resampling.LANCZOS))
 
 
-def mirrored(pixels: Pixels, size: tuple[int, int] = (WIDTH, HEIGHT)) -> Pixels:
-    """Enlarging a small picture would take away its detail, so this repeats it."""
-    width, height = size
-    return np.ascontiguousarray(
-        np.pad(pixels, ((0, height), (0, width), (0, 0)), "symmetric")[:height, :width]
-    )
-
-
 def photos(train: Path) -> list[Pixels]:
     """Every other wide photo of `open`, at about its own size."""
     read = map(read_pixels, list_images(train / "open"))
@@ -36,11 +29,13 @@ def line_art(train: Path, count: int = 4) -> list[Pixels]:
     paths = list_images(train / "art")
     tiles = np.array([fitted(read_pixels(path), (_TILE, _TILE)) for path in paths[::4][: 12 * count]])
     sheets = tiles.reshape(3, 4, count, _TILE, _TILE, 3).transpose(2, 0, 3, 1, 4, 5)
-    return [mirrored(sheet.reshape(3 * _TILE, WIDTH, 3)) for sheet in sheets]
+    return [mirrored(sheet.reshape(3 * _TILE, WIDTH, 3), WIDTH, HEIGHT) for sheet in sheets]
 
 
 def video_frames(train: Path) -> list[Pixels]:
-    return [mirrored(read_clip(path)[0]) for path in sorted((train / "video").glob("*.mp4"))[::3]]
+    return [
+        mirrored(read_clip(path)[0], WIDTH, HEIGHT) for path in sorted((train / "video").glob("*.mp4"))[::3]
+    ]
 
 
 def all_detail() -> list[Pixels]:

@@ -49,12 +49,16 @@ def hold_to(isa: str | None = None) -> str:
     return isa
 
 
-def photo(width: int, height: int) -> Pixels:
-    """The example photo, mirrored out to size. A 4-D table's time depends on the picture."""
-    pixels = read_pixels(Path(__file__).parents[1] / "examples/cat.png")
+def mirrored(pixels: Pixels, width: int, height: int) -> Pixels:
+    """Enlarging a small picture would take away its detail, so this repeats it."""
     return np.ascontiguousarray(
         np.pad(pixels, ((0, height), (0, width), (0, 0)), "symmetric")[:height, :width]
     )
+
+
+def photo(width: int, height: int) -> Pixels:
+    """The example photo, mirrored out to size. A 4-D table's time depends on the picture."""
+    return mirrored(read_pixels(Path(__file__).parents[1] / "examples/cat.png"), width, height)
 
 
 def machine() -> str:

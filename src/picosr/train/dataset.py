@@ -78,7 +78,7 @@ def _read_folder(
     return pairs
 
 
-def copies(image: Pixels, recipe: Recipe, rng: Generator) -> Iterator[Pixels]:
+def _copies(image: Pixels, recipe: Recipe, rng: Generator) -> Iterator[Pixels]:
     """The image at each of the recipe's zooms."""
     for zoom in recipe.zooms:
         height, width = (round(n * zoom) for n in image.shape[:2])
@@ -134,7 +134,7 @@ def load_dataset(run: Run, recipe: Recipe, size: int, note: Callable[[str], None
         while real:  # each is freed once `Patches` has its copies
             truth, given = real.pop(0)
             yield from (
-                learned(copies(truth, recipe, rng)) if given is None else [stacked(truth, given, run.scale)]
+                learned(_copies(truth, recipe, rng)) if given is None else [stacked(truth, given, run.scale)]
             )
 
     synthetic = _synthetic(run) if share else []
