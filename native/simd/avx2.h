@@ -19,7 +19,9 @@ INLINE void store_lanes(void *to, ptrdiff_t step, Vector a) {
     store_lane(to, _mm256_castsi256_si128(a));
     store_lane((uint8_t *)to + step, _mm256_extracti128_si256(a, 1));
 }
-INLINE int all_negative8(Vector a) { return _mm256_movemask_epi8(a) == -1; }
+INLINE int count_negative8(Vector a, int given) {
+    return trailing_zeros(~(uint64_t)(uint32_t)_mm256_movemask_epi8(a) & UINT64_MAX << given);
+}
 INLINE Vector unzip64(Vector a) { return _mm256_permute4x64_epi64(a, 0xd8); }
 INLINE Wide in_order(Wide a) {
     const Wide halves = {_mm256_permute2x128_si256(a.low, a.high, 0x20),

@@ -23,7 +23,10 @@ INLINE void store_lanes(void *to, ptrdiff_t step, Vector a) {
     store_lane((uint8_t *)to + 2 * step, _mm512_maskz_extracti32x4_epi32(0xf, a, 2));
     store_lane((uint8_t *)to + 3 * step, _mm512_maskz_extracti32x4_epi32(0xf, a, 3));
 }
-INLINE int all_negative8(Vector a) { return _mm512_movepi8_mask(a) == UINT64_MAX; }
+INLINE int count_negative8(Vector a, int given) {
+    const uint64_t others = ~(uint64_t)_mm512_movepi8_mask(a) & UINT64_MAX << given;
+    return trailing_zeros(others | UINT64_C(1) << 63) + !others;
+}
 INLINE Vector unzip64(Vector a) {
     return _mm512_permutexvar_epi64(_mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0), a);
 }

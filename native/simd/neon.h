@@ -43,6 +43,7 @@ BYTES(or_bits, vorrq_u8)
 BYTES(xor_bits, veorq_u8)
 BYTES(look_up, vqtbl1q_u8)
 BYTES(subtract8, vsubq_u8)
+BYTES(subtract_saturated_u8, vqsubq_u8)
 BYTES(max_u8, vmaxq_u8)
 BYTES(min_u8, vminq_u8)
 BYTES(average_u8, vrhaddq_u8)
@@ -57,11 +58,12 @@ BINARY(scale16, vqrdmulhq, s16)
 BINARY(max16, vmaxq, s16)
 BINARY(max_u16, vmaxq, u16)
 BINARY(min_u16, vminq, u16)
+BINARY(add32, vaddq, u32)
 ZIP(zip8, s8)
 ZIP(zip16, u16)
 ZIP(zip32, u32)
 ZIP(zip64, u64)
-INLINE int all_negative8(Vector a) { return vmaxvq_s8(AS(s8, a)) < 0; }
+INLINE int count_negative8(Vector a, int given) { return (void)given, vmaxvq_s8(AS(s8, a)) < 0 ? V : 0; }
 INLINE Vector halve8(Vector a) { return FROM(s8, vrshrq_n_s8(AS(s8, a), 1)); }
 INLINE Vector shift_left16(Vector a, int bits) { return FROM(u16, vshlq_u16(AS(u16, a), vdupq_n_s16(bits))); }
 INLINE Vector shift_right16(Vector a, int bits) {

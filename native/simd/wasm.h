@@ -80,7 +80,9 @@ ZIP(zip16, i16x8, 4)
 ZIP(zip32, i32x4, 2)
 ZIP(zip64, i64x2, 1)
 
-INLINE int all_negative8(Vector a) { return wasm_i8x16_bitmask(a) == 0xffff; }
+INLINE int count_negative8(Vector a, int given) {
+    return (void)given, wasm_i8x16_bitmask(a) == 0xffff ? V : 0;
+}
 INLINE Vector halve8(Vector a) {
     const Vector sign = splat8(-128);
     return xor_bits(average_u8(xor_bits(a, sign), sign), sign);

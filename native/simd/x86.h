@@ -20,6 +20,14 @@ INLINE int64_t load_eight(const void *from) {
     memcpy(&eight, from, 8);
     return eight;
 }
+/* Some bit must be set. */
+INLINE int trailing_zeros(uint64_t bits) {
+#ifdef __GNUC__
+    return __builtin_ctzll(bits);
+#else
+    return (int)_tzcnt_u64(bits);
+#endif
+}
 
 #if PICOSR_LEVEL == PICOSR_LEVELS && (defined(__AVX512BW__) || defined(PICOSR_SIMDE)) && \
     !defined(PICOSR_NARROW)
@@ -50,6 +58,7 @@ BINARY(Vector, xor_bits, X86_WHOLE(xor))
 BINARY(Vector, look_up, X86(shuffle_epi8))
 BINARY(Vector, add_saturated8, X86(adds_epi8))
 BINARY(Vector, subtract8, X86(sub_epi8))
+BINARY(Vector, subtract_saturated_u8, X86(subs_epu8))
 BINARY(Vector, max8, X86(max_epi8))
 BINARY(Vector, max_u8, X86(max_epu8))
 BINARY(Vector, min_u8, X86(min_epu8))
@@ -65,6 +74,7 @@ BINARY(Vector, scale16, X86(mulhrs_epi16))
 BINARY(Vector, max16, X86(max_epi16))
 BINARY(Vector, max_u16, X86(max_epu16))
 BINARY(Vector, min_u16, X86(min_epu16))
+BINARY(Vector, add32, X86(add_epi32))
 BINARY(Vector, dot16, X86(madd_epi16))
 SHIFT(shift_left16, slli_epi16)
 SHIFT(shift_right16, srai_epi16)

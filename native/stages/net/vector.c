@@ -74,8 +74,10 @@ INLINE void add_filters(tap_pairs taps, int x, const Weights *weights, int first
     for (int i = 0; i < taps.count; i++) {
         const Pair bytes = taps.kept ? taps.kept[i] : load_pair(taps, i, x);
         UNROLL(8)
-        for (int o = 0; o < filters; o++)
-            sums[o] = add_weighted(sums[o], bytes, weights[(first + o) * taps.count + i]);
+        for (int o = 0; o < filters; o++) {
+            const Wide sum = add_weighted(sums[o], bytes, weights[(first + o) * taps.count + i]);
+            sums[o] = wide(settled(sum.low), settled(sum.high));
+        }
     }
 }
 
@@ -127,10 +129,14 @@ INLINE void add_entries(const int8_t *row, const Vector *levels, int count, int 
     UNROLL(8)
     for (int o = 0; o < LAYER_OUTPUTS; o++) {
         const Vector table = load_table(row + o * PICOSR_NET_LEVELS);
+        /* Two shuffles and then two additions share out among a Zen's pipes better than one of each. */
+        Vector entries[LAYER_VECTORS];
         UNROLL(4)
         for (int v = 0; v < count; v++)
-            sums[o][v] = settled(starting ? look_up(table, levels[v])
-                                          : add_saturated8(sums[o][v], look_up(table, levels[v])));
+            entries[v] = settled(look_up(table, levels[v]));
+        UNROLL(4)
+        for (int v = 0; v < count; v++)
+            sums[o][v] = starting ? entries[v] : settled(add_saturated8(sums[o][v], entries[v]));
     }
 }
 
@@ -160,9 +166,9 @@ INLINE void layer_at(const int8_t *tables, int channels, int8_t *const *state, i
         const int8_t *row = tables + first * PICOSR_NET_LEVELS;
         Vector sums[LAYER_OUTPUTS][LAYER_VECTORS];
         add_entries(row, levels[0], count, 1, sums);
-        const int straight =
-            V == 32 && channels == 16 ? 16 : 1; /* With AVX2, 16 channels run faster unrolled. */
-        UNROLL(15)
+        /* With AVX2, these widths run faster unrolled. */
+        const int straight = V == 32 && (channels == 16 || channels == 32) ? channels : 1;
+        UNROLL(31)
         for (int c = 1; c < straight; c++)
             add_entries(row + c * channels * PICOSR_NET_LEVELS, levels[c], count, 0, sums);
         UNROLL(LAYER_TURNS)
@@ -178,14 +184,27 @@ INLINE void layer_at(const int8_t *tables, int channels, int8_t *const *state, i
     }
 }
 
-/* Lists the vectors that hold a rough pixel before it runs them, since a branch for each would be a guess. */
+/* Lists vectors that cover the rough pixels from `x` to `end`, without overlapping, and returns their number.
+ * Each begins at the first rough pixel that is left, which takes a tenth fewer than a fixed grid does. */
+INLINE int find_places(const int8_t *roughness, int least, int x, int end, int *places) {
+    int count = 0;
+    for (int covered = 0; x < end; x += V) {
+        const int first = least ? count_negative8(passed_over(roughness, x, least), covered) : 0;
+        places[count] = x + first;
+        count += first < V;
+        covered = first & (V - 1);
+    }
+    for (int i = count; i-- && places[i] > (x -= V);) /* The last ones move back if they run past the end. */
+        places[i] = x;
+    return count;
+}
+
+/* Lists the vectors before it runs them, since a branch for each would be a guess. */
 INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, int least, int n) {
-    for (int x = 0; x < n;) {
-        int places[MAX_PLACES], count = 0, done = 0;
-        for (; x < n && count < MAX_PLACES; x += V) {
-            places[count] = x;
-            count += !least || !all_negative8(passed_over(state[channels], x, least));
-        }
+    for (int x = 0; x < n; x += MAX_PLACES * V) {
+        int places[MAX_PLACES], done = 0;
+        const int end = picosr_clamp(n, x, x + MAX_PLACES * V);
+        const int count = find_places(least ? state[channels] : NULL, least, x, end, places);
         for (; done + LAYER_VECTORS <= count; done += LAYER_VECTORS)
             layer_at(tables, channels, state, least, places + done, LAYER_VECTORS);
         for (; done < count; done++)

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
@@ -119,6 +120,19 @@ def test_exits_do_not_depend_on_where_a_tile_begins(isa, seed, left):
     whole, tile = (picosr.upscale(part, 2, model) for part in (image, image[:, left:]))
     margin = 2 * model.network.reach(1)
     np.testing.assert_array_equal(tile[:, margin:], whole[:, 2 * left + margin :])
+
+
+@pytest.mark.parametrize("width", [63, 128, 4200])
+@pytest.mark.parametrize("rarity", [30, 300])
+def test_every_rough_pixel_of_a_long_row_gets_each_layer_once(isa, select_isa, width, rarity):
+    rng = np.random.default_rng(width)
+    model = random_model(rng, 2, exits=True, channels=8, layers=3)
+    model = replace(model, network=model.network._replace(exits=np.uint8([3, 20, 6])))
+    image = (rng.random((6, width)) ** rarity * 255).astype(np.uint8)
+    image[::5, -1] = 255
+    found = picosr.upscale(image, 2, model)
+    select_isa("scalar")
+    np.testing.assert_array_equal(found, picosr.upscale(image, 2, replace(model)))
 
 
 @pytest.mark.parametrize("scale", [2, 3, 4])
