@@ -53,9 +53,18 @@ def _direction(gradient: torch.Tensor, state: dict[str, torch.Tensor]) -> torch.
     return left @ _adam(left.mT @ gradient @ right, state) @ right.mT
 
 
+def _eigenvectors(covariance: torch.Tensor) -> torch.Tensor:
+    """LAPACK can give NaN for a tiny matrix with rows of zeros. Scaling it and adding to its diagonal leave
+    the eigenvectors as they are."""
+    scaled = covariance / (covariance.amax((-2, -1), keepdim=True) + 1e-30)
+    scaled.diagonal(dim1=-2, dim2=-1).add_(1e-8)
+    vectors: torch.Tensor = torch.linalg.eigh(scaled).eigenvectors.contiguous()
+    return vectors
+
+
 def _refresh(state: dict[str, torch.Tensor]) -> None:
     """Move to the covariances' present eigenvectors, and carry both moments along."""
-    left, right = (torch.linalg.eigh(state[side]).eigenvectors.contiguous() for side in ("rows", "columns"))
+    left, right = (_eigenvectors(state[side]) for side in ("rows", "columns"))
     if "left" in state:
         to_left, to_right = left.mT @ state["left"], state["right"].mT @ right
         state["mean"] = to_left @ state["mean"] @ to_right
