@@ -30,15 +30,21 @@ class Training(NamedTuple):
 
 def trainings() -> Iterator[Training]:
     """A twin comes before the adder network that it teaches."""
-    for twin, file, steps in ("vdsr", "vdsr", 30_000), ("carn-1of4", "carn-1of4_x2", 60_000):
-        yield Training(f"full/{file}", twin, steps)
-        yield Training(f"full/adder-{file}", f"adder-{twin}", steps, ("--init", f"full/{file}.safetensors"))
-    # The paper's VDSR at x2, with a ninth of its work. Every route has a seed before any has the next.
+    # At half its width VDSR takes a quarter of the time, and both full networks can start from that.
+    narrow = "--init", "stages/vdsr.safetensors"
+    yield Training("stages/vdsr", "vdsr", 14_000, ("--width", "32"))
+    yield Training("full/vdsr", "vdsr", 400, (*narrow, "--rate", "1e-4"))
+    yield Training("full/adder-vdsr", "adder-vdsr", 3000, narrow)
+    yield Training("full/carn-1of4_x2", "carn-1of4", 9000)
+    yield Training(
+        "full/adder-carn-1of4_x2", "adder-carn-1of4", 9000, ("--init", "full/carn-1of4_x2.safetensors")
+    )
+    # The paper's VDSR at x2, narrower and shallower. Every route has a seed before any has the next.
     routes = [("adder-vdsr", route) for route in ("plain", "no-shortcut", "no-power", "paper-form")]
     for seed in SEEDS:
         for recipe, route in (*routes, ("vdsr", "paper-form")):
-            options = "-s", "2", "--route", route, "--seed", str(seed), "--width", "32", "--depth", "8"
-            yield Training(f"ablation/{recipe}_{route}_{seed}", recipe, 8000, options)
+            options = "-s", "2", "--route", route, "--seed", str(seed), "--width", "16", "--depth", "8"
+            yield Training(f"ablation/{recipe}_{route}_{seed}", recipe, 3000, options)
 
 
 def run(training: Training, arguments: argparse.Namespace, seconds: float) -> int:
@@ -69,7 +75,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     end = time.monotonic() + 60 * arguments.minutes
-    for folder in "full", "ablation", "ship":
+    for folder in "stages", "full", "ablation", "ship":
         (arguments.output / folder).mkdir(parents=True, exist_ok=True)
     for training in (training for training in trainings() if arguments.only in training.file):
         path = arguments.output / f"{training.file}.safetensors"

@@ -34,9 +34,10 @@ void check_layer(int level, Random &random) {
     expect_equal(sums[0], sums[1], "sums");
     expect_equal(out[0], out[1], "output");
 
-    // Only the portable convolution exists, and runs here for the sanitizers' sake.
     const auto factors = random.values<int16_t>(outputs * ((taps + 15) / 16 * 16), -2047, 2047);
-    picosr_adder_products(&row, factors.data(), sums[0].data());
+    for (int i = 0; i < 2; i++)
+        PICOSR_CHOOSE(picosr_products, i * level)(&row, factors.data(), sums[i].data());
+    expect_equal(sums[0], sums[1], "products");
 }
 
 adder_float::Axis random_axis(Random &random) {

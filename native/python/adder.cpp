@@ -43,7 +43,7 @@ auto filter_of(const picosr_adder_row &row, const Array<const int16_t, 2> &weigh
                 std::all_of(weights.data(), weights.data() + weights.size(),
                             [](int weight) { return std::abs(weight) <= PICOSR_ADDER_MAX_WEIGHT; }),
             "the convolution's weights have the wrong shape or range");
-    return picosr_adder_products;
+    return PICOSR_CHOOSE(picosr_products, level());
 }
 
 template <class Weights>

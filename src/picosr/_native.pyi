@@ -114,6 +114,42 @@ def adder_forward(
     y: NDArray[np.float32],
     /,
 ) -> None: ...
+
+BLOCK_UNIT: int
+BLOCK_MAX_OUTPUTS: int
+BLOCK_MIN_WIDTH: int
+_Kept = tuple[NDArray[np.uint8], NDArray[np.float32], float, float]
+_Ends = tuple[NDArray[np.float32], NDArray[np.float32], float, NDArray[np.float32] | None, bool, float]
+
+def block_measure(
+    kept: _Kept,
+    x: NDArray[np.float32],
+    weights: NDArray[np.uint8],
+    totals: NDArray[np.float64],
+    start: int,
+    stop: int,
+) -> None: ...
+def block_finish(kept: _Kept, ends: _Ends, y: NDArray[np.float32], start: int, stop: int) -> None: ...
+def block_unfinish(
+    kept: _Kept,
+    ends: _Ends,
+    of_y: NDArray[np.float32],
+    of_z: NDArray[np.float32],
+    totals: NDArray[np.float64],
+    start: int,
+    stop: int,
+) -> None: ...
+def block_spread(
+    kept: _Kept,
+    of_z: NDArray[np.float32],
+    factors: NDArray[np.float32],
+    shortcut: float,
+    weights: NDArray[np.uint8],
+    products: NDArray[np.float32],
+    of_x: NDArray[np.float32],
+    start: int,
+    stop: int,
+) -> None: ...
 def adder_backward(
     x: NDArray[np.float32],
     weights: NDArray[np.float32],

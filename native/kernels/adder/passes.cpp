@@ -1,4 +1,6 @@
 // The 8-bit adder layer, on vectors that each hold eight taps of a few outputs.
+#include <algorithm>
+
 #include "kernels/adder/adder.h"
 #include "simd/simd.h"
 
@@ -53,6 +55,37 @@ void VERSION(picosr_distances)(const picosr_adder_row *row, const uint8_t *weigh
         column<1>(*row, weights, x, sums);
 }
 #endif
+
+// The compiler vectorises the loop over the taps. Four pixels and two outputs share their loads.
+void VERSION(picosr_products)(const picosr_adder_row *row, const int16_t *weights, int32_t *sums) {
+    constexpr int PIXELS = 4;
+    const int run = row->size * row->inputs, taps = (row->size * run + 15) / 16 * 16, outputs = row->outputs;
+    alignas(64) int16_t windows[PIXELS * PICOSR_ADDER_MAX_TAPS];
+    std::fill_n(windows, PIXELS * taps, int16_t(0));
+    for (int x = 0; x < row->width; x += PIXELS) {
+        const int pixels = std::min(PIXELS, row->width - x);
+        for (int p = 0; p < pixels; p++)
+            for (int y = 0; y < row->size; y++)
+                std::copy_n(row->pixels + y * row->stride + ptrdiff_t(x + p) * row->inputs, run,
+                            windows + p * taps + y * run);
+        for (int o = 0; o < outputs; o += 2) {
+            const int other = std::min(o + 1, outputs - 1);
+            const int16_t *a = weights + ptrdiff_t(o) * taps, *b = weights + ptrdiff_t(other) * taps;
+            int32_t first[PIXELS] = {}, second[PIXELS] = {};
+            for (int i = 0; i < taps; i++) {
+                UNROLL(4)
+                for (int p = 0; p < PIXELS; p++) {
+                    first[p] += windows[p * taps + i] * a[i];
+                    second[p] += windows[p * taps + i] * b[i];
+                }
+            }
+            for (int p = 0; p < pixels; p++) {
+                sums[ptrdiff_t(x + p) * outputs + o] = first[p];
+                sums[ptrdiff_t(x + p) * outputs + other] = second[p];
+            }
+        }
+    }
+}
 
 // The compiler vectorises these loops. Sums wrap at 32 bits.
 void VERSION(picosr_finish)(const picosr_adder_ending *ending, int width, int outputs, int32_t *sums,

@@ -78,12 +78,12 @@ def _read_folder(
     return pairs
 
 
-def _copies(image: Pixels, recipe: Recipe, rng: Generator) -> Iterator[Pixels]:
-    """The image at each of the recipe's zooms."""
-    for zoom in recipe.zooms:
+def copies(image: Pixels, zooms: Iterable[float], sharp: float, rng: Generator) -> Iterator[Pixels]:
+    """The image at each zoom. A share of `sharp` of them get an unsharp mask."""
+    for zoom in zooms:
         height, width = (round(n * zoom) for n in image.shape[:2])
         copy = np.asarray(Image.fromarray(image).resize((width, height), Image.Resampling.LANCZOS))
-        if rng.random() < recipe.sharpened:
+        if rng.random() < sharp:
             copy = sharpened(copy, rng.uniform(0.5, 1.2), int(rng.integers(30, 120)))
         yield copy
 
@@ -134,7 +134,9 @@ def load_dataset(run: Run, recipe: Recipe, size: int, note: Callable[[str], None
         while real:  # each is freed once `Patches` has its copies
             truth, given = real.pop(0)
             yield from (
-                learned(_copies(truth, recipe, rng)) if given is None else [stacked(truth, given, run.scale)]
+                learned(copies(truth, recipe.zooms, recipe.sharpened, rng))
+                if given is None
+                else [stacked(truth, given, run.scale)]
             )
 
     synthetic = _synthetic(run) if share else []

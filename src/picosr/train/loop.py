@@ -36,12 +36,22 @@ class Trainer:
     def steps(self) -> Iterator[float]:
         """Train until the budget is used, giving the loss after each step."""
         run, began = self.run, time.monotonic() - self.run.seconds
+        if not run.step:  # every process draws the same patches, and so begins with the same weights
+            self.form.begin(lambda count: self._batch(count, np.random.default_rng(run.seed))[:-1])
         while run.progress < 1:
             loss = self._step()
             run.step += 1
             run.seconds = self.team.greatest(time.monotonic() - began)
             yield loss
         self.form.advance(1.0)
+
+    def _batch(self, count: int, rng: np.random.Generator) -> list[torch.Tensor]:
+        form, source = self.form, self.dataset.patches
+        if isinstance(source, Bank):
+            batch = cast(BankTrainable, form).batch(source, count, rng)
+        else:
+            batch = self.recipe.degradation.batch(source, count, self.run.scale, form.context, rng)
+        return [torch.from_numpy(array).to(self.team.device) for array in batch]
 
     def _step(self) -> float:
         recipe, run, form, team = self.recipe, self.run, self.form, self.team
@@ -50,12 +60,7 @@ class Trainer:
         for group, peak in zip(self.optimizer.param_groups, self._peak_rates, strict=True):
             group["lr"] = peak * schedule
         rng = np.random.default_rng([run.seed, run.step, team.rank])
-        count, source = -(-run.batch // team.size), self.dataset.patches
-        if isinstance(source, Bank):
-            batch = cast(BankTrainable, form).batch(source, count, rng)
-        else:
-            batch = recipe.degradation.batch(source, count, run.scale, form.context, rng)
-        *inputs, targets = (torch.from_numpy(array).to(team.device) for array in batch)
+        *inputs, targets = self._batch(-(-run.batch // team.size), rng)
         loss = form.loss((self._shared(*inputs) - targets) / 255)
         self.optimizer.zero_grad()
         loss.backward()

@@ -8,6 +8,9 @@ from picosr.data.degradation import Degradation
 from picosr.data.shrinking import Shrinking
 from picosr.train.trainable import Trainable
 
+# Shrunk copies are dense with detail, as small pictures are, and the rest are as soft as a camera's own.
+MANY_ZOOMS = (0.35, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0, 1.2)
+
 
 class Shape(NamedTuple):
     """A network's channels, and its layers or blocks of layers."""

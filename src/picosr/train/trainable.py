@@ -1,7 +1,7 @@
 """The form that a family takes while it learns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -51,6 +51,9 @@ class Trainable(torch.nn.Module, ABC):
     def schedule(self, progress: float) -> float:
         """The share of the peak rate to use, once that share of the budget is used."""
         return 1 - progress
+
+    def begin(self, draw: Callable[[int], Sequence[torch.Tensor]]) -> None:
+        """Called before a run's first step. `draw(count)` gives the inputs of so many patches."""
 
     def advance(self, progress: float) -> None:
         """Called before each step with the share of the budget used, for forms that train in phases."""

@@ -2,6 +2,7 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from picosr.models.adder.graph import DESIGNS, Design
 from picosr.models.adder.model import AdderModel
 from picosr.models.file import save_model
 from picosr.train.adder import AdderBlock
+from picosr.train.adder.halves import saving_halves
 from picosr.train.adder.network import TrainableAdder
 
 
@@ -43,7 +45,9 @@ def picture(design, side):
 @pytest.mark.parametrize(
     ("plan", "scale"), [("vdsr", 3), ("edsr", 4), ("edsr", 3), ("carn", 2), ("small", 2)]
 )
-def test_inference_without_torch_gives_the_trained_network_s_pixels(monkeypatch, plan, scale, adder):
+def test_inference_without_torch_gives_the_trained_network_s_pixels(
+    monkeypatch, in_float, plan, scale, adder
+):
     design = Design(plan, 16, 1 if plan == "carn" else 2, adder)
     image, inputs = picture(design, 40)
     form = settled(design, scale, inputs)
@@ -58,11 +62,11 @@ def test_inference_without_torch_gives_the_trained_network_s_pixels(monkeypatch,
     effect = np.abs(picosr.upscale(image, scale, "bicubic")[rim:-rim, rim:-rim] - right)[inner, inner].mean()
     assert error(model.in_float()).max() < 0.6
     assert error(model).mean() < 0.3 + 0.05 * effect < effect / 2
-    assert bool(model.integers) == adder
+    assert model.integers
 
 
 @pytest.mark.parametrize("plan", ["vdsr", "edsr", "carn"])
-def test_the_published_forms_have_no_zero_sum_and_only_vdsr_has_a_bicubic_base(tmp_path, plan):
+def test_the_published_forms_have_no_zero_sum_and_only_vdsr_has_a_bicubic_base(tmp_path, in_float, plan):
     design = Design(plan, 16, 1, published=True)
     image, inputs = picture(design, 40)
     form = settled(design, 2, inputs)
@@ -86,12 +90,12 @@ def test_the_switches_take_the_shortcut_and_the_power_out():
         assert sum("alpha" in name for name, _ in form.named_parameters()) == 18 * power
 
 
-def test_maps_kept_in_16_bits_give_nearly_the_same_gradients(monkeypatch):
+def test_maps_kept_in_16_bits_give_nearly_the_same_gradients(in_float):
     design = Design("vdsr", 64, 2)
     form, gradients = TrainableAdder(design, 2), []
-    for least in 0, 1 << 30:
-        monkeypatch.setattr("picosr.train.adder.network._HALVES_FROM", least)
-        loss = form(picture(design, 14)[1]).square().mean()
+    for saving in saving_halves(), nullcontext():
+        with saving:
+            loss = form(picture(design, 14)[1]).square().mean()
         gradients.append(torch.cat([g.flatten() for g in torch.autograd.grad(loss, list(form.parameters()))]))
     assert 0 < (gradients[0] - gradients[1]).norm() < 0.01 * gradients[1].norm()
 
@@ -105,8 +109,39 @@ def test_pruning_drops_the_channels_that_do_nothing():
             block.weight.view(16, -1)[::2] = 0
     narrow.start_from(wide.freeze("", {}))
     torch.testing.assert_close(narrow(inputs), wide(inputs))
+
+
+@pytest.mark.parametrize("plan", ["vdsr", "carn", "edsr"])
+def test_a_widened_twin_gives_the_same_picture_with_copies_that_can_part(plan):
+    design = Design(plan, 16, 1, adder=False, published=True)
+    _, inputs = picture(design, 16)
+    narrow, wide = settled(design, 2, inputs), TrainableAdder(design._replace(channels=40), 2)
+    wide.start_from(narrow.freeze("", {}))
+    torch.testing.assert_close(wide(inputs), narrow(inputs), atol=2e-3, rtol=0)
+    assert not torch.allclose(wide.blocks[1].weight[:, 0], wide.blocks[1].weight[:, 16])
+
+
+def test_an_adder_network_is_not_widened():
+    narrow = TrainableAdder(Design("vdsr", 8, 1), 2).freeze("", {})
     with pytest.raises(picosr.UsageError, match="fewer channels"):
-        wide.start_from(narrow.freeze("", {}))
+        TrainableAdder(Design("vdsr", 16, 1), 2).start_from(narrow)
+
+
+def test_vdsr_in_8_bits_reads_its_input_finer_than_a_grey_level_and_past_black_and_white(tmp_path):
+    """The first filter is a fourth difference, which magnifies rounding sixfold."""
+    design = Design("vdsr", 8, 1)
+    image = synthetic_images(4, 3)[3][:24, :24, 0] // 128 * 255
+    form = TrainableAdder(design, 4)
+    with torch.no_grad():
+        form.blocks[0].weight[:] = torch.outer(*[torch.tensor([1.0, -2, 1])] * 2)
+        form.blocks[1].norm.weight.zero_()
+        form.blocks[2].weight.zero_()[0, 0, 1, 1] = 3
+        form(torch.tensor(image).float()[None, None])
+    save_model(form.freeze("", {}), path := tmp_path / "m.safetensors")
+    model = picosr.load_model(path)
+    whole, exact = (picosr.upscale(image, 4, m).astype(int) for m in (model, model.in_float()))
+    assert np.abs(exact - picosr.upscale(image, 4, "bicubic")).max() > 10
+    assert np.abs(whole - exact).max() <= 5  # whole grey levels would give 18 times their rounding
 
 
 @pytest.mark.parametrize("recipe", ["adder-vdsr", "adder-carn-1of4", "carn-1of4", "conv-small"])

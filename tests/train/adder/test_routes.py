@@ -76,7 +76,7 @@ def test_a_compact_file_gives_the_same_bytes_but_cannot_be_trained_on(folder, tm
 
 
 @pytest.mark.parametrize("adder", [True, False])
-def test_layers_join_without_changing_the_output(adder):
+def test_layers_join_without_changing_the_output(in_float, adder):
     torch.manual_seed(0)
     form, inputs = QuickAdder(Design("vdsr", 8, 10, adder), 2), 255 * torch.rand(2, 1, 12, 12)
     outputs, idle = [], []
@@ -125,3 +125,39 @@ def test_the_paper_s_route_has_its_form_its_optimiser_and_its_steps():
         assert (type(optimizer), form.graph.design.published) == (torch.optim.Adam, True)
         assert [group["lr"] for group in optimizer.param_groups] == pytest.approx([3e-4, 3e-3])
         assert [form.schedule(progress) for progress in (0.1, 0.3, 0.6, 0.9)] == pytest.approx(rates)
+
+
+@pytest.mark.parametrize("plan", ["vdsr", "carn", "small"])
+def test_a_converted_network_gives_nearly_its_twin_s_detail_before_it_learns(plan):
+    torch.manual_seed(0)
+    design = Design(plan, 32, 1)
+    twin = QuickAdder(design._replace(channels=8, adder=False), 2)
+    images = torch.tensor(np.array([image[:36, :36] for image in synthetic_images(8, 0)])).permute(0, 3, 1, 2)
+    seen, unseen = images[:, : twin.graph.colours].float().split(6)
+    pupil = QuickAdder(design, 2)
+    pupil.start_from(twin.freeze("", {}))
+    pupil.begin(lambda _: [seen])
+    pupil.advance(0)
+    wanted = twin(unseen)
+    assert (pupil(unseen) - wanted).std() < 0.35 * (wanted - twin.prepared(unseen)[1]).std()
+
+
+def test_with_its_statistics_kept_an_adder_s_step_leaves_flat_input_alone():
+    torch.manual_seed(0)
+    form = QuickAdder(Design("small", 8, 1), 2)
+    optimizer, block = form.optimizer(0.1), form.blocks[1]
+    form.advance(1)
+    optimizer.param_groups[0]["lr"] = 0
+    flat, weights = torch.zeros(1, 8, 4, 4), block.adder.weight.detach().clone()
+    level = block.linear(flat)
+    form(255 * torch.rand(2, 1, 12, 12)).square().mean().backward()
+    optimizer.step()
+    assert (block.adder.weight - weights).abs().mean() > 0.1
+    torch.testing.assert_close(block.linear(flat), level, atol=1e-4, rtol=0)
+
+    # Where the input is zero, AdderNet's gradient is all -W, and none of it may be left.
+    optimizer.zero_grad()
+    block.linear(flat).sum().backward()
+    assert block.adder.weight.grad.abs().max() > 1
+    optimizer.step()
+    assert block.adder.weight.grad.abs().max() < 1e-4

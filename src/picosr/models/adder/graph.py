@@ -1,11 +1,13 @@
 """The architectures, as lists of layers. Training, both kinds of inference and the counts all walk these."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from picosr.models.cost import Cost, DataType, Reads
+
+T = TypeVar("T")
 
 GREY, UNIT = 128, 32
 """A network reads `(pixel - GREY) / UNIT`, and its last layer writes in the same unit."""
@@ -34,6 +36,11 @@ class Layer:
     def shape(self) -> tuple[int, int, int, int]:
         """That of its weights, with channels last."""
         return self.outputs, self.size, self.size, self.inputs
+
+    @property
+    def inner(self) -> bool:
+        """Whether it neither reads nor gives colours. Only such a layer has 8-bit weights, or adders."""
+        return min(self.inputs, self.outputs // self.shuffle**2) >= 8
 
     @property
     def terms(self) -> list[tuple[int, float]]:
@@ -93,9 +100,13 @@ class Graph:
         return ((layer, zooms[layer.sources[0]]) for layer in self.layers)
 
     @cached_property
-    def last_readers(self) -> dict[int | None, int]:
+    def _last_readers(self) -> dict[int | None, int]:
         """For each tensor, the layer after which it is not needed."""
         return {s: index for index, layer in enumerate(self.layers) for s in (*layer.sources, layer.residual)}
+
+    def needed(self, tensors: Mapping[int, T], index: int) -> dict[int, T]:
+        """Those of `tensors` that a layer after that one reads."""
+        return {source: tensor for source, tensor in tensors.items() if self._last_readers[source] > index}
 
     @property
     def margin(self) -> int:
@@ -114,7 +125,7 @@ class Graph:
         cost = Cost({}, {}, receptive_field=2 * self.border + 1, planes=self.colours)
         for layer, zoom in self.working():
             weights = layer.size**2 * layer.inputs * layer.outputs
-            kind: DataType = "int16" if dtype == "int8" and not layer.adder else dtype
+            kind: DataType = "int16" if dtype == "int8" and not layer.inner else dtype
             terms, size = weights * zoom**2, {"int8": 1, "int16": 2}.get(kind, 4)
             cost += Cost(
                 additions={kind: terms * (1 + layer.adder)},
@@ -144,12 +155,21 @@ class _Builder:
         """`outputs` counts channels after the shuffle. The first and last layers stay convolutions."""
         design, inputs = self.design, sum(self.channels[source] for source in sources)
         outputs = outputs or design.channels
-        adder = design.adder and inputs >= 8 and outputs >= 8
         layer = Layer(
-            sources, inputs, outputs * shuffle**2, size, adder, False, gain, residual, relu, shuffle=shuffle
+            sources,
+            inputs,
+            outputs * shuffle**2,
+            size,
+            gain=gain,
+            residual=residual,
+            relu=relu,
+            shuffle=shuffle,
         )
+        adder = design.adder and layer.inner
         shortcut = adder and design.shortcut and inputs == layer.outputs
-        self.layers.append(replace(layer, shortcut=shortcut, power=adder and design.power and relu))
+        self.layers.append(
+            replace(layer, adder=adder, shortcut=shortcut, power=adder and design.power and relu)
+        )
         self.channels.append(outputs)
         return len(self.layers)
 

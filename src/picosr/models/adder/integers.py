@@ -60,7 +60,7 @@ class IntegerLayer:
         flat = self.weights.reshape(len(self.weights), -1)
         if not self.layer.adder:
             return np.pad(flat, ((0, 0), (0, -flat.shape[1] % 16)))
-        return (flat.view(np.uint8) ^ 128).reshape(len(flat) // 8, 8, -1, 8).swapaxes(1, 2).copy()
+        return packed_for_distances(flat.view(np.uint8) ^ np.uint8(128))
 
     def lowered(self, amounts: Floats) -> Self:
         """The last layer, with so much taken off each output."""
@@ -81,6 +81,11 @@ class IntegerLayer:
         return out
 
 
+def packed_for_distances(weights: Pixels) -> Pixels:
+    """An adder's bytes, by output, in the order that `picosr_distances` reads them."""
+    return weights.reshape(len(weights) // 8, 8, -1, 8).swapaxes(1, 2).copy()
+
+
 def _whole(values: NDArray[np.float64], dtype: type[np.signedinteger]) -> NDArray[Any]:
     limit = 2.0 ** min(62, np.iinfo(dtype).bits - 1) - 1
     rounded: NDArray[Any] = np.rint(values).clip(-limit, limit).astype(dtype)
@@ -92,15 +97,12 @@ def _round_filter(source: FloatLayer, grid: Grid) -> tuple[NDArray[Any], NDArray
     weights = source.weights.reshape(len(source.weights), -1).astype(np.float64)
     if source.layer.adder:
         # Weights share the input's grid. One beyond it is always that much further off, which is a constant.
-        exact = (weights - grid.low) / grid.step
-        within = exact.clip(0, 255)
-        excess = np.abs(exact - within).sum(1)
-        return (
-            _whole(np.rint(within) - 128, np.int16).astype(np.int8),
-            np.array(-grid.step),
-            -grid.step * excess,
-        )
-    steps = np.maximum(np.abs(weights).max(1), 1e-12) / (_MAX_WEIGHT - 1)
+        # The offset takes that in, and the rounding too, so the result is exact where the input is zero.
+        exact, zero = (weights - grid.low) / grid.step, np.clip(-grid.low / grid.step, 0, 255)
+        within = np.rint(exact.clip(0, 255))
+        excess = (np.abs(exact - zero) - np.abs(within - zero)).sum(1)
+        return _whole(within - 128, np.int16).astype(np.int8), np.array(-grid.step), -grid.step * excess
+    steps = np.maximum(np.abs(weights).max(1), 1e-12) / ((127 if source.layer.inner else _MAX_WEIGHT) - 1)
     # Rounding the running sum keeps a filter that sums to zero so.
     whole = np.diff(np.rint(np.cumsum(weights / steps[:, None], 1)), prepend=0)
     return _whole(whole, np.int16), steps * grid.step, steps * grid.low * whole.sum(1)

@@ -17,11 +17,14 @@ from picosr.models.filters import apply_taps, resampling_taps
 from picosr.models.model import LUMA, SCALES, Pixels, StoredModel, Tensors, checked
 
 _TILE_BYTES = 1 << 23  # of the largest tensor, without its margins
+# VDSR reads faint differences, which whole grey levels would drown. So in 8 bits each value of its input is
+# 16 bytes, each rounded at another point, whose sum has 12 bits. They also span the enlargement's overshoot.
+_FINE_BYTES, _FINE_LOW, _FINE_STEP = 16, -128, 2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AdderModel(StoredModel):
-    """Runs in 8 bits if it has `integers`, as adder networks do, and otherwise in float32.
+    """Runs in 8 bits if it has `integers`, and otherwise in float32.
 
     One with `integers` may lack `floats`.
     """
@@ -37,7 +40,7 @@ class AdderModel(StoredModel):
         return replace(self, integers=()) if self.floats else self
 
     def compact(self) -> Self:
-        """Only what it runs with. An adder network is then far smaller, but cannot be trained on."""
+        """Only what it runs with. It is then far smaller, but cannot be trained on."""
         return replace(self, floats=()) if self.integers else self
 
     @property
@@ -54,11 +57,11 @@ class AdderModel(StoredModel):
         for members in tied(len(bounds), [layer.sources for layer in layers]):  # joined tensors share a grid
             low, high = bounds[members].min(), bounds[members].max()
             grids.append(Grid(low, max(high - low, 1e-3) / 255))
-        grids[0] = Grid(-GREY / UNIT, 1 / UNIT)
+        low, step, copies = (_FINE_LOW, _FINE_STEP, _FINE_BYTES) if self.graph.enlarged else (0, 1, 1)
+        grids[0] = Grid((low - GREY) / UNIT, step / copies / UNIT)
         outs = [*grids[1:-1], None]
-        return replace(
-            self, integers=tuple(quantise(f, grids, o) for f, o in zip(self.floats, outs, strict=True))
-        )
+        first, *rest = (quantise(f, grids, o) for f, o in zip(self.floats, outs, strict=True))
+        return replace(self, integers=(replace(first, weights=first.weights.repeat(copies, 3)), *rest))
 
     def levelled(self) -> Self:
         """A first layer that sums to zero makes all flat input alike. This takes its detail off."""
@@ -137,13 +140,18 @@ class AdderModel(StoredModel):
         base = base if graph.on_bicubic else np.full_like(base, GREY)
         return base, given.repeat(graph.colours // given.shape[2], axis=2)
 
+    def _first_tensor(self, given: Floats) -> NDArray[Any]:
+        if not self.integers:
+            return (given - GREY) / UNIT
+        if self.integers[0].weights.shape[3] != _FINE_BYTES:
+            return np.asarray(np.floor(given + 0.5).clip(0, 255), np.uint8)
+        total = np.rint((given - _FINE_LOW) * (_FINE_BYTES / _FINE_STEP)).astype(np.int16)
+        return np.asarray((total + np.arange(_FINE_BYTES, dtype=np.int16)) // _FINE_BYTES, np.uint8)
+
     def _walk(self, given: Floats) -> Iterator[NDArray[Any]]:
         """Each layer's result. Nothing is padded, so each is smaller than its input."""
         layers = self.graph.layers
-        first = (
-            np.floor(given + 0.5).clip(0, 255).astype(np.uint8) if self.integers else (given - GREY) / UNIT
-        )
-        tensors: dict[int, NDArray[Any]] = {0: first}
+        tensors: dict[int, NDArray[Any]] = {0: self._first_tensor(given)}
         steps: Sequence[FloatLayer | IntegerLayer] = self.integers or self.floats
         for index, (layer, step) in enumerate(zip(layers, steps, strict=True)):
             height, width, _ = tensors[layer.sources[-1]].shape  # the latest source is the smallest
@@ -151,7 +159,7 @@ class AdderModel(StoredModel):
             height, width = height - layer.size + 1, width - layer.size + 1
             terms = [_centre(tensors[source], height, width) for source, _ in layer.terms]
             made = step(parts[0] if len(parts) == 1 else np.concatenate(parts, 2), terms)
-            tensors = {source: t for source, t in tensors.items() if self.graph.last_readers[source] > index}
+            tensors = self.graph.needed(tensors, index)
             r = layer.shuffle
             shuffled = made.reshape(height, width, -1, r, r).transpose(0, 3, 1, 4, 2)
             tensors[index + 1] = np.ascontiguousarray(shuffled).reshape(height * r, width * r, -1)
@@ -185,6 +193,8 @@ class AdderModel(StoredModel):
             for i, layer in numbered
             if "floats.0.weights" in tensors or "integers.0.weights" not in tensors
         )
+        if graph.enlarged and np.shape(tensors.get("integers.0.weights", ()))[3:] == (_FINE_BYTES,):
+            numbered[0] = 0, replace(graph.layers[0], inputs=_FINE_BYTES)
         integers = tuple(
             IntegerLayer.from_tensors(layer, tensors, f"integers.{i}.", last=i == len(numbered) - 1)
             for i, layer in numbered

@@ -1,4 +1,4 @@
-"""Keeping a forward pass's feature maps in 16 bits.
+"""Keeping a forward pass's feature maps in 16 bits, on a GPU.
 
 An adder block needs two maps for its backward pass where a convolution needs one. Halved, they take the same
 room, and their rounding is far below the error of AdderNet's gradients themselves.

@@ -4,44 +4,23 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from picosr.errors import UsageError
-from picosr.models.adder.floats import FloatLayer
-from picosr.models.adder.graph import GREY, UNIT, Design, Graph, Layer, build_graph
+from picosr.models.adder.graph import GREY, UNIT, Design, Graph, build_graph
 from picosr.models.adder.model import AdderModel
 from picosr.models.filters import resampling_matrix
 from picosr.models.model import SCALES, Model
+from picosr.train.adder.blocks import Block, ConvBlock, frozen, gathered, thaw, through
 from picosr.train.adder.halves import saving_halves
-from picosr.train.adder.layers import AdderBlock, PowerActivation, rescale_gradients
-from picosr.train.adder.pruning import prune
+from picosr.train.adder.layers import AdderBlock, rescale_gradients
+from picosr.train.adder.widths import resized
 from picosr.train.trainable import Trainable, crop
 
 _NORMS_LEARN_UNTIL = 0.7  # then batch norm keeps its statistics, and the rest fits them
 _ADDER_RATE = 10  # times a convolution's, as in the paper
 _HALVES_FROM = 1_500_000  # values in a batch of maps: smaller ones are not worth the copying
-
-
-class ConvBlock(nn.Module):
-    """An `AdderBlock`'s twin. With `zero_sum`, its filters give nothing on flat input."""
-
-    def __init__(self, layer: Layer, *, zero_sum: bool) -> None:
-        super().__init__()
-        self.zero_sum = zero_sum
-        self.weight = nn.Parameter(torch.empty(layer.outputs, layer.inputs, layer.size, layer.size))
-        self.bias = nn.Parameter(torch.zeros(layer.outputs))
-        plain = layer.relu and layer.residual is None
-        nn.init.normal_(self.weight, std=((2 if plain else 0.3) / self.weight[0].numel()) ** 0.5)
-        self.activation = nn.ReLU(inplace=True) if layer.relu else nn.Identity()
-
-    def filters(self) -> Tensor:
-        return self.weight - self.weight.mean((2, 3), keepdim=True) if self.zero_sum else self.weight
-
-    def linear(self, input: Tensor, padding: int | None = None) -> Tensor:
-        padding = self.weight.shape[2] // 2 if padding is None else padding
-        return nn.functional.conv2d(input, self.filters(), self.bias, padding=padding)
 
 
 class TrainableAdder(Trainable):
@@ -51,25 +30,26 @@ class TrainableAdder(Trainable):
     """
 
     context = 3
-    rounds_input = False
-    """Whether VDSR reads whole numbers, as it will in 8 bits. If not, it learns to magnify their rounding."""
     ranges: Tensor
 
     def __init__(self, design: Design, scale: int) -> None:
         super().__init__()
         self.graph = graph = build_graph(design, scale)
-        self._blocks = [
+        self.chain: list[Block] = [
             AdderBlock(n.inputs, n.outputs, n.size, shortcut=n.shortcut, relu=n.relu, power=n.power)
             if n.adder
             else ConvBlock(n, zero_sum=graph.zero_sum and n.inputs == 1)
             for n in graph.layers
         ]
-        self.blocks = nn.ModuleList(self._blocks)
+        self.blocks = nn.ModuleList(self.chain)
         self.blocks[-1].get_parameter("weight").detach().mul_(0.1)
         self.register_buffer("ranges", torch.zeros(len(graph.layers), 2))
 
-    def forward(self, inputs: Tensor, *more: Tensor) -> Tensor:
-        """With `more`, the inputs are those of x2, x3 and x4, and all results are cut to one size."""
+    def prepared(self, inputs: Tensor, *more: Tensor) -> tuple[Tensor, Tensor | int]:
+        """What the first layer reads, and what the detail is added to.
+
+        With `more`, the inputs are those of x2, x3 and x4, and all results are cut to one size.
+        """
         graph = self.graph
         scales = SCALES["upscale"] if more else (graph.scale,)
         batches = list(zip((inputs, *more), scales, strict=True))
@@ -77,11 +57,13 @@ class TrainableAdder(Trainable):
         # Each enlargement keeps one pixel around the result, for the first layer.
         cubic = torch.cat([_enlarged(x, scale, self.context * scale - 1, side + 2) for x, scale in batches])
         given = cubic if graph.enlarged else crop(inputs, self.context - 1)
-        given = given.round().clamp_(0, 255) if self.rounds_input else given
-        large = given[:, 0].numel() * graph.design.channels >= _HALVES_FROM
-        with saving_halves() if graph.design.adder and large else nullcontext():
-            detail = self._layers((given - GREY) / UNIT) * UNIT
-        return detail + (crop(cubic, 1) if graph.on_bicubic else GREY)
+        return (given - GREY) / UNIT, crop(cubic, 1) if graph.on_bicubic else GREY
+
+    def forward(self, inputs: Tensor, *more: Tensor) -> Tensor:
+        given, base = self.prepared(inputs, *more)
+        large = not given.is_cpu and given[:, 0].numel() * self.graph.design.channels >= _HALVES_FROM
+        with saving_halves() if self.graph.design.adder and large else nullcontext():
+            return self._layers(given) * UNIT + base
 
     def idle(self, index: int) -> bool:
         """Whether that layer gives back its input as yet, and so can be passed over."""
@@ -90,17 +72,12 @@ class TrainableAdder(Trainable):
     def _layers(self, given: Tensor) -> Tensor:
         layers = self.graph.layers
         tensors = {0: given}
-        for index, (layer, block) in enumerate(zip(layers, self._blocks, strict=True)):
-            parts = [tensors[source] for source in layer.sources]
-            x = parts[0] if len(parts) == 1 else torch.cat(parts, 1)
+        for index, (layer, block) in enumerate(zip(layers, self.chain, strict=True)):
+            x, residual = gathered(layer, tensors)
             if not self.idle(index):
-                x = block.linear(x, 0) if isinstance(block, ConvBlock) and not index else block.linear(x)
-                if layer.residual is not None:
-                    x = torch.add(tensors[layer.residual], x, alpha=layer.gain)
-                x = block.activation(x.contiguous(memory_format=torch.channels_last))
-            if self.graph.design.adder:
-                self._watch(index, x.detach())
-            tensors = {s: t for s, t in tensors.items() if self.graph.last_readers[s] > index}
+                x = through(layer, block, x, residual)
+            self._watch(index, x.detach())
+            tensors = self.graph.needed(tensors, index)
             tensors[index + 1] = torch.pixel_shuffle(x, layer.shuffle) if layer.shuffle > 1 else x
         return tensors[len(layers)]
 
@@ -129,28 +106,28 @@ class TrainableAdder(Trainable):
 
     @torch.no_grad()
     def freeze(self, name: str, origin: Mapping[str, str]) -> AdderModel:
-        floats = tuple(map(_frozen, self.graph.layers, self._blocks))
+        floats = tuple(map(frozen, self.graph.layers, self.chain))
         model = AdderModel(name=name, scale=self.graph.scale, origin=origin, graph=self.graph, floats=floats)
-        return (
-            model.quantised(self.ranges.numpy(force=True)) if self.graph.design.adder else model
-        ).levelled()
+        # A twin stays in float until it has seen a batch, which gives it its ranges.
+        known = self.graph.design.adder or self.ranges.any()
+        return (model.quantised(self.ranges.numpy(force=True)) if known else model).levelled()
 
     @torch.no_grad()
     def start_from(self, model: Model) -> None:
-        """Take the layers that fit, from the first on. A wider network is pruned to this width first."""
+        """Take the layers that fit, from the first on. One of another width is brought to this one first."""
         ours = self.graph.design
         if not isinstance(model, AdderModel) or _kind(model.graph) != _kind(self.graph):
             raise UsageError(f"{model.name} is not this architecture, so --init cannot use it")
         if not model.floats:
             raise UsageError(f"{model.name} keeps only its 8-bit weights, so --init cannot use it")
-        if model.graph.design.channels < ours.channels:
+        if ours.adder and model.graph.design.channels < ours.channels:
             raise UsageError(f"{model.name} has fewer channels than this recipe, so --init cannot use it")
         for layer, block, source in zip(
-            self.graph.layers, self._blocks, prune(model, ours.channels), strict=False
+            self.graph.layers, self.chain, resized(model, ours.channels), strict=False
         ):
             if source.weights.shape != layer.shape:
                 break
-            _thaw(source, block)
+            thaw(source, block)
 
 
 def _kind(graph: Graph) -> object:
@@ -165,32 +142,3 @@ def _enlarged(inputs: Tensor, scale: int, start: int, side: int) -> Tensor:
     rows = resampling_matrix(size, size * scale, "bicubic")[start : start + side]
     matrix = torch.from_numpy(rows).to(inputs)
     return matrix @ inputs @ matrix.T
-
-
-def _frozen(layer: Layer, block: AdderBlock | ConvBlock) -> FloatLayer:
-    if isinstance(block, ConvBlock):
-        ones = torch.ones_like(block.bias)
-        weights, norm = block.filters(), [ones * 0, ones, ones, block.bias]
-    else:
-        mean, variance = map(block.norm.get_buffer, ("running_mean", "running_var"))
-        weights = block.adder.weight
-        norm = [mean, (variance + block.norm.eps).sqrt(), block.norm.weight, block.norm.bias]
-    alpha = block.activation.alpha.item() if isinstance(block.activation, PowerActivation) else 1
-    arrays = (tensor.numpy(force=True).copy() for tensor in (weights.permute(0, 2, 3, 1), torch.stack(norm)))
-    return FloatLayer(layer, next(arrays), next(arrays), np.array(alpha, np.float32))
-
-
-def _thaw(source: FloatLayer, block: AdderBlock | ConvBlock) -> None:
-    weights, (mean, deviation, scale, bias) = torch.tensor(source.weights), torch.tensor(source.norm)
-    if isinstance(block, ConvBlock):
-        state = {"weight": weights.permute(0, 3, 1, 2), "bias": bias}
-    else:
-        state = {
-            "adder.weight": weights.permute(0, 3, 1, 2),
-            "norm.running_mean": mean,
-            "norm.running_var": (deviation.square() - block.norm.eps).relu(),
-            "norm.weight": scale,
-            "norm.bias": bias,
-            "activation.log_alpha": torch.tensor(source.alpha).log(),
-        }
-    block.load_state_dict(state, strict=False)

@@ -9,7 +9,7 @@ from picosr.models.adder.graph import DESIGNS, Design
 from picosr.train.adder.luma import Luma
 from picosr.train.adder.network import TrainableAdder
 from picosr.train.adder.routes import PaperAdder, QuickAdder, SoapAdder
-from picosr.train.recipe import Recipe
+from picosr.train.recipe import MANY_ZOOMS, Recipe
 
 ABLATIONS = {"no-power": (True, False), "no-shortcut": (False, True), "plain": (False, False)}
 """Whether each of these routes has the self-shortcut, and the power activation."""
@@ -30,7 +30,7 @@ def _for_minutes(name: str, route: str, design: Design) -> Recipe:
     """Small batches and SOAP, which make the most of a CPU."""
     recipe = replace(_as_published(name, route, design), batch=8, synthetic=0.03, zooms=(0.75, 1.0, 1.25))
     if design.plan == "vdsr":
-        return replace(recipe, batch=9, rate=4e-3 if design.adder else 2e-3)
+        return replace(recipe, batch=6, rate=4e-3 if design.adder else 2e-3)
     recipe = replace(recipe, patch=32, rate=7e-3 if design.adder else 2e-3)
     return replace(recipe, degradation=Shrinking()) if design.plan == "small" else recipe
 
@@ -44,6 +44,10 @@ def recipe_for(name: str, route: str, design: Design, teacher: Design | None = N
     recipe = replace(
         (_as_published if slow else _for_minutes)(name, route, design), build=partial(form, design)
     )
+    if not slow:
+        recipe = replace(recipe, zooms=MANY_ZOOMS, sharpened=0.4)
+    if not slow and design.plan == "carn":
+        recipe = replace(recipe, rate=1.4 * recipe.rate)
     if design.plan != "vdsr":
         return recipe
     every_scale = partial(form, design._replace(every_scale=True))

@@ -1,21 +1,31 @@
 """The ways in which an adder network or its twin can learn: the paper's, and quicker ones."""
 
+from collections.abc import Callable, Sequence
+
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from picosr.errors import UsageError
 from picosr.models.adder.graph import PLANS, Design
 from picosr.models.adder.model import AdderModel
 from picosr.models.model import Model
+from picosr.train.adder.converting import can_convert, convert
+from picosr.train.adder.holding import hold_levels
 from picosr.train.adder.layers import AdderBlock
 from picosr.train.adder.network import TrainableAdder
+from picosr.train.adder.starting import first_filters, start_near_identity
 from picosr.train.soap import Soap
-from picosr.train.trainable import Trainable
+from picosr.train.trainable import Trainable, crop, log_loss
 
 _ADDER_RATE = 20  # times the other layers', with SOAP
 _FIRST_DEPTH = 6  # inner layers at work when a network starts to grow
+# So many layers come before one that joins. A later one would hand it channels that never fire.
+_JOINING_AT = 3
 _GROWN_AT = 0.5  # of the budget
 _TEACHERS_SHARE = 0.5  # of the target at the first step. It falls to nothing over the budget
+_CONVERTING_PATCHES = 48
+# A converted network is nearly there. These multiply the recipe's rate, for the rest and for the adders.
+_CONVERTED_RATES = 0.08, 8
 
 
 def teaching_design(pupil: Design, channels: int, depth: int) -> Design:
@@ -27,8 +37,6 @@ def teaching_design(pupil: Design, channels: int, depth: int) -> Design:
 
 class PaperAdder(TrainableAdder):
     """Adam, with the steps in the rate that the twins were published with. Batch norm learns to the end."""
-
-    rounds_input = True
 
     def schedule(self, progress: float) -> float:
         if self.graph.enlarged:
@@ -48,11 +56,11 @@ class SoapAdder(TrainableAdder):
 
 
 class QuickAdder(SoapAdder):
-    """A deep VDSR starts shallow, and an adder network that starts from its twin is taught by it."""
+    """A deep VDSR starts shallow. An adder network that starts from its twin is taught by it, and is first
+    converted from it if the twin is narrow enough."""
 
-    rounds_input = True
     working: Tensor
-    """How many layers, from the first, have been set to work. The last one always is."""
+    """How many layers have been set to work, not counting the last one."""
 
     def __init__(self, design: Design, scale: int, teacher: Design | None = None) -> None:
         super().__init__(design, scale)
@@ -63,22 +71,33 @@ class QuickAdder(SoapAdder):
         self.register_buffer("working", torch.tensor(self._working))
         self._share = _TEACHERS_SHARE
         self._from_teacher: Tensor | None = None
-        # After a ReLU, these start as the exact identity, so a layer joins without a jolt.
-        for block in self._blocks[self._working : -1]:
-            if isinstance(block, AdderBlock):
-                nn.init.zeros_(block.norm.weight)
-            else:
-                nn.init.dirac_(block.weight)
+        if design.plan in ("vdsr", "carn") and not design.published:
+            self.blocks[0].get_parameter("weight").detach().copy_(first_filters(self.graph))
+        if self.graph.enlarged and not design.published:
+            for index, block in enumerate(self.chain[1:-1], 1):  # a layer that joins later brings no jolt
+                start_near_identity(block, exactly=self.idle(index))
+
+    @property
+    def _converted(self) -> bool:
+        return self.teacher is not None and can_convert(self.teacher.graph.design, self.graph.design)
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         """SOAP's matrices for EDSR would take 3 GB, and their eigenvectors minutes."""
-        return (TrainableAdder if self.graph.design.plan == "edsr" else SoapAdder).optimizer(self, rate)
+        if self.graph.design.plan == "edsr":
+            optimizer = TrainableAdder.optimizer(self, rate)
+        elif self._converted:
+            optimizer = Soap(self.groups(*(share * rate for share in _CONVERTED_RATES)))
+        else:
+            optimizer = super().optimizer(rate)
+        hold_levels(optimizer, [block for block in self.chain if isinstance(block, AdderBlock)])
+        return optimizer
 
     def idle(self, index: int) -> bool:
-        return self._working <= index < len(self.blocks) - 1
+        return _JOINING_AT <= index < _JOINING_AT + len(self.blocks) - 1 - self._working
 
     def advance(self, progress: float) -> None:
-        super().advance(progress)
+        # A batch's own statistics would undo a conversion.
+        super().advance(1 if self._converted else progress)
         due = 1 + _FIRST_DEPTH + int((self.graph.design.depth - _FIRST_DEPTH) * progress / _GROWN_AT)
         self._working = int(self.working.clamp_(min=due))
         self._share = _TEACHERS_SHARE * (1 - progress)
@@ -93,7 +112,13 @@ class QuickAdder(SoapAdder):
         """The teacher's answer lacks the part of the truth that no network can guess, which is only noise."""
         if self._from_teacher is not None:
             errors = errors.lerp(self._from_teacher, self._share)
-        return super().loss(errors)
+        return log_loss(crop(errors, 1), 2e-4)
+
+    def begin(self, draw: Callable[[int], Sequence[Tensor]]) -> None:
+        if self.teacher is not None and self._converted:
+            self.eval()
+            convert(self.teacher, self, draw(_CONVERTING_PATCHES))
+            self.working.fill_(len(self.blocks))
 
     def start_from(self, model: Model) -> None:
         ours = self.graph

@@ -6,10 +6,8 @@ from functools import partial
 from picosr.data.shrinking import Shrinking
 from picosr.train.net.parts import ColourPart, EstimatorPart, LumaPart
 from picosr.train.net.upscaler import TrainableUpscaler
-from picosr.train.recipe import Recipe
+from picosr.train.recipe import MANY_ZOOMS, Recipe
 
-# Shrunk copies are dense with detail, as small pictures are, and the rest are as soft as a camera's own.
-_ZOOMS = (0.35, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0, 1.2)
 # At scale 1 every tier has 16 channels, so that each can start from the one before.
 _RESTORING_LAYERS = {"fast": 8, "balanced": 19, "best": 40}
 
@@ -23,7 +21,7 @@ def _direct(name: str, channels: int, layers: tuple[int, ...], rate: float, degr
     """A larger scale has fewer input pixels for the same output, and spends some of that on depth."""
     build = partial(TrainableUpscaler, channels, layers, exits=name != "tiny")
     return Recipe(
-        name, build, degradation=degradation, rate=rate, synthetic=0.06, zooms=_ZOOMS, sharpened=0.4
+        name, build, degradation=degradation, rate=rate, synthetic=0.06, zooms=MANY_ZOOMS, sharpened=0.4
     )
 
 
@@ -45,7 +43,7 @@ def _tier(
 
 RECIPES = (
     _direct("tiny", 8, (4, 4, 4), 6e-3, _shrinking(35, 3, 2)),
-    *_tier("fast", 16, (8, 13, 17), 2.5e-3, _shrinking(15, 3, 2)),
+    *_tier("fast", 16, (8, 13, 21), 2.5e-3, _shrinking(15, 3, 2)),
     *_tier("balanced", 16, (30, 40, 52), 1.5e-3, _shrinking(14, 4, 2)),
     *_tier("best", 32, (30, 30, 30), 1.2e-3, _shrinking(35, 3, 2)),
     _direct("clean", 16, (30, 40, 52), 1.5e-3, _shrinking(15, 3, 2, jpeg=(35, 95))),

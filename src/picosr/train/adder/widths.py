@@ -1,4 +1,8 @@
-"""Filter pruning (Li et al., ICLR 2017): each tensor keeps the channels whose filters weigh most."""
+"""Changing a trained network's width.
+
+To be narrower, each tensor keeps the channels whose filters weigh most (Li et al., ICLR 2017). To be wider, a
+twin repeats its channels, and shares each weight that reads one among the copies (Chen et al., ICLR 2016).
+"""
 
 from dataclasses import replace
 
@@ -17,7 +21,14 @@ def _importance(source: FloatLayer) -> NDArray[np.float32]:
     return by_channel / max(float(by_channel.mean()), 1e-12)
 
 
-def prune(model: AdderModel, channels: int) -> list[FloatLayer]:
+def _shares(inputs: NDArray[np.intp], shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """They add up to 1 over the copies of an input. They are uneven, or the copies would learn alike."""
+    draws = np.random.default_rng(0).uniform(0.1, 1, shape).astype(np.float32)
+    shares: NDArray[np.float32] = draws / (draws @ (inputs[:, None] == inputs))
+    return shares
+
+
+def resized(model: AdderModel, channels: int) -> list[FloatLayer]:
     """The layers of `model` at that width. Tensors that are added together keep the same channels."""
     graph = model.graph
     scores = [np.ones(graph.colours, np.float32), *map(_importance, model.floats)]
@@ -26,11 +37,14 @@ def prune(model: AdderModel, channels: int) -> list[FloatLayer]:
         np.sort(np.argsort(-np.sum([scores[member] for member in members], 0), kind="stable")[:channels])
         for members in tied(len(scores), sums)
     ]
-    narrow = build_graph(graph.design._replace(channels=channels), graph.scale)
-    pruned = []
-    for index, (source, layer) in enumerate(zip(model.floats, narrow.layers, strict=True)):
+    kept[1:-1] = [np.resize(own, channels) for own in kept[1:-1]]
+    other = build_graph(graph.design._replace(channels=channels), graph.scale)
+    layers = []
+    for index, (source, layer) in enumerate(zip(model.floats, other.layers, strict=True)):
         inputs = np.concatenate([kept[s] + n * len(scores[s]) for n, s in enumerate(layer.sources)])
         outputs = (kept[index + 1][:, None] * layer.shuffle**2 + np.arange(layer.shuffle**2)).ravel()
         weights, norm = source.weights[outputs][..., inputs], source.norm[:, outputs]
-        pruned.append(replace(source, layer=layer, weights=weights, norm=norm))
-    return pruned
+        layers.append(
+            replace(source, layer=layer, weights=weights * _shares(inputs, weights.shape), norm=norm)
+        )
+    return layers
