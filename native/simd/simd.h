@@ -11,11 +11,12 @@
  *   load_widened              reads V / 2 unsigned bytes as words, in order.
  *   in_order                  rearranges a Wide so that `low` is the first half of all its elements.
  *   unzip64                   puts the even 64-bit elements first, which orders two narrowed Vectors.
- *   count_negative8           counts the bytes before the first that is not below zero, with the first
- * `given` taken as below. A single lane gives only V or 0, and is given 0. average_u8                gives (a
- * + b) / 2, rounded half up. halve8, scale16           give a / 2 and a * b / 2^15, rounded half up. dot8,
- * dot16               multiply, and add neighbours at twice the size. dot8 takes `a` from 0 to 127. pair,
- * add_weighted        add two Vectors of unsigned bytes, each times a weight, to sums that wrap.
+ *   count_negative8           gives the place of the first byte from `given` on that is not below zero,
+ *                             or V. A Vector of one lane gives 0 for any place, and so is given only 0.
+ *   average_u8                gives (a + b) / 2, rounded half up.
+ *   halve8, scale16           give a / 2 and a * b / 2^15, rounded half up.
+ *   dot8, dot16               multiply, and add neighbours at twice the size. dot8 takes `a` from 0 to 127.
+ *   pair, add_weighted        add two Vectors of unsigned bytes, each times a weight, to sums that wrap.
  *   add_distances             adds the absolute differences of each 8 bytes to one sum, for store_distances.
  *
  * A kernel that gains nothing from more than 32 bytes defines PICOSR_NARROW first, and also gets these:

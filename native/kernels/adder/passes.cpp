@@ -54,7 +54,6 @@ void VERSION(picosr_distances)(const picosr_adder_row *row, const uint8_t *weigh
     for (; x < row->width; x++)
         column<1>(*row, weights, x, sums);
 }
-#endif
 
 // The compiler vectorises the loop over the taps. Four pixels and two outputs share their loads.
 void VERSION(picosr_products)(const picosr_adder_row *row, const int16_t *weights, int32_t *sums) {
@@ -86,6 +85,7 @@ void VERSION(picosr_products)(const picosr_adder_row *row, const int16_t *weight
         }
     }
 }
+#endif
 
 // The compiler vectorises these loops. Sums wrap at 32 bits.
 void VERSION(picosr_finish)(const picosr_adder_ending *ending, int width, int outputs, int32_t *sums,

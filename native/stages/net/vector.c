@@ -194,8 +194,12 @@ INLINE int find_places(const int8_t *roughness, int least, int x, int end, int *
         count += first < V;
         covered = first & (V - 1);
     }
-    for (int i = count; i-- && places[i] > (x -= V);) /* The last ones move back if they run past the end. */
+    /* The last vector may run past the row's last whole one. It moves back, and pushes those before it back
+     * as far as they would overlap. Together they still cover their rough pixels. */
+    for (int i = count - 1; i >= 0 && places[i] + V > x; i--) {
+        x -= V;
         places[i] = x;
+    }
     return count;
 }
 

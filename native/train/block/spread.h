@@ -24,8 +24,8 @@ struct RoundedGradient {
           totals(units.size()), whole(size_t(image.width) * image.outputs),
           bytes(units.size() * image.outputs) {}
 
-    // A pixel's bytes get the length `radius`, as a vector. Then none passes 127, and a word can hold the
-    // products of half of them with numbers up to 2 * UNIT.
+    // A pixel's bytes are scaled to a Euclidean norm of `radius`. Then none passes 127, and a word can hold
+    // the products of half of them with numbers up to 2 * UNIT.
     void set_row(int y, const float *values) {
         const int outputs = image.outputs, n = image.width * outputs;
         const float half = float(outputs / 2);
@@ -63,9 +63,9 @@ struct RoundedGradient {
 
 constexpr int PIXELS = MIN_WIDTH;
 
-// These give FLOATS inputs of PIXELS pixels. `x` holds each input's byte four times, `weights` points at the
-// first input's, and `at` is the pixel of the gradient under the first tap. A difference is kept from 0 to
-// 2 * UNIT, which is UNIT too high.
+// `spread_tile` gives the gradient of FLOATS inputs at PIXELS pixels. `x` holds each input's byte four times,
+// `weights` points at the first input's, and `at` is the pixel of the gradient under the first tap. A
+// difference is kept from 0 to 2 * UNIT, which is UNIT too high.
 #if PICOSR_LEVEL
 inline void spread_tile(const RoundedGradient &gradient, const uint32_t *x, const uint8_t *weights,
                         ptrdiff_t at, Floats *out) {

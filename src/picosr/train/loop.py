@@ -36,8 +36,9 @@ class Trainer:
     def steps(self) -> Iterator[float]:
         """Train until the budget is used, giving the loss after each step."""
         run, began = self.run, time.monotonic() - self.run.seconds
-        if not run.step:  # every process draws the same patches, and so begins with the same weights
+        if not run.step:
             self.form.begin(lambda count: self._batch(count, np.random.default_rng(run.seed))[:-1])
+            self.team.agree(self.form)
         while run.progress < 1:
             loss = self._step()
             run.step += 1

@@ -62,7 +62,7 @@ def test_the_fused_block_gives_the_modules_results_and_gradients(isa, layer, lea
     found = results(lambda block: fused(layer, block, x, residual), block, x, residual)
     errors = [((a - b).norm() / a.norm()).item() for a, b in zip(right, found, strict=True)]
     assert errors.pop(1) < 0.06  # only the input gradient is rounded
-    assert max(errors) < 2e-3
+    assert all(error < 2e-3 for error in errors)
 
 
 def test_a_gradient_that_is_the_same_for_every_output_does_not_overflow(isa):

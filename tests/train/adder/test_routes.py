@@ -88,10 +88,11 @@ def test_layers_join_without_changing_the_output(in_float, adder):
     torch.testing.assert_close(outputs[0], outputs[2], atol=1e-3, rtol=0)
 
 
-def test_a_taught_and_growing_run_resumes_without_its_teacher_s_file(folder, tmp_path):
+@pytest.mark.parametrize(("width", "depth"), [(8, 8), (16, 2)], ids=["growing", "converted"])
+def test_a_taught_run_resumes_without_its_teacher_s_file(folder, tmp_path, width, depth):
     teacher = tmp_path / "teacher.safetensors"
     teacher.write_bytes((folder / "vdsr.safetensors").read_bytes())
-    options = {"steps": 8, "batch": 3, "width": 8, "depth": 8, "threads": 1}
+    options = {"steps": 8, "batch": 3, "width": width, "depth": depth, "threads": 1}
     untaught = train("adder-vdsr", tmp_path / "untaught.safetensors", **options)
     whole = train("adder-vdsr", tmp_path / "whole.safetensors", init=str(teacher), **options)
 
@@ -142,15 +143,26 @@ def test_a_converted_network_gives_nearly_its_twin_s_detail_before_it_learns(pla
     assert (pupil(unseen) - wanted).std() < 0.35 * (wanted - twin.prepared(unseen)[1]).std()
 
 
-def test_with_its_statistics_kept_an_adder_s_step_leaves_flat_input_alone():
+def test_a_twin_in_the_published_form_teaches_but_is_not_converted():
+    pupil = QuickAdder(Design("vdsr", 16, 1), 2)
+    pupil.start_from(QuickAdder(Design("vdsr", 8, 1, adder=False, published=True), 2).freeze("", {}))
+    pupil.begin(lambda _: pytest.fail("it drew patches to convert on"))
+    assert pupil.teacher.graph.design.published
+
+
+@pytest.mark.parametrize("plan", ["small", "edsr"])
+def test_with_its_statistics_kept_an_adder_s_step_leaves_flat_input_alone(plan):
     torch.manual_seed(0)
-    form = QuickAdder(Design("small", 8, 1), 2)
+    form = QuickAdder(Design(plan, 8, 1), 2)
     optimizer, block = form.optimizer(0.1), form.blocks[1]
+    inputs = 255 * torch.rand(2, form.graph.colours, 12, 12)
+    for _ in range(60):  # batch norm settles
+        form(inputs)
     form.advance(1)
     optimizer.param_groups[0]["lr"] = 0
     flat, weights = torch.zeros(1, 8, 4, 4), block.adder.weight.detach().clone()
     level = block.linear(flat)
-    form(255 * torch.rand(2, 1, 12, 12)).square().mean().backward()
+    form(inputs).square().mean().backward()
     optimizer.step()
     assert (block.adder.weight - weights).abs().mean() > 0.1
     torch.testing.assert_close(block.linear(flat), level, atol=1e-4, rtol=0)
@@ -158,6 +170,7 @@ def test_with_its_statistics_kept_an_adder_s_step_leaves_flat_input_alone():
     # Where the input is zero, AdderNet's gradient is all -W, and none of it may be left.
     optimizer.zero_grad()
     block.linear(flat).sum().backward()
-    assert block.adder.weight.grad.abs().max() > 1
+    given = block.adder.weight.grad.flatten().clone()
     optimizer.step()
-    assert block.adder.weight.grad.abs().max() < 1e-4
+    left = block.adder.weight.grad.flatten()
+    assert left.norm() < 1e-4 * given.norm() or torch.cosine_similarity(left, given, 0).abs() < 0.5

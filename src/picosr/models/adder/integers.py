@@ -43,11 +43,13 @@ class IntegerLayer:
         }
 
     @classmethod
-    def from_tensors(cls, layer: Layer, tensors: Tensors, prefix: str, *, last: bool) -> Self:
+    def from_tensors(cls, layer: Layer, tensors: Tensors, prefix: str, *, last: bool, copies: int) -> Self:
+        """Each input is `copies` bytes, which are summed."""
+        shape = *layer.shape[:3], layer.inputs * copies
         kind = np.int8 if layer.adder else np.int16
         return cls(
             layer,
-            checked(tensors, prefix + "weights", kind, layer.shape, (-_MAX_WEIGHT, _MAX_WEIGHT)),
+            checked(tensors, prefix + "weights", kind, shape, (-_MAX_WEIGHT, _MAX_WEIGHT)),
             checked(tensors, prefix + "gains", np.int32, (layer.outputs,)),
             checked(tensors, prefix + "biases", np.int64, (layer.outputs,)),
             checked(tensors, prefix + "term_gains", np.int32, (len(layer.terms),)),

@@ -193,10 +193,15 @@ class AdderModel(StoredModel):
             for i, layer in numbered
             if "floats.0.weights" in tensors or "integers.0.weights" not in tensors
         )
-        if graph.enlarged and np.shape(tensors.get("integers.0.weights", ()))[3:] == (_FINE_BYTES,):
-            numbered[0] = 0, replace(graph.layers[0], inputs=_FINE_BYTES)
+        fine = graph.enlarged and np.shape(tensors.get("integers.0.weights", ()))[3:] == (_FINE_BYTES,)
         integers = tuple(
-            IntegerLayer.from_tensors(layer, tensors, f"integers.{i}.", last=i == len(numbered) - 1)
+            IntegerLayer.from_tensors(
+                layer,
+                tensors,
+                f"integers.{i}.",
+                last=i == len(numbered) - 1,
+                copies=_FINE_BYTES if fine and not i else 1,
+            )
             for i, layer in numbered
             if "integers.0.weights" in tensors
         )

@@ -4,8 +4,8 @@ Where a weight lies beyond its input's range, -|X - W| is X or -X, plus a consta
 any convolution whose filters are signs, each filter with one gain. The signs are chosen one at a time, and
 the weights that are left make up for each one's error, as in GPTQ (Frantar et al., 2023).
 
-A network twice as wide as its twin holds each channel twice, once at half the size. Two signs then give a
-weight four values.
+The adder network holds each of its twin's channels several times, each copy half the size of the last. With
+two copies, two signs give a weight four values.
 """
 
 from collections.abc import Sequence
@@ -72,8 +72,9 @@ def _fit(layer: Layer, block: Block, x: Tensor, targets: Tensor) -> None:
 
 
 def can_convert(twin: Design, pupil: Design) -> bool:
-    """A pupil in the published form is there to be compared, and so learns from the start."""
-    return twin.depth == pupil.depth and 2 * twin.channels <= pupil.channels and not pupil.published
+    """The published forms are there to be compared, and so learn from the start."""
+    fits = twin.depth == pupil.depth and 2 * twin.channels <= pupil.channels
+    return fits and not (twin.published or pupil.published) and pupil.plan != "edsr"
 
 
 @torch.no_grad()

@@ -33,6 +33,15 @@ class _Kept(NamedTuple):
         for_each_band(work, range(len(self.sums)), self.sums[0].size, torch.get_num_threads())
 
 
+class _Ending(NamedTuple):
+    gains: Floats
+    biases: Floats
+    shortcut: float
+    residual: Floats | None
+    relu: bool
+    alpha: float
+
+
 def can_fuse(layer: Layer, x: Tensor) -> bool:
     return x.is_cpu and layer.outputs <= _native.BLOCK_MAX_OUTPUTS and x.shape[3] >= _native.BLOCK_MIN_WIDTH
 
@@ -101,7 +110,7 @@ class _Fused(torch.autograd.Function):
         mean, variance = _statistics(norm, moments, -np.abs(weights).sum((1, 2, 3)), kept.sums[..., 0].size)
         inverse = 1 / np.sqrt(variance + norm.eps)
         gains = layer.gain * scale.numpy(force=True) * inverse
-        ending = (
+        ending = _Ending(
             gains.astype(np.float32),
             (layer.gain * bias.numpy(force=True) - gains * mean).astype(np.float32),
             layer.gain * layer.shortcut,

@@ -96,8 +96,11 @@ class TrainableAdder(Trainable):
         others = [weights for name, weights in self.blocks.named_parameters() if ".adder." not in name]
         return [{"params": others, "lr": rate}, {"params": adders, "lr": adder_rate}]
 
+    def adam(self, rate: float) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.groups(rate, _ADDER_RATE * rate))
+
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
-        adam = torch.optim.Adam(self.groups(rate, _ADDER_RATE * rate))
+        adam = self.adam(rate)
         adam.register_step_pre_hook(lambda *_: rescale_gradients(self))
         return adam
 
@@ -118,8 +121,7 @@ class TrainableAdder(Trainable):
         ours = self.graph.design
         if not isinstance(model, AdderModel) or _kind(model.graph) != _kind(self.graph):
             raise UsageError(f"{model.name} is not this architecture, so --init cannot use it")
-        if not model.floats:
-            raise UsageError(f"{model.name} keeps only its 8-bit weights, so --init cannot use it")
+        require_floats(model)
         if ours.adder and model.graph.design.channels < ours.channels:
             raise UsageError(f"{model.name} has fewer channels than this recipe, so --init cannot use it")
         for layer, block, source in zip(
@@ -128,6 +130,11 @@ class TrainableAdder(Trainable):
             if source.weights.shape != layer.shape:
                 break
             thaw(source, block)
+
+
+def require_floats(model: AdderModel) -> None:
+    if not model.floats:
+        raise UsageError(f"{model.name} keeps only its 8-bit weights, so --init cannot use it")
 
 
 def _kind(graph: Graph) -> object:

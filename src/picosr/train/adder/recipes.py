@@ -28,11 +28,14 @@ def _as_published(name: str, route: str, design: Design) -> Recipe:
 
 def _for_minutes(name: str, route: str, design: Design) -> Recipe:
     """Small batches and SOAP, which make the most of a CPU."""
-    recipe = replace(_as_published(name, route, design), batch=8, synthetic=0.03, zooms=(0.75, 1.0, 1.25))
+    recipe = replace(
+        _as_published(name, route, design), batch=8, synthetic=0.03, zooms=MANY_ZOOMS, sharpened=0.4
+    )
     if design.plan == "vdsr":
         return replace(recipe, batch=6, rate=4e-3 if design.adder else 2e-3)
-    recipe = replace(recipe, patch=32, rate=7e-3 if design.adder else 2e-3)
-    return replace(recipe, degradation=Shrinking()) if design.plan == "small" else recipe
+    if design.plan == "small":
+        return replace(recipe, patch=32, rate=7e-3 if design.adder else 2e-3, degradation=Shrinking())
+    return replace(recipe, patch=32, rate=9.8e-3 if design.adder else 2.8e-3)
 
 
 def recipe_for(name: str, route: str, design: Design, teacher: Design | None = None) -> Recipe:
@@ -44,10 +47,6 @@ def recipe_for(name: str, route: str, design: Design, teacher: Design | None = N
     recipe = replace(
         (_as_published if slow else _for_minutes)(name, route, design), build=partial(form, design)
     )
-    if not slow:
-        recipe = replace(recipe, zooms=MANY_ZOOMS, sharpened=0.4)
-    if not slow and design.plan == "carn":
-        recipe = replace(recipe, rate=1.4 * recipe.rate)
     if design.plan != "vdsr":
         return recipe
     every_scale = partial(form, design._replace(every_scale=True))
@@ -60,7 +59,8 @@ def released_recipe(name: str, route: str, design: Design) -> Recipe:
     shortcut, power = ABLATIONS.get(route, (True, True))
     design = design._replace(shortcut=shortcut, power=power)
     if design.plan == "small":
-        return replace(_for_minutes(name, route, design), build=partial(SoapAdder, design))
+        recipe = _for_minutes(name, route, design)
+        return replace(recipe, build=partial(SoapAdder, design), zooms=(0.75, 1.0, 1.25), sharpened=0)
     return replace(_as_published(name, route, design), build=partial(TrainableAdder, design))
 
 

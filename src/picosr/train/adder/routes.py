@@ -1,8 +1,11 @@
 """The ways in which an adder network or its twin can learn: the paper's, and quicker ones."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from picosr.errors import UsageError
@@ -11,15 +14,15 @@ from picosr.models.adder.model import AdderModel
 from picosr.models.model import Model
 from picosr.train.adder.converting import can_convert, convert
 from picosr.train.adder.holding import hold_levels
-from picosr.train.adder.layers import AdderBlock
-from picosr.train.adder.network import TrainableAdder
+from picosr.train.adder.layers import AdderBlock, rescale_gradients
+from picosr.train.adder.network import TrainableAdder, require_floats
 from picosr.train.adder.starting import first_filters, start_near_identity
 from picosr.train.soap import Soap
 from picosr.train.trainable import Trainable, crop, log_loss
 
 _ADDER_RATE = 20  # times the other layers', with SOAP
 _FIRST_DEPTH = 6  # inner layers at work when a network starts to grow
-# So many layers come before one that joins. A later one would hand it channels that never fire.
+# A layer joins after the first three. Near the end it would copy channels that have stopped firing for good.
 _JOINING_AT = 3
 _GROWN_AT = 0.5  # of the budget
 _TEACHERS_SHARE = 0.5  # of the target at the first step. It falls to nothing over the budget
@@ -28,11 +31,11 @@ _CONVERTING_PATCHES = 48
 _CONVERTED_RATES = 0.08, 8
 
 
-def teaching_design(pupil: Design, channels: int, depth: int) -> Design:
-    """A twin of that shape. On one plane it is the published form, which takes any first layer as it is."""
-    return Design(
-        pupil.plan, channels, depth, adder=False, published=pupil.published or PLANS[pupil.plan][1] == 1
-    )
+def teaching_design(pupil: Design, channels: int, depth: int, first: NDArray[Any]) -> Design:
+    """A twin of that shape. On one plane its `first` filters tell its form, which checkpoints lack."""
+    sums_to_zero = np.abs(first.sum((1, 2, 3))).max() <= 1e-4 * np.abs(first).max()
+    published = not sums_to_zero if PLANS[pupil.plan][1] == 1 else pupil.published
+    return Design(pupil.plan, channels, depth, adder=False, published=published)
 
 
 class PaperAdder(TrainableAdder):
@@ -83,13 +86,12 @@ class QuickAdder(SoapAdder):
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         """SOAP's matrices for EDSR would take 3 GB, and their eigenvectors minutes."""
-        if self.graph.design.plan == "edsr":
-            optimizer = TrainableAdder.optimizer(self, rate)
-        elif self._converted:
-            optimizer = Soap(self.groups(*(share * rate for share in _CONVERTED_RATES)))
-        else:
-            optimizer = super().optimizer(rate)
+        rates = _CONVERTED_RATES if self._converted else (1, _ADDER_RATE)
+        edsr = self.graph.design.plan == "edsr"
+        optimizer = self.adam(rate) if edsr else Soap(self.groups(rates[0] * rate, rates[1] * rate))
         hold_levels(optimizer, [block for block in self.chain if isinstance(block, AdderBlock)])
+        if edsr:  # after the gradients are put right
+            optimizer.register_step_pre_hook(lambda *_: rescale_gradients(self))
         return optimizer
 
     def idle(self, index: int) -> bool:
@@ -112,6 +114,7 @@ class QuickAdder(SoapAdder):
         """The teacher's answer lacks the part of the truth that no network can guess, which is only noise."""
         if self._from_teacher is not None:
             errors = errors.lerp(self._from_teacher, self._share)
+        # The logarithm lets x2 count as much as x4. A patch's outermost pixels see mostly padding.
         return log_loss(crop(errors, 1), 2e-4)
 
     def begin(self, draw: Callable[[int], Sequence[Tensor]]) -> None:
@@ -131,6 +134,9 @@ class QuickAdder(SoapAdder):
             raise UsageError(f"{model.name} is not this architecture's twin, so it cannot teach it")
         if ours.scale not in model.scales or (ours.design.every_scale and not theirs.design.every_scale):
             raise UsageError(f"{model.name} was trained for x{model.scale} alone; give that scale as -s")
-        design = teaching_design(ours.design, theirs.design.channels, theirs.design.depth)
+        require_floats(model)
+        design = teaching_design(
+            ours.design, theirs.design.channels, theirs.design.depth, model.floats[0].weights
+        )
         self.teacher = TrainableAdder(design, ours.scale).requires_grad_(False)
         self.teacher.start_from(model)

@@ -21,5 +21,7 @@ def fitted(recipe: Recipe, weights: Tensors, shape: Shape) -> Recipe:
     teacher = None
     if "teacher.ranges" in weights:
         ours = design._replace(published=recipe.route != "direct")
-        teacher = teaching_design(ours, *shape_of(recipe, weights, "teacher."))
+        teacher = teaching_design(
+            ours, *shape_of(recipe, weights, "teacher."), weights["teacher.blocks.0.weight"]
+        )
     return recipe_for(recipe.name, recipe.route, design, teacher)

@@ -22,7 +22,7 @@ def _importance(source: FloatLayer) -> NDArray[np.float32]:
 
 
 def _shares(inputs: NDArray[np.intp], shape: tuple[int, ...]) -> NDArray[np.float32]:
-    """They add up to 1 over the copies of an input. They are uneven, or the copies would learn alike."""
+    """The shares of an input's copies add up to 1. They are uneven, or the copies would learn alike."""
     draws = np.random.default_rng(0).uniform(0.1, 1, shape).astype(np.float32)
     shares: NDArray[np.float32] = draws / (draws @ (inputs[:, None] == inputs))
     return shares

@@ -43,7 +43,7 @@ def _tier(
 
 RECIPES = (
     _direct("tiny", 8, (4, 4, 4), 6e-3, _shrinking(35, 3, 2)),
-    *_tier("fast", 16, (8, 13, 21), 2.5e-3, _shrinking(15, 3, 2)),
+    *_tier("fast", 16, (8, 13, 17), 2.5e-3, _shrinking(15, 3, 2)),
     *_tier("balanced", 16, (30, 40, 52), 1.5e-3, _shrinking(14, 4, 2)),
     *_tier("best", 32, (30, 30, 30), 1.2e-3, _shrinking(35, 3, 2)),
     _direct("clean", 16, (30, 40, 52), 1.5e-3, _shrinking(15, 3, 2, jpeg=(35, 95))),
