@@ -2,7 +2,7 @@
 
     python benchmarks/lut_weights.py TRAIN -o FOLDER [--length 1] [--only mulut-sdy-x2_x2 ...]
 
-TRAIN holds the folders that `MIX` names. A run whose file is in FOLDER is passed over. `picosr train` draws
+TRAIN holds the folders that `MIXES` names. A run whose file is in FOLDER is passed over. `picosr train` draws
 from all its folders by texture alone, which lets drawings crowd out photos; here each folder has its share.
 """
 
@@ -24,26 +24,31 @@ from picosr.media import list_images, read_pixels
 from picosr.models.file import save_model
 from picosr.models.model import Model, Pixels
 from picosr.train.checkpoint import Run
-from picosr.train.dataset import TrainingSet
+from picosr.train.dataset import TrainingSet, copies
 from picosr.train.loop import Trainer
+from picosr.train.recipe import MANY_ZOOMS
 from picosr.train.recipes import find_recipe
 
-# A folder, the sizes that its images are used at, and their share of the patches.
-MIX = (
-    ("open", (1.0,), 0.3),
-    ("open", (0.6, 0.8), 0.12),
-    ("photos", (0.85, 1.0, 1.15), 0.25),
-    ("photos", (1.35,), 0.24),
-    ("art", (1.0,), 0.05),
-    ("screens", (1.0,), 0.02),
+# A folder, the sizes that its images are used at, the share of those that are sharpened, and their share of
+# the patches. Drawings and screens bring text.
+Mix = tuple[tuple[str, tuple[float, ...], float, float], ...]
+DENSE: Mix = (("open", MANY_ZOOMS, 0.3, 0.94), ("art", (1.0,), 0, 0.02), ("screens", (1.0,), 0, 0.02))
+VARIED: Mix = (
+    ("open", (1.0,), 0, 0.3),
+    ("open", (0.6, 0.8), 0, 0.12),
+    ("photos", (0.85, 1.0, 1.15), 0, 0.25),
+    ("photos", (1.35,), 0, 0.24),
+    ("art", (1.0,), 0, 0.05),
+    ("screens", (1.0,), 0, 0.02),
 )
+MIXES = {2: DENSE, 3: VARIED, 4: VARIED}
 SYNTHETIC = 0.02
 # A model, its scale, its steps, and the run that it starts from.
 RUNS = (
-    ("mulut-sdy-x2", 2, 9000, None),
+    ("mulut-sdy-x2", 2, 5000, None),
     ("mulut-sdy-x2", 4, 5500, None),
     ("mulut-sdy-x2", 3, 4000, "mulut-sdy-x2_x4"),
-    ("mulut-sdy", 2, 5000, None),
+    ("mulut-sdy", 2, 4000, None),
     ("mulut-sdy", 3, 3000, None),
     ("mulut-sdy", 4, 3000, None),
     ("mulut-sdy-x3", 4, 3000, "mulut-sdy-x2_x4"),
@@ -62,14 +67,6 @@ def split(folder: Path) -> tuple[list[Pixels], list[Pixels]]:
     for path, picture in zip(paths, pictures, strict=True):
         parts[picture in held].append(np.asarray(Image.fromarray(read_pixels(path)).convert("RGB")))
     return parts
-
-
-def zoomed(images: list[Pixels], zooms: tuple[float, ...]) -> list[Pixels]:
-    return [
-        np.asarray(image.resize((round(image.width * z), round(image.height * z)), Image.Resampling.LANCZOS))
-        for image in map(Image.fromarray, images)
-        for z in zooms
-    ]
 
 
 def score(model: Model, images: list[Pixels]) -> float:
@@ -98,7 +95,7 @@ def train(
     origin = {
         "recipe": name,
         "route": recipe.route,
-        "data": ", ".join([*dict.fromkeys(folder for folder, _, _ in MIX), "synthetic"]),
+        "data": ", ".join([*dict.fromkeys(folder for folder, *_ in MIXES[scale]), "synthetic"]),
         "steps": str(steps),
         "batch": str(run.batch),
         "seconds": f"{time.process_time() - began:.0f}",
@@ -118,14 +115,18 @@ def main() -> None:
     args = parser.parse_args()
     torch.set_num_threads(1)
     args.output.mkdir(parents=True, exist_ok=True)
-    folders = {name: split(args.train / name) for name in dict.fromkeys(name for name, _, _ in MIX)}
-    groups = [(zoomed(folders[name][0], zooms), share) for name, zooms, share in MIX]
-    groups.append((synthetic_images(48, 0), SYNTHETIC))
+    folders = {name: split(args.train / name) for name in dict.fromkeys(name for name, *_ in VARIED)}
     for name, scale, steps, start in RUNS:
         path = args.output / f"{name}_x{scale}.safetensors"
         if path.exists() or path.stem not in (args.only or [path.stem]):
             continue
         steps = max(1, round(steps * args.length))
+        rng = np.random.default_rng(0)
+        groups = [
+            ([copy for image in folders[folder][0] for copy in copies(image, zooms, sharp, rng)], share)
+            for folder, zooms, sharp, share in MIXES[scale]
+        ]
+        groups.append((synthetic_images(48, 0), SYNTHETIC))
         model = train(name, scale, steps, path.with_stem(start) if start else None, groups)
         save_model(model, path)
         for label, scored in ("new", model), ("shipped", picosr.load_model(name, scale)):
