@@ -33,8 +33,8 @@ def trainings() -> Iterator[Training]:
     # At half its width VDSR takes a quarter of the time, and both full networks can start from that.
     narrow = "--init", "stages/vdsr.safetensors"
     yield Training("stages/vdsr", "vdsr", 14_000, ("--width", "32"))
-    yield Training("full/vdsr", "vdsr", 400, (*narrow, "--rate", "1e-4"))
-    yield Training("full/adder-vdsr", "adder-vdsr", 3000, narrow)
+    yield Training("full/vdsr", "vdsr", 200, (*narrow, "--rate", "1e-4"))
+    yield Training("full/adder-vdsr", "adder-vdsr", 5500, narrow)
     yield Training("full/carn-1of4_x2", "carn-1of4", 9000)
     yield Training(
         "full/adder-carn-1of4_x2", "adder-carn-1of4", 9000, ("--init", "full/carn-1of4_x2.safetensors")
@@ -44,7 +44,7 @@ def trainings() -> Iterator[Training]:
     for seed in SEEDS:
         for recipe, route in (*routes, ("vdsr", "paper-form")):
             options = "-s", "2", "--route", route, "--seed", str(seed), "--width", "16", "--depth", "8"
-            yield Training(f"ablation/{recipe}_{route}_{seed}", recipe, 3000, options)
+            yield Training(f"ablation/{recipe}_{route}_{seed}", recipe, 2500, options)
 
 
 def run(training: Training, arguments: argparse.Namespace, seconds: float) -> int:
@@ -82,9 +82,10 @@ def main() -> None:
         if not path.exists() and (status := run(training, arguments, max(0, end - time.monotonic()))):
             sys.exit(status)
         if path.parent.name == "full":
-            save_model(
-                picosr.load_model(path).compact(), arguments.output / "ship" / path.name, overwrite=True
-            )
+            # The wheel has room for one VDSR's floats, and the twin's can teach.
+            model = picosr.load_model(path)
+            shipped = model.compact() if path.stem == "adder-vdsr" else model
+            save_model(shipped, arguments.output / "ship" / path.name, overwrite=True)
 
 
 if __name__ == "__main__":

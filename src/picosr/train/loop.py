@@ -36,15 +36,19 @@ class Trainer:
     def steps(self) -> Iterator[float]:
         """Train until the budget is used, giving the loss after each step."""
         run, began = self.run, time.monotonic() - self.run.seconds
-        if not run.step:
-            self.form.begin(lambda count: self._batch(count, np.random.default_rng(run.seed))[:-1])
-            self.team.agree(self.form)
         while run.progress < 1:
             loss = self._step()
             run.step += 1
             run.seconds = self.team.greatest(time.monotonic() - began)
             yield loss
-        self.form.advance(1.0)
+        self._advance(1.0)
+
+    def _advance(self, progress: float) -> None:
+        self.form.advance(progress)
+        if self.form.refit(
+            progress, lambda count: self._batch(count, np.random.default_rng(self.run.seed))[:-1]
+        ):
+            self.team.agree(self.form)
 
     def _batch(self, count: int, rng: np.random.Generator) -> list[torch.Tensor]:
         form, source = self.form, self.dataset.patches
@@ -56,7 +60,7 @@ class Trainer:
 
     def _step(self) -> float:
         recipe, run, form, team = self.recipe, self.run, self.form, self.team
-        form.advance(run.progress)
+        self._advance(run.progress)
         schedule = form.schedule(run.progress) * min(1.0, (run.step + 1) / _WARM_UP_STEPS)
         for group, peak in zip(self.optimizer.param_groups, self._peak_rates, strict=True):
             group["lr"] = peak * schedule

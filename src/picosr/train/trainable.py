@@ -52,11 +52,15 @@ class Trainable(torch.nn.Module, ABC):
         """The share of the peak rate to use, once that share of the budget is used."""
         return 1 - progress
 
-    def begin(self, draw: Callable[[int], Sequence[torch.Tensor]]) -> None:
-        """Called before a run's first step. `draw(count)` gives the inputs of so many patches."""
-
     def advance(self, progress: float) -> None:
         """Called before each step with the share of the budget used, for forms that train in phases."""
+
+    def refit(self, progress: float, draw: Callable[[int], Sequence[torch.Tensor]]) -> bool:
+        """Called after `advance`, for forms that work weights out directly. Says whether it changed any.
+
+        `draw(count)` gives the inputs of so many patches.
+        """
+        return False
 
     def start_from(self, model: Model) -> None:
         """Take over what fits of a trained model, which may be of another scale."""

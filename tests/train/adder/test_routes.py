@@ -128,25 +128,32 @@ def test_the_paper_s_route_has_its_form_its_optimiser_and_its_steps():
         assert [form.schedule(progress) for progress in (0.1, 0.3, 0.6, 0.9)] == pytest.approx(rates)
 
 
-@pytest.mark.parametrize("plan", ["vdsr", "carn", "small"])
-def test_a_converted_network_gives_nearly_its_twin_s_detail_before_it_learns(plan):
+@pytest.mark.parametrize(("width", "most"), [(16, 0.3), (24, 0.15), (32, 0.06)])
+def test_a_converted_network_equals_its_rounded_twin_which_is_near_the_trained_one(in_float, width, most):
     torch.manual_seed(0)
-    design = Design(plan, 32, 1)
+    design = Design("vdsr", width, 2)
     twin = QuickAdder(design._replace(channels=8, adder=False), 2)
-    images = torch.tensor(np.array([image[:36, :36] for image in synthetic_images(8, 0)])).permute(0, 3, 1, 2)
-    seen, unseen = images[:, : twin.graph.colours].float().split(6)
+    with torch.no_grad():
+        for block in twin.blocks:
+            block.bias.normal_(std=0.1)
+    images = torch.tensor(np.array([image[:36, :36, 1] for image in synthetic_images(8, 0)]))
+    seen, unseen = images[:, None].float().split(6)
     pupil = QuickAdder(design, 2)
     pupil.start_from(twin.freeze("", {}))
-    pupil.begin(lambda _: [seen])
-    pupil.advance(0)
-    wanted = twin(unseen)
-    assert (pupil(unseen) - wanted).std() < 0.35 * (wanted - twin.prepared(unseen)[1]).std()
+    for progress in 0, 1:
+        pupil.advance(progress)
+        assert pupil.refit(progress, lambda _: [seen])
+        assert pupil.freeze("", {}).graph.design.adder == progress
+    assert not pupil.refit(1, lambda _: [seen])
+    detail = (twin(unseen) - twin.prepared(unseen)[1]).std()
+    assert (pupil(unseen) - pupil.teacher(unseen)).std() < 0.01 * detail
+    assert (pupil(unseen) - twin(unseen)).std() < most * detail
 
 
 def test_a_twin_in_the_published_form_teaches_but_is_not_converted():
     pupil = QuickAdder(Design("vdsr", 16, 1), 2)
     pupil.start_from(QuickAdder(Design("vdsr", 8, 1, adder=False, published=True), 2).freeze("", {}))
-    pupil.begin(lambda _: pytest.fail("it drew patches to convert on"))
+    assert not pupil.refit(1, lambda _: pytest.fail("it drew patches to convert on"))
     assert pupil.teacher.graph.design.published
 
 

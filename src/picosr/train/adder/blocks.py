@@ -42,16 +42,12 @@ def gathered(layer: Layer, tensors: Mapping[int, Tensor]) -> tuple[Tensor, Tenso
     return x, None if layer.residual is None else tensors[layer.residual]
 
 
-def before_activation(layer: Layer, block: Block, x: Tensor, residual: Tensor | None) -> Tensor:
-    x = block.linear(x, 0) if isinstance(block, ConvBlock) and layer.sources == (0,) else block.linear(x)
-    return x if residual is None else torch.add(residual, x, alpha=layer.gain)
-
-
 def through(layer: Layer, block: Block, x: Tensor, residual: Tensor | None) -> Tensor:
     """A layer's result, before any shuffle."""
     if isinstance(block, AdderBlock) and can_fuse(layer, x):
         return fused(layer, block, x, residual)
-    x = before_activation(layer, block, x, residual)
+    x = block.linear(x, 0) if isinstance(block, ConvBlock) and layer.sources == (0,) else block.linear(x)
+    x = x if residual is None else torch.add(residual, x, alpha=layer.gain)
     result: Tensor = block.activation(x.contiguous(memory_format=torch.channels_last))
     return result
 

@@ -1,11 +1,9 @@
-"""Starting an adder network from its trained twin, layer by layer.
+"""Turning a trained VDSR into an adder network of twice its width, or a greater multiple.
 
 Where a weight lies beyond its input's range, -|X - W| is X or -X, plus a constant. So an adder layer can be
-any convolution whose filters are signs, each filter with one gain. The signs are chosen one at a time, and
-the weights that are left make up for each one's error, as in GPTQ (Frantar et al., 2023).
-
-The adder network holds each of its twin's channels several times, each copy half the size of the last. With
-two copies, two signs give a weight four values.
+any convolution whose filters are signs, each filter with one gain. The adder network holds each of the twin's
+channels several times, each copy half the size of the last. With two copies, two signs give a weight four
+values. The twin's layers are rounded to such values one by one, and those after them learn to make up for it.
 """
 
 from collections.abc import Sequence
@@ -13,99 +11,88 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from picosr.models.adder.graph import Design, Layer
-from picosr.train.adder.blocks import Block, ConvBlock, before_activation, gathered, through
+from picosr.models.adder.graph import Design
+from picosr.train.adder.blocks import through
 from picosr.train.adder.network import TrainableAdder
-from picosr.train.trainable import crop
 
 _DAMPING = 1e-2  # of the inputs' mean variance
-_GAINS = (0.8, 1.0, 1.25, 1.55, 1.9, 2.4, 3.0)  # those tried for a filter, over its root mean square
-_FEATURES = 0.25  # the root mean square that the first layer's features are brought to
-_WEIGHT = 8.0  # the size of a usual adder weight, which is beyond nearly every feature
-
-
-def _regression(x: Tensor, targets: Tensor, size: int) -> tuple[Tensor, Tensor]:
-    """The filters that best give `targets` from `x`, and the damped covariance of the windows of `x`."""
-    x, targets = (t - t.mean((0, 2, 3), keepdim=True) for t in (x, targets))
-    rim, taps = size // 2, x.shape[1] * size**2
-    covariance, products = x.new_zeros(taps, taps).double(), x.new_zeros(taps, targets.shape[1]).double()
-    for image, target in zip(x, crop(targets, rim), strict=True):
-        windows = nn.functional.unfold(image, size)
-        covariance += windows @ windows.T
-        products += windows @ target.flatten(1).T
-    covariance.diagonal().add_(_DAMPING * covariance.diagonal().mean() + 1e-9)
-    return torch.linalg.solve(covariance, products).T, covariance
-
-
-def _signed(filters: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
-    """Values whose signs stand for `filters`, and the gain of each filter. A larger value is a surer sign."""
-    order = covariance.diagonal().argsort(descending=True)
-    spreading = torch.linalg.cholesky(covariance[order][:, order].inverse(), upper=True)
-    gains = filters.new_tensor(_GAINS)[:, None] * filters.square().mean(1).sqrt() + 1e-12
-    values = (filters[:, order] / gains[..., None]).permute(2, 0, 1).contiguous()
-    for tap, row in enumerate(spreading):
-        error = (values[tap] - torch.where(values[tap] < 0, -1, 1)) / row[tap]
-        values[tap + 1 :] -= row[tap + 1 :, None, None] * error
-    values = values[order.argsort()].permute(1, 2, 0)
-    signs = torch.where(values < 0, -1, 1).to(values)
-    weighted = signs @ covariance
-    shared, own = (weighted * filters).sum(2), (weighted * signs).sum(2)
-    best = (shared.square() / own).argmax(0), torch.arange(len(filters))
-    return values[best], (shared / own)[best]
-
-
-def _fit(layer: Layer, block: Block, x: Tensor, targets: Tensor) -> None:
-    """Make `block.linear(x)` come near `targets`."""
-    targets = targets - x if layer.shortcut else targets
-    filters, covariance = _regression(x, targets, layer.size)
-    mean = targets.mean((0, 2, 3))
-    if isinstance(block, ConvBlock):
-        block.weight.copy_(filters.view(block.weight.shape))
-        block.bias.add_(mean - block.linear(x).mean((0, 2, 3)))
-        return
-    values, gains = _signed(filters, covariance)
-    weights = torch.where(values < 0, -_WEIGHT, _WEIGHT) * (0.5 + values.abs().clamp(max=2) / 2)
-    block.adder.weight.copy_(weights.view(block.adder.weight.shape))
-    variance, centre = torch.var_mean(block.adder(x), (0, 2, 3))
-    state = {"running_mean": centre, "running_var": variance, "weight": gains * variance.sqrt(), "bias": mean}
-    block.norm.load_state_dict(state, strict=False)
+_GAINS = tuple(1.2**n for n in range(10))  # the largest values tried for a filter, over its root mean square
+_WEIGHT = 64.0  # the size of an adder weight, which is beyond any feature
 
 
 def can_convert(twin: Design, pupil: Design) -> bool:
-    """The published forms are there to be compared, and so learn from the start."""
-    fits = twin.depth == pupil.depth and 2 * twin.channels <= pupil.channels
-    return fits and not (twin.published or pupil.published) and pupil.plan != "edsr"
+    """It takes a chain of layers that are near the identity, as those of our variant of VDSR are."""
+    fits = twin.depth == pupil.depth and twin.channels < pupil.channels and not pupil.channels % twin.channels
+    return fits and pupil.plan == "vdsr" and not (twin.published or pupil.published)
+
+
+def _moments(x: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean of the 3x3 windows of `x`, and their damped covariance."""
+    mean = x.mean((0, 2, 3), keepdim=True)
+    windows = (nn.functional.unfold(image, 3) for image in x - mean)
+    covariance = torch.stack([window @ window.T for window in windows]).double().sum(0)
+    covariance.diagonal().add_(_DAMPING * covariance.diagonal().mean() + 1e-9)
+    return mean.ravel().repeat_interleave(9), covariance
+
+
+def _rounded(filters: Tensor, covariance: Tensor, top: int) -> tuple[Tensor, Tensor]:
+    """Odd numbers from -top to top that stand for `filters`, and the gain of each filter.
+
+    The taps are rounded one at a time, and those that are left make up for each one's error, as in GPTQ
+    (Frantar et al., 2023).
+    """
+    order = covariance.diagonal().argsort(descending=True)
+    spreading = torch.linalg.cholesky(covariance[order][:, order].inverse(), upper=True)
+    gains = filters.new_tensor(_GAINS)[:, None] * filters.square().mean(1).sqrt() / top + 1e-12
+    values = (filters[:, order] / gains[..., None]).permute(2, 0, 1).contiguous()
+    for tap, row in enumerate(spreading):
+        odd = (values[tap] // 2 * 2 + 1).clamp(-top, top)
+        values[tap + 1 :] -= row[tap + 1 :, None, None] * (values[tap] - odd) / row[tap]
+        values[tap] = odd
+    values = values[order.argsort()].permute(1, 2, 0)
+    weighted = values @ covariance
+    shared, own = (weighted * filters).sum(2), (weighted * values).sum(2)
+    best = (shared.square() / own).argmax(0), torch.arange(len(filters))
+    return values[best].float(), (shared / own)[best].float()
+
+
+def _sizes(twin: TrainableAdder, pupil: TrainableAdder) -> Tensor:
+    """The size of each copy of a channel, as a column."""
+    copies = pupil.graph.design.channels // twin.graph.design.channels
+    return 0.5 ** torch.arange(copies, device=twin.ranges.device)[:, None]
 
 
 @torch.no_grad()
-def convert(twin: TrainableAdder, pupil: TrainableAdder, inputs: Sequence[Tensor]) -> None:
-    """Fit each layer of `pupil` to the twin's, on what the layers before it really give for `inputs`."""
-    graph, width, given = pupil.graph, twin.graph.design.channels, pupil.prepared(*inputs)[0]
-    channels = torch.arange(graph.design.channels, device=given.device)
-    first = twin.chain[0].state_dict()
-    spread = before_activation(twin.graph.layers[0], twin.chain[0], given, None).square().mean().sqrt()
-    sources, sizes = channels % width, 0.5 ** (channels // width) * _FEATURES / spread
-    pupil.chain[0].load_state_dict(
-        {
-            "weight": first["weight"][sources] * sizes[:, None, None, None],
-            "bias": first["bias"][sources] * sizes,
-        }
-    )
-    theirs, ours = {0: given}, {0: given}
-    for index, (own, layer) in enumerate(zip(twin.graph.layers, graph.layers, strict=True)):
-        before = before_activation(own, twin.chain[index], *gathered(own, theirs))
-        targets = torch.pixel_shuffle(before, own.shuffle)
-        theirs = graph.needed(theirs, index) | {index + 1: targets.relu() if own.relu else targets}
-        if layer is not graph.layers[-1]:
-            targets = targets[:, sources] * sizes[:, None, None]
-        targets = torch.pixel_unshuffle(targets, layer.shuffle)
-        x, residual = gathered(layer, ours)
-        if index:
-            _fit(
-                layer,
-                pupil.chain[index],
-                x,
-                (targets if residual is None else targets - residual) / layer.gain,
-            )
-        made = torch.pixel_shuffle(through(layer, pupil.chain[index], x, residual), layer.shuffle)
-        ours = graph.needed(ours, index) | {index + 1: made}
+def convert_layer(twin: TrainableAdder, pupil: TrainableAdder, index: int, inputs: Sequence[Tensor]) -> None:
+    """Round an inner layer of the twin to suit what it reads for `inputs`, and give the pupil its equal."""
+    x = twin.prepared(*inputs)[0]
+    for layer, block in zip(twin.graph.layers[:index], twin.chain, strict=False):
+        x = through(layer, block, x, None)
+    mean, covariance = _moments(x)
+    weight, bias = map(twin.chain[index].get_parameter, ("weight", "bias"))
+    shortcut, sizes = nn.init.dirac_(torch.empty_like(weight)), _sizes(twin, pupil)
+    filters, top = (weight - shortcut).flatten(1), 2 ** len(sizes) - 1
+    values, gains = _rounded(filters.double(), covariance, top)
+    bias.add_((filters - gains[:, None] * values) @ mean)
+    weight.copy_((gains[:, None] * values).view(weight.shape) + shortcut)
+
+    # A value's binary digits are the signs of its input's copies.
+    largest = (top + 1) // 2
+    digits = torch.cat([(values + top) // (2 * largest * size) % 2 for size in sizes], 1)
+    adder = pupil.chain[index].get_parameter("adder.weight")
+    adder.copy_((_WEIGHT * (2 * digits - 1)).repeat(len(sizes), 1).view(adder.shape))
+    deviation = digits.shape[1] ** 0.5 * x.std() + 1e-3  # near that of the adder's result
+    norm = pupil.chain[index].get_submodule("norm")
+    norm.get_buffer("running_mean").fill_(-_WEIGHT * digits.shape[1])
+    norm.get_buffer("running_var").fill_(deviation**2)
+    norm.get_parameter("weight").copy_((sizes * gains * largest * deviation).ravel())
+    norm.get_parameter("bias").copy_((sizes * bias).ravel())
+
+
+@torch.no_grad()
+def convert_ends(twin: TrainableAdder, pupil: TrainableAdder) -> None:
+    """The first layer makes the copies, and the last one reads their best mean."""
+    sizes, first, last = _sizes(twin, pupil), twin.chain[0].state_dict(), twin.chain[-1].state_dict()
+    pupil.chain[0].load_state_dict({key: torch.cat([size * t for size in sizes]) for key, t in first.items()})
+    weight = torch.cat([size * last["weight"] for size in sizes], 1) / sizes.square().sum()
+    pupil.chain[-1].load_state_dict(last | {"weight": weight})
