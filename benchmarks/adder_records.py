@@ -24,7 +24,7 @@ def main() -> None:
     for model in map(picosr.load_model, options.files):
         name, origin = model.origin["recipe"], model.origin
         design, steps = model.graph.design, f"{origin['steps']} of batch {origin['batch']}"
-        if name.endswith("-small") or origin["route"] not in ("direct", "paper"):
+        if origin["route"] not in ("direct", "paper"):
             name, model = f"{name}, {origin['route']}", model.in_float()
             steps += f", {design.depth} inner layers of {design.channels}"
         runs += [(replace(model.at_scale(scale), name=name), {"steps": steps}) for scale in model.scales]

@@ -1,6 +1,6 @@
 """Train the full-size adder networks, their twins and the ablation, one stage at a time.
 
-    python benchmarks/adder_weights.py --data TRAIN/open -o FOLDER
+    python benchmarks/adder_weights.py TRAIN -o FOLDER [--length 1]
 
 A stage ends after 140 minutes with status 130, and the same command goes on from its checkpoint. The status
 is 0 once every run is done. FOLDER/ship then holds the files for `src/picosr/models/weights`, FOLDER/ablation
@@ -34,7 +34,7 @@ def trainings() -> Iterator[Training]:
     narrow = "--init", "stages/vdsr.safetensors"
     yield Training("stages/vdsr", "vdsr", 14_000, ("--width", "32"))
     yield Training("full/vdsr", "vdsr", 200, (*narrow, "--rate", "1e-4"))
-    yield Training("full/adder-vdsr", "adder-vdsr", 5500, narrow)
+    yield Training("full/adder-vdsr", "adder-vdsr", 4000, narrow)
     yield Training("full/carn-1of4_x2", "carn-1of4", 9000)
     yield Training(
         "full/adder-carn-1of4_x2", "adder-carn-1of4", 9000, ("--init", "full/carn-1of4_x2.safetensors")
@@ -49,10 +49,10 @@ def trainings() -> Iterator[Training]:
 
 def run(training: Training, arguments: argparse.Namespace, seconds: float) -> int:
     """The command's status. When the time is up, it is asked to write its checkpoint and stop."""
-    steps = max(1, round(training.steps * arguments.share))
+    steps = max(1, round(training.steps * arguments.length))
     command = [sys.executable, "-m", "picosr", "train", training.recipe, *training.options, "--resume"]
     command += ["--steps", str(steps), "-o", f"{training.file}.safetensors", "--log", f"{training.file}.csv"]
-    command += [word for folder in arguments.data for word in ("--data", str(folder.resolve()))]
+    command += ["--data", str(arguments.train.resolve() / "open")]
     command += ["--threads", str(arguments.threads)] if arguments.threads else []
     print(f"{training.file}: {steps} steps", file=sys.stderr)
     with subprocess.Popen(command, cwd=arguments.output) as process:
@@ -67,10 +67,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--data", type=Path, action="append", required=True, help="images; may be repeated")
+    parser.add_argument("train", type=Path, help="the folder that holds `open`")
     parser.add_argument("-o", "--output", type=Path, required=True)
     parser.add_argument("--minutes", type=float, default=140, help="the length of this stage")
-    parser.add_argument("--share", type=float, default=1, help="a factor for every run's steps")
+    parser.add_argument("--length", type=float, default=1, help="a factor for every run's steps")
     parser.add_argument("--only", default="", metavar="TEXT", help="the runs whose file has this in its path")
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()

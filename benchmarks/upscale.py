@@ -17,6 +17,7 @@ from picosr.data.datasets import find_dataset
 from picosr.measure.evaluate import evaluate
 from picosr.measure.protocol import Upscaling
 from picosr.measure.published import published_scores
+from picosr.models.adder.graph import DESIGNS
 from picosr.models.catalogue import CATALOGUE
 
 LANCZOS, MULUT_PLANE, FSRCNN = "OpenCV Lanczos4", "mulut-sdy-x2, one plane", "FSRCNN, one plane"
@@ -27,7 +28,9 @@ Case = tuple[str, str, int]  # name, output, threads
 
 
 def model_names(scale: int) -> list[str]:
-    return [e.name for e in CATALOGUE.values() if e.task == "upscale" and e.trained(scale)]
+    """Adder networks and their twins would take minutes, and adder.py times their kind."""
+    names = (e.name for e in CATALOGUE.values() if e.task == "upscale" and e.trained(scale))
+    return [name for name in names if name not in DESIGNS]
 
 
 def calls(output: str, scale: int) -> dict[Case, Callable[[], object]]:
@@ -40,8 +43,7 @@ def calls(output: str, scale: int) -> dict[Case, Callable[[], object]]:
     }
     for threads in (1, 2):
         for name in model_names(scale):
-            if not name.endswith("-small"):  # Those would take minutes, and adder.py times their kind.
-                made[name, output, threads] = partial(picosr.upscale, image, scale, name, threads)
+            made[name, output, threads] = partial(picosr.upscale, image, scale, name, threads)
         made[MULUT_PLANE, output, threads] = partial(picosr.upscale, plane, scale, "mulut-sdy-x2", threads)
         made[LANCZOS, output, threads] = peers.opencv_lanczos(image, scale, threads)
         if output == "1080p":

@@ -8,6 +8,7 @@ is there, so the same command goes on after a stop.
 """
 
 import argparse
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -24,7 +25,7 @@ class Run(NamedTuple):
     route: str | None = None
 
 
-# These are the models that `picosr train` makes as it stands. The tiers and MuLUT have scripts of their own.
+# These are the models that `picosr train` makes as it stands. The others have scripts of their own.
 RUNS = (
     Run("tiny_x2", 36_000),
     Run("tiny_x3", 19_000, "tiny_x2"),
@@ -41,7 +42,7 @@ RUNS = (
     Run("demosaic-baseline-a_x1", 1200),
     Run("demosaic-baseline-b_x1", 1200),
 )
-SCRIPTS = ("lut_weights.py", "net_weights.py")
+SCRIPTS = ("adder_weights.py", "lut_weights.py", "net_weights.py")
 
 
 def main() -> None:
@@ -71,6 +72,8 @@ def main() -> None:
     for script in SCRIPTS:
         options = [str(args.train), "-o", str(args.output), "--length", str(args.length)]
         subprocess.run([sys.executable, Path(__file__).with_name(script), *options], check=True)
+    for path in (args.output / "ship").iterdir():
+        shutil.copy(path, args.output)
 
 
 if __name__ == "__main__":

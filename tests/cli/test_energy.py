@@ -56,10 +56,12 @@ def test_adder_vdsr_has_the_paper_s_counts_and_saving(cli, dtype, saving):
         *[("adder-carn", 402, 0.03), ("adder-carn-2of3", 160, 0.03), ("adder-carn-1of2", 102, 0.03)],
     ],
 )
-def test_architectures_without_weights_cost_what_the_paper_says(cli, model, published, within):
-    assert counted(cli, "-m", model)[model]["picojoules"] / 1e9 == pytest.approx(published, rel=within)
+def test_architectures_in_float_cost_what_the_paper_says(cli, model, published, within):
+    assert counted(cli, "-m", model, "--dtype", "float32")[model]["picojoules"] / 1e9 == pytest.approx(
+        published, rel=within
+    )
 
 
 def test_the_narrowest_adder_carn_differs_by_the_multiplications_of_its_first_and_last_layer(cli):
-    row = counted(cli, "-m", "adder-carn-1of4")["adder-carn-1of4"]
+    row = counted(cli, "-m", "adder-carn-1of4", "--dtype", "float32")["adder-carn-1of4"]
     assert round((row["picojoules"] - row["multiplications"] * (3.7 - 0.9)) / 1e9) == 26

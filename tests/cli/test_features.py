@@ -28,7 +28,7 @@ def test_each_layer_of_each_model_gets_a_row_that_shows_the_edge(cli, edge, tmp_
     ("options", "cause"),
     [
         (["-m", "bicubic", "-o", "maps.png"], "no feature maps"),
-        (["-m", "adder-vdsr", "-o", "maps.png"], "picosr train adder-vdsr"),
+        (["-m", "adder-edsr", "-o", "maps.png"], "picosr train adder-edsr"),
         (["-m", "adder-small", "-o", "maps.jpg"], ".png"),
         (["-m", "adder-small", "-o", "maps.png", "--crop", "0,0,300,40"], "limit"),
     ],

@@ -45,7 +45,7 @@ def test_the_page_has_both_papers_and_its_commands_fill_what_it_left_out(cli, se
 
     monkeypatch.chdir(tmp_path)
     (tmp_path / "WEIGHTS").mkdir()
-    for wanted in "--route plain", "train vdsr -s 2":
+    for wanted in "--route plain", "train edsr -s 2":
         [command] = (c for c in re.findall(r"`picosr (train .*?)`", page["Left out"]) if wanted in c)
         command = command.replace("--data IMAGES --minutes M", "--steps 1 --width 8 --depth 1")
         assert cli(*shlex.split(command)).status == 0
@@ -54,7 +54,7 @@ def test_the_page_has_both_papers_and_its_commands_fill_what_it_left_out(cli, se
     [ablation] = (text for title, text in page.items() if title.startswith("AdderSR, Table 1"))
     assert "| `adder-vdsr, plain` | measured |" in ablation
     assert "--route plain" not in page["Left out"]
-    assert "train vdsr -s 2" in page["Left out"]  # so small a network is not the paper's
+    assert "train edsr -s 2" in page["Left out"]  # so small a network is not the paper's
     assert "| `adder-vdsr, plain` | x2 | 1 |" in page["The weights"]
 
 

@@ -132,7 +132,9 @@ def eval_(
     published: Annotated[
         bool, typer.Option("--published", help="Also list the papers' other methods.")
     ] = False,
-    in_float: Annotated[bool, typer.Option("--float", help="Run adder networks unrounded.")] = False,
+    in_float: Annotated[
+        bool, typer.Option("--float", help="Run adder networks and twins unrounded.")
+    ] = False,
     as_json: Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     plot: Annotated[

@@ -20,7 +20,6 @@ class Published:
     psnr: Mapping[str, float]
     ssim: Mapping[str, float]
     model: str | None = None
-    stand_in: str | None = None
     ablation: str | None = None
     picojoules: float | None = None
     multiplications: float | None = None

@@ -31,7 +31,7 @@ Scores are PSNR in dB / SSIM, on luma, by [the standard protocol](measuring.md).
 Energies and counts are
 [estimates](energy.md) for one plane of a 1280x720 output. The papers' energies rest on their authors' own
 counts, which [differ from ours](energy.md#against-the-papers) for tables. A model with weights is priced as
-it runs: tables and adder networks in integers, and twins and interpolators in float32. In AdderSR's
+it runs: `conv-small` and the interpolators in float32, and the others in integers. In AdderSR's
 tables all are priced in float32, as there. No figure here depends on the machine.
 
 | figures | meaning |
@@ -169,11 +169,7 @@ def beside_published(table: PublishedTable, figures: Sequence[Figures]) -> str:
         scale = f" at x{paper.scale}" if several_scales else ""
         scores = [_published_cell(paper, dataset) for dataset in datasets]
         rows.append([paper.method + scale, "published", *_cost_cells(paper, costs), *scores])
-        found = [
-            f
-            for f in figures
-            if f.scale == paper.scale and f.model in (paper.model, paper.ablation, paper.stand_in)
-        ]
+        found = [f for f in figures if f.scale == paper.scale and f.model in (paper.model, paper.ablation)]
         if paper.model and costs and not (found and datasets):
             found = [Figures(paper.model, paper.scale, "counted", {})]
         for ours in found:

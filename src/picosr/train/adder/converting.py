@@ -3,7 +3,7 @@
 Where a weight lies beyond its input's range, -|X - W| is X or -X, plus a constant. So an adder layer can be
 any convolution whose filters are signs, each filter with one gain. The adder network holds each of the twin's
 channels several times, each copy half the size of the last. With two copies, two signs give a weight four
-values. The twin's layers are rounded to such values one by one, and those after them learn to make up for it.
+values. The twin's layers are rounded to such values one by one, and the others learn to make up for it.
 """
 
 from collections.abc import Sequence
@@ -86,13 +86,14 @@ def convert_layer(twin: TrainableAdder, pupil: TrainableAdder, index: int, input
     norm.get_buffer("running_mean").fill_(-_WEIGHT * digits.shape[1])
     norm.get_buffer("running_var").fill_(deviation**2)
     norm.get_parameter("weight").copy_((sizes * gains * largest * deviation).ravel())
-    norm.get_parameter("bias").copy_((sizes * bias).ravel())
 
 
 @torch.no_grad()
-def convert_ends(twin: TrainableAdder, pupil: TrainableAdder) -> None:
-    """The first layer makes the copies, and the last one reads their best mean."""
+def convert_rest(twin: TrainableAdder, pupil: TrainableAdder) -> None:
+    """The biases and the two ends, which have gone on learning. The last reads the copies' best mean."""
     sizes, first, last = _sizes(twin, pupil), twin.chain[0].state_dict(), twin.chain[-1].state_dict()
     pupil.chain[0].load_state_dict({key: torch.cat([size * t for size in sizes]) for key, t in first.items()})
+    for ours, theirs in zip(pupil.chain[1:-1], twin.chain[1:-1], strict=True):
+        ours.get_parameter("norm.bias").copy_((sizes * theirs.get_parameter("bias")).ravel())
     weight = torch.cat([size * last["weight"] for size in sizes], 1) / sizes.square().sum()
     pupil.chain[-1].load_state_dict(last | {"weight": weight})

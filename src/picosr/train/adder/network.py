@@ -30,8 +30,6 @@ class TrainableAdder(Trainable):
     """
 
     context = 3
-    fixed = 0
-    """So many layers, from the first, do not learn."""
     ranges: Tensor
 
     def __init__(self, design: Design, scale: int) -> None:
@@ -77,8 +75,7 @@ class TrainableAdder(Trainable):
         for index, (layer, block) in enumerate(zip(layers, self.chain, strict=True)):
             x, residual = gathered(layer, tensors)
             if not self.idle(index):
-                with torch.no_grad() if index < self.fixed else nullcontext():
-                    x = through(layer, block, x, residual)
+                x = through(layer, block, x, residual)
             self._watch(index, x.detach())
             tensors = self.graph.needed(tensors, index)
             tensors[index + 1] = torch.pixel_shuffle(x, layer.shuffle) if layer.shuffle > 1 else x

@@ -12,7 +12,7 @@ from picosr.errors import UsageError
 from picosr.models.adder.graph import PLANS, Design
 from picosr.models.adder.model import AdderModel
 from picosr.models.model import Model
-from picosr.train.adder.converting import can_convert, convert_ends, convert_layer
+from picosr.train.adder.converting import can_convert, convert_layer, convert_rest
 from picosr.train.adder.holding import hold_levels
 from picosr.train.adder.layers import AdderBlock, rescale_gradients
 from picosr.train.adder.network import TrainableAdder, require_floats
@@ -27,7 +27,7 @@ _JOINING_AT = 3
 _GROWN_AT = 0.5  # of the budget
 _TEACHERS_SHARE = 0.5  # of the target at the first step. It falls to nothing over the budget
 _CONVERTING_PATCHES = 48
-_CONVERTED_AT = 0.92  # of the budget
+_CONVERTED_AT = 0.95  # of the budget
 # In a conversion these multiply the recipe's rate, for the rest and for the adders, whose weights are large.
 _CONVERTING_RATES = 0.2, 300
 
@@ -123,11 +123,16 @@ class QuickAdder(SoapAdder):
             return False
         done, layers = self._working, len(self.blocks)
         due = min(layers, 2 + int((layers - 2) * progress / _CONVERTED_AT))
-        for index in range(done, min(due, layers - 1)):
+        # The last to be rounded get the least help, so they are those that joined last, and do least.
+        inner = range(1, layers - 1)
+        order = [*inner[: _JOINING_AT - 1], *reversed(inner[_JOINING_AT - 1 :])]
+        for index in order[done - 1 : due - 1]:
             convert_layer(twin, self, index, draw(_CONVERTING_PATCHES))
-        twin.fixed = self._working = int(self.working.clamp_(min=due))
+        self._working = int(self.working.clamp_(min=due))
+        for index in order[: self._working - 1]:
+            twin.chain[index].get_parameter("weight").requires_grad_(False)
         if self._working == layers:
-            convert_ends(twin, self)
+            convert_rest(twin, self)
             with torch.no_grad():  # this gives the first ranges
                 self(*draw(_CONVERTING_PATCHES // 8))
         return due > done
