@@ -105,9 +105,7 @@ class Stages:
         starts: dict[str, Callable[[], StoredModel | None]] = {
             "first": lambda: self.model("first", name) if scale > 2 else None,
             "second": lambda: self.model("first", name, scale),
-            "base": lambda: self.model(
-                "second" if name == "best" and scale != 3 else "first", name, scale
-            ),
+            "base": lambda: self.model("second" if name == "best" and scale != 3 else "first", name, scale),
             "rough": lambda: self.model("rough", before, 1) if name != "fast" else self.model("first"),
             "restoring": lambda: self.model("rough", name, 1),
             "directions": lambda: self.model("directions" if scale > 2 else "early", name),
