@@ -41,8 +41,8 @@ SHRINKING = Shrinking(("bicubic",) * 18 + ("box", "lanczos"), gamma=1.5)
 # Each stage's thousands of steps, by scale from 1. A base learns in rounds, each from the one before.
 STEPS = {
     "first": {"fast": (0, 169, 8, 7), "balanced": (0, 132, 12, 12), "best": (0, 84, 9, 17)},
-    "second": {"best": (0, 58, 0, 9)},
-    "base": {"fast": (0, 26, 11, 13), "balanced": (0, 54, 8, 12), "best": (0, 17, 4.5, 20)},
+    "second": {"best": (0, 58, 4.5, 9)},
+    "base": {"fast": (0, 26, 11, 13), "balanced": (0, 54, 8, 12), "best": (0, 17, 6, 20)},
     "estimator": {"fast": (0, 30, 0, 0)},
     "colour": {"fast": (4, 12, 0, 0)},
     "rough": {"fast": (4, 0, 0, 0), "balanced": (3, 0, 0, 0), "best": (4, 0, 0, 0)},
@@ -105,7 +105,7 @@ class Stages:
         starts: dict[str, Callable[[], StoredModel | None]] = {
             "first": lambda: self.model("first", name) if scale > 2 else None,
             "second": lambda: self.model("first", name, scale),
-            "base": lambda: self.model("second" if name == "best" and scale != 3 else "first", name, scale),
+            "base": lambda: self.model("second" if name == "best" else "first", name, scale),
             "rough": lambda: self.model("rough", before, 1) if name != "fast" else self.model("first"),
             "restoring": lambda: self.model("rough", name, 1),
             "directions": lambda: self.model("directions" if scale > 2 else "early", name),
