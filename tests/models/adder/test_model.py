@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 import picosr
 from picosr.models.adder import model as adder_model
+from picosr.models.adder.floats import FloatLayer
 from picosr.models.adder.graph import Layer
-from picosr.models.adder.integers import IntegerLayer
+from picosr.models.adder.integers import Grid, IntegerLayer, quantise
 from picosr.models.file import read_tensors, save_model, write_tensors
 
 
@@ -50,6 +51,15 @@ def test_tiles_threads_and_instruction_sets_give_the_same_bytes(
 def test_a_flat_colour_stays_that_colour(scale):
     for colour in (0, 0, 0), (255, 255, 255), (200, 30, 99), (128, 128, 128):
         assert (picosr.upscale(np.full((6, 5, 3), colour, np.uint8), scale, "adder-small") == colour).all()
+
+
+def test_a_layer_rounds_to_the_nearest_byte():
+    layer, gains = Layer((0,), 1, 8, 1, relu=True), np.linspace(0.013, 0.9, 8, dtype=np.float32)
+    norm = np.array([0, 1, 1, 0], np.float32)[:, None].repeat(8, 1)
+    exact = FloatLayer(layer, gains.reshape(layer.shape), norm, np.array(1, np.float32))
+    x = np.arange(256, dtype=np.uint8).reshape(16, 16, 1)
+    rounded = quantise(exact, [Grid(0, 1)], Grid(0, 1))(x, [])
+    assert np.abs(rounded - exact(x.astype(np.float32), [])).max() < 0.501
 
 
 def test_it_pickles():
