@@ -13,6 +13,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from timing import hold_to, machine, median_milliseconds, photo
@@ -39,13 +40,17 @@ def trainer(name: str, batch: int, device: str):
     return Trainer(recipe, run, form, dataset, Team(device=device))
 
 
-def stepper(trained) -> Callable[[], None]:
+def stepper(trained, *, winograd: bool = False) -> Callable[[], None]:
+    """The targets are set against a twin in PyTorch's own convolution."""
     import torch
+
+    from picosr.train.adder import blocks
 
     steps = trained.steps()
 
     def step() -> None:
-        next(steps)
+        with patch.object(blocks, "can_convolve", blocks.can_convolve if winograd else lambda *_: False):
+            next(steps)
         if trained.team.device != "cpu":
             torch.cuda.synchronize()
 
@@ -83,7 +88,9 @@ def main() -> None:
         memory = pool.starmap(step_megabytes, [(name, options.batch, device) for name in MODELS], 1)
 
     trainers = {name: trainer(name, options.batch, device) for name in MODELS}
-    times = median_milliseconds({name: stepper(trained) for name, trained in trainers.items()}, 5)
+    steps = {name: stepper(trained) for name, trained in trainers.items()}
+    times = median_milliseconds(steps | {"winograd": stepper(trainers["vdsr"], winograd=True)}, 5)
+    winograd = times.pop("winograd")
     rows = [
         (f"Training step of {options.batch} patches, ms", *times.values(), 2.5),
         ("Its memory, MB", *memory, 1.5),
@@ -104,6 +111,8 @@ def main() -> None:
     print("| | `adder-vdsr` | `vdsr` | ratio | target |\n| --- | ---: | ---: | ---: | --- |")
     for what, adder, twin, limit in rows:
         print(f"| {what} | {adder:.0f} | {twin:.0f} | {adder / twin:.2f} | at most {limit:.2f} |")
+    if not options.gpu:
+        print(f"\nWith picosr's own convolution, the twin's step takes {winograd:.0f} ms.")
     sys.exit(any(adder / twin > limit for _, adder, twin, limit in rows))
 
 

@@ -4,18 +4,10 @@
 #include <cmath>
 
 #include "train/block/rows.h"
+#include "train/total.h"
 
 namespace picosr::adder_block {
 namespace {
-
-inline float total_of(Floats values) {
-    float lanes[FLOATS];
-    store_floats(lanes, values);
-    for (int half = FLOATS / 2; half; half /= 2)
-        for (int i = 0; i < half; i++)
-            lanes[i] += lanes[i + half];
-    return lanes[0];
-}
 
 // The gradient of an image's sums, padded with zeros, and rounded to bytes with a unit for each pixel.
 struct RoundedGradient {

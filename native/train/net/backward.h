@@ -1,11 +1,11 @@
 // The backward pass, as plain loops that the compiler vectorises for the file that includes them.
 #pragma once
 
-#include <numeric>
 #include <vector>
 
 #include "simd/simd.h"
 #include "train/net/patch.h"
+#include "train/total.h"
 
 namespace picosr::net_train {
 namespace {
@@ -16,12 +16,6 @@ struct alignas(64) Plane {
 
 // A saturated state passes no gradient. Its lowest bit may be a mark, so that does not count.
 inline bool live(int8_t state) { return state > -127 && state < 126; }
-
-inline float total(Floats values) {
-    float lanes[FLOATS];
-    store_floats(lanes, values);
-    return std::accumulate(lanes, lanes + FLOATS, 0.f);
-}
 
 // The layers' backward pass, a pixel at a time, on tables whose rows hold all outputs for one level.
 class Layers {
@@ -91,7 +85,7 @@ inline void correlate(const Plane *a, int rows, const Plane *b, int columns, flo
                         add_product(sums[k], load_floats(a[i + k % 4].at + at), load_floats(b[j].at + at));
                 }
             for (int k = 0; k < 4 && i + k < rows; k++)
-                out[(i + k) * columns + j] += unit * total(add_floats(sums[k], sums[k + 4]));
+                out[(i + k) * columns + j] += unit * total_of(add_floats(sums[k], sums[k + 4]));
         }
 }
 

@@ -17,7 +17,8 @@ from picosr.models.catalogue import CATALOGUE, load_counted, load_model
 from picosr.models.cost import Counted
 from picosr.models.model import Model
 
-_WHOLE_ROUTES = ("direct", "paper", "paper-form", "network")  # the others leave a part of the model out
+# The other routes leave a part of the model out.
+_WHOLE_ROUTES = ("direct", "tied", "converted", "converted-tied", "paper", "paper-form", "network")
 
 
 def _standard_sets(folders: Sequence[Path]) -> dict[str, Path]:

@@ -47,8 +47,9 @@ def train(
         str | None,
         Option(
             help="For table networks: direct, adaptive, directions, colour or estimator. "
-            "For 4-D tables: direct or network. For adders: direct, paper, paper-form, "
-            "no-power, no-shortcut or plain. For demosaic-balanced: direct or noisy."
+            "For 4-D tables: direct or network. For adders: direct, tied, converted, "
+            "converted-tied, paper, paper-form, no-power, no-shortcut or plain. "
+            "For demosaic-balanced: direct or noisy."
         ),
     ] = None,
     init: Annotated[str | None, Option(help="A trained model to start from.")] = None,

@@ -41,14 +41,7 @@ class Trainer:
             run.step += 1
             run.seconds = self.team.greatest(time.monotonic() - began)
             yield loss
-        self._advance(1.0)
-
-    def _advance(self, progress: float) -> None:
-        self.form.advance(progress)
-        if self.form.refit(
-            progress, lambda count: self._batch(count, np.random.default_rng(self.run.seed))[:-1]
-        ):
-            self.team.agree(self.form)
+        self.form.advance(1.0)
 
     def _batch(self, count: int, rng: np.random.Generator) -> list[torch.Tensor]:
         form, source = self.form, self.dataset.patches
@@ -60,7 +53,7 @@ class Trainer:
 
     def _step(self) -> float:
         recipe, run, form, team = self.recipe, self.run, self.form, self.team
-        self._advance(run.progress)
+        form.advance(run.progress)
         schedule = form.schedule(run.progress) * min(1.0, (run.step + 1) / _WARM_UP_STEPS)
         for group, peak in zip(self.optimizer.param_groups, self._peak_rates, strict=True):
             group["lr"] = peak * schedule

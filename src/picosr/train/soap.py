@@ -21,6 +21,10 @@ class Soap(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
+        self.update()
+
+    def update(self) -> None:
+        """A step without its hooks, for a subclass to extend."""
         for group in self.param_groups:
             for weights in group["params"]:
                 if weights.grad is not None:

@@ -50,11 +50,6 @@ class Team:
         distributed.all_reduce(shared, distributed.ReduceOp.MAX)
         return shared.item()
 
-    def agree(self, form: torch.nn.Module) -> None:
-        """Give every process the first one's weights. Unlike machines round differently."""
-        for tensor in form.state_dict().values() if self.size > 1 else ():
-            distributed.broadcast(tensor, 0)
-
     def share(self, form: torch.nn.Module) -> torch.nn.Module:
         """The form, with its gradients averaged over the team. GPUs share batch norm's statistics too."""
         if self.size == 1:

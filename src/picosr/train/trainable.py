@@ -1,7 +1,7 @@
 """The form that a family takes while it learns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -54,13 +54,6 @@ class Trainable(torch.nn.Module, ABC):
 
     def advance(self, progress: float) -> None:
         """Called before each step with the share of the budget used, for forms that train in phases."""
-
-    def refit(self, progress: float, draw: Callable[[int], Sequence[torch.Tensor]]) -> bool:
-        """Called after `advance`, for forms that work weights out directly. Says whether it changed any.
-
-        `draw(count)` gives the inputs of so many patches.
-        """
-        return False
 
     def start_from(self, model: Model) -> None:
         """Take over what fits of a trained model, which may be of another scale."""

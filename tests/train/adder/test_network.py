@@ -183,6 +183,14 @@ def test_two_processes_on_loopback_train_one_model_from_both_halves_of_a_batch(c
     assert 0.01 < np.linalg.norm(first - second) / np.linalg.norm(second) < 1
 
 
+def test_two_processes_convert_a_tied_twin_to_the_end(tmp_path):
+    output = tmp_path / "m.safetensors"
+    options = "--route", "converted-tied", "--width", 16, "--depth", 2, "--steps", 21, "--batch", 2
+    done = torchrun("adder-vdsr", *options, "-o", output)
+    assert done.returncode == 0, done.stderr
+    assert picosr.load_model(output).graph.design.adder
+
+
 def test_a_table_recipe_refuses_several_processes(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("WORLD_SIZE", "2")
     result = cli("train", "fast", "-o", tmp_path / "m.safetensors")

@@ -29,6 +29,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("vdsr")
     for name in "vdsr", "adder-vdsr":
         train(name, folder / f"{name}.safetensors")
+    train("vdsr", folder / "tied.safetensors", route="tied")
     return folder
 
 
@@ -43,7 +44,7 @@ def test_vdsr_s_batches_are_luma_at_every_scale_and_line_up_with_their_targets(c
     batch = recipe.degradation.batch(patches, count, 2, form.context, np.random.default_rng(0))
     *inputs, targets = map(torch.from_numpy, batch)
     assert sorted(map(len, inputs)) == ([0, 0, 1] if count == 1 else [2, 2, 2])
-    assert targets.shape == (count, 1, 42, 42)
+    assert targets.shape == (count, 1, 32, 32)
     assert (form(*inputs) - targets).abs().max() < 0.8  # a shift of one pixel would cost 1.4
 
 
@@ -88,11 +89,19 @@ def test_layers_join_without_changing_the_output(in_float, adder):
     torch.testing.assert_close(outputs[0], outputs[2], atol=1e-3, rtol=0)
 
 
-@pytest.mark.parametrize(("width", "depth"), [(8, 8), (16, 2)], ids=["growing", "converted"])
-def test_a_taught_run_resumes_without_its_teacher_s_file(folder, tmp_path, width, depth):
+@pytest.mark.parametrize(
+    ("route", "width", "depth", "twin"),
+    [
+        ("direct", 8, 8, "vdsr"),
+        ("tied", 8, 2, "vdsr"),
+        ("converted", 16, 2, "vdsr"),
+        ("converted-tied", 16, 2, "tied"),
+    ],
+)
+def test_a_taught_run_resumes_without_its_teacher_s_file(folder, tmp_path, route, width, depth, twin):
     teacher = tmp_path / "teacher.safetensors"
-    teacher.write_bytes((folder / "vdsr.safetensors").read_bytes())
-    options = {"steps": 8, "batch": 3, "width": width, "depth": depth, "threads": 1}
+    teacher.write_bytes((folder / f"{twin}.safetensors").read_bytes())
+    options = {"steps": 8, "batch": 3, "width": width, "depth": depth, "threads": 1, "route": route}
     untaught = train("adder-vdsr", tmp_path / "untaught.safetensors", **options)
     whole = train("adder-vdsr", tmp_path / "whole.safetensors", init=str(teacher), **options)
 
@@ -128,32 +137,9 @@ def test_the_paper_s_route_has_its_form_its_optimiser_and_its_steps():
         assert [form.schedule(progress) for progress in (0.1, 0.3, 0.6, 0.9)] == pytest.approx(rates)
 
 
-@pytest.mark.parametrize(("width", "most"), [(16, 0.3), (24, 0.15), (32, 0.06)])
-def test_a_converted_network_equals_its_rounded_twin_which_is_near_the_trained_one(in_float, width, most):
-    torch.manual_seed(0)
-    design = Design("vdsr", width, 2)
-    twin = QuickAdder(design._replace(channels=8, adder=False), 2)
-    with torch.no_grad():
-        for block in twin.blocks:
-            block.bias.normal_(std=0.1)
-    images = torch.tensor(np.array([image[:36, :36, 1] for image in synthetic_images(8, 0)]))
-    seen, unseen = images[:, None].float().split(6)
-    pupil = QuickAdder(design, 2)
-    pupil.start_from(twin.freeze("", {}))
-    for progress in 0, 1:
-        pupil.advance(progress)
-        assert pupil.refit(progress, lambda _: [seen])
-        assert pupil.freeze("", {}).graph.design.adder == progress
-    assert not pupil.refit(1, lambda _: [seen])
-    detail = (twin(unseen) - twin.prepared(unseen)[1]).std()
-    assert (pupil(unseen) - pupil.teacher(unseen)).std() < 0.01 * detail
-    assert (pupil(unseen) - twin(unseen)).std() < most * detail
-
-
-def test_a_twin_in_the_published_form_teaches_but_is_not_converted():
+def test_a_twin_in_the_published_form_teaches_in_that_form():
     pupil = QuickAdder(Design("vdsr", 16, 1), 2)
     pupil.start_from(QuickAdder(Design("vdsr", 8, 1, adder=False, published=True), 2).freeze("", {}))
-    assert not pupil.refit(1, lambda _: pytest.fail("it drew patches to convert on"))
     assert pupil.teacher.graph.design.published
 
 

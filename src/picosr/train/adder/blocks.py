@@ -10,6 +10,8 @@ from picosr.models.adder.floats import FloatLayer
 from picosr.models.adder.graph import Layer
 from picosr.train.adder.fused import can_fuse, fused
 from picosr.train.adder.layers import AdderBlock, PowerActivation
+from picosr.train.adder.winograd import can_convolve, convolved
+from picosr.train.rounding import round_passing_gradient
 
 
 class ConvBlock(nn.Module):
@@ -42,14 +44,16 @@ def gathered(layer: Layer, tensors: Mapping[int, Tensor]) -> tuple[Tensor, Tenso
     return x, None if layer.residual is None else tensors[layer.residual]
 
 
-def through(layer: Layer, block: Block, x: Tensor, residual: Tensor | None) -> Tensor:
-    """A layer's result, before any shuffle."""
+def through(layer: Layer, block: Block, x: Tensor, residual: Tensor | None, step: float) -> Tensor:
+    """A layer's result, before any shuffle. A twin's is rounded to a multiple of `step`, if there is one."""
     if isinstance(block, AdderBlock) and can_fuse(layer, x):
         return fused(layer, block, x, residual)
+    if isinstance(block, ConvBlock) and can_convolve(layer, x):
+        return convolved(layer, x, block.filters(), block.bias, residual, step)
     x = block.linear(x, 0) if isinstance(block, ConvBlock) and layer.sources == (0,) else block.linear(x)
     x = x if residual is None else torch.add(residual, x, alpha=layer.gain)
     result: Tensor = block.activation(x.contiguous(memory_format=torch.channels_last))
-    return result
+    return round_passing_gradient(result / step) * step if step else result
 
 
 def frozen(layer: Layer, block: Block) -> FloatLayer:

@@ -1,99 +1,129 @@
-"""Turning a trained VDSR into an adder network of twice its width, or a greater multiple.
+"""Training an adder VDSR as a convolutional one of half its width, which takes a fifth of the time.
 
 Where a weight lies beyond its input's range, -|X - W| is X or -X, plus a constant. So an adder layer can be
 any convolution whose filters are signs, each filter with one gain. The adder network holds each of the twin's
-channels several times, each copy half the size of the last. With two copies, two signs give a weight four
-values. The twin's layers are rounded to such values one by one, and the others learn to make up for it.
+channels twice, once at half the size, and two signs then give a weight four values. A twin that learns with
+only those values has an adder network that equals it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from picosr.models.adder.graph import Design
-from picosr.train.adder.blocks import through
-from picosr.train.adder.network import TrainableAdder
+from picosr.errors import UsageError
+from picosr.models.adder.floats import FloatLayer, Floats
+from picosr.models.adder.graph import Design, Layer, build_graph
+from picosr.models.adder.model import AdderModel
+from picosr.models.model import Model
+from picosr.train.adder.blocks import Block, ConvBlock, frozen
+from picosr.train.adder.routes import QuickRoute
+from picosr.train.adder.starting import start_near_identity
 
-_DAMPING = 1e-2  # of the inputs' mean variance
-_GAINS = tuple(1.2**n for n in range(10))  # the largest values tried for a filter, over its root mean square
-_WEIGHT = 64.0  # the size of an adder weight, which is beyond any feature
-
-
-def can_convert(twin: Design, pupil: Design) -> bool:
-    """It takes a chain of layers that are near the identity, as those of our variant of VDSR are."""
-    fits = twin.depth == pupil.depth and twin.channels < pupil.channels and not pupil.channels % twin.channels
-    return fits and pupil.plan == "vdsr" and not (twin.published or pupil.published)
-
-
-def _moments(x: Tensor) -> tuple[Tensor, Tensor]:
-    """The mean of the 3x3 windows of `x`, and their damped covariance."""
-    mean = x.mean((0, 2, 3), keepdim=True)
-    windows = (nn.functional.unfold(image, 3) for image in x - mean)
-    covariance = torch.stack([window @ window.T for window in windows]).double().sum(0)
-    covariance.diagonal().add_(_DAMPING * covariance.diagonal().mean() + 1e-9)
-    return mean.ravel().repeat_interleave(9), covariance
+_SIZES = np.array([1, 0.5], np.float32)  # of a channel's two copies
+_ROUNDING_UNTIL = 0.95  # of the budget. Then each weight keeps its value, and the rest fits them
+_LEAST_WEIGHT = 64.0  # the size of an adder weight, unless a feature comes near that
 
 
-def _rounded(filters: Tensor, covariance: Tensor, top: int) -> tuple[Tensor, Tensor]:
-    """Odd numbers from -top to top that stand for `filters`, and the gain of each filter.
+class RoundedBlock(ConvBlock):
+    """The identity, which is the adder's self-shortcut, plus -1.5, -0.5, 0.5 or 1.5 times a filter's gain.
 
-    The taps are rounded one at a time, and those that are left make up for each one's error, as in GPTQ
-    (Frantar et al., 2023).
+    `weight` is not rounded, and takes the gradient of the rounded filters.
     """
-    order = covariance.diagonal().argsort(descending=True)
-    spreading = torch.linalg.cholesky(covariance[order][:, order].inverse(), upper=True)
-    gains = filters.new_tensor(_GAINS)[:, None] * filters.square().mean(1).sqrt() / top + 1e-12
-    values = (filters[:, order] / gains[..., None]).permute(2, 0, 1).contiguous()
-    for tap, row in enumerate(spreading):
-        odd = (values[tap] // 2 * 2 + 1).clamp(-top, top)
-        values[tap + 1 :] -= row[tap + 1 :, None, None] * (values[tap] - odd) / row[tap]
-        values[tap] = odd
-    values = values[order.argsort()].permute(1, 2, 0)
-    weighted = values @ covariance
-    shared, own = (weighted * filters).sum(2), (weighted * values).sum(2)
-    best = (shared.square() / own).argmax(0), torch.arange(len(filters))
-    return values[best].float(), (shared / own)[best].float()
+
+    steps: Tensor
+    identity: Tensor
+
+    def __init__(self, layer: Layer) -> None:
+        super().__init__(layer, zero_sum=False)
+        self.log_gains = nn.Parameter(torch.zeros(layer.outputs))
+        self.register_buffer("steps", torch.empty(layer.outputs, 1, 1, 1))
+        self.register_buffer("identity", nn.init.dirac_(torch.empty_like(self.weight)), persistent=False)
+        start_near_identity(self, exactly=False)
+        self.choose_steps()
+
+    @torch.no_grad()
+    def choose_steps(self) -> None:
+        """For normally spread weights, the best step between four values is their deviation."""
+        self.steps.copy_((self.weight - self.identity).square().mean((1, 2, 3), keepdim=True).sqrt() + 1e-4)
+
+    @torch.no_grad()
+    def hold_within_reach(self) -> None:
+        """A weight far beyond the outer values would take too long to come back."""
+        self.weight.clamp_(self.identity - 2 * self.steps, self.identity + 2 * self.steps)
+
+    def values(self) -> Tensor:
+        return ((self.weight.detach() - self.identity) / self.steps).floor().clamp(-2, 1) + 0.5
+
+    def filters(self) -> Tensor:
+        rounded = self.values() * self.steps + (self.weight - self.weight.detach())
+        return self.identity + self.log_gains.exp().view_as(self.steps) * rounded
+
+    def as_adder(self, layer: Layer, reach: float) -> FloatLayer:
+        """The adder layer of twice the width. `reach` is more than any value that it reads."""
+        gains = self.log_gains.exp() * self.steps.ravel()
+        values, gain, bias = (
+            t.numpy(force=True) for t in (self.values().permute(0, 2, 3, 1), gains, self.bias)
+        )
+        signs = np.stack([np.sign(values), np.sign(values - np.sign(values))], -1)
+        ones = np.ones(layer.outputs, np.float32)
+        norm = np.stack([-reach * signs[0].size * ones, ones, _copies(gain), _copies(bias)])
+        return FloatLayer(
+            layer, (reach * signs).repeat(2, 0).reshape(layer.shape), norm, np.array(1, np.float32)
+        )
 
 
-def _sizes(twin: TrainableAdder, pupil: TrainableAdder) -> Tensor:
-    """The size of each copy of a channel, as a column."""
-    copies = pupil.graph.design.channels // twin.graph.design.channels
-    return 0.5 ** torch.arange(copies, device=twin.ranges.device)[:, None]
+def _copies(values: Floats, axis: int = 0) -> Floats:
+    """Each channel along that axis, with its half beside it."""
+    last = np.moveaxis(values, axis, -1)
+    return np.ascontiguousarray(
+        np.moveaxis((last[..., None] * _SIZES).reshape(*last.shape[:-1], -1), -1, axis)
+    )
 
 
-@torch.no_grad()
-def convert_layer(twin: TrainableAdder, pupil: TrainableAdder, index: int, inputs: Sequence[Tensor]) -> None:
-    """Round an inner layer of the twin to suit what it reads for `inputs`, and give the pupil its equal."""
-    x = twin.prepared(*inputs)[0]
-    for layer, block in zip(twin.graph.layers[:index], twin.chain, strict=False):
-        x = through(layer, block, x, None)
-    mean, covariance = _moments(x)
-    weight, bias = map(twin.chain[index].get_parameter, ("weight", "bias"))
-    shortcut, sizes = nn.init.dirac_(torch.empty_like(weight)), _sizes(twin, pupil)
-    filters, top = (weight - shortcut).flatten(1), 2 ** len(sizes) - 1
-    values, gains = _rounded(filters.double(), covariance, top)
-    bias.add_((filters - gains[:, None] * values) @ mean)
-    weight.copy_((gains[:, None] * values).view(weight.shape) + shortcut)
+class ConvertingTwin(QuickRoute):
+    """It is given the adder network's design, and freezes as that network."""
 
-    # A value's binary digits are the signs of its input's copies.
-    largest = (top + 1) // 2
-    digits = torch.cat([(values + top) // (2 * largest * size) % 2 for size in sizes], 1)
-    adder = pupil.chain[index].get_parameter("adder.weight")
-    adder.copy_((_WEIGHT * (2 * digits - 1)).repeat(len(sizes), 1).view(adder.shape))
-    deviation = digits.shape[1] ** 0.5 * x.std() + 1e-3  # near that of the adder's result
-    norm = pupil.chain[index].get_submodule("norm")
-    norm.get_buffer("running_mean").fill_(-_WEIGHT * digits.shape[1])
-    norm.get_buffer("running_var").fill_(deviation**2)
-    norm.get_parameter("weight").copy_((sizes * gains * largest * deviation).ravel())
+    def __init__(self, design: Design, scale: int, *, tied: bool = False) -> None:
+        super().__init__(design._replace(channels=design.channels // 2, adder=False), scale, tied=tied)
+        self._adders = design
+        self._rounded = [block for block in self.chain if isinstance(block, RoundedBlock)]
 
+    def _new_block(self, layer: Layer) -> Block:
+        return super()._new_block(layer) if layer.inputs != layer.outputs else RoundedBlock(layer)
 
-@torch.no_grad()
-def convert_rest(twin: TrainableAdder, pupil: TrainableAdder) -> None:
-    """The biases and the two ends, which have gone on learning. The last reads the copies' best mean."""
-    sizes, first, last = _sizes(twin, pupil), twin.chain[0].state_dict(), twin.chain[-1].state_dict()
-    pupil.chain[0].load_state_dict({key: torch.cat([size * t for size in sizes]) for key, t in first.items()})
-    for ours, theirs in zip(pupil.chain[1:-1], twin.chain[1:-1], strict=True):
-        ours.get_parameter("norm.bias").copy_((sizes * theirs.get_parameter("bias")).ravel())
-    weight = torch.cat([size * last["weight"] for size in sizes], 1) / sizes.square().sum()
-    pupil.chain[-1].load_state_dict(last | {"weight": weight})
+    def start_from(self, model: Model) -> None:
+        if isinstance(model, AdderModel) and model.graph.design.adder:
+            raise UsageError(f"{model.name} already has adders; this route starts from its twin")
+        super().start_from(model)
+        for block in self._rounded:
+            block.choose_steps()
+
+    def rounding_steps(self) -> list[float]:
+        """An adder reads the rounding errors of two copies."""
+        return [2**0.5 * step for step in super().rounding_steps()]
+
+    def advance(self, progress: float) -> None:
+        for block in self._rounded:
+            block.hold_within_reach()
+            block.weight.requires_grad_(progress < _ROUNDING_UNTIL)
+
+    @torch.no_grad()
+    def freeze(self, name: str, origin: Mapping[str, str]) -> AdderModel:
+        """The last layer reads the mean of two copies that is least harmed by their rounding."""
+        graph, ranges = build_graph(self._adders, self.graph.scale), self.spans().numpy(force=True)
+        first, last = (frozen(self.graph.layers[end], self.chain[end]) for end in (0, -1))
+        norm = np.vstack([first.norm[:3].repeat(2, 1), _copies(first.norm[3])])
+        reach = max(_LEAST_WEIGHT, 2 * float(np.ceil(ranges.max())))
+        floats = (
+            replace(first, layer=graph.layers[0], weights=_copies(first.weights), norm=norm),
+            *(
+                block.as_adder(layer, reach)
+                for block, layer in zip(self._rounded, graph.layers[1:], strict=False)
+            ),
+            replace(last, layer=graph.layers[-1], weights=_copies(last.weights, 3) / (_SIZES @ _SIZES)),
+        )
+        model = AdderModel(name=name, scale=graph.scale, origin=origin, graph=graph, floats=floats)
+        return model.quantised(ranges).levelled()

@@ -20,6 +20,7 @@ from picosr.models.adder.integers import packed_for_distances
 from picosr.models.model import Pixels
 from picosr.pipeline.bands import for_each_band
 from picosr.train.adder.layers import AdderBlock, PowerActivation
+from picosr.train.adder.maps import as_array, as_tensor
 
 
 class _Kept(NamedTuple):
@@ -52,14 +53,6 @@ def fused(layer: Layer, block: AdderBlock, x: Tensor, residual: Tensor | None) -
     learned = block.adder.weight, block.norm.weight, block.norm.bias, alpha
     result: Tensor = _Fused.apply(x, residual, *learned, layer, block.norm)  # type: ignore[no-untyped-call]
     return result
-
-
-def _array(tensor: Tensor) -> Floats:
-    return np.ascontiguousarray(tensor.numpy(force=True).transpose(0, 2, 3, 1))
-
-
-def _tensor(array: NDArray[Any]) -> Tensor:
-    return torch.from_numpy(array.transpose(0, 3, 1, 2))
 
 
 def _to_bytes(values: Floats) -> Pixels:
@@ -105,8 +98,8 @@ class _Fused(torch.autograd.Function):
         layer: Layer,
         norm: torch.nn.BatchNorm2d,
     ) -> Tensor:
-        weights = _array(weight)
-        kept, moments = _measure(_array(x), weights)
+        weights = as_array(weight)
+        kept, moments = _measure(as_array(x), weights)
         mean, variance = _statistics(norm, moments, -np.abs(weights).sum((1, 2, 3)), kept.sums[..., 0].size)
         inverse = 1 / np.sqrt(variance + norm.eps)
         gains = layer.gain * scale.numpy(force=True) * inverse
@@ -114,14 +107,14 @@ class _Fused(torch.autograd.Function):
             gains.astype(np.float32),
             (layer.gain * bias.numpy(force=True) - gains * mean).astype(np.float32),
             layer.gain * layer.shortcut,
-            None if residual is None else _array(residual),
+            None if residual is None else as_array(residual),
             layer.relu,
             0.0 if alpha is None else alpha.item(),
         )
         y = np.empty_like(kept.sums)
         kept.run(_native.block_finish, ending, y)
         ctx.held = kept, ending, weights, mean, inverse, layer, norm.training
-        return _tensor(y)
+        return as_tensor(y)
 
     @staticmethod
     def backward(ctx: Any, of_y: Tensor) -> tuple[Tensor | None, ...]:
@@ -129,7 +122,7 @@ class _Fused(torch.autograd.Function):
         del ctx.held  # the graph itself may be kept for longer
         gains, _, shortcut, residual, _, alpha = ending
         of_z, totals = np.empty_like(kept.sums), np.empty((len(kept.sums), 3, layer.outputs))
-        kept.run(_native.block_unfinish, ending, _array(of_y), of_z, totals)
+        kept.run(_native.block_unfinish, ending, as_array(of_y), of_z, totals)
         of_bias, products, of_alpha = totals.sum(0)
         of_scale = (products - mean * of_bias) * inverse
 
@@ -147,9 +140,9 @@ class _Fused(torch.autograd.Function):
         total = (gains * of_bias * (not learning)).astype(np.float32)[:, None, None, None]
         of_weight = by_image.sum(0).T.reshape(weights.shape) - weights * total
         return (
-            _tensor(of_x),
-            None if residual is None else _tensor(of_z),
-            _tensor(of_weight),
+            as_tensor(of_x),
+            None if residual is None else as_tensor(of_z),
+            as_tensor(of_weight),
             *torch.from_numpy(np.array([of_scale, of_bias], np.float32) * layer.gain),
             torch.tensor(float(of_alpha.sum()) * math.log(2)) if alpha else None,
             None,

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from picosr.errors import UsageError
-from picosr.models.adder.graph import GREY, UNIT, Design, Graph, build_graph
+from picosr.models.adder.graph import GREY, UNIT, Design, Graph, Layer, build_graph
 from picosr.models.adder.model import AdderModel
 from picosr.models.filters import resampling_matrix
 from picosr.models.model import SCALES, Model
@@ -35,15 +35,15 @@ class TrainableAdder(Trainable):
     def __init__(self, design: Design, scale: int) -> None:
         super().__init__()
         self.graph = graph = build_graph(design, scale)
-        self.chain: list[Block] = [
-            AdderBlock(n.inputs, n.outputs, n.size, shortcut=n.shortcut, relu=n.relu, power=n.power)
-            if n.adder
-            else ConvBlock(n, zero_sum=graph.zero_sum and n.inputs == 1)
-            for n in graph.layers
-        ]
+        self.chain: list[Block] = [self._new_block(layer) for layer in graph.layers]
         self.blocks = nn.ModuleList(self.chain)
         self.blocks[-1].get_parameter("weight").detach().mul_(0.1)
         self.register_buffer("ranges", torch.zeros(len(graph.layers), 2))
+
+    def _new_block(self, n: Layer) -> Block:
+        if n.adder:
+            return AdderBlock(n.inputs, n.outputs, n.size, shortcut=n.shortcut, relu=n.relu, power=n.power)
+        return ConvBlock(n, zero_sum=self.graph.zero_sum and n.inputs == 1)
 
     def prepared(self, inputs: Tensor, *more: Tensor) -> tuple[Tensor, Tensor | int]:
         """What the first layer reads, and what the detail is added to.
@@ -69,23 +69,31 @@ class TrainableAdder(Trainable):
         """Whether that layer gives back its input as yet, and so can be passed over."""
         return False
 
+    def rounding_steps(self) -> list[float]:
+        """What each layer's result is rounded to, where a twin learns to bear its 8 bits. Zero is none."""
+        return [0.0] * len(self.chain)
+
     def _layers(self, given: Tensor) -> Tensor:
-        layers = self.graph.layers
+        layers, steps = self.graph.layers, self.rounding_steps()
         tensors = {0: given}
         for index, (layer, block) in enumerate(zip(layers, self.chain, strict=True)):
             x, residual = gathered(layer, tensors)
             if not self.idle(index):
-                x = through(layer, block, x, residual)
+                x = through(layer, block, x, residual, steps[index])
             self._watch(index, x.detach())
             tensors = self.graph.needed(tensors, index)
             tensors[index + 1] = torch.pixel_shuffle(x, layer.shuffle) if layer.shuffle > 1 else x
         return tensors[len(layers)]
 
     def _watch(self, index: int, values: Tensor) -> None:
-        """Follow a batch's least and greatest value, which the 8-bit grid will span."""
+        """Follow a batch's least and greatest value."""
         seen = torch.stack(values.permute(0, 2, 3, 1).aminmax())
         kept = self.ranges[index]
         kept.copy_(torch.where(kept.any(), kept.lerp(seen, 0.02), seen))
+
+    def spans(self) -> Tensor:
+        """The least and the greatest value of each layer's 8-bit grid."""
+        return self.ranges
 
     def loss(self, errors: Tensor) -> Tensor:
         """The papers': squared for VDSR, and absolute for EDSR and CARN."""
@@ -113,7 +121,7 @@ class TrainableAdder(Trainable):
         model = AdderModel(name=name, scale=self.graph.scale, origin=origin, graph=self.graph, floats=floats)
         # A twin stays in float until it has seen a batch, which gives it its ranges.
         known = self.graph.design.adder or self.ranges.any()
-        return (model.quantised(self.ranges.numpy(force=True)) if known else model).levelled()
+        return (model.quantised(self.spans().numpy(force=True)) if known else model).levelled()
 
     @torch.no_grad()
     def start_from(self, model: Model) -> None:

@@ -1,18 +1,22 @@
 """The recipes of the adder networks and their twins."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
 from picosr.data.shrinking import Shrinking
 from picosr.models.adder.graph import DESIGNS, Design
+from picosr.train.adder.converting import ConvertingTwin
 from picosr.train.adder.luma import Luma
 from picosr.train.adder.network import TrainableAdder
-from picosr.train.adder.routes import PaperAdder, QuickAdder, SoapAdder
+from picosr.train.adder.routes import CONVERTING_ROUTES, PaperAdder, QuickAdder, SoapAdder
 from picosr.train.recipe import MANY_ZOOMS, Recipe
 
 ABLATIONS = {"no-power": (True, False), "no-shortcut": (False, True), "plain": (False, False)}
 """Whether each of these routes has the self-shortcut, and the power activation."""
+
+OUR_ROUTES = ("direct", "tied", *CONVERTING_ROUTES)
+"""These train our variant of a network, and the others train it as published."""
 
 _PAPERS_RATE = 3e-4
 
@@ -31,6 +35,9 @@ def _for_minutes(name: str, route: str, design: Design) -> Recipe:
     recipe = replace(
         _as_published(name, route, design), batch=8, synthetic=0.03, zooms=MANY_ZOOMS, sharpened=0.4
     )
+    if design.plan == "vdsr" and not design.published:
+        rate = 1e-3 if route in CONVERTING_ROUTES else 4e-3 if design.adder else 3e-3
+        return replace(recipe, batch=9, patch=32, rate=rate)
     if design.plan == "vdsr":
         return replace(recipe, batch=6, rate=4e-3 if design.adder else 2e-3)
     if design.plan == "small":
@@ -41,8 +48,12 @@ def _for_minutes(name: str, route: str, design: Design) -> Recipe:
 def recipe_for(name: str, route: str, design: Design, teacher: Design | None = None) -> Recipe:
     """`design` has the shape, and `route` gives it its switches."""
     shortcut, power = ABLATIONS.get(route, (True, True))
-    design = design._replace(shortcut=shortcut, power=power, published=route != "direct")
-    form = PaperAdder if route == "paper" else partial(QuickAdder, teacher=teacher)
+    design = design._replace(shortcut=shortcut, power=power, published=route not in OUR_ROUTES)
+    form: Callable[[Design, int], TrainableAdder] = PaperAdder
+    if route in CONVERTING_ROUTES:
+        form = partial(ConvertingTwin, tied=route.endswith("tied"))
+    elif route != "paper":
+        form = partial(QuickAdder, teacher=teacher, tied=route == "tied")
     slow = route == "paper" or design.plan == "edsr"
     recipe = replace(
         (_as_published if slow else _for_minutes)(name, route, design), build=partial(form, design)
@@ -50,8 +61,13 @@ def recipe_for(name: str, route: str, design: Design, teacher: Design | None = N
     if design.plan != "vdsr":
         return recipe
     every_scale = partial(form, design._replace(every_scale=True))
-    one_scale = replace(recipe, degradation=Luma())
-    return replace(recipe, build=every_scale, degradation=Luma(every_scale=True), at_one_scale=one_scale)
+    one_scale = replace(recipe, degradation=Luma(side=recipe.patch))
+    return replace(
+        recipe,
+        build=every_scale,
+        degradation=Luma(every_scale=True, side=recipe.patch),
+        at_one_scale=one_scale,
+    )
 
 
 def released_recipe(name: str, route: str, design: Design) -> Recipe:
@@ -64,11 +80,17 @@ def released_recipe(name: str, route: str, design: Design) -> Recipe:
     return replace(_as_published(name, route, design), build=partial(TrainableAdder, design))
 
 
-def _recipes() -> Iterator[Recipe]:
-    for name, design in DESIGNS.items():
-        for route in ("direct", "paper", "paper-form", *(ABLATIONS if design.adder else ())):
-            if (design.plan, route) != ("small", "paper"):
-                yield recipe_for(name, route, design)
+def _routes(design: Design) -> Iterator[str]:
+    yield "direct"
+    if design.plan != "edsr":  # tying takes SOAP
+        yield "tied"
+    if design.plan == "vdsr" and design.adder:
+        yield from CONVERTING_ROUTES
+    if design.plan != "small":  # the small networks are ours
+        yield "paper"
+    yield from ("paper-form", *(ABLATIONS if design.adder else ()))
 
 
-RECIPES = tuple(_recipes())
+RECIPES = tuple(
+    recipe_for(name, route, design) for name, design in DESIGNS.items() for route in _routes(design)
+)

@@ -2,8 +2,8 @@
 
 from picosr.models.adder.graph import DESIGNS, build_graph
 from picosr.models.model import Tensors
-from picosr.train.adder.recipes import recipe_for, released_recipe
-from picosr.train.adder.routes import teaching_design
+from picosr.train.adder.recipes import OUR_ROUTES, recipe_for, released_recipe
+from picosr.train.adder.routes import CONVERTING_ROUTES, teaching_design
 from picosr.train.recipe import Recipe, Shape
 
 
@@ -11,16 +11,17 @@ def shape_of(recipe: Recipe, weights: Tensors, prefix: str = "") -> Shape:
     """Each step of depth adds the same number of layers. Scale 4 may add one more, which rounds away."""
     one, two = (len(build_graph(DESIGNS[recipe.name]._replace(depth=n), 2).layers) for n in (1, 2))
     layers = len(weights[prefix + "ranges"])
-    return Shape(len(weights[prefix + "blocks.0.weight"]), 1 + (layers - one) // (two - one))
+    copies = 2 if recipe.route in CONVERTING_ROUTES else 1
+    return Shape(copies * len(weights[prefix + "blocks.0.weight"]), 1 + (layers - one) // (two - one))
 
 
 def fitted(recipe: Recipe, weights: Tensors, shape: Shape) -> Recipe:
     design = DESIGNS[recipe.name]._replace(channels=shape.width, depth=shape.depth)
-    if recipe.route != "paper" and "working" not in weights:
+    if recipe.route not in ("paper", *CONVERTING_ROUTES) and "working" not in weights:
         return released_recipe(recipe.name, recipe.route, design)
     teacher = None
     if "teacher.ranges" in weights:
-        ours = design._replace(published=recipe.route != "direct")
+        ours = design._replace(published=recipe.route not in OUR_ROUTES)
         teacher = teaching_design(
             ours, *shape_of(recipe, weights, "teacher."), weights["teacher.blocks.0.weight"]
         )

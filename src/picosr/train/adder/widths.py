@@ -37,14 +37,20 @@ def resized(model: AdderModel, channels: int) -> list[FloatLayer]:
         np.sort(np.argsort(-np.sum([scores[member] for member in members], 0), kind="stable")[:channels])
         for members in tied(len(scores), sums)
     ]
-    kept[1:-1] = [np.resize(own, channels) for own in kept[1:-1]]
+    kept[1:-1] = [own[np.arange(channels) * len(own) // channels] for own in kept[1:-1]]
     other = build_graph(graph.design._replace(channels=channels), graph.scale)
     layers = []
     for index, (source, layer) in enumerate(zip(model.floats, other.layers, strict=True)):
         inputs = np.concatenate([kept[s] + n * len(scores[s]) for n, s in enumerate(layer.sources)])
         outputs = (kept[index + 1][:, None] * layer.shuffle**2 + np.arange(layer.shuffle**2)).ravel()
         weights, norm = source.weights[outputs][..., inputs], source.norm[:, outputs]
-        layers.append(
-            replace(source, layer=layer, weights=weights * _shares(inputs, weights.shape), norm=norm)
-        )
+        shares = _shares(inputs, weights.shape)
+        weights = weights * shares
+        if channels > graph.design.channels and np.array_equal(inputs, outputs):
+            # What a channel passes on unchanged goes from each copy to itself, or the copies would merge.
+            middle = layer.size // 2
+            weights[:, middle, middle] += np.eye(channels) - shares[:, middle, middle] * (
+                inputs[:, None] == inputs
+            )
+        layers.append(replace(source, layer=layer, weights=weights, norm=norm))
     return layers

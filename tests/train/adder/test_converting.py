@@ -1,0 +1,76 @@
+"""The routes that train an adder VDSR as a narrow twin with rounded weights."""
+
+import numpy as np
+import pytest
+import torch
+
+import picosr
+from picosr.data.synthetic import synthetic_images
+from picosr.models.adder.graph import Design
+from picosr.train.adder.converting import ConvertingTwin
+from picosr.train.adder.routes import QuickAdder
+
+IMAGES = torch.tensor(np.array([image[:36, :36, 1] for image in synthetic_images(4, 0)]))[:, None].float()
+
+
+def twin_and_converter(width):
+    torch.manual_seed(0)
+    design = Design("vdsr", width, 2)
+    twin, form = QuickAdder(design._replace(channels=width // 2, adder=False), 2), ConvertingTwin(design, 2)
+    with torch.no_grad():
+        for block in twin.blocks:
+            block.bias.normal_(std=0.1)
+    form.start_from(twin.freeze("", {}))
+    return twin, form
+
+
+def detail(form):
+    with torch.no_grad():
+        made = form(IMAGES) - form.prepared(IMAGES)[1]
+    return made - made.mean()
+
+
+@pytest.mark.parametrize("width", [8, 16, 24])
+def test_the_adder_network_equals_the_rounded_twin_which_is_near_the_trained_one(in_float, width):
+    twin, form = twin_and_converter(width)
+    with torch.no_grad():
+        for block in form.blocks[1:-1]:
+            block.log_gains.normal_(std=0.1)
+    rounded = detail(form)
+    model, adders = form.freeze("", {}), QuickAdder(Design("vdsr", width, 2), 2)
+    adders.start_from(model)
+    assert model.graph.design == adders.graph.design
+    assert (detail(adders.eval()) - rounded).std() < 0.002 * rounded.std()
+    assert 0.01 * rounded.std() < (detail(twin) - rounded).std() < 0.5 * rounded.std()
+
+
+def test_weights_stay_within_reach_and_keep_their_values_at_the_end():
+    _, form = twin_and_converter(16)
+    optimizer, block = form.optimizer(1), form.blocks[1]
+
+    def moves(progress):
+        form.advance(progress)
+        assert ((block.weight - block.identity).abs() <= 2.001 * block.steps).all()
+        values, gains = block.values(), block.log_gains.detach().clone()
+        optimizer.zero_grad()
+        form(IMAGES).square().mean().backward()
+        optimizer.step()
+        assert not torch.equal(gains, block.log_gains)
+        return not torch.equal(values, block.values())
+
+    assert [moves(0), moves(0.99)] == [True, False]
+
+
+def test_a_converted_network_keeps_its_statistics_when_it_learns_again():
+    _, form = twin_and_converter(16)
+    for route, learning in ("converted", False), ("direct", True):
+        adders = QuickAdder(Design("vdsr", 16, 2), 2)
+        adders.start_from(form.freeze("", {"route": route}))
+        adders.advance(0)
+        assert adders.blocks[1].norm.training == learning
+
+
+def test_an_adder_network_is_not_converted_again():
+    _, form = twin_and_converter(16)
+    with pytest.raises(picosr.UsageError, match="already has adders"):
+        form.start_from(form.freeze("", {}))
