@@ -30,7 +30,7 @@ from picosr.train.team import Team, join_team
 from picosr.train.trainable import BankTrainable
 
 _CHECKPOINT_SECONDS = (2.0, 30.0)  # the gap between checkpoints doubles from the first to the second
-_VALIDATING_SHARE = 0.1  # of the time, at most: a full-size network takes long to validate
+_VALIDATING_SHARE = 0.03  # of the time, at most: a full-size network takes long to validate
 
 PathName = str | PathLike[str]
 

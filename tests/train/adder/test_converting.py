@@ -61,16 +61,34 @@ def test_weights_stay_within_reach_and_keep_their_values_at_the_end():
     assert [moves(0), moves(0.99)] == [True, False]
 
 
-def test_a_converted_network_keeps_its_statistics_when_it_learns_again():
-    _, form = twin_and_converter(16)
-    for route, learning in ("converted", False), ("direct", True):
+def test_a_converted_network_keeps_its_statistics_whenever_it_learns_again():
+    model = twin_and_converter(16)[1].freeze("", {})
+    for _ in range(2):
         adders = QuickAdder(Design("vdsr", 16, 2), 2)
-        adders.start_from(form.freeze("", {"route": route}))
+        scratch = adders.freeze("", {})
+        adders.start_from(model)
         adders.advance(0)
-        assert adders.blocks[1].norm.training == learning
+        assert not adders.blocks[1].norm.training
+        model = adders.freeze("", {})
+    adders.start_from(scratch)
+    adders.advance(0)
+    assert adders.blocks[1].norm.training
 
 
-def test_an_adder_network_is_not_converted_again():
-    _, form = twin_and_converter(16)
-    with pytest.raises(picosr.UsageError, match="already has adders"):
-        form.start_from(form.freeze("", {}))
+@pytest.mark.parametrize("change", [{"adder": True}, {"published": True}, {"channels": 16}, {"depth": 3}])
+def test_what_would_be_lost_in_a_conversion_is_refused(change):
+    model = QuickAdder(Design("vdsr", 8, 2, adder=False)._replace(**change), 2).freeze("", {})
+    with pytest.raises(picosr.UsageError, match="--width 8 or less and --depth 2"):
+        ConvertingTwin(Design("vdsr", 16, 2), 2).start_from(model)
+
+
+def test_a_twin_learns_on_grids_with_room_for_crisper_pictures():
+    twin, _ = twin_and_converter(16)
+    seen = []
+    twin(IMAGES)
+    assert (twin.spans()[:-1, 1] > 1.1 * twin.ranges[:-1, 1]).all()
+    twin._watch = lambda _, values: seen.append(values)
+    twin(IMAGES)
+    for values, top in zip(seen[:-1], twin.spans()[:, 1], strict=False):
+        whole = values * 255 / top
+        assert (whole - whole.round()).abs().max() < 1e-3

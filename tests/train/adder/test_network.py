@@ -118,7 +118,7 @@ def test_a_widened_twin_gives_the_same_picture_with_copies_that_can_part(plan):
     narrow, wide = settled(design, 2, inputs), TrainableAdder(design._replace(channels=40), 2)
     wide.start_from(narrow.freeze("", {}))
     torch.testing.assert_close(wide(inputs), narrow(inputs), atol=2e-3, rtol=0)
-    assert not torch.allclose(wide.blocks[1].weight[:, 0], wide.blocks[1].weight[:, 16])
+    assert not torch.allclose(wide.blocks[1].weight[:, 0], wide.blocks[1].weight[:, 1])
 
 
 def test_an_adder_network_is_not_widened():

@@ -167,3 +167,21 @@ def test_with_its_statistics_kept_an_adder_s_step_leaves_flat_input_alone(plan):
     optimizer.step()
     left = block.adder.weight.grad.flatten()
     assert left.norm() < 1e-4 * given.norm() or torch.cosine_similarity(left, given, 0).abs() < 0.5
+
+
+def test_without_a_gradient_vdsr_s_twin_decays_to_the_identity():
+    form = QuickAdder(Design("vdsr", 8, 1, adder=False), 2)
+    weight = form.blocks[1].weight
+    identity, optimizer = torch.nn.init.dirac_(torch.empty_like(weight)), form.optimizer(1)
+    before, weight.grad = weight.detach() - identity, torch.zeros_like(weight)
+    optimizer.step()
+    torch.testing.assert_close(weight.detach() - identity, 0.9 * before)
+
+
+@pytest.mark.parametrize("width", [8, 32])
+def test_at_another_width_vdsr_s_twin_stays_near_the_identity(width):
+    torch.manual_seed(0)
+    source, form = (QuickAdder(Design("vdsr", n, 3, adder=False), 2) for n in (16, width))
+    form.start_from(source.freeze("", {}))
+    for block in form.blocks[1:-1]:
+        assert (block.weight[:, :, 1, 1] - torch.eye(width)).abs().max() < 0.2

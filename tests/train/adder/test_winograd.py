@@ -5,6 +5,7 @@ import torch
 
 from picosr import UsageError, _native
 from picosr.models.adder.graph import Layer
+from picosr.train.adder.blocks import ConvBlock, through
 from picosr.train.adder.maps import aligned
 from picosr.train.adder.winograd import convolved
 
@@ -42,9 +43,13 @@ def test_arrays_that_do_not_fit_are_refused(inputs, points, width):
         _native.conv_forward(x, filters, aligned(8), None, True, 0, y)
 
 
-def test_a_rounded_layer_gives_the_nearest_multiple(isa):
+def test_a_rounded_layer_and_its_gradient_are_those_of_a_gpu(isa, monkeypatch):
     torch.manual_seed(0)
-    given = torch.randn(2, 32, 6, 6), torch.randn(32, 32, 3, 3), torch.randn(32), None
-    exact, rounded = (convolved(LAYERS["vdsr"], *given, step) / 0.3 for step in (0, 0.3))
-    assert (rounded - exact).abs().max() < 0.5001
-    assert (rounded - rounded.round()).abs().max() < 1e-4
+    layer, x = LAYERS["vdsr"], torch.randn(2, 32, 6, 6)
+    block, results = ConvBlock(layer, zero_sum=False), []
+    for native in True, False:
+        monkeypatch.setattr("picosr.train.adder.blocks.can_convolve", lambda *_, native=native: native)
+        y = through(layer, block, x, None, 0.75)
+        results.append((y, *torch.autograd.grad(y.sum(), block.bias)))
+    assert len(y.unique()) < 12
+    torch.testing.assert_close(*results)

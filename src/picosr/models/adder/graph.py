@@ -87,6 +87,11 @@ class Graph:
         """Whether each filter of the first layer sums to zero, and so gives nothing on flat input."""
         return self.colours == 1 and not self.design.published
 
+    @property
+    def near_identity(self) -> bool:
+        """Whether it is our variant of VDSR, whose inner layers each start near the identity and stay so."""
+        return self.enlarged and not self.design.published
+
     def zooms(self) -> list[int]:
         """Each tensor's pixels across one input pixel."""
         zooms = [self.scale if self.enlarged else 1]
@@ -227,7 +232,7 @@ def build_graph(design: Design, scale: int) -> Graph:
     return Graph(design, scale, tuple(net.layers), enlarged=design.plan == "vdsr")
 
 
-def tied(count: int, groups: Sequence[Sequence[int]]) -> list[list[int]]:
+def joined_sets(count: int, groups: Sequence[Sequence[int]]) -> list[list[int]]:
     """For each of `count` tensors, all that a chain of `groups` joins it to."""
     sets = [{index} for index in range(count)]
     for group in groups:

@@ -121,8 +121,8 @@ def quantise(source: FloatLayer, grids: Sequence[Grid], out: Grid | None) -> Int
     table, low, step = np.zeros(_TABLE), 0.0, _DETAIL_STEP
     if out:
         alpha, low = float(source.alpha), 0.0 if layer.relu else out.low
-        # With three entries to a byte, rounding to an entry and then to a byte is the same as rounding once.
-        # Four would round small values down, and a chain of layers would add that up.
+        # Where the table spans just the grid, three entries to a byte round as one rounding would. All 1023
+        # would round small values down, and a chain of layers would add that up.
         entries = 3 * 255 if alpha == 1 else _TABLE - 1
         step = (max(out.low + 255 * out.step, low + 1e-6) ** (1 / alpha) - low) / entries
         table = (((low + step * np.arange(_TABLE)) ** alpha - out.low) / out.step).round().clip(0, 255)

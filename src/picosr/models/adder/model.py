@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picosr.models.adder.floats import FloatLayer, Floats
-from picosr.models.adder.graph import GREY, PLANS, UNIT, Design, Graph, build_graph, tied
+from picosr.models.adder.graph import GREY, PLANS, UNIT, Design, Graph, build_graph, joined_sets
 from picosr.models.adder.integers import MAX_TAPS, Grid, IntegerLayer, quantise
 from picosr.models.cost import Cost
 from picosr.models.filters import apply_taps, resampling_taps
@@ -54,7 +54,7 @@ class AdderModel(StoredModel):
         """In 8 bits, from the least and the greatest value of each layer's result."""
         layers, bounds = self.graph.layers, np.vstack([[0, 0], ranges]).astype(np.float64)
         grids = []
-        for members in tied(len(bounds), [layer.sources for layer in layers]):  # joined tensors share a grid
+        for members in joined_sets(len(bounds), [layer.sources for layer in layers]):  # these share a grid
             low, high = bounds[members].min(), bounds[members].max()
             grids.append(Grid(low, max(high - low, 1e-3) / 255))
         low, step, copies = (_FINE_LOW, _FINE_STEP, _FINE_BYTES) if self.graph.enlarged else (0, 1, 1)

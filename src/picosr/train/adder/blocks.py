@@ -52,8 +52,9 @@ def through(layer: Layer, block: Block, x: Tensor, residual: Tensor | None, step
         return convolved(layer, x, block.filters(), block.bias, residual, step)
     x = block.linear(x, 0) if isinstance(block, ConvBlock) and layer.sources == (0,) else block.linear(x)
     x = x if residual is None else torch.add(residual, x, alpha=layer.gain)
+    x = round_passing_gradient(x / step) * step if step else x
     result: Tensor = block.activation(x.contiguous(memory_format=torch.channels_last))
-    return round_passing_gradient(result / step) * step if step else result
+    return result
 
 
 def frozen(layer: Layer, block: Block) -> FloatLayer:

@@ -19,12 +19,11 @@ from picosr.models.adder.graph import Design, Layer, build_graph
 from picosr.models.adder.model import AdderModel
 from picosr.models.model import Model
 from picosr.train.adder.blocks import Block, ConvBlock, frozen
-from picosr.train.adder.routes import QuickRoute
+from picosr.train.adder.routes import SIGN_WEIGHT, QuickRoute
 from picosr.train.adder.starting import start_near_identity
 
 _SIZES = np.array([1, 0.5], np.float32)  # of a channel's two copies
 _ROUNDING_UNTIL = 0.95  # of the budget. Then each weight keeps its value, and the rest fits them
-_LEAST_WEIGHT = 64.0  # the size of an adder weight, unless a feature comes near that
 
 
 class RoundedBlock(ConvBlock):
@@ -84,7 +83,7 @@ def _copies(values: Floats, axis: int = 0) -> Floats:
 
 
 class ConvertingTwin(QuickRoute):
-    """It is given the adder network's design, and freezes as that network."""
+    """A twin with rounded weights. It takes the adder network's design, and freezes as that network."""
 
     def __init__(self, design: Design, scale: int, *, tied: bool = False) -> None:
         super().__init__(design._replace(channels=design.channels // 2, adder=False), scale, tied=tied)
@@ -95,14 +94,33 @@ class ConvertingTwin(QuickRoute):
         return super()._new_block(layer) if layer.inputs != layer.outputs else RoundedBlock(layer)
 
     def start_from(self, model: Model) -> None:
-        if isinstance(model, AdderModel) and model.graph.design.adder:
-            raise UsageError(f"{model.name} already has adders; this route starts from its twin")
+        ours = self.graph.design
+        theirs = model.graph.design if isinstance(model, AdderModel) else None
+        if (
+            not theirs
+            or theirs.adder
+            or theirs.published
+            or theirs.channels > ours.channels
+            or theirs.depth != ours.depth
+        ):
+            raise UsageError(
+                f"{model.name} cannot be converted: that takes our variant of vdsr, "
+                f"trained with --width {ours.channels} or less and --depth {ours.depth}"
+            )
         super().start_from(model)
+        self._choose_steps()
+
+    def optimizer(self, rate: float) -> torch.optim.Optimizer:
+        optimizer = super().optimizer(rate)
+        self._choose_steps()  # tying may have changed the weights
+        return optimizer
+
+    def _choose_steps(self) -> None:
         for block in self._rounded:
             block.choose_steps()
 
     def rounding_steps(self) -> list[float]:
-        """An adder reads the rounding errors of two copies."""
+        """An adder reads two copies, each rounded, and their errors add up to √2 times one's."""
         return [2**0.5 * step for step in super().rounding_steps()]
 
     def advance(self, progress: float) -> None:
@@ -116,7 +134,7 @@ class ConvertingTwin(QuickRoute):
         graph, ranges = build_graph(self._adders, self.graph.scale), self.spans().numpy(force=True)
         first, last = (frozen(self.graph.layers[end], self.chain[end]) for end in (0, -1))
         norm = np.vstack([first.norm[:3].repeat(2, 1), _copies(first.norm[3])])
-        reach = max(_LEAST_WEIGHT, 2 * float(np.ceil(ranges.max())))
+        reach = max(SIGN_WEIGHT, 2 * float(np.ceil(ranges.max())))
         floats = (
             replace(first, layer=graph.layers[0], weights=_copies(first.weights), norm=norm),
             *(

@@ -9,14 +9,16 @@ from picosr.models.adder.graph import DESIGNS, Design
 from picosr.train.adder.converting import ConvertingTwin
 from picosr.train.adder.luma import Luma
 from picosr.train.adder.network import TrainableAdder
-from picosr.train.adder.routes import CONVERTING_ROUTES, PaperAdder, QuickAdder, SoapAdder
+from picosr.train.adder.routes import PaperAdder, QuickAdder, SoapAdder
 from picosr.train.recipe import MANY_ZOOMS, Recipe
 
 ABLATIONS = {"no-power": (True, False), "no-shortcut": (False, True), "plain": (False, False)}
 """Whether each of these routes has the self-shortcut, and the power activation."""
 
-OUR_ROUTES = ("direct", "tied", *CONVERTING_ROUTES)
+OUR_ROUTES = ("direct", "tied", "converted", "converted-tied")
 """These train our variant of a network, and the others train it as published."""
+
+CONVERTING_ROUTES, _TYING_ROUTES = ("converted", "converted-tied"), ("tied", "converted-tied")
 
 _PAPERS_RATE = 3e-4
 
@@ -51,9 +53,9 @@ def recipe_for(name: str, route: str, design: Design, teacher: Design | None = N
     design = design._replace(shortcut=shortcut, power=power, published=route not in OUR_ROUTES)
     form: Callable[[Design, int], TrainableAdder] = PaperAdder
     if route in CONVERTING_ROUTES:
-        form = partial(ConvertingTwin, tied=route.endswith("tied"))
+        form = partial(ConvertingTwin, tied=route in _TYING_ROUTES)
     elif route != "paper":
-        form = partial(QuickAdder, teacher=teacher, tied=route == "tied")
+        form = partial(QuickAdder, teacher=teacher, tied=route in _TYING_ROUTES)
     slow = route == "paper" or design.plan == "edsr"
     recipe = replace(
         (_as_published if slow else _for_minutes)(name, route, design), build=partial(form, design)
@@ -82,7 +84,7 @@ def released_recipe(name: str, route: str, design: Design) -> Recipe:
 
 def _routes(design: Design) -> Iterator[str]:
     yield "direct"
-    if design.plan != "edsr":  # tying takes SOAP
+    if design.plan != "edsr":  # EDSR learns by Adam, and tying is built on SOAP
         yield "tied"
     if design.plan == "vdsr" and design.adder:
         yield from CONVERTING_ROUTES

@@ -22,6 +22,7 @@ from picosr.train.trainable import Trainable, crop, log_loss
 
 _ADDER_RATE = 20  # times the other layers', with SOAP
 _BIAS_RATE = 0.1  # times the filters', in VDSR's twin. Most of its features are small
+SIGN_WEIGHT = 64.0  # the size of a converted adder weight, unless a feature comes near that
 _HEADROOM = 1.25  # VDSR's few small patches seldom hold the crispest edges
 _FIRST_DEPTH = 6  # inner layers at work when a network starts to grow
 # A layer joins after the first three. Near the end it would copy channels that have stopped firing for good.
@@ -29,14 +30,19 @@ _JOINING_AT = 3
 _GROWN_AT = 0.5  # of the budget
 _TEACHERS_SHARE = 0.5  # of the target at the first step. It falls to nothing over the budget
 
-CONVERTING_ROUTES = ("converted", "converted-tied")
-
 
 def teaching_design(pupil: Design, channels: int, depth: int, first: NDArray[Any]) -> Design:
     """A twin of that shape. On one plane its `first` filters tell its form, which checkpoints lack."""
     sums_to_zero = np.abs(first.sum((1, 2, 3))).max() <= 1e-4 * np.abs(first).max()
     published = not sums_to_zero if PLANS[pupil.plan][1] == 1 else pupil.published
     return Design(pupil.plan, channels, depth, adder=False, published=published)
+
+
+def _was_converted(model: Model, pupil: Design) -> bool:
+    """Whether its adder weights are only signs, far beyond any feature, and it needs no pruning."""
+    if not isinstance(model, AdderModel) or model.graph.design.channels != pupil.channels:
+        return False
+    return model.graph.near_identity and bool(np.median(np.abs(model.floats[1].weights)) > SIGN_WEIGHT / 2)
 
 
 class PaperAdder(TrainableAdder):
@@ -52,6 +58,8 @@ class PaperAdder(TrainableAdder):
 
 
 class SoapAdder(TrainableAdder):
+    """How the small networks learned in picosr 0.1.0, for its checkpoints."""
+
     def loss(self, errors: Tensor) -> Tensor:
         return Trainable.loss(self, errors)
 
@@ -68,25 +76,20 @@ class QuickRoute(TrainableAdder):
         if design.plan in ("vdsr", "carn") and not design.published:
             self.blocks[0].get_parameter("weight").detach().copy_(first_filters(self.graph))
 
-    @property
-    def near_identity(self) -> bool:
-        """Whether it is our variant of VDSR, a chain of layers that each start near the identity."""
-        return self.graph.enlarged and not self.graph.design.published
-
     def spans(self) -> Tensor:
-        return self.ranges * (_HEADROOM if self.near_identity else 1)
+        return self.ranges * (_HEADROOM if self.graph.near_identity else 1)
 
     def rounding_steps(self) -> list[float]:
-        """So long a chain adds up its rounding errors."""
-        if self.graph.design.adder or not self.near_identity:
+        """Those of its 8-bit grids for our VDSR's twin, since so long a chain adds up its rounding errors."""
+        if self.graph.design.adder or not self.graph.near_identity:
             return super().rounding_steps()
         return [*(self.spans()[:-1, 1] / 255).tolist(), 0.0]
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         groups = self.groups(rate, _ADDER_RATE * rate)
-        if self.near_identity and not self.graph.design.adder:
+        if self.graph.near_identity and not self.graph.design.adder:
             biases = [block.get_parameter("bias") for block in self.chain]
-            rest = [weights for weights in groups[0]["params"] if weights not in set(biases)]
+            rest = [weights for name, weights in self.blocks.named_parameters() if not name.endswith(".bias")]
             groups = [{"params": rest, "lr": rate}, {"params": biases, "lr": _BIAS_RATE * rate}]
         return TiedSoap(self, groups) if self._tied else Soap(groups)
 
@@ -114,14 +117,14 @@ class QuickAdder(QuickRoute):
     ) -> None:
         super().__init__(design, scale, tied=tied)
         # The published forms do not grow: that takes the shortcut, and the ablation treats all alike.
-        grows = self.near_identity and design.depth > _FIRST_DEPTH
+        grows = self.graph.near_identity and design.depth > _FIRST_DEPTH
         self._working = 1 + _FIRST_DEPTH if grows else len(self.blocks)
         self.register_buffer("working", torch.tensor(self._working))
         self.register_buffer("converted", torch.tensor(False))
         self._share = _TEACHERS_SHARE
         self._from_teacher: Tensor | None = None
         self.teacher = self._new_teacher(teacher) if teacher else None
-        if self.near_identity:
+        if self.graph.near_identity:
             for index, block in enumerate(self.chain[1:-1], 1):  # a layer that joins later brings no jolt
                 start_near_identity(block, exactly=self.idle(index))
 
@@ -136,7 +139,7 @@ class QuickAdder(QuickRoute):
         hold_levels(optimizer, [block for block in self.chain if isinstance(block, AdderBlock)])
         if edsr:  # after the gradients are put right
             optimizer.register_step_pre_hook(lambda *_: rescale_gradients(self))
-        if self.near_identity:
+        if self.graph.near_identity:
             stay_near_identity(optimizer, [b for b in self.chain[1:-1] if isinstance(b, ConvBlock)])
         return optimizer
 
@@ -166,9 +169,7 @@ class QuickAdder(QuickRoute):
         if not isinstance(model, AdderModel) or model.graph.design.adder or not ours.design.adder:
             super().start_from(model)
             self.working.fill_(len(self.blocks))
-            self.converted.fill_(
-                isinstance(model, AdderModel) and model.origin.get("route") in CONVERTING_ROUTES
-            )
+            self.converted.fill_(_was_converted(model, ours.design))
             return
         theirs = model.graph
         if (theirs.design.plan, theirs.on_bicubic) != (ours.design.plan, ours.on_bicubic):

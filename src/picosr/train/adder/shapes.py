@@ -2,8 +2,8 @@
 
 from picosr.models.adder.graph import DESIGNS, build_graph
 from picosr.models.model import Tensors
-from picosr.train.adder.recipes import OUR_ROUTES, recipe_for, released_recipe
-from picosr.train.adder.routes import CONVERTING_ROUTES, teaching_design
+from picosr.train.adder.recipes import CONVERTING_ROUTES, OUR_ROUTES, recipe_for, released_recipe
+from picosr.train.adder.routes import teaching_design
 from picosr.train.recipe import Recipe, Shape
 
 

@@ -69,7 +69,7 @@ class _Tie:
 
 
 class TiedSoap(Soap):
-    """It ties the form's weights at once, and keeps them so."""
+    """SOAP that ties a form's weights when it is made, and keeps them so."""
 
     def __init__(self, form: TrainableAdder, groups: list[dict[str, Any]]) -> None:
         self._ties = ties = {weights: _Tie(weights, turn) for weights, turn in _turns(form)}

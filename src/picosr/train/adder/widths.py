@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picosr.models.adder.floats import FloatLayer
-from picosr.models.adder.graph import build_graph, tied
+from picosr.models.adder.graph import build_graph, joined_sets
 from picosr.models.adder.model import AdderModel
 
 
@@ -29,13 +29,14 @@ def _shares(inputs: NDArray[np.intp], shape: tuple[int, ...]) -> NDArray[np.floa
 
 
 def resized(model: AdderModel, channels: int) -> list[FloatLayer]:
-    """The layers of `model` at that width. Tensors that are added together keep the same channels."""
+    """The layers of `model` at that width. Tensors that a sum or an identity joins keep the same channels."""
     graph = model.graph
     scores = [np.ones(graph.colours, np.float32), *map(_importance, model.floats)]
     sums = [[index + 1, *(term for term, _ in layer.terms)] for index, layer in enumerate(graph.layers)]
+    sums += [list(range(1, len(graph.layers)))] if graph.near_identity else []
     kept = [
         np.sort(np.argsort(-np.sum([scores[member] for member in members], 0), kind="stable")[:channels])
-        for members in tied(len(scores), sums)
+        for members in joined_sets(len(scores), sums)
     ]
     kept[1:-1] = [own[np.arange(channels) * len(own) // channels] for own in kept[1:-1]]
     other = build_graph(graph.design._replace(channels=channels), graph.scale)
@@ -46,8 +47,8 @@ def resized(model: AdderModel, channels: int) -> list[FloatLayer]:
         weights, norm = source.weights[outputs][..., inputs], source.norm[:, outputs]
         shares = _shares(inputs, weights.shape)
         weights = weights * shares
-        if channels > graph.design.channels and np.array_equal(inputs, outputs):
-            # What a channel passes on unchanged goes from each copy to itself, or the copies would merge.
+        if graph.near_identity and layer.inputs == layer.outputs:
+            # The identity leads from each copy to itself. Shared among them, it would merge them.
             middle = layer.size // 2
             weights[:, middle, middle] += np.eye(channels) - shares[:, middle, middle] * (
                 inputs[:, None] == inputs

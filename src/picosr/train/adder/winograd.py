@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -12,9 +11,9 @@ from picosr.models.adder.graph import Layer
 from picosr.pipeline.bands import for_each_band
 from picosr.train.adder.maps import aligned, as_array, as_tensor
 
-_ALONG = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]], np.float32) / 24
-_TO_POINTS = np.kron(_ALONG, _ALONG)
-_TO_TURNED = _TO_POINTS[:, ::-1].copy()
+_ALONG = torch.tensor([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+_TO_POINTS = torch.kron(_ALONG, _ALONG)
+_TO_TURNED = _TO_POINTS.flip(1)
 
 
 def can_convolve(layer: Layer, x: Tensor) -> bool:
@@ -31,11 +30,9 @@ def convolved(
     return result
 
 
-def _at_points(transform: Floats, weights: Floats) -> Floats:
-    """A matrix for each point, from a matrix of 3x3 filters."""
-    points = aligned(len(transform), *weights.shape[:2])
-    np.matmul(transform, weights.reshape(-1, 9).T, out=points.reshape(len(points), -1))
-    return points
+def _at_points(transform: Tensor, weights: Tensor) -> Floats:
+    """A matrix for each point, from a matrix of 3x3 filters. NumPy would start threads of its own."""
+    return (transform @ weights.reshape(-1, 9).T).view(-1, *weights.shape[:2]).numpy()
 
 
 def _part(maps: Floats | None, images: slice) -> Floats | None:
@@ -47,7 +44,7 @@ class _Convolved(torch.autograd.Function):
     def forward(
         ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, residual: Tensor | None, relu: bool, step: float
     ) -> Tensor:
-        given, weights, biases = as_array(x), weight.numpy(force=True), bias.numpy(force=True)
+        given, weights, biases = as_array(x), weight.detach(), bias.numpy(force=True)
         filters, y = _at_points(_TO_POINTS, weights.swapaxes(0, 1)), aligned(*given.shape[:3], len(biases))
         added = None if residual is None else as_array(residual)
 
@@ -79,6 +76,6 @@ class _Convolved(torch.autograd.Function):
         for start in sorted(by_band):  # a fixed order gives the same sums on every run
             of_turned += by_band[start][0]
             of_bias += by_band[start][1]
-        of_weight = (of_turned.reshape(len(turned), -1).T @ _TO_TURNED).reshape(weights.shape)
-        learned = map(torch.from_numpy, (of_weight, of_bias))
+        of_weight = (torch.from_numpy(of_turned).flatten(1).T @ _TO_TURNED).view(weights.shape)
+        learned = of_weight, torch.from_numpy(of_bias)
         return as_tensor(of_x), *learned, None if of_z is None else as_tensor(of_z), None, None
