@@ -20,6 +20,7 @@ void check_block(int level, Random &random) {
     };
     const auto x = draw(in), residual = draw(out), of_y = draw(out), factors = draw(3 * outputs);
     const auto weights = random.values<uint8_t>(size * size * inputs * outputs, 0, 255);
+    const int reach = random.between(1, UNIT);
     const bool relu = random.between(0, 1);
     const Ending ending{factors.data(),
                         factors.data() + outputs,
@@ -42,7 +43,7 @@ void check_block(int level, Random &random) {
         PICOSR_CHOOSE(block_finish, i * level)(image, ending, m.y.data());
         PICOSR_CHOOSE(block_unfinish, i * level)(image, ending, of_y.data(), m.of_z.data(), m.totals.data());
         PICOSR_CHOOSE(block_spread, i * level)(image, m.of_z.data(), factors.data(), ending.shortcut,
-                                               weights.data(), m.products.data(), m.of_x.data());
+                                               weights.data(), 14, reach, m.products.data(), m.of_x.data());
     }
     expect_equal(made[0].sums, made[1].sums, "sums");
     expect_equal(made[0].moments, made[1].moments, "moments", 1e-5);

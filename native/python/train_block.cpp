@@ -114,7 +114,8 @@ void unfinish(Kept kept, Ends ends, Given of_y, Maps of_z, Array<double, 3> tota
 }
 
 void spread(Kept kept, Given of_z, Array<const float, 2> factors, float shortcut,
-            Array<const uint8_t, 1> weights, Array<float, 3> products, Maps of_x, size_t start, size_t stop) {
+            Array<const uint8_t, 1> weights, float unit, int reach, Array<float, 3> products, Maps of_x,
+            size_t start, size_t stop) {
     const Batch batch(kept);
     batch.require_map(of_z, batch.first.outputs);
     batch.require_map(of_x, batch.first.inputs);
@@ -123,9 +124,10 @@ void spread(Kept kept, Given of_z, Array<const float, 2> factors, float shortcut
     require(has_shape(factors, 3, batch.first.outputs) &&
                 has_shape(products, batch.count, weights.size() / batch.first.outputs, batch.first.outputs),
             "the factors or the products have the wrong shape");
+    require(reach >= 1 && reach <= UNIT, "the reach is out of range");
     const auto kernel = PICOSR_CHOOSE(block_spread, level());
     batch.each(start, stop, [&](const Image &image, size_t i, size_t in, size_t out) {
-        kernel(image, of_z.data() + out, factors.data(), shortcut, weights.data(),
+        kernel(image, of_z.data() + out, factors.data(), shortcut, weights.data(), unit, reach,
                products.data() + i * weights.size(), of_x.data() + in);
     });
 }
@@ -139,7 +141,7 @@ void bind_adder_block(nb::module_ &m) {
     m.def("block_measure", &measure, exact, any, any, exact, any, any);
     m.def("block_finish", &finish, exact, any, exact, any, any);
     m.def("block_unfinish", &unfinish, exact, any, any, exact, exact, any, any);
-    m.def("block_spread", &spread, exact, any, any, any, any, exact, exact, any, any);
+    m.def("block_spread", &spread, exact, any, any, any, any, any, any, exact, exact, any, any);
 }
 
 } // namespace picosr

@@ -145,6 +145,8 @@ def block_spread(
     factors: NDArray[np.float32],
     shortcut: float,
     weights: NDArray[np.uint8],
+    unit: float,
+    reach: int,
     products: NDArray[np.float32],
     of_x: NDArray[np.float32],
     start: int,

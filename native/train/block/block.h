@@ -8,7 +8,7 @@
 
 namespace picosr::adder_block {
 
-// The input gradient rounds W and X to this many steps in 1, and holds them to 8 either side of zero.
+// The input gradient rounds W and X to at most this many steps in 1.
 constexpr int UNIT = 16;
 constexpr int MAX_OUTPUTS = 256, MIN_WIDTH = 4;
 
@@ -41,9 +41,11 @@ using Unfinish = void(const Image &image, const Ending &ending, const float *of_
 
 // The gradient of the sums is of_z * factors[0] + sums * factors[1] + factors[2], where `factors` is
 // [3][outputs]. `weights` is [inputs / 8][taps][outputs / 4][8 inputs][4 outputs], and holds
-// (W + 1) * UNIT + 128. `products` is [taps][inputs][outputs], and gets the sums of that gradient times X.
+// (W - the least X) * unit + reach. X must span at most 255 - 2 * reach of those steps, and W - X is clipped
+// to `reach` of them, which is 1 to UNIT. `products` is [taps][inputs][outputs], and gets the sums of that
+// gradient times X.
 using Spread = void(const Image &image, const float *of_z, const float *factors, float shortcut,
-                    const uint8_t *weights, float *products, float *of_x);
+                    const uint8_t *weights, float unit, int reach, float *products, float *of_x);
 
 PICOSR_VERSIONS(Measure, block_measure);
 PICOSR_VERSIONS(Finish, block_finish);

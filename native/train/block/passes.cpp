@@ -114,7 +114,7 @@ void VERSION(block_unfinish)(const Image &image, const Ending &ending, const flo
 }
 
 void VERSION(block_spread)(const Image &image, const float *of_z, const float *factors, float shortcut,
-                           const uint8_t *weights, float *products, float *of_x) {
+                           const uint8_t *weights, float unit, int reach, float *products, float *of_x) {
     const int count = image.width * image.inputs, n = image.width * image.outputs;
     const Row a = repeated(image, factors), b = repeated(image, factors + image.outputs),
               c = repeated(image, factors + 2 * image.outputs);
@@ -132,13 +132,13 @@ void VERSION(block_spread)(const Image &image, const float *of_z, const float *f
         if (y % 2 || y + 1 == image.height)
             weight_gradient.add_rows(y / 2 * 2, two_rows.data());
     }
-    const float factor = image.step * UNIT, zero = image.zero;
+    const float factor = image.step * unit;
     std::vector<uint32_t> x(count);
     for (int y = 0; y < image.height; y++, of_x += count, of_z += n) {
         const uint8_t *bytes = byte_row(image, y);
         for (int i = 0; i < count; i++)
-            x[i] = uint32_t(to_byte((bytes[i] - zero) * factor + 128)) * 0x01010101u;
-        spread_row(gradient, x.data(), weights, y, of_x);
+            x[i] = uint32_t(to_byte(bytes[i] * factor)) * 0x01010101u;
+        spread_row(gradient, x.data(), weights, reach, y, of_x);
         if (shortcut)
             for (int i = 0; i < count; i++)
                 of_x[i] += shortcut * of_z[i];

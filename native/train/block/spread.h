@@ -57,12 +57,13 @@ constexpr int PIXELS = MIN_WIDTH;
 
 // `spread_tile` gives the gradient of FLOATS inputs at PIXELS pixels. `x` holds each input's byte four times,
 // `weights` points at the first input's, and `at` is the pixel of the gradient under the first tap. A
-// difference is kept from 0 to 2 * UNIT, which is UNIT too high.
+// difference is kept from 0 to 2 * reach, which is `reach` too high.
 #if PICOSR_LEVEL
-inline void spread_tile(const RoundedGradient &gradient, const uint32_t *x, const uint8_t *weights,
+inline void spread_tile(const RoundedGradient &gradient, const uint32_t *x, const uint8_t *weights, int reach,
                         ptrdiff_t at, Floats *out) {
     const int size = gradient.image.size;
     const ptrdiff_t outputs = gradient.image.outputs;
+    const Vector most = splat8(2 * reach);
     Vector inputs[PIXELS];
     for (int p = 0; p < PIXELS; p++)
         inputs[p] = load(x + p * gradient.image.inputs), out[p] = splat_float(0);
@@ -77,7 +78,7 @@ inline void spread_tile(const RoundedGradient &gradient, const uint32_t *x, cons
                     for (int p = 0; p < PIXELS; p++) {
                         int32_t four;
                         memcpy(&four, bytes + 4 * half + p * outputs, 4);
-                        const Vector clipped = min_u8(subtract_saturated_u8(w, inputs[p]), splat8(2 * UNIT));
+                        const Vector clipped = min_u8(subtract_saturated_u8(w, inputs[p]), most);
                         sums[p] = settled(add16(sums[p], dot8(clipped, splat32(four))));
                     }
                 }
@@ -88,7 +89,7 @@ inline void spread_tile(const RoundedGradient &gradient, const uint32_t *x, cons
         }
 }
 #else
-inline void spread_tile(const RoundedGradient &gradient, const uint32_t *x, const uint8_t *weights,
+inline void spread_tile(const RoundedGradient &gradient, const uint32_t *x, const uint8_t *weights, int reach,
                         ptrdiff_t at, Floats *out) {
     const int size = gradient.image.size, outputs = gradient.image.outputs;
     std::fill_n(out, PIXELS, 0.f);
@@ -98,7 +99,7 @@ inline void spread_tile(const RoundedGradient &gradient, const uint32_t *x, cons
             const int input = uint8_t(x[p * gradient.image.inputs]);
             int sum = 0;
             for (int o = 0; o < outputs; o++)
-                sum += std::clamp(weights[o / 4 * 32 + o % 4] - input, 0, 2 * UNIT) *
+                sum += std::clamp(weights[o / 4 * 32 + o % 4] - input, 0, 2 * reach) *
                        gradient.bytes[pixel * outputs + o];
             out[p] += float(sum) * gradient.units[pixel];
         }
@@ -106,8 +107,8 @@ inline void spread_tile(const RoundedGradient &gradient, const uint32_t *x, cons
 #endif
 
 // Writes row `y` of the input gradient. `x` is the row's inputs for `spread_tile`.
-inline void spread_row(const RoundedGradient &gradient, const uint32_t *x, const uint8_t *weights, int y,
-                       float *of_x) {
+inline void spread_row(const RoundedGradient &gradient, const uint32_t *x, const uint8_t *weights, int reach,
+                       int y, float *of_x) {
     const Image &image = gradient.image;
     const int size = image.size, inputs = image.inputs;
     for (int next = 0; next < image.width; next += PIXELS) {
@@ -121,10 +122,10 @@ inline void spread_row(const RoundedGradient &gradient, const uint32_t *x, const
         for (int c = 0; c < inputs; c += FLOATS) {
             Floats sums[PIXELS];
             spread_tile(gradient, x + first * inputs + c,
-                        weights + c / 8 * 8 * size * size * image.outputs + c % 8 * 4, at, sums);
+                        weights + c / 8 * 8 * size * size * image.outputs + c % 8 * 4, reach, at, sums);
             for (int p = 0; p < PIXELS; p++)
                 store_floats(of_x + (first + p) * inputs + c,
-                             add_product(splat_float(-excess[p]), sums[p], splat_float(1.f / UNIT)));
+                             add_product(splat_float(-excess[p]), sums[p], splat_float(1.f / float(reach))));
         }
     }
 }

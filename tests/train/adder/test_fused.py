@@ -65,6 +65,17 @@ def test_the_fused_block_gives_the_modules_results_and_gradients(isa, layer, lea
     assert all(error < 2e-3 for error in errors)
 
 
+@pytest.mark.parametrize("size", [4, 40])
+def test_the_input_gradient_holds_for_the_large_values_of_a_long_run(isa, size):
+    layer = LAYERS["merging"]
+    block, x, _ = case(layer)
+    x = (x.detach() * size).requires_grad_()
+    block.adder.weight.detach().mul_(4 * size)
+    right = results(lambda block: block(x), copy.deepcopy(block), x, None)[1]
+    found = results(lambda block: fused(layer, block, x, None), block, x, None)[1]
+    assert (right - found).norm() < 0.1 * right.norm()
+
+
 def test_a_gradient_that_is_the_same_for_every_output_does_not_overflow(isa):
     block, x, _ = case(LAYERS["widest"], width=4)
     torch.nn.init.constant_(block.adder.weight, 6.5)

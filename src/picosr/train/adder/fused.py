@@ -56,7 +56,7 @@ def fused(layer: Layer, block: AdderBlock, x: Tensor, residual: Tensor | None) -
 
 
 def _to_bytes(values: Floats) -> Pixels:
-    return np.rint(values).clip(0, 255).astype(np.uint8)
+    return (values + 0.5).clip(0, 255).astype(np.uint8)
 
 
 def _measure(x: Floats, weights: Floats) -> tuple[_Kept, NDArray[np.float64]]:
@@ -133,7 +133,7 @@ class _Fused(torch.autograd.Function):
         by_image = np.empty((len(of_z), weights[0].size, layer.outputs), np.float32)
         of_x = np.empty((*of_z.shape[:3], layer.inputs), np.float32)
         kept.run(
-            _native.block_spread, of_z, factors, shortcut, _packed_for_spreading(weights), by_image, of_x
+            _native.block_spread, of_z, factors, shortcut, *_for_spreading(weights, kept), by_image, of_x
         )
 
         # The sum of gradient * (X - W) is a convolution's, less W * sum(gradient).
@@ -150,8 +150,19 @@ class _Fused(torch.autograd.Function):
         )
 
 
-def _packed_for_spreading(weights: Floats) -> Pixels:
-    """The taps are turned round, since they lead from an input to the outputs over it."""
+def _for_spreading(weights: Floats, kept: _Kept) -> tuple[Pixels, float, int]:
+    """The weights as bytes, their steps in 1, and the steps that a difference is clipped to.
+
+    The wider the input's range, the coarser the steps. The taps are turned round, since they lead from an
+    input to the outputs over it.
+    """
+    unit = min(_native.BLOCK_UNIT, (255 - 2 * _native.BLOCK_UNIT) / (255 * kept.step))
+    reach = int(unit) if unit >= 1 else 1
+    unit = min(unit, reach)
     outputs, size, _, inputs = weights.shape
-    whole = _to_bytes((weights[:, ::-1, ::-1] + 1) * _native.BLOCK_UNIT + 128)
-    return whole.reshape(outputs // 4, 4, size**2, inputs // 8, 8).transpose(3, 2, 0, 4, 1).ravel()
+    whole = _to_bytes((weights[:, ::-1, ::-1] + kept.zero * kept.step) * unit + reach)
+    return (
+        whole.reshape(outputs // 4, 4, size**2, inputs // 8, 8).transpose(3, 2, 0, 4, 1).ravel(),
+        unit,
+        reach,
+    )
