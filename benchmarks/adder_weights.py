@@ -34,12 +34,22 @@ def trainings() -> Iterator[Training]:
     # At half its width VDSR takes a third of the time, and both full networks can start from that.
     narrow = "--route tied --width 32"
     yield Training("stages/vdsr-first", "vdsr", 15_000, narrow)
-    yield Training("stages/vdsr-32", "vdsr", 30_000, f"{narrow} --seed 1 --batch 12 --rate 1.5e-3", "stages/vdsr-first")
+    yield Training(
+        "stages/vdsr-32", "vdsr", 30_000, f"{narrow} --seed 1 --batch 12 --rate 1.5e-3", "stages/vdsr-first"
+    )
     yield Training("full/vdsr", "vdsr", 5500, "--route tied --seed 2 --rate 5e-4", "stages/vdsr-32")
-    yield Training("full/adder-vdsr", "adder-vdsr", 31_000, "--route converted-tied --seed 2 --batch 12", "stages/vdsr-32")
+    yield Training(
+        "full/adder-vdsr",
+        "adder-vdsr",
+        31_000,
+        "--route converted-tied --seed 2 --batch 12",
+        "stages/vdsr-32",
+    )
     yield Training("full/carn-1of4_x2", "carn-1of4", 9000)
     yield Training("stages/adder-carn", "adder-carn-1of4", 5000, "--route tied", "full/carn-1of4_x2")
-    yield Training("full/adder-carn-1of4_x2", "adder-carn-1of4", 13_000, "--seed 1 --rate 8e-3", "stages/adder-carn")
+    yield Training(
+        "full/adder-carn-1of4_x2", "adder-carn-1of4", 13_000, "--seed 1 --rate 8e-3", "stages/adder-carn"
+    )
     # The paper's VDSR at x2, at a quarter of its width. Every route has a seed before any has the next.
     routes = [("adder-vdsr", route) for route in ("plain", "no-shortcut", "no-power", "paper-form")]
     for seed in SEEDS:
@@ -51,7 +61,15 @@ def trainings() -> Iterator[Training]:
 def run(training: Training, arguments: argparse.Namespace, seconds: float) -> int:
     """The command's status. When the time is up, it is asked to write its checkpoint and stop."""
     steps = max(1, round(training.steps * arguments.length))
-    command = [sys.executable, "-m", "picosr", "train", training.recipe, *training.options.split(), "--resume"]
+    command = [
+        sys.executable,
+        "-m",
+        "picosr",
+        "train",
+        training.recipe,
+        *training.options.split(),
+        "--resume",
+    ]
     command += ["--init", f"{training.init}.safetensors"] if training.init else []
     command += ["--steps", str(steps), "-o", f"{training.file}.safetensors", "--log", f"{training.file}.csv"]
     command += ["--data", str(arguments.train.resolve() / "open")]
