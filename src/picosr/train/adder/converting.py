@@ -1,4 +1,4 @@
-"""Training an adder VDSR as a convolutional one of half its width, which takes a fifth of the time.
+"""Training an adder VDSR as a convolutional one of half its width, which is far quicker.
 
 Where a weight lies beyond its input's range, -|X - W| is X or -X, plus a constant. So an adder layer can be
 any convolution whose filters are signs, each filter with one gain. The adder network holds each of the twin's
