@@ -157,12 +157,9 @@ def _for_spreading(weights: Floats, kept: _Kept) -> tuple[Pixels, float, int]:
     input to the outputs over it.
     """
     unit = min(_native.BLOCK_UNIT, (255 - 2 * _native.BLOCK_UNIT) / (255 * kept.step))
-    reach = int(unit) if unit >= 1 else 1
+    reach = max(1, int(unit))
     unit = min(unit, reach)
     outputs, size, _, inputs = weights.shape
     whole = _to_bytes((weights[:, ::-1, ::-1] + kept.zero * kept.step) * unit + reach)
-    return (
-        whole.reshape(outputs // 4, 4, size**2, inputs // 8, 8).transpose(3, 2, 0, 4, 1).ravel(),
-        unit,
-        reach,
-    )
+    packed = whole.reshape(outputs // 4, 4, size**2, inputs // 8, 8).transpose(3, 2, 0, 4, 1)
+    return packed.ravel(), unit, reach

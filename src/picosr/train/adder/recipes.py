@@ -15,10 +15,10 @@ from picosr.train.recipe import MANY_ZOOMS, Recipe
 ABLATIONS = {"no-power": (True, False), "no-shortcut": (False, True), "plain": (False, False)}
 """Whether each of these routes has the self-shortcut, and the power activation."""
 
-OUR_ROUTES = ("direct", "tied", "converted", "converted-tied")
+CONVERTING_ROUTES = ("converted", "converted-tied")
+_TYING_ROUTES = ("tied", "converted-tied")
+OUR_ROUTES = ("direct", "tied", *CONVERTING_ROUTES)
 """These train our variant of a network, and the others train it as published."""
-
-CONVERTING_ROUTES, _TYING_ROUTES = ("converted", "converted-tied"), ("tied", "converted-tied")
 
 _PAPERS_RATE = 3e-4
 
