@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from picosr.pipeline.depth import Levels
 from picosr.pipeline.plan import make_plan
-from picosr.pipeline.stages import Samples
+from picosr.pipeline.steps import Samples
 from picosr.pipeline.stream import run_plan, stream_plan
 
 

@@ -1,6 +1,6 @@
 """What the eight orientations of EXIF do to stored pixels."""
 
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 
 def directions(orientation: int) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from picosr.models.model import Pixels
 from picosr.models.source import sample_places
 from picosr.pipeline.alpha import surely_visible
 from picosr.pipeline.plan import Plan
-from picosr.pipeline.stages import Array, Samples
+from picosr.pipeline.steps import Array, Samples
 
 _TILE = len(sample_places(1))
 

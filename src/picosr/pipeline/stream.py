@@ -9,7 +9,7 @@ import numpy as np
 
 from picosr.pipeline.bands import run_model
 from picosr.pipeline.plan import Plan
-from picosr.pipeline.stages import Array, ModelPass, Resize, Samples
+from picosr.pipeline.steps import Array, ModelPass, Resize, Samples
 
 # The largest array that a band may need. Smaller bands spend more of their time on the model's border.
 BAND_BYTES = 16 << 20

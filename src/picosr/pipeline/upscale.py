@@ -13,7 +13,7 @@ from picosr.pipeline.bands import thread_count
 from picosr.pipeline.depth import Levels
 from picosr.pipeline.plan import Finding, Plan, Treatment, WantedSize, make_plan
 from picosr.pipeline.sample import adapted_to
-from picosr.pipeline.stages import Samples
+from picosr.pipeline.steps import Samples
 from picosr.pipeline.stream import run_plan_into
 
 if TYPE_CHECKING:

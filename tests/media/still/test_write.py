@@ -105,7 +105,7 @@ def test_the_model_and_the_encoder_overlap(enlarge, photo, monkeypatch):
         return made[-1]
 
     monkeypatch.setattr("picosr.pipeline.stream.BAND_BYTES", 3000)
-    monkeypatch.setattr("picosr.pipeline.stages.run_model", counted)
+    monkeypatch.setattr("picosr.pipeline.steps.run_model", counted)
     waits = []
     enlarge("in.png", "out.png", threads=2, progress=lambda *_: waits.append(all(waits) and second.wait(30)))
     assert waits[0]

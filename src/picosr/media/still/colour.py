@@ -7,7 +7,7 @@ import numpy as np
 from picosr.media.description import BT709, BT2020, HLG, LINEAR, UNSPECIFIED, Colour
 from picosr.media.still.samples import full_scale, stored_as
 from picosr.pipeline.coding import srgb_decode, srgb_encode
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 D50, _D65, _C = (0.3457, 0.3585), (0.3127, 0.3290), (0.310, 0.316)
 _P3 = 0.680, 0.320, 0.265, 0.690, 0.150, 0.060

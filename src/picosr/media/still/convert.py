@@ -36,7 +36,7 @@ from picosr.models.model import Pixels
 from picosr.pipeline.bands import thread_count
 from picosr.pipeline.plan import USUAL, Plan, Treatment, WantedSize
 from picosr.pipeline.scene import Scene
-from picosr.pipeline.stages import Array, Samples
+from picosr.pipeline.steps import Array, Samples
 from picosr.pipeline.stream import stream_plan
 
 _STREAMED = (PNG, JPEG, TIFF)

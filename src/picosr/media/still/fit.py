@@ -16,7 +16,7 @@ from picosr.media.still.iptc import with_iptc
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.samples import full_scale, rescaled, stored_as
 from picosr.media.still.xmp import with_texts
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 _WITH_IPTC = JPEG, PNG, TIFF
 _PROFILE_SPACES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}

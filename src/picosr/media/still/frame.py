@@ -16,7 +16,7 @@ from picosr.media.still.metadata import Metadata
 from picosr.media.still.samples import unpremultiplied
 from picosr.pipeline.depth import Levels
 from picosr.pipeline.plan import Size
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 SAMPLE_TYPES: dict[int, np.dtype[Any]] = {8: np.dtype("u1"), 16: np.dtype("u2"), 32: np.dtype("f4")}
 CUT_SHORT = "the file is cut short, so its last frames may be missing"

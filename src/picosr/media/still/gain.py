@@ -13,7 +13,7 @@ import numpy as np
 from picosr.media.still.exif import Block
 from picosr.media.still.samples import full_scale, stored_as
 from picosr.media.still.xmp import with_description
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 VERSIONS = bytes(4)
 _OWN_COLOURS = 0x40  # the gains apply in the picture's own primaries

@@ -7,7 +7,7 @@ import numpy as np
 
 from picosr.media.still.frame import Frame, Layout
 from picosr.media.still.samples import full_scale
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 _HUGE = 1e38  # programs mark holes with the ends of float32's range, and do not always say so
 

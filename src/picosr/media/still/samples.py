@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 
 def full_scale(dtype: np.dtype[Any]) -> int:

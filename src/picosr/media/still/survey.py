@@ -10,7 +10,7 @@ from picosr.models.model import Pixels
 from picosr.models.source import sample_places
 from picosr.pipeline.depth import Levels
 from picosr.pipeline.sample import Gatherer, as_seen
-from picosr.pipeline.stages import Array, Samples
+from picosr.pipeline.steps import Array, Samples
 
 HELD_BYTES = 40 << 20
 """A picture that streams is kept in memory up to this size, and is decoded a second time past it."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from picosr.errors import InputError
 from picosr.media.orientation import directions, turned
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 _IN_MEMORY_BYTES = 16 << 20
 

@@ -12,7 +12,7 @@ from picosr.media.description import Description
 from picosr.models.source import Traits
 from picosr.pipeline.depth import Levels
 from picosr.pipeline.plan import Size
-from picosr.pipeline.stages import Samples
+from picosr.pipeline.steps import Samples
 
 if TYPE_CHECKING:
     from av import VideoFrame

@@ -9,7 +9,7 @@ from pathlib import Path
 from picosr.media.still.frame import Frame, Layout, in_bands
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.samples import full_scale
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 
 def animation(

@@ -11,7 +11,7 @@ import numpy as np
 from picosr.media.still.codecs import vips
 from picosr.media.still.codecs.chunks import PNG_SIGNATURE, png_chunk, png_chunks
 from picosr.media.still.samples import full_scale
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 _CLEAR, _RESTORE = 1, 2
 

@@ -17,7 +17,7 @@ from picosr.media.still.codecs.heif_gain import read_with_gain_map
 from picosr.media.still.frame import Check, Frame, Layout, Still, in_bands
 from picosr.media.still.samples import widened
 from picosr.pipeline.plan import Size
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 __all__ = ["read", "write"]
 

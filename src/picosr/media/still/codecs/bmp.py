@@ -15,7 +15,7 @@ from picosr.media.still.codecs.pillow import image_of, single_frame
 from picosr.media.still.frame import Check, Encoding, Frame, Page, Still
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.samples import rescaled
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 _FILE_HEADER, _CORE_HEADER, _V5_HEADER = 14, 12, 124  # their lengths
 _MASKED, _MASKED_WITH_ALPHA = 3, 6

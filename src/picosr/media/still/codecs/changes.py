@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from picosr.media.still.frame import Page
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 
 def changes(pages: Sequence[Page]) -> Iterator[tuple[Page, int, int, Array]]:

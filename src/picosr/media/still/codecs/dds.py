@@ -16,7 +16,7 @@ from picosr.media.still.codecs.pillow import image_of, single_frame
 from picosr.media.still.frame import Check, Encoding, Frame, Layout, Page, Still, in_bands
 from picosr.media.still.metadata import Metadata
 from picosr.pipeline.plan import Size
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 _CUBE_OR_VOLUME, _GREY, _PREMULTIPLIED = 0x200200, 0x20000, 2
 _HEADER = struct.Struct("<12x2I8xI48xI4sI20xI12xI8x2I")

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from picosr.media.still.frame import Layout
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 _STRIP_BYTES = 1 << 18
 

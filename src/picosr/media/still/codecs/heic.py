@@ -12,7 +12,7 @@ from picosr.media.still.codecs.heif import described, open_heif, properties
 from picosr.media.still.codecs.heif_gain import read_with_gain_map
 from picosr.media.still.frame import Check, Frame, Layout, Still, in_bands
 from picosr.media.still.samples import full_range, widened
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 
 def read(path: Path, check: Check) -> Still:

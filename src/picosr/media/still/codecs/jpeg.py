@@ -21,7 +21,7 @@ from picosr.media.still.exif import says_adobe_rgb
 from picosr.media.still.frame import Check, Frame, Layout, Still, decoding
 from picosr.media.still.metadata import COMMENT, IPTC_RESOURCE, ISO_GAIN_MAP, Metadata
 from picosr.media.still.xmp import has_motion, without_directory
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 __all__ = ["read", "read_bytes", "write"]
 

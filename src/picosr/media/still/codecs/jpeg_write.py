@@ -21,7 +21,7 @@ from picosr.media.still.codecs.deflate import map_strips, strip_rows
 from picosr.media.still.frame import Encoding, Page
 from picosr.media.still.metadata import EXIF_PREFIX, ISO_GAIN_MAP, Metadata, named_text, photoshop_resources
 from picosr.media.still.xmp import with_gain_map
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 START, END = b"\xff\xd8", b"\xff\xd9"
 EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"

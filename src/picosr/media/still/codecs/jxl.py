@@ -16,7 +16,7 @@ from picosr.media.still.codecs.jxl_header import read_header
 from picosr.media.still.frame import Check, Encoding, Frame, Layout, Page, Still, in_bands
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.samples import widened
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 _BARE = b"\xff\x0a"  # how a codestream starts
 _HEADER_BYTES, _MOST_METADATA_BYTES = 1 << 13, 1 << 24

@@ -14,7 +14,7 @@ from picosr.media.still.codecs.animation import animation
 from picosr.media.still.frame import Check, Frame, Layout, Page, in_bands
 from picosr.media.still.metadata import Metadata
 from picosr.pipeline.pillow import plain_mode
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 Opener = Callable[[Path], Any]
 

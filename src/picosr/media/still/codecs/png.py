@@ -20,7 +20,7 @@ from picosr.media.still.codecs.deflate import deflate, map_strips, strip_rows
 from picosr.media.still.codecs.png_metadata import metadata_chunks, read_metadata
 from picosr.media.still.frame import Check, Encoding, Frame, Layout, Page, Still
 from picosr.media.still.samples import full_range, full_scale
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 _FILTER_UP = 2
 _ZLIB_HEADER, _LAST_BLOCK = b"\x78\x01", b"\x03\x00"

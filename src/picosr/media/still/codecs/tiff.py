@@ -25,7 +25,7 @@ from picosr.media.still.frame import Check, Frame, Layout, Still
 from picosr.media.still.measures import COPIED_TAGS, TiffTags
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.samples import widened
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 __all__ = ["read", "write"]
 

@@ -9,7 +9,7 @@ import numpy as np
 from tifffile import COMPRESSION, PHOTOMETRIC
 
 from picosr.media.still.frame import Read, in_bands
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 JPEG_COMPRESSIONS = (COMPRESSION.OJPEG, COMPRESSION.JPEG)
 _STREAMED_BY_VIPS = (COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.PACKBITS)

@@ -14,7 +14,7 @@ from picosr.media.still.holes import as_float32
 from picosr.media.still.measures import COPIED_TAGS
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.samples import stored_as
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 NO_DATA = 42113
 """The tag in which GDAL names the mark for missing samples."""

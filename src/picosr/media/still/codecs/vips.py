@@ -14,7 +14,7 @@ import numpy as np
 import pyvips
 
 from picosr.media.still.frame import Layout
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 _IN_MEMORY_BYTES = 16 << 20
 

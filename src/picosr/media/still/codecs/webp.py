@@ -16,7 +16,7 @@ from picosr.media.still.codecs.changes import changes
 from picosr.media.still.codecs.chunks import WEBP_PIXELS, Chunk, riff_chunk, riff_chunks
 from picosr.media.still.codecs.pillow import animated_frames, metadata_of, single_frame
 from picosr.media.still.frame import Check, Encoding, Page, Still
-from picosr.pipeline.stages import Array
+from picosr.pipeline.steps import Array
 
 _ANIMATED, _XMP, _EXIF, _ALPHA, _ICC = 2, 4, 8, 16, 32
 _REPLACE = b"\x02"  # neither blend the frame nor clear it afterwards
