@@ -65,8 +65,7 @@ else()
   # The same holds for deep mosaics, whose loops vectorise only if roots and comparisons have no side effects.
   set_property(SOURCE native/kernels/mosaic/passes.cpp
                PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno -fno-trapping-math)
-  set_property(SOURCE native/train/block/passes.cpp native/train/conv/passes.cpp
-               PROPERTY COMPILE_OPTIONS -fno-math-errno -fno-trapping-math)
+  set_property(SOURCE native/train/block/passes.cpp PROPERTY COMPILE_OPTIONS -fno-math-errno -fno-trapping-math)
 endif()
 # With partial redundancy elimination, GCC copies each running sum between registers on every turn of a loop.
 # In AVX2's kernels, `settled` prevents that, and they run faster with it left on.

@@ -13,7 +13,6 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 from timing import hold_to, machine, median_milliseconds, photo
@@ -40,17 +39,13 @@ def trainer(name: str, batch: int, device: str):
     return Trainer(recipe, run, form, dataset, Team(device=device))
 
 
-def stepper(trained, *, winograd: bool = False) -> Callable[[], None]:
-    """The targets are set against a twin in PyTorch's own convolution."""
+def stepper(trained) -> Callable[[], None]:
     import torch
-
-    from picosr.train.adder import blocks
 
     steps = trained.steps()
 
     def step() -> None:
-        with patch.object(blocks, "can_convolve", blocks.can_convolve if winograd else lambda *_: False):
-            next(steps)
+        next(steps)
         if trained.team.device != "cpu":
             torch.cuda.synchronize()
 
@@ -89,8 +84,7 @@ def main() -> None:
 
     trainers = {name: trainer(name, options.batch, device) for name in MODELS}
     steps = {name: stepper(trained) for name, trained in trainers.items()}
-    times = median_milliseconds(steps | {"winograd": stepper(trainers["vdsr"], winograd=True)}, 5)
-    winograd = times.pop("winograd")
+    times = median_milliseconds(steps, 5)
     rows = [
         (f"Training step of {options.batch} patches, ms", *times.values(), 2.5),
         ("Its memory, MB", *memory, 1.5),
@@ -111,8 +105,6 @@ def main() -> None:
     print("| | `adder-vdsr` | `vdsr` | ratio | target |\n| --- | ---: | ---: | ---: | --- |")
     for what, adder, twin, limit in rows:
         print(f"| {what} | {adder:.0f} | {twin:.0f} | {adder / twin:.2f} | at most {limit:.2f} |")
-    if not options.gpu:
-        print(f"\nWith picosr's own convolution, the twin's step takes {winograd:.0f} ms.")
     sys.exit(any(adder / twin > limit for _, adder, twin, limit in rows))
 
 

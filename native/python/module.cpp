@@ -7,7 +7,6 @@
 namespace picosr {
 void bind_adder(nb::module_ &m);
 void bind_adder_block(nb::module_ &m);
-void bind_conv_block(nb::module_ &m);
 void bind_adder_float(nb::module_ &m);
 void bind_engine(nb::module_ &m);
 void bind_lut_train(nb::module_ &m);
@@ -62,7 +61,6 @@ NB_MODULE(_native, m) {
 
     bind_adder(m);
     bind_adder_block(m);
-    bind_conv_block(m);
     bind_adder_float(m);
     bind_engine(m);
     bind_lut_train(m);

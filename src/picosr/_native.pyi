@@ -152,25 +152,6 @@ def block_spread(
     start: int,
     stop: int,
 ) -> None: ...
-def conv_forward(
-    x: NDArray[np.float32],
-    filters: NDArray[np.float32],
-    biases: NDArray[np.float32],
-    residual: NDArray[np.float32] | None,
-    relu: bool,
-    step: float,
-    y: NDArray[np.float32],
-) -> None: ...
-def conv_backward(
-    turned: NDArray[np.float32],
-    x: NDArray[np.float32],
-    y: NDArray[np.float32] | None,
-    of_y: NDArray[np.float32],
-    of_z: NDArray[np.float32] | None,
-    of_x: NDArray[np.float32],
-    of_turned: NDArray[np.float32],
-    of_biases: NDArray[np.float32],
-) -> None: ...
 def adder_backward(
     x: NDArray[np.float32],
     weights: NDArray[np.float32],

@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
+from picosr.models.adder.graph import Layer
 from picosr.train.adder import Adder2d, AdderBlock, PowerActivation, rescale_gradients
+from picosr.train.adder.blocks import ConvBlock, through
 
 
 def least_error(layer, draw, steps=250):
@@ -98,3 +100,12 @@ def test_a_block_works_in_half_precision_and_padding_goes_by_name():
     assert AdderBlock(8).bfloat16()(x.bfloat16()).dtype == torch.bfloat16
     assert Adder2d(8, 4, (3, 5), padding="same")(x).shape == (2, 4, 5, 6)
     assert Adder2d(8, 4, 3, padding="valid")(x).shape == (2, 4, 3, 4)
+
+
+def test_a_convolution_rounds_to_its_grid_and_passes_the_gradient_through():
+    torch.manual_seed(0)
+    layer, x = Layer((1,), 32, 32), torch.randn(2, 32, 6, 6)
+    block = ConvBlock(layer, zero_sum=False)
+    exact, rounded = (through(layer, block, x, None, step) for step in (0, 0.75))
+    torch.testing.assert_close(rounded, (exact / 0.75).round() * 0.75)
+    torch.testing.assert_close(*(torch.autograd.grad(y.sum(), block.weight) for y in (exact, rounded)))

@@ -10,7 +10,6 @@ from picosr.models.adder.floats import FloatLayer
 from picosr.models.adder.graph import Layer
 from picosr.train.adder.fused import can_fuse, fused
 from picosr.train.adder.layers import AdderBlock, PowerActivation
-from picosr.train.adder.winograd import can_convolve, convolved
 from picosr.train.rounding import round_passing_gradient
 
 
@@ -48,8 +47,6 @@ def through(layer: Layer, block: Block, x: Tensor, residual: Tensor | None, step
     """A layer's result, before any shuffle. A twin's is rounded to a multiple of `step`, if there is one."""
     if isinstance(block, AdderBlock) and can_fuse(layer, x):
         return fused(layer, block, x, residual)
-    if isinstance(block, ConvBlock) and can_convolve(layer, x):
-        return convolved(layer, x, block.filters(), block.bias, residual, step)
     x = block.linear(x, 0) if isinstance(block, ConvBlock) and layer.sources == (0,) else block.linear(x)
     x = x if residual is None else torch.add(residual, x, alpha=layer.gain)
     x = round_passing_gradient(x / step) * step if step else x
