@@ -22,7 +22,7 @@ def test_the_default_codec_keeps_the_depth(clip, convert, read, flat, capfd, suf
 
 def test_hevc_has_the_tag_that_apples_players_need(clip, convert):
     with av.open(convert(clip(frames=1), codec="libx265")) as result:
-        assert result.streams.video[0].codec_tag == "hvc1"
+        assert result.streams.video[0].codec_context.codec_tag == "hvc1"
 
 
 @pytest.mark.parametrize("codec", ["h264", "hevc", "vp9", "av1"])

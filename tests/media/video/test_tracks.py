@@ -134,7 +134,9 @@ def beeping(clip):
 
             def write():
                 for start in range(0, rate, rate // 25):
-                    part = np.tile(wave[start : start + rate // 25], (stream.layout.nb_channels, 1))
+                    part = np.tile(
+                        wave[start : start + rate // 25], (stream.codec_context.layout.nb_channels, 1)
+                    )
                     frame = av.AudioFrame.from_ndarray(part, "fltp", layout)
                     frame.sample_rate, frame.pts, frame.time_base = rate, start, Fraction(1, rate)
                     output.mux(stream.encode(frame))
@@ -283,7 +285,10 @@ def test_every_video_track_is_enlarged(clip, convert, flat, planes):
         )
 
     with av.open(convert(clip("in.mkv", setup=setup), "out.mkv", crf=0)) as result:
-        assert [(s.width, s.height) for s in result.streams] == [(64, 48), (32, 32)]
+        assert [(s.codec_context.width, s.codec_context.height) for s in result.streams] == [
+            (64, 48),
+            (32, 32),
+        ]
         assert [planes(frame)[0][0, 0] for frame in result.decode(video=1)] == [130, 120]
 
 
@@ -347,3 +352,9 @@ def test_sound_that_begins_late_is_kept(late_sound, convert, read):
 def test_sound_that_begins_too_late_is_reported(late_sound, convert, notes, padding, message):
     convert(late_sound(100, padding), "out.mkv")
     assert any(note.startswith(message) for note in notes)
+
+
+def test_a_tag_that_is_not_utf8_keeps_its_bytes(clip, convert):
+    source = clip("in.mkv", setup=lambda output, _: output.metadata.update(title="CafX"))
+    source.write_bytes(source.read_bytes().replace(b"CafX", b"Caf\xe9"))
+    assert b"Caf\xe9" in convert(source, "out.mkv").read_bytes()

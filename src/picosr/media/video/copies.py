@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import av
 from av.audio.stream import AudioStream
@@ -17,6 +18,9 @@ from picosr.media.outcome import Note
 from picosr.media.video.containers import CONTAINERS, Container
 from picosr.media.video.sound import sound_encoder
 from picosr.media.video.subtitles import subtitle_encoder
+
+RAW_TAGS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
+"""What `av.open` needs to carry tags that are not UTF-8 byte for byte. From version 19, PyAV always does."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,8 @@ def is_cover(stream: Stream) -> bool:
 
 def is_unknown(stream: Stream) -> bool:
     """An audio track that a broadcast announces, but of which nothing came while the file was probed."""
-    return isinstance(stream, AudioStream) and stream.codec_context is not None and not stream.sample_rate
+    context = stream.codec_context if isinstance(stream, AudioStream) else None
+    return context is not None and not context.sample_rate
 
 
 def label(stream: Stream) -> str:
@@ -60,7 +65,7 @@ def _holds(container: Container, stream: Stream) -> bool:
     if stream.type == "audio" and not re.fullmatch(container.plays, codec_name(stream)):
         return False
     try:  # some muxers say no only when they write their header
-        with av.open(io.BytesIO(), "w", container.muxer, metadata_errors="surrogateescape") as trial:
+        with av.open(io.BytesIO(), "w", container.muxer, **RAW_TAGS) as trial:
             copy = trial.add_stream_from_template(stream, opaque=True)
             trial.start_encoding()
             # AVI times ADPCM's blocks by its stated bit rate, which some encoders get wrong.

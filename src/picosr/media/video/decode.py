@@ -34,8 +34,8 @@ def _context(stream: VideoStream) -> av.VideoCodecContext:
 def stated_rate(stream: VideoStream) -> Fraction | None:
     """The nominal rate, or the average where the rate varies. Some files give only their clock's rate."""
     nominal, average = stream.guessed_rate, stream.average_rate
-    rate = nominal if nominal and (not average or abs(average / nominal - 1) < 0.01) else average
-    return rate if rate and rate < 1000 else None
+    rate = nominal if nominal and (not average or 0.99 < average / nominal < 1.01) else average
+    return Fraction(rate) if rate and rate < 1000 else None
 
 
 def _colour(frame: av.VideoFrame, is_rgb: bool) -> Colour:
@@ -103,12 +103,12 @@ class Decoder:
             siting=siting_of(first),
             colour=_colour(first, layout.kind == "gbr"),
             hdr=sidedata.static_hdr(tagged),
-            aspect=stream.sample_aspect_ratio or self.context.sample_aspect_ratio or None,
+            aspect=Fraction(stream.sample_aspect_ratio or self.context.sample_aspect_ratio or 0) or None,
             orientation=sidedata.orientation(display),
             display=display,
             stereo=stereo,
             rate=rate,
-            time_base=stream.time_base or 1 / rate,
+            time_base=Fraction(stream.time_base or 1 / rate),
             frames=stream.frames or round(seconds * rate) or None,
             lossless=stream.codec_context.codec.canonical_name if is_exact else None,
         )

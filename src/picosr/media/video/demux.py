@@ -18,7 +18,7 @@ from picosr.errors import InputError
 from picosr.media.description import Crop
 from picosr.media.outcome import Note
 from picosr.media.video.clock import Clock
-from picosr.media.video.copies import is_cover, is_unknown
+from picosr.media.video.copies import RAW_TAGS, is_cover, is_unknown
 from picosr.media.video.damage import Damage
 from picosr.media.video.decode import Decoder, stated_rate
 from picosr.media.video.log import captured_log, stream_summaries
@@ -70,9 +70,7 @@ class Demuxer:
         file = f"file:{self.source.absolute()}" if isinstance(self.source, Path) else self.pipe
         try:
             with self._watching():
-                container = av.open(
-                    file, "r", self.format, container_options=options, metadata_errors="surrogateescape"
-                )
+                container = av.open(file, "r", self.format, container_options=options, **RAW_TAGS)
                 self.damage.format = container.format.name
         except av.FFmpegError:
             raise InputError(
@@ -124,12 +122,12 @@ class Demuxer:
         if not streams:
             raise InputError(f"{self.name}: has no video track; there is nothing to enlarge")
         for stream in streams:
-            if stream.codec_context is None:
+            if (context := stream.codec_context) is None:
                 raise InputError(
                     f"{self.name}: PyAV has no decoder for video track {stream.index}; "
                     "re-encode it with ffmpeg first"
                 )
-            refuse_large_frame(f"{self.name}: has", (stream.width, stream.height), max_pixels)
+            refuse_large_frame(f"{self.name}: has", (context.width, context.height), max_pixels)
             crop, is_live = _crop(summaries[stream.index]), self.pipe is not None
             self.decoders[stream.index] = Decoder(stream, crop, threads, is_live, max_pixels, self.note)
         waiting = dict(self.decoders)

@@ -18,7 +18,7 @@ from picosr.errors import InputError
 from picosr.media.outcome import Note
 from picosr.media.video import matroska, sidedata
 from picosr.media.video.containers import Container
-from picosr.media.video.copies import Copy, codec_name, is_cover
+from picosr.media.video.copies import RAW_TAGS, Copy, codec_name, is_cover
 from picosr.media.video.demux import Demuxer
 from picosr.media.video.encode import add_encoder
 from picosr.media.video.frames import to_frame
@@ -52,7 +52,7 @@ class Muxer:
     ) -> None:
         self.place, self.target, self.container, self.strip, self.note = place, target, container, strip, note
         file = f"file:{place.absolute()}" if isinstance(place, Path) else place
-        self.output = av.open(file, "w", container.muxer, metadata_errors="surrogateescape")
+        self.output = av.open(file, "w", container.muxer, **RAW_TAGS)
         self.source: Demuxer | None = None
         self.encoders: dict[int, tuple[VideoStream, Encoding]] = {}
         self.copies: dict[int, Stream] = {}

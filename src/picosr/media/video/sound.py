@@ -43,7 +43,7 @@ def sound_encoder(source: AudioStream, container: Container) -> str | None:
         return None
     exact = container.exact_sound if is_lossless(source) else None
     if exact == "pcm":
-        exact = "pcm_s16le" if source.format.bits <= 16 else "pcm_s24le"
+        exact = "pcm_s16le" if source.codec_context.format.bits <= 16 else "pcm_s24le"
     for encoder in filter(None, (exact, *container.sound)):
         with suppress(av.FFmpegError, ValueError):
             trial, settings = (
@@ -76,11 +76,10 @@ class SoundConverter:
             time = None if frame.pts is None else frame.pts * (self.source.time_base or 0)
             shape = frame.format.name, frame.layout.name, frame.sample_rate
             jumps = self.due is None or (time is not None and time - self.due > _LEAST_GAP)
-            if (
-                jumps or shape != self.shape
-            ):  # a broadcast changes its channels from one programme to the next
+            if jumps or shape != self.shape:  # a broadcast's channels change between programmes
                 yield from self._encode(None)
-                self.resampler = av.AudioResampler(self.stream.format, self.stream.layout, self.rate)
+                encoder = self.stream.codec_context
+                self.resampler = av.AudioResampler(encoder.format, encoder.layout, self.rate)
                 self.shape = shape
             if jumps:
                 self.due = Fraction(time or 0)

@@ -55,7 +55,7 @@ class SubtitleConverter:
                 yield self._encoded(cue)
 
     def _cues(self, packet: "av.Packet[Any]") -> Iterator[_Cue]:
-        if packet.pts is None or (decoded := self.source.decode2(packet)) is None:
+        if packet.pts is None or (decoded := self.source.codec_context.decode2(packet)) is None:
             return
         start = round(decoded.pts / 1000)  # from microseconds
         for part in decoded:
