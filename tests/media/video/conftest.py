@@ -65,9 +65,9 @@ def clip(tmp_path):
             stream = output.add_stream(
                 codec, 25, LOSSLESS.get(codec) if options is None else options, time_base=time_base
             )
-            context = stream.codec_context
-            context.width, context.height = frames[0].width, frames[0].height
-            context.pix_fmt = frames[0].format.name
+            encoder = stream.codec_context
+            encoder.width, encoder.height = frames[0].width, frames[0].height
+            encoder.pix_fmt = frames[0].format.name
             for key, value in context.items():
                 setattr(stream.codec_context, key, value)
             write_rest = setup(output, stream) if setup else None
