@@ -6,6 +6,7 @@ The library is `picosr.upscale` for grey and RGB, and for YUV what `upscale_file
 """
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -17,9 +18,9 @@ from timing import hold_to, machine, median_milliseconds, photo
 
 import picosr
 from picosr.media.options import Options
-from picosr.media.video.enlarge import enlarge
-from picosr.media.video.track import Layout, Picture, Track
-from picosr.pipeline.sample import adapted_to
+from picosr.media.video.enlarge import TrackJob
+from picosr.media.video.track import Picture, Track
+from picosr.pipeline.planes import PixelFormat
 
 WIDTH, HEIGHT = 960, 540
 FORMATS = {"GRAY8": "gray", "YUV420P8": "yuv420p", "YUV420P10": "yuv420p10le", "RGB24": "gbrp"}
@@ -37,12 +38,10 @@ def still_clip(format: int) -> vs.VideoNode:
     return blank.std.ModifyFrame(blank, lambda n, f: converted)
 
 
-def enlarge_yuv(planes: list[np.ndarray], layout: Layout, model: str) -> Picture:
-    options = Options(model=model)
+def yuv_call(planes: list[np.ndarray], layout: PixelFormat, model: str) -> Callable[[], Picture]:
     track = Track(size=(WIDTH, HEIGHT), layout=layout, rate=Fraction(25), time_base=Fraction(1))
-    traits = adapted_to(options.plan(track.size), planes[0][..., None], layout.samples).traits
-    picture = Picture(0, planes, 0, 1, traits=traits)
-    return enlarge(picture, track, replace(track, size=(2 * WIDTH, 2 * HEIGHT)), options, 1)
+    job = TrackJob(track, replace(track, size=(2 * WIDTH, 2 * HEIGHT)), Options(model=model))
+    return lambda: job.run(job.suit(Picture(0, planes, 0, 1)), 1)
 
 
 def next_frame(clip: vs.VideoNode, numbers: count) -> None:
@@ -56,11 +55,11 @@ def main() -> None:
         "| format | model | library, CPU ms | filter | ratio, at most 1.15 |\n| --- | --- |" + " ---: |" * 3
     )
     for name, pixel_format in FORMATS.items():
-        clip, layout = still_clip(getattr(vs, name)), Layout.parse(pixel_format)
+        clip, layout = still_clip(getattr(vs, name)), PixelFormat.parse(pixel_format)
         planes = [np.array(plane) for plane in clip.get_frame(0)]
         for model in "fast", "balanced":
             if layout.kind == "yuv":
-                library = partial(enlarge_yuv, planes, layout, model)
+                library = yuv_call(planes, layout, model)
             else:
                 library = partial(picosr.upscale, np.dstack(planes), 2, model, 1)
             filtered = partial(next_frame, picosr.vapoursynth.upscale(clip, 2, model), count())

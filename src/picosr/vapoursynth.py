@@ -1,26 +1,27 @@
-"""Filters for VapourSynth, and so for mpv. Each frame's result depends on that frame alone."""
+"""Filters for VapourSynth, and so for mpv. Played from its start, a clip gets the frames that a file gets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
+from threading import Lock
 from typing import Any
 
 import numpy as np
 import vapoursynth as vs
 
 from picosr.errors import InputError, UsageError
-from picosr.media.video.chroma import Grid, resample_chroma
-from picosr.media.video.correct import corrected_chroma
-from picosr.media.video.track import MAX_SIDE, Layout, Plane
+from picosr.media.video.track import MAX_SIDE
 from picosr.models.catalogue import ModelLike
 from picosr.pipeline.bands import thread_count
-from picosr.pipeline.plan import Plan, Treatment, WantedSize, make_plan
-from picosr.pipeline.sample import adapted_to
-from picosr.pipeline.stream import run_plan_into
+from picosr.pipeline.chroma import ChromaGrid
+from picosr.pipeline.enlarger import Enlarger
+from picosr.pipeline.plan import Plan, Size
+from picosr.pipeline.planes import PixelFormat, Plane
+from picosr.pipeline.request import Request, WantedSize
 
 __all__ = ["restore", "upscale"]
 
 _SITINGS = ("left", "center", "topleft", "top", "bottomleft", "bottom")  # by `_ChromaLocation`
+_LONGEST_SKIP = 32  # frames. A longer jump ahead is a seek, unless threads are so many as to explain it.
 
 
 def upscale(
@@ -38,15 +39,14 @@ def upscale(
     The arguments are those of `picosr.upscale`. A side is rounded to whole chroma samples.
     threads: for each frame. VapourSynth already runs frames side by side.
     """
-    layout, treatment, given = _layout(clip), Treatment(source, strength), (clip.width, clip.height)
-    wanted = make_plan(given, scale, size, model, treatment=treatment).size
-    width, height = (-(-side // step) * step for side, step in zip(wanted, layout.step, strict=True))
+    request = Request(scale=scale, size=size, model=model, source_kind=source, strength=strength)
+    steps, wanted = _format(clip).step, request.result_size((clip.width, clip.height))
+    width, height = (-(-side // step) * step for side, step in zip(wanted, steps, strict=True))
     if max(width, height) > MAX_SIDE:
         raise UsageError(
             f"the result would be {width}x{height}; a video has at most {MAX_SIDE} pixels a side"
         )
-    plan = make_plan(given, None, (width, height), model, treatment=treatment)
-    return _filtered(clip, _Filter(plan, layout, thread_count(threads)))
+    return _Filter(clip, request, (width, height), threads).node()
 
 
 def restore(
@@ -58,12 +58,11 @@ def restore(
     threads: int = 1,
 ) -> vs.VideoNode:
     """Take compression, noise and blur out of a clip at its own size. The arguments are as in `upscale`."""
-    layout, treatment = _layout(clip), Treatment(source, strength, restore=True)
-    plan = make_plan((clip.width, clip.height), 1, None, model, treatment=treatment)
-    return _filtered(clip, _Filter(plan, layout, thread_count(threads)))
+    request = Request(model=model, source_kind=source, strength=strength, restore=True)
+    return _Filter(clip, request, None, threads).node()
 
 
-def _layout(clip: vs.VideoNode) -> Layout:
+def _format(clip: vs.VideoNode) -> PixelFormat:
     if not isinstance(clip, vs.VideoNode):
         raise InputError(f"expected a VapourSynth video clip, not {type(clip).__name__}")
     format = clip.format
@@ -75,74 +74,104 @@ def _layout(clip: vs.VideoNode) -> Layout:
         )
     step = 1 << format.subsampling_w, 1 << format.subsampling_h
     family = format.color_family
-    return Layout(
+    return PixelFormat(
         "yuv" if family == vs.YUV else "gbr" if family == vs.RGB else "gray", format.bits_per_sample, step
     )
 
 
-@dataclass(frozen=True)
-class _Filter:
-    plan: Plan
-    layout: Layout
-    threads: int
+def _planes(frame: vs.VideoFrame) -> list[Plane]:
+    return [np.asarray(plane) for plane in frame]
 
-    def __call__(self, n: int, f: Sequence[vs.VideoFrame]) -> vs.VideoFrame:
-        """ModifyFrame passes its arguments by these names. The last frame is the input."""
-        frame = f[-1]
-        out = vs.core.create_video_frame(frame.format, *self.plan.size)
+
+class _Timeline:
+    """Shows frames to an `Enlarger` in order, though VapourSynth asks for them in parallel and in any order.
+
+    A frame that comes early brings the frames before it that have not been seen yet. A seek starts a new
+    scene a few frames back, so that the requests which arrive out of order around it all lie within it.
+    """
+
+    def __init__(self, enlarger: Enlarger, plan: Plan, format: PixelFormat) -> None:
+        self._enlarger, self._plan, self._format = enlarger, plan, format
+        self._lock, self._lead = Lock(), vs.core.num_threads
+        self._reach = max(_LONGEST_SKIP, 4 * self._lead)
+        self._plans: dict[int, Plan] = {}
+        self._next = 0
+
+    def first_needed(self, n: int) -> int:
+        """The first of the frames up to `n` that `plan_for` must be given."""
+        with self._lock:
+            if n in self._plans or not self._enlarger.looks(self._plan):
+                return n
+            return self._next if 0 <= n - self._next <= self._reach else max(0, n - self._lead)
+
+    def plan_for(self, n: int, frames: Sequence[vs.VideoFrame]) -> Plan:
+        """The plan for frame `n`, which is the last of these consecutive `frames`."""
+        first = n + 1 - len(frames)
+        if not self._enlarger.looks(self._plan):
+            return self._plan
+        with self._lock:
+            if n not in self._plans and not first <= self._next <= n:
+                self._enlarger = Enlarger(self._enlarger.request, moving=True)
+                self._plans, self._next = {}, first
+            for frame in frames[self._next - first :] if self._next <= n else ():
+                planes = _planes(frame)
+                planes = [*planes[1:], planes[0]] if self._format.kind == "gbr" else planes
+                self._plans[self._next] = self._enlarger.suit_planes(self._plan, planes, self._format)
+                self._plans.pop(self._next - 4 * self._reach, None)
+                self._next += 1
+            return self._plans[n]
+
+
+class _Filter:
+    def __init__(self, clip: vs.VideoNode, request: Request, size: Size | None, threads: int) -> None:
+        self._clip, self._format, self._threads = clip, _format(clip), thread_count(threads)
+        self._enlarger = Enlarger(request, moving=True)
+        self._plan = self._enlarger.plan((clip.width, clip.height), size)
+        self._timeline = _Timeline(self._enlarger, self._plan, self._format)
+
+    def node(self) -> vs.VideoNode:
+        core, clip, size = vs.core, self._clip, self._plan.size
+        shape = core.std.BlankClip(clip, *size, keep=True)
+        # One ModifyFrame makes one frame at a time, so neighbouring frames go to different ones.
+        lanes = [core.std.ModifyFrame(shape, [shape, clip], self._frame) for _ in range(core.num_threads)]
+        # A model would mix an interlaced frame's two fields. VapourSynth's own resize keeps them apart.
+        by_fields = core.resize.Spline36(clip, *size)
+
+        def choose(n: int, f: vs.VideoFrame) -> vs.VideoNode:
+            if f.props.get("_FieldBased"):
+                return by_fields
+            if earlier := [clip[m] for m in range(self._timeline.first_needed(n), n)]:
+                return core.std.ModifyFrame(shape, [shape, *earlier, clip], self._frame)
+            return lanes[n % len(lanes)]
+
+        return core.std.FrameEval(shape, choose, clip, [*lanes, by_fields])
+
+    def _frame(self, n: int, f: Sequence[vs.VideoFrame]) -> vs.VideoFrame:
+        """ModifyFrame passes its arguments by these names. After a blank, `f` has the frames up to `n`."""
+        frame, plan, format = f[-1], self._timeline.plan_for(n, f[1:]), self._format
+        out = vs.core.create_video_frame(frame.format, *plan.size)
         out.props.update(frame.props)
-        planes, results = ([np.asarray(plane) for plane in each] for each in (frame, out))
-        if self.layout.kind == "gbr":
-            self._run_rgb(planes, results)
+        if format.kind == "gbr":
+            self._run_rgb(plan, _planes(frame), _planes(out))
         else:
-            self._run_yuv(planes, results, _SITINGS[frame.props.get("_ChromaLocation", 0)])
+            siting = _SITINGS[frame.props.get("_ChromaLocation", 0)]
+            old, new = (ChromaGrid(size, format.step, siting) for size in (plan.input_size, plan.size))
+            self._enlarger.run_planes(plan, _planes(frame), format, (old, new), self._threads, _planes(out))
         self._keep_shape(out.props)
         return out
 
-    def _run(self, pixels: Plane, out: Plane) -> Plan:
-        plan = adapted_to(self.plan, pixels, self.layout.samples)
-        run_plan_into(plan, pixels, self.layout.samples, self.threads, out)
-        return plan
-
-    def _run_rgb(self, planes: list[Plane], results: list[Plane]) -> None:
+    def _run_rgb(self, plan: Plan, planes: list[Plane], results: list[Plane]) -> None:
         """The engine takes channels that lie evenly apart, and a frame's planes do not, so RGB is copied."""
-        out = np.empty((3, *results[0].shape), self.layout.dtype)
-        self._run(np.stack(planes).transpose(1, 2, 0), out.transpose(1, 2, 0))
+        given, out = np.stack(planes), np.empty((3, *results[0].shape), self._format.dtype)
+        samples = self._format.samples
+        self._enlarger.run(plan, given.transpose(1, 2, 0), samples, self._threads, out.transpose(1, 2, 0))
         for result, plane in zip(results, out, strict=True):
             result[...] = plane
 
-    def _run_yuv(self, planes: list[Plane], results: list[Plane], siting: str) -> None:
-        step, bits, chroma = self.layout.step, self.layout.bits, planes[1:]
-        model = self._run(planes[0][..., None], results[0][..., None]).adapted
-        if chroma and model and model.corrects_chroma:
-            chroma = corrected_chroma(model, planes, step, bits, False, self.threads)
-        old, new = Grid(self.plan.source, step, siting), Grid(self.plan.size, step, siting)
-        for plane, result in zip(chroma, results[1:], strict=True):
-            if old == new:
-                result[...] = plane
-            else:
-                resample_chroma(plane, old, new, out=result)
-            if 8 < bits < 16:
-                np.minimum(result, (1 << bits) - 1, out=result)
-
     def _keep_shape(self, props: Any) -> None:
         """Where the two sides grow unequally, the pixels' aspect makes up for it."""
-        (old_width, old_height), (width, height) = self.plan.source, self.plan.size
+        (old_width, old_height), (width, height) = self._plan.input_size, self._plan.size
         change = Fraction(old_width * height, old_height * width)
         if change != 1 and props.get("_SARNum") and props.get("_SARDen"):
             aspect = change * Fraction(props["_SARNum"], props["_SARDen"])
             props["_SARNum"], props["_SARDen"] = aspect.numerator, aspect.denominator
-
-
-def _filtered(clip: vs.VideoNode, work: _Filter) -> vs.VideoNode:
-    core, (width, height) = vs.core, work.plan.size
-    shape = core.std.BlankClip(clip, width, height, keep=True)
-    # One ModifyFrame makes one frame at a time, so neighbouring frames go to different ones.
-    lanes = [core.std.ModifyFrame(shape, [shape, clip], work) for _ in range(core.num_threads)]
-    # A model would mix an interlaced frame's two fields. VapourSynth's own resize keeps them apart.
-    by_fields = core.resize.Spline36(clip, width, height)
-
-    def choose(n: int, f: vs.VideoFrame) -> vs.VideoNode:
-        return by_fields if f.props.get("_FieldBased") else lanes[n % len(lanes)]
-
-    return core.std.FrameEval(shape, choose, clip, [*lanes, by_fields])

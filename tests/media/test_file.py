@@ -1,5 +1,6 @@
 """`picosr.upscale_file`, and the options that it shares with the command."""
 
+import inspect
 import os
 from importlib.metadata import version
 from pathlib import Path
@@ -92,3 +93,17 @@ def test_a_file_in_the_place_of_a_folder_is_named():
 def test_the_version_is_printed(cli):
     result = cli("--version")
     assert (result.status, result.out) == (0, f"picosr {version('picosr')}\n")
+
+
+def test_the_functions_for_files_show_every_released_keyword():
+    shared = {"model", "threads", "source_kind", "strength", "wrap", "strip", "quality", "codec", "crf"}
+    shared |= {"preset", "overwrite", "max_pixels", "progress", "source", "target"}
+    enlarging, restoring = (
+        inspect.signature(f).parameters for f in (picosr.upscale_file, picosr.restore_file)
+    )
+    assert shared <= restoring.keys() == enlarging.keys() - {"scale", "size", "fit"}
+    assert (enlarging["size"].default, restoring["strength"].default) == (None, 1)
+    with pytest.raises(TypeError, match="strenght"):
+        picosr.upscale_file("a.png", "b.png", strenght=1)
+    with pytest.raises(picosr.UsageError, match="restoring keeps a picture's size"):
+        picosr.restore_file("a.png", "b.png", size=(9, 9))

@@ -1,8 +1,17 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
 from picosr import UsageError, load_model
-from picosr.pipeline.plan import make_plan
+from picosr.models.interpolation import Interpolator
+from picosr.pipeline.enlarger import Enlarger
+from picosr.pipeline.plan import pass_ratios
+from picosr.pipeline.request import Request
+
+
+def make_plan(input_size, scale=None, size=None, model=None):
+    return Enlarger(Request(scale=scale, size=size, model=model)).plan(input_size)
 
 
 def scales(plan):
@@ -77,3 +86,18 @@ def test_a_slight_enlargement_takes_the_fast_model_unless_one_is_named():
     requests = [(1.01, None), (1.5, None), (1.01, "balanced")]
     names = [make_plan((100, 100), scale, model=model).passes[0].name for scale, model in requests]
     assert names == ["fast", "balanced", "balanced"]
+
+
+@pytest.mark.parametrize(("side", "ratios"), [(150, [1.5]), (151, [2]), (225, [1.5, 1.5]), (300, [3])])
+def test_a_ratio_may_be_a_fraction(side, ratios):
+    assert list(pass_ratios((2, 3, Fraction(3, 2)), (100, 100), (side, side))) == ratios
+
+
+def test_a_plan_goes_by_the_ratio_that_its_model_states():
+    class Sesqui(Interpolator):
+        ratio = Fraction(3, 2)
+
+    model = Sesqui(name="sesqui", scale=3, filter="box")
+    assert make_plan((100, 60), model=model).size == (150, 90)
+    plan = make_plan((101, 60), 2, model=model)
+    assert (plan.sizes, plan.enlarged) == ([(101, 60), (152, 90), (202, 120)], (228, 135))

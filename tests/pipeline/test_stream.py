@@ -4,9 +4,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from picosr.pipeline.depth import Levels
-from picosr.pipeline.plan import make_plan
+from picosr.pipeline.enlarger import Enlarger
+from picosr.pipeline.request import Request
 from picosr.pipeline.steps import Samples
 from picosr.pipeline.stream import run_plan, stream_plan
+
+
+def make_plan(input_size, scale=None, **options):
+    return Enlarger(Request(scale=scale, **options)).plan(input_size)
 
 
 @pytest.mark.parametrize(

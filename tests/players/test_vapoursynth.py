@@ -53,12 +53,12 @@ def y4m_frames(path):
 
 @pytest.mark.parametrize("format", ["GRAY8", "GRAY16", "YUV420P8", "YUV410P8", "YUV444P12", "RGB24", "RGB30"])
 @pytest.mark.parametrize("scale", [1, 2, 3])
-def test_luma_and_rgb_are_the_librarys(format, scale):
-    clip = film(getattr(vs, format))
+def test_a_first_frames_luma_and_rgb_are_the_librarys(format, scale):
+    clip = film(getattr(vs, format))[2]
     options = {"model": "fast"} | ({"scale": scale} if scale > 1 else {"source": "noisy", "strength": 0.7})
     name = "upscale" if scale > 1 else "restore"
     out = getattr(picosr.vapoursynth, name)(clip, **options)
-    assert (out.format, out.fps, len(out), out.width) == (clip.format, clip.fps, 3, 76 * scale)
+    assert (out.format, out.fps, len(out), out.width) == (clip.format, clip.fps, 1, 76 * scale)
     count, bits = 3 if "RGB" in format else 1, clip.format.bits_per_sample
     for before, after in zip(clip.frames(), out.frames(), strict=True):
         expected = getattr(picosr, name)(np.dstack(planes_of(before)[:count]), bits=bits, **options)
@@ -70,10 +70,10 @@ def test_luma_and_rgb_are_the_librarys(format, scale):
     [("YUV420P8", 128, "C420mpeg2", 0), ("YUV420P8", 76, "C420jpeg", 1), ("YUV422P10", 76, "C422p10", 0)],
 )
 @pytest.mark.parametrize("name", ["upscale", "restore"])
-def test_a_frame_is_what_a_video_of_that_frame_gives(tmp_path, format, width, tag, location, name):
-    clip = film(getattr(vs, format), width, _ChromaLocation=location)[2]
-    header = f"YUV4MPEG2 W{width} H44 F25:1 Ip {tag}\nFRAME\n".encode()
-    (tmp_path / "in.y4m").write_bytes(header + b"".join(map(bytes, planes_of(clip.get_frame(0)))))
+def test_playing_from_the_start_gives_a_files_frames(tmp_path, format, width, tag, location, name):
+    clip = film(getattr(vs, format), width, length=14, _ChromaLocation=location)
+    frames = (b"FRAME\n" + b"".join(map(bytes, planes_of(frame))) for frame in clip.frames())
+    (tmp_path / "in.y4m").write_bytes(f"YUV4MPEG2 W{width} H44 F25:1 Ip {tag}\n".encode() + b"".join(frames))
     getattr(picosr, f"{name}_file")(tmp_path / "in.y4m", tmp_path / "file.y4m", model="fast")
     write_y4m(getattr(picosr.vapoursynth, name)(clip, model="fast"), tmp_path / "filter.y4m")
     assert y4m_frames(tmp_path / "filter.y4m") == y4m_frames(tmp_path / "file.y4m")
@@ -96,11 +96,47 @@ def test_any_size_has_whole_chroma_samples_and_keeps_the_shown_shape():
     assert picosr.vapoursynth.upscale(clip, size=(None, 88)).width == 152
 
 
-def test_the_order_of_frames_does_not_matter():
-    first, second = (picosr.vapoursynth.upscale(film(vs.YUV420P8, length=9)) for _ in range(2))
-    asked = {n: second.get_frame_async(n) for n in np.random.default_rng(0).permutation(9).tolist()}
-    for n in range(9):
-        np.testing.assert_equal(planes_of(asked[n].result()), planes_of(first.get_frame(n)))
+@pytest.fixture
+def threads(request):
+    usual, core.num_threads = core.num_threads, request.param
+    yield request.param
+    core.num_threads = usual
+
+
+def assert_same_frames(made, expected):
+    for ours, theirs in zip(made, expected, strict=True):
+        np.testing.assert_equal(planes_of(ours), planes_of(theirs))
+
+
+@pytest.mark.parametrize("threads", [1, 8], indirect=True)
+@pytest.mark.parametrize("format", ["YUV420P8", "RGB24"])
+def test_the_order_of_frames_does_not_matter(threads, format):
+    first, second = (picosr.vapoursynth.upscale(film(getattr(vs, format), length=25)) for _ in range(2))
+    asked = {n: second.get_frame_async(n) for n in np.random.default_rng(0).permutation(25).tolist()}
+    assert_same_frames([asked[n].result() for n in range(25)], map(first.get_frame, range(25)))
+
+
+def test_the_estimate_is_held_through_a_scene():
+    clip = film(vs.GRAY8, length=7)[3:]
+    held = picosr.vapoursynth.upscale(clip, 2, "fast")
+    first, second = (planes_of(clip.get_frame(n))[0] for n in range(2))
+    traits = picosr.find_source(first, 2, "fast").traits
+    assert traits != picosr.find_source(second, 2, "fast").traits
+    expected = picosr.upscale(second, 2, picosr.load_model("fast").adapted(traits))
+    np.testing.assert_array_equal(planes_of(held.get_frame(1))[0], expected)
+
+
+@pytest.mark.parametrize("threads", [4], indirect=True)
+def test_a_seek_reads_only_a_few_earlier_frames_and_leaves_no_trace(threads):
+    looped, read = film(vs.YUV420P8, length=9) * 10_000, set()
+    clip = looped.std.ModifyFrame(looped, lambda n, f: read.add(n) or f)
+    played = picosr.vapoursynth.upscale(clip)
+    sought = [played.get_frame(n) for n in (50_004, 50_002, 50_006)]
+    assert read == set(range(50_000, 50_007))
+    assert_same_frames(sought, map(picosr.vapoursynth.upscale(looped[50_000:]).get_frame, (4, 2, 6)))
+    assert_same_frames(map(played.get_frame, range(12)), picosr.vapoursynth.upscale(looped[:12]).frames())
+    scattered = np.random.default_rng(0).integers(0, 300, 60).tolist()
+    assert {asked.result().width for asked in list(map(played.get_frame_async, scattered))} == {152}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -114,13 +150,10 @@ class Meeting(Interpolator):
         super().run(image, start, stop, out)
 
 
-def test_frames_run_side_by_side():
-    threads, core.num_threads = core.num_threads, 4
-    try:
-        out = picosr.vapoursynth.upscale(film(vs.GRAY8), model=Meeting.named("bicubic", 2))
-        assert [asked.result().width for asked in [out.get_frame_async(n) for n in range(3)]] == [152] * 3
-    finally:
-        core.num_threads = threads
+@pytest.mark.parametrize("threads", [4], indirect=True)
+def test_frames_run_side_by_side(threads):
+    out = picosr.vapoursynth.upscale(film(vs.GRAY8), model=Meeting(name="meeting", scale=2, filter="bicubic"))
+    assert [asked.result().width for asked in [out.get_frame_async(n) for n in range(3)]] == [152] * 3
 
 
 def test_an_interlaced_frames_fields_stay_apart():
@@ -160,7 +193,7 @@ def test_mistakes_are_named_before_any_frame():
 def test_mpv_plays_a_file_enlarged(tmp_path, format, words, arguments):
     if not (mpv := shutil.which("mpv")):
         pytest.skip("mpv is not installed")
-    clip = film(getattr(vs, format), length=6)
+    clip = film(getattr(vs, format), length=40)
     source = write_y4m(clip, tmp_path / "in.y4m")
     output = ["--o=played.y4m", "--of=yuv4mpegpipe", "--ofopts=strict=-1", "--ovc=wrapped_avframe"]
     command = [mpv, "--no-config", f"--vf=vapoursynth=[{EXAMPLES / 'picosr.vpy'}]{words}", *output, source]

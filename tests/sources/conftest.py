@@ -1,34 +1,19 @@
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from picosr import Model
+from picosr.models.adapting import AdaptedModel, AdaptiveModel
 from picosr.models.source import SOURCES, Traits, sample_places
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Touchy(Model):
+class Touchy(AdaptiveModel):
     """A stand-in whose traits are a checksum of its sample, so that one wrong pixel shows everywhere."""
 
-    shift: int | None = None
-
-    @property
-    def border(self):
-        return 1
-
-    @property
-    def adapts(self):
-        return self.shift is None
-
-    @property
-    def corrects_chroma(self):
-        return not self.adapts
-
-    def cost(self):
-        raise NotImplementedError
+    border, cost, pinned, pristine = 1, None, None, None
 
     def estimate(self, pixels, source="auto", jpeg_quality=0):
         assert pixels.dtype == np.uint8
@@ -41,11 +26,19 @@ class Touchy(Model):
         return f"checksum {bytes(traits).hex()}"
 
     def adapted(self, traits, strength=1.0):
-        return replace(self, shift=round((1 + sum(traits) % 31) * strength))
+        return Touched(name=self.name, scale=self.scale, base=self, traits=traits, strength=strength)
+
+    def run(self, image, start, stop, out):
+        out[...] = image[start:stop].repeat(self.scale, 0).repeat(self.scale, 1)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Touched(AdaptedModel):
+    border, cost, corrects_chroma = 1, None, True
 
     def run(self, image, start, stop, out):
         above = image[np.maximum(np.arange(start, stop) - 1, 0)].astype(int)
-        made = image[start:stop] if self.adapts else (above + image[start:stop]) // 2 + self.shift
+        made = (above + image[start:stop]) // 2 + round((1 + sum(self.traits) % 31) * self.strength)
         out[...] = made.clip(0, 255).repeat(self.scale, 0).repeat(self.scale, 1)
 
     def correct_chroma(self, planes, start, stop, out):

@@ -1,3 +1,5 @@
+import pickle
+import shutil
 import tracemalloc
 
 import numpy as np
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from picosr import UsageError, find_source, load_model, psnr, restore, upscale
+from picosr.export import export_c
 from picosr.models.catalogue import CATALOGUE
 from picosr.pipeline import stream
 
@@ -162,3 +165,25 @@ def test_restoring_into_out_allocates_no_picture(cat):
         tracemalloc.stop()
     np.testing.assert_array_equal(out, expected)
     np.testing.assert_array_equal(restore(image, "fast", order="bgr", out=image), expected)
+
+
+@pytest.mark.parametrize("loaded_at", [2, None])
+@pytest.mark.parametrize(("scale", "alpha"), [(1.5, False), (4, False), (2, True)])
+def test_a_model_adapted_by_hand_gives_the_default_s_pixels(cat, noisy, loaded_at, scale, alpha):
+    image, model = noisy(cat[100:160, 100:170]), load_model("fast", loaded_at)
+    if alpha:
+        image = np.dstack([image, np.resize(np.uint8([90, 90, 255, 255, 170]), image.shape[:2])])
+    suited = model.adapted(find_source(image, scale, model).traits)
+    for copy in suited, pickle.loads(pickle.dumps(suited)):
+        np.testing.assert_array_equal(upscale(image, scale, copy), upscale(image, scale, model))
+
+
+def test_a_file_s_name_does_not_make_it_a_model_of_the_catalogue(cat, noisy):
+    image = noisy(cat[:60, :70])
+    shutil.copy(CATALOGUE["fast"].weights(1), "clean.safetensors")
+    np.testing.assert_array_equal(restore(image, "clean.safetensors"), restore(image, "fast"))
+    shutil.copy(CATALOGUE["fast"].weights(2), "clean.safetensors")
+    np.testing.assert_array_equal(upscale(image, 1, "clean.safetensors"), image)
+    for model, adapts in ("clean.safetensors", True), ("clean", False):
+        header, *_ = export_c(model, "exported", overwrite=True)
+        assert ("_start_adapted" in header.read_text("utf-8")) == adapts

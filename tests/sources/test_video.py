@@ -6,8 +6,9 @@ from PIL import Image
 
 from picosr import load_model, restore, restore_file, upscale, upscale_file
 from picosr.media.video import upscale_video
-from picosr.media.video.correct import corrected_chroma
-from picosr.media.video.track import Layout
+from picosr.pipeline.chroma import corrected_chroma
+from picosr.pipeline.plan import Plan
+from picosr.pipeline.planes import PixelFormat
 
 
 def write(name, frames, colour="420jpeg"):
@@ -16,7 +17,7 @@ def write(name, frames, colour="420jpeg"):
     Path(name).write_bytes(f"YUV4MPEG2 W{width} H{height} F25:1 Ip C{colour}\n".encode() + body)
 
 
-def read(name, size, layout=Layout("yuv", step=(2, 2))):  # noqa: B008 (frozen)
+def read(name, size, layout=PixelFormat("yuv", step=(2, 2))):  # noqa: B008 (frozen)
     frames = []
     with Path(name).open("rb") as file:
         file.readline()
@@ -48,9 +49,9 @@ def test_each_scene_is_as_it_would_be_alone_on_any_threads(cat, noisy):
 @pytest.mark.parametrize("bits", [8, 10, 16])
 @pytest.mark.parametrize("step", [(1, 1), (2, 1), (2, 2), (1, 2), (4, 1), (4, 4)])
 def test_chroma_is_guided_by_the_mean_of_its_luma_and_keeps_its_depth(touchy, rng, step, bits):
-    layout, unit = Layout("yuv", bits, step), 1 << (bits - 8)
+    layout, unit = PixelFormat("yuv", bits, step), 1 << (bits - 8)
     planes = [rng.integers(16 * unit, 240 * unit, shape, layout.dtype) for shape in layout.shapes((37, 21))]
-    blue, red = corrected_chroma(touchy().adapted([0]), planes, step, bits, False, 1)
+    blue, red = corrected_chroma(Plan((37, 21), (74, 42), (touchy().adapted([0]),)), planes, step, bits, 1)
     np.testing.assert_array_equal(red, planes[2] + 2 * unit)
     np.testing.assert_array_equal(blue % unit, planes[1] % unit)
     (across, down), (rows, columns) = step, map(range, blue.shape)
@@ -62,7 +63,7 @@ def test_chroma_is_guided_by_the_mean_of_its_luma_and_keeps_its_depth(touchy, rn
     ("colour", "name"), [("420jpeg", "yuv420p"), ("422p10", "yuv422p10le"), ("444alpha", "yuva444p")]
 )
 def test_restoring_corrects_each_plane_in_place(touchy, rng, colour, name):
-    layout = Layout.parse(name)
+    layout = PixelFormat.parse(name)
     unit = 1 << (layout.bits - 8)
     planes = [rng.integers(16 * unit, 200 * unit, shape, layout.dtype) for shape in layout.shapes((45, 39))]
     write("in.y4m", [planes], colour)
@@ -96,7 +97,9 @@ def test_wrapped_chroma_does_not_depend_on_where_the_picture_starts(cat, noisy):
     model = load_model("fast", 2)
     model = model.adapted(model.estimate(planes[0][..., None]))
     rolled = [np.roll(plane, shift, (0, 1)) for plane, shift in zip(planes, (10, 5, 5), strict=True)]
-    made, other = (corrected_chroma(model, each, (2, 2), 8, True, 1) for each in (planes, rolled))
+    plan = Plan((100, 80), (200, 160), (model,), wrap=True)
+    assert model.corrects_chroma
+    made, other = (corrected_chroma(plan, each, (2, 2), 8, 1) for each in (planes, rolled))
     np.testing.assert_array_equal(np.roll(made, 5, (1, 2)), other)
 
 
@@ -106,3 +109,11 @@ def test_rgb_frames_are_restored_as_a_still_is(touchy, cat):
     restore_file("in.png", "%d.png", touchy(1))
     for number, given in enumerate((first, second), 1):
         np.testing.assert_array_equal(Image.open(f"{number}.png"), restore(given, touchy(1)))
+
+
+def test_a_model_adapted_by_hand_gives_a_video_the_default_s_planes(cat, noisy):
+    planes = [noisy(plane, 8, seed) for seed, plane in enumerate(pan(cat, 1)[0])]
+    write("in.y4m", [planes])
+    found = upscale_file("in.y4m", "default.y4m", 1.5, "fast").found
+    upscale_file("in.y4m", "by_hand.y4m", 1.5, load_model("fast").adapted(found.traits))
+    assert Path("by_hand.y4m").read_bytes() == Path("default.y4m").read_bytes()

@@ -1,4 +1,4 @@
-"""The command line: a file per command. Commands import what they need when they run."""
+"""The command line: a file per command, or per pair. Commands import what they need when they run."""
 
 import gc
 import sys
@@ -12,7 +12,7 @@ from picosr.errors import PicosrError, UsageError
 
 COMMANDS = {
     "upscale": "upscale:upscale",
-    "restore": "restore:restore",
+    "restore": "upscale:restore",
     "demosaic": "demosaic:demosaic",
     "models": "models:models",
     "import": "import_tables:import_tables",

@@ -19,7 +19,8 @@ from picosr.media.file import convert_file, is_animation, is_video
 from picosr.media.folders import is_image
 from picosr.media.options import Options
 from picosr.pipeline.bands import thread_count
-from picosr.pipeline.plan import Size, make_plan
+from picosr.pipeline.enlarger import Enlarger
+from picosr.pipeline.plan import Size
 
 
 def _is_wanted(path: Path) -> bool:
@@ -54,7 +55,7 @@ class Enlargement:
                 _is_wanted,
                 partial(self._suffix, named=set(map(Path, inputs))),
                 tag,
-                RESTORED_TAG if self.options.treatment.restore else ANY_TAG,
+                RESTORED_TAG if self.options.restore else ANY_TAG,
                 lambda result, source, tag: fits_tag(size(result), size(source), tag),
             )
             batch = plan_batch(inputs, output, naming, recursive=recursive, overwrite=overwrite)
@@ -64,9 +65,7 @@ class Enlargement:
 
     def _check(self, output: str | None) -> None:
         """Refuse a wrong call once, before any file is touched."""
-        options = self.options
-        scale = 1 if options.scale == 1 else None
-        make_plan((1, 1), scale, model=options.model, treatment=options.treatment)  # loads the model
+        Enlarger(self.options).plan((1, 1), (1, 1) if self.options.scale == 1 else (2, 2))  # loads the model
         if self.format and not video.is_written(self.format):
             formats.format_named(self.format, "-f")
         check_same_format(self.format, output)

@@ -24,7 +24,7 @@ from picosr.cli.options import (
 )
 from picosr.cli.selection import select_methods
 from picosr.errors import InputError, UsageError
-from picosr.models.model import Model
+from picosr.models.adder.model import AdderModel
 
 if TYPE_CHECKING:
     from picosr.measure.methods import Method
@@ -171,7 +171,8 @@ def eval_(
         task, chosen = select_methods(models, task_name, own)
     if in_float:
         chosen = {
-            s: [m.in_float() if isinstance(m, Model) else m for m in group] for s, group in chosen.items()
+            s: [m.in_float() if isinstance(m, AdderModel) else m for m in group]
+            for s, group in chosen.items()
         }
     source = ("pristine" if published else "auto") if source is None else source
     check_source(source, (method for group in chosen.values() for method in group))

@@ -1,9 +1,18 @@
 """The options that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from picosr.media.options import OPTIONS
+
+
+def flag(name: str) -> Any:
+    """The command's form of one of the `Options` of a file job."""
+    metadata = OPTIONS[name].metadata
+    return typer.Option(*metadata["flags"] or ["--" + name.replace("_", "-")], **metadata["about"])
+
 
 Models = Annotated[
     list[str] | None,
@@ -50,8 +59,8 @@ TaskName = Annotated[
 Pattern = Annotated[
     str | None, typer.Option(metavar="RGGB", help="For demosaicing: RGGB (standard), BGGR, GRBG or GBRG.")
 ]
-Threads = Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: every core.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace outputs that exist.")]
+Threads = Annotated[int | None, flag("threads")]
+Overwrite = Annotated[bool, flag("overwrite")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Scale = Annotated[
     int | None,
@@ -67,48 +76,4 @@ Outputs = Annotated[
     ),
 ]
 Recursive = Annotated[bool, typer.Option("-r", "--recursive", help="Take the folders below too.")]
-Source = Annotated[
-    str,
-    typer.Option(metavar="KIND", help="What the input is: auto, pristine, compressed, noisy, soft or sharp."),
-]
-
-# These are the options that `upscale` and `restore` share.
-Inputs = Annotated[
-    list[str], typer.Argument(metavar="INPUT", help="Images, videos or folders; - is standard input.")
-]
-OneModel = Annotated[
-    str | None,
-    typer.Option("-m", "--model", metavar="MODEL", help="A name or a model file. Default: balanced."),
-]
-Strength = Annotated[
-    float, typer.Option(metavar="S", help="How fully noise, blur and compression are undone: 0 to 1.")
-]
-Format = Annotated[
-    str | None,
-    typer.Option(
-        "-f", "--format", metavar="FORMAT", help="png, jpg, webp, tif, avif, mp4, ... Default: the input's."
-    ),
-]
-Wrap = Annotated[bool, typer.Option("--wrap", help="Join opposite edges, so that a texture still tiles.")]
-Strip = Annotated[
-    bool, typer.Option("--strip", help="Leave out metadata, location included. The look is kept.")
-]
-Quality = Annotated[
-    int | None,
-    typer.Option(
-        min=1, max=100, metavar="Q", help="Default: 95, or 90 for AVIF. In all but JPEG, 100 is lossless."
-    ),
-]
-Codec = Annotated[
-    str | None, typer.Option(metavar="NAME", help="For video: h264, hevc, av1, vp9, prores, ffv1 or png.")
-]
-Crf = Annotated[float | None, typer.Option(metavar="N", help="For video: lower is better and larger.")]
-Preset = Annotated[
-    str | None, typer.Option(metavar="NAME", help="For video: from ultrafast to veryslow. Slower is smaller.")
-]
-MaxPixels = Annotated[
-    int,
-    typer.Option(
-        min=1, metavar="N", help="Refuse an image with more pixels in all, or a video with more in a frame."
-    ),
-]
+Source = Annotated[str, flag("source_kind")]

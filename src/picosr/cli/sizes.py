@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from picosr.errors import UsageError
 from picosr.media.options import Options
 from picosr.models.model import Pixels
-from picosr.pipeline.plan import Size, WantedSize, own_scale, target_size
+from picosr.pipeline.plan import Size
+from picosr.pipeline.request import WantedSize, scaled
 
 if TYPE_CHECKING:
     from picosr.report.comparison import Box
@@ -43,12 +44,12 @@ def parse_crop(crop: str, picture: Pixels) -> "Box":
 
 
 def size_tag(options: Options) -> str:
-    if options.treatment.restore:
+    if options.restore:
         return RESTORED_TAG
     if options.fit:
         return "_fit{}x{}".format(*options.fit)
     if not options.size:
-        return f"_x{options.scale or own_scale(options.model):.10g}"
+        return f"_x{options.wanted_scale:.10g}"
     width, height = options.size
     return f"_{width}x{height}" if width and height else f"_w{width}" if width else f"_h{height}"
 
@@ -57,7 +58,7 @@ def fits_tag(new: Size, old: Size, tag: str) -> bool:
     """Whether enlarging `old` as the tag says could give `new`. A video's may be made even, or turned."""
     tag = "_x1" if tag == RESTORED_TAG else tag
     if tag[1] == "x":
-        exact = sorted(target_size(old, float(tag[2:]), None))
+        exact = sorted(scaled(old, float(tag[2:])))
         return all(
             a == b or (a % 2 == 0 and abs(a - b) == 1) for a, b in zip(sorted(new), exact, strict=True)
         )

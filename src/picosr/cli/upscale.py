@@ -1,83 +1,62 @@
-"""`picosr upscale`."""
+"""`picosr upscale` and `picosr restore`. Most of their options are those of `picosr.media.options`."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
 
-from picosr.cli.options import (
-    Codec,
-    Crf,
-    Format,
-    Inputs,
-    MaxPixels,
-    OneModel,
-    Outputs,
-    Overwrite,
-    Preset,
-    Quality,
-    Recursive,
-    Source,
-    Strength,
-    Strip,
-    Threads,
-    Wrap,
-)
-from picosr.media.formats import MAX_PIXELS
+from picosr.cli.options import Outputs, Recursive, flag
+from picosr.cli.sizes import parse_sides, parse_size
+from picosr.media.options import OPTIONS, Options, takes_options
+from picosr.models.catalogue import for_task
+from picosr.pipeline.request import SIZING
 
-Option = typer.Option
+Inputs = Annotated[
+    list[str], typer.Argument(metavar="INPUT", help="Images, videos or folders; - is standard input.")
+]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        "-f", "--format", metavar="FORMAT", help="png, jpg, webp, tif, avif, mp4, ... Default: the input's."
+    ),
+]
+
+# These options are given as text. A model file is read here, once for all the inputs.
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "size": parse_size,
+    "fit": lambda text: parse_sides(text, "--fit"),
+    "model": lambda text: for_task(text, "upscale"),
+}
 
 
+def _annotation(name: str) -> object:
+    return Annotated[str | None if name in _PARSERS else OPTIONS[name].type, flag(name)]
+
+
+@takes_options(annotation=_annotation)
 def upscale(
     inputs: Inputs,
     output: Outputs = None,
-    scale: Annotated[
-        float | None,
-        Option(
-            "-s", "--scale", metavar="SCALE", help="Any number from 1 up. Default: 2, or a model file's own."
-        ),
-    ] = None,
-    size: Annotated[
-        str | None, Option(metavar="WxH", help="The exact size. Leave out W or H to keep the shape.")
-    ] = None,
-    fit: Annotated[
-        str | None, Option(metavar="WxH", help="The largest size of the same shape within this box.")
-    ] = None,
-    model: OneModel = None,
-    source: Source = "auto",
-    strength: Strength = 1.0,
     format: Format = None,
     recursive: Recursive = False,
-    overwrite: Overwrite = False,
-    wrap: Wrap = False,
-    strip: Strip = False,
-    quality: Quality = None,
-    codec: Codec = None,
-    crf: Crf = None,
-    preset: Preset = None,
-    threads: Threads = None,
-    max_pixels: MaxPixels = MAX_PIXELS,
+    **options: Any,
 ) -> None:
     """Enlarge images, videos, or whole folders of them."""
     from picosr.cli.enlargement import Enlargement
     from picosr.cli.outputs import format_suffix
-    from picosr.cli.sizes import parse_sides, parse_size
-    from picosr.media.options import Options
-    from picosr.pipeline.plan import Treatment, resolve_model
 
-    options = Options(
-        scale=scale,
-        size=None if size is None else parse_size(size),
-        fit=None if fit is None else parse_sides(fit, "--fit"),
-        model=None if model is None else resolve_model(model),
-        treatment=Treatment(source, strength),
-        wrap=wrap,
-        strip=strip,
-        quality=quality,
-        codec=codec,
-        crf=crf,
-        preset=preset,
-        threads=threads,
-        overwrite=overwrite,
-        max_pixels=max_pixels,
-    )
-    raise typer.Exit(Enlargement(options, format_suffix(format)).run(inputs, output, recursive))
+    parsed = {name: parse(options[name]) for name, parse in _PARSERS.items() if options.get(name) is not None}
+    job = Enlargement(Options(**options | parsed), format_suffix(format))
+    raise typer.Exit(job.run(inputs, output, recursive))
+
+
+@takes_options(but=SIZING, annotation=_annotation)
+def restore(
+    inputs: Inputs,
+    output: Outputs = None,
+    format: Format = None,
+    recursive: Recursive = False,
+    **options: Any,
+) -> None:
+    """Denoise, deblock and deblur images, videos or folders, at their own size."""
+    upscale(inputs, output, format, recursive, scale=1, restore=True, **options)

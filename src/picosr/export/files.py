@@ -8,7 +8,8 @@ from picosr.atomic import atomic_path
 from picosr.errors import InputError, UsageError
 from picosr.export import source as text
 from picosr.export.names import identifier
-from picosr.models.catalogue import CATALOGUE, ModelLike, load_model
+from picosr.models.adapting import AdaptiveModel
+from picosr.models.catalogue import ModelLike, ModelSet, load_model
 from picosr.models.source import SOURCES, TYPICAL_TRAITS
 from picosr.models.table import EngineModel
 
@@ -18,9 +19,9 @@ def _exportable(wanted: ModelLike, source: str) -> EngineModel:
     model = load_model(wanted)
     if source not in SOURCES:
         raise UsageError(f"unknown source {source!r}; choose from {', '.join(SOURCES)}")
-    if source in TYPICAL_TRAITS and not model.adapts:
+    if source in TYPICAL_TRAITS and not isinstance(model, AdaptiveModel):
         raise UsageError(f"{model.name} does not adapt to its source, so it cannot be pinned to {source!r}")
-    if source != "auto":
+    if source != "auto" and isinstance(model, AdaptiveModel):
         model = model.pristine() if source == "pristine" else model.adapted(TYPICAL_TRAITS[source])
     if not isinstance(model, EngineModel):
         raise UsageError(f"{model.name} is not a table model, so it cannot be exported; try 'fast'")
@@ -53,8 +54,8 @@ def export_c(
     overwrite: whether to replace files. Without it, nothing is written if one of the three exists.
     """
     loaded, folder = load_model(model), Path(folder)
-    pin = CATALOGUE[loaded.name].pin if loaded.adapts and loaded.name in CATALOGUE else None
-    model = _exportable(loaded, source or (pin[1] if pin else "auto"))
+    pin = ModelSet.of(loaded).pin if isinstance(loaded, AdaptiveModel) else None
+    model = _exportable(loaded, source or pin or "auto")
     name = identifier(model, name)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is not a folder; name one to write the three files in")

@@ -13,6 +13,7 @@ from typing import cast
 from picosr.export import chips
 from picosr.export.engine import engine_text
 from picosr.export.names import comment
+from picosr.models.adapting import AdaptedModel, AdaptiveModel
 from picosr.models.demosaic.bayer import PATTERNS
 from picosr.models.demosaic.model import mosaic_format
 from picosr.models.source import Traits
@@ -88,12 +89,18 @@ def _buffer_size(model: EngineModel, *, fast: bool) -> str:
     return f"(format) == 1 ? {for_format(1, 1)} : {for_format(3, 3)}"
 
 
+def _adapting(model: EngineModel, name: str) -> str:
+    if not isinstance(model, AdaptiveModel):
+        return f"#define {name.upper()}_ADAPTS 0\n"
+    # Correcting the colours too takes the most memory. If any traits ask for that, one of these does.
+    corners = (model.adapted(Traits(*corner)) for corner in product((0, 255), repeat=len(Traits._fields)))
+    worst = next((m for m in corners if cast(AdaptedModel, m).corrects_chroma), model.adapted(Traits()))
+    size = _buffer_size(cast(EngineModel, worst), fast=False)
+    return _fill("adapting.h", name, memory=model.engine.adapt_size, bytes=size)
+
+
 def header(model: EngineModel, name: str) -> str:
     task, macro = _TASKS[model.task], name.upper()
-    # Correcting the colours too takes the most memory. If any traits ask for that, one of these does.
-    corners = (Traits(*corner) for corner in product((0, 255), repeat=len(Traits._fields)))
-    worst = next((traits for traits in corners if model.adapted(traits).corrects_chroma), Traits())
-    adapted = _buffer_size(cast(EngineModel, model.adapted(worst)), fast=False)
     return _banner(model) + _fill(
         "model.h",
         name,
@@ -103,9 +110,7 @@ def header(model: EngineModel, name: str) -> str:
         formats="\n#define ".join(f"{macro}_{key} {value}" for key, value in task.formats.items()),
         bytes=_buffer_size(model, fast=False),
         fast_bytes=_buffer_size(model, fast=True),
-        adapting=_fill("adapting.h", name, memory=model.engine.adapt_size, bytes=adapted)
-        if model.adapts
-        else f"#define {macro}_ADAPTS 0\n",
+        adapting=_adapting(model, name),
     )
 
 
@@ -115,12 +120,13 @@ def _array(packed: bytes) -> str:
 
 
 def source(model: EngineModel, name: str) -> str:
-    pristine, adapts = cast(EngineModel, model.pristine()), f"{name.upper()}_ADAPTS"
+    pristine = cast(EngineModel, model.pristine()) if isinstance(model, AdaptiveModel) else model
+    adapts = f"{name.upper()}_ADAPTS"
     packed = pristine.engine.packed
     values, sizes = _array(packed), chips.sizes_text(packed)
     if sizes:
         values = f"#ifdef PICOSR_CHIP\n{_array(chips.by_level(packed))}\n#else\n{values}\n#endif"
-    if model.adapts:
+    if pristine is not model:
         values = f"#if {adapts}\n{_array(model.engine.packed)}\n#else\n{values}\n#endif"
     parts = [
         f'{_banner(model)}#include "{name}.h"\n{sizes}',

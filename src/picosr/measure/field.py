@@ -23,12 +23,13 @@ from picosr.measure.scores import Plane, chroma, luma, plane_psnr
 from picosr.measure.yardstick import lanczos4
 from picosr.media import read_pixels
 from picosr.media.file import upscale_file
+from picosr.models.adapting import AdaptiveModel
 from picosr.models.model import Model, Pixels
 from picosr.pipeline.bands import thread_count
 
 _LEAST_SIDE = 64
 
-Enlarger = Model | Function | None
+FileMethod = Model | Function | None
 """None is whatever a file gets by default."""
 
 
@@ -81,13 +82,13 @@ def _enlarged(function: Function, image: Pixels, scale: int) -> Pixels:
 
 
 def _answers(
-    path: Path, methods: Sequence[Enlarger], scale: int, source: str, clip: bool, threads: int
+    path: Path, methods: Sequence[FileMethod], scale: int, source: str, clip: bool, threads: int
 ) -> Iterator[tuple[Plane, Plane]]:
     """What each method makes of a file. A function gets a clip's planes one by one."""
     for method in methods:
         if not isinstance(method, Function):
             target = path.with_name("large.y4m" if clip else "large.ppm")
-            kind = source if method is None or method.adapts else "auto"
+            kind = source if isinstance(method, AdaptiveModel | None) else "auto"
             upscale_file(path, target, scale, method, threads, source_kind=kind, overwrite=True)
             yield _of_clip(read_video(target)) if clip else _of_still(read_pixels(target))
         elif clip:
@@ -97,7 +98,7 @@ def _answers(
 
 
 def _score_picture(
-    path: Path, methods: Sequence[Enlarger], scale: int, source: str, rows: Sequence[str], threads: int
+    path: Path, methods: Sequence[FileMethod], scale: int, source: str, rows: Sequence[str], threads: int
 ) -> dict[str, list[FieldScore]]:
     """For each row, the score of Lanczos and then those of the methods. Only a wide picture makes a clip."""
     truth = read_pixels(path)

@@ -17,9 +17,10 @@ from picosr.errors import InputError, UsageError
 from picosr.measure.protocol import Protocol
 from picosr.media import list_images, read_pixels
 from picosr.media.folders import display_name
+from picosr.models.adapting import AdaptiveModel
 from picosr.models.catalogue import CATALOGUE, ModelLike
 from picosr.models.model import Model, Pixels
-from picosr.pipeline.plan import Treatment
+from picosr.pipeline.request import Request
 
 _ONE_AT_A_TIME = Lock()  # other people's functions need not be safe in threads
 
@@ -98,9 +99,7 @@ def foreign_method(given: MethodLike) -> Function | Outputs | None:
 
 def check_source(source: str, methods: Iterable[Method | None]) -> None:
     """A source applies to the methods that adapt, so there has to be one. `None` is the default model."""
-    if Treatment(source).pinned and not any(
-        m is None or (isinstance(m, Model) and m.adapts) for m in methods
-    ):
+    if Request(source_kind=source).pinned and not any(isinstance(m, AdaptiveModel | None) for m in methods):
         raise UsageError(f"none of these models adapts to a source, so '{source}' would have no effect")
 
 

@@ -15,10 +15,11 @@ from picosr.data.pairs import check_pair
 from picosr.data.shrinking import Shrinking
 from picosr.errors import InputError, UsageError
 from picosr.measure.scores import MOSAIC_SHAVE, SSIM_WINDOW, Plane, colour_psnr, luma, plane_psnr, plane_ssim
+from picosr.models.adapting import AdaptiveModel
 from picosr.models.demosaic.bayer import red_site, sites
 from picosr.models.model import Model, Pixels, Task
 from picosr.pipeline.demosaic import demosaic
-from picosr.pipeline.plan import Treatment
+from picosr.pipeline.request import Request
 from picosr.pipeline.upscale import upscale
 
 
@@ -46,7 +47,7 @@ class Protocol(ABC):
 
     def source_for(self, method: object) -> str | None:
         """`source`, if that method adapts."""
-        return self.source if isinstance(method, Model) and method.adapts else None
+        return self.source if isinstance(method, AdaptiveModel) else None
 
     @property
     def setting(self) -> int | str:
@@ -202,7 +203,7 @@ def choose_protocol(
     source: str = "auto",
 ) -> Protocol:
     """The protocol that the options of `picosr eval` name. Those of the other task are refused."""
-    Treatment(source)  # refuses an unknown one
+    Request(source_kind=source)  # refuses an unknown one
     shrinking = Shrinking((shrink,), (jpeg, jpeg) if jpeg else None)
     if task == "demosaic":
         if shrinking != Shrinking() or degrade:

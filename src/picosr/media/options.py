@@ -1,70 +1,43 @@
 """The options of a file job. The command, `upscale_file` and the converters all pass this one object."""
 
-from dataclasses import dataclass
+import inspect
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
 
 from picosr.errors import UsageError
 from picosr.media.formats import MAX_PIXELS
-from picosr.models.catalogue import ModelLike
 from picosr.pipeline.bands import thread_count
-from picosr.pipeline.plan import (
-    USUAL,
-    Plan,
-    Size,
-    Treatment,
-    WantedSize,
-    check_request,
-    make_plan,
-    own_scale,
-    target_size,
-)
+from picosr.pipeline.request import Request, option
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    """`upscale_file` says what each means. A wrong value is refused here, before any file is touched."""
+class Options(Request):
+    """A request, and what only files need.
 
-    scale: float | None = None
-    size: WantedSize | None = None
-    fit: Size | None = None
-    model: ModelLike | None = None
-    treatment: Treatment = USUAL
-    wrap: bool = False
-    strip: bool = False
-    quality: int | None = None
-    codec: str | None = None
-    crf: float | None = None
-    preset: str | None = None
-    threads: int | None = None
-    overwrite: bool = False
-    max_pixels: int = MAX_PIXELS
+    An `option` here or in `Request` is a keyword of every function for files, and a flag of the commands.
+    """
+
+    strip: bool = option(False, "Leave out metadata, location included. The look is kept.")
+    quality: int | None = option(
+        None, "Default: 95, or 90 for AVIF. In all but JPEG, 100 is lossless.", "Q", min=1, max=100
+    )
+    codec: str | None = option(None, "For video: h264, hevc, av1, vp9, prores, ffv1 or png.", "NAME")
+    crf: float | None = option(None, "For video: lower is better and larger.", "N")
+    preset: str | None = option(None, "For video: from ultrafast to veryslow. Slower is smaller.", "NAME")
+    threads: int | None = option(None, "Default: every core.", "N", min=1)
+    overwrite: bool = option(False, "Replace outputs that exist.")
+    max_pixels: int = option(
+        MAX_PIXELS, "Refuse an image with more pixels in all, or a video with more in a frame.", "N", min=1
+    )
 
     def __post_init__(self) -> None:
-        check_request(self.scale, self.size)
+        super().__post_init__()
         thread_count(self.threads)
-        if self.fit is not None:
-            if self.scale is not None or self.size is not None:
-                raise UsageError("give only one of a scale, a size and a box to fit")
-            check_request(None, self.fit)
-            if not all(self.fit):
-                raise UsageError(f"fit must be a width and a height, not {self.fit!r}")
         if self.quality is not None and self.quality not in range(1, 101):
             raise UsageError(f"quality must be a whole number from 1 to 100, not {self.quality!r}")
-
-    def wanted_size(self, shown: Size) -> WantedSize | None:
-        """`size`, or for `fit` the side at which a picture that is `shown` so large meets the box."""
-        if self.fit is None:
-            return self.size
-        width, height = self.fit
-        return (width, None) if width * shown[1] <= height * shown[0] else (None, height)
-
-    def result_size(self, shown: Size) -> Size:
-        wanted = self.wanted_size(shown)
-        return target_size(shown, 1 if wanted else self.scale or own_scale(self.model), wanted)
-
-    def plan(self, source: Size, size: Size | None = None) -> Plan:
-        """How a picture of size `source` is enlarged: to `size`, or else as these options ask."""
-        size = size or self.result_size(source)
-        return make_plan(source, size=size, model=self.model, wrap=self.wrap, treatment=self.treatment)
 
     def refuse_other_kind(self, is_video: bool) -> None:
         """Refuse an option that cannot apply to a result of this kind."""
@@ -72,3 +45,25 @@ class Options:
             raise UsageError("--quality is for images; a video takes --crf")
         if not is_video and (self.codec or self.crf is not None or self.preset):
             raise UsageError("--codec, --crf and --preset are for videos; an image takes -f and --quality")
+
+
+OPTIONS = {field.name: field for field in fields(Options) if field.metadata}
+
+
+def takes_options(
+    but: Collection[str] = (), annotation: Callable[[str], object] = lambda name: OPTIONS[name].type
+) -> Callable[[Function], Function]:
+    """Spell out a function's `**options` in its signature, which `help`, editors and Typer read."""
+
+    def spell_out(function: Function) -> Function:
+        signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
+        *own, _ = signature.parameters.values()
+        added = [
+            inspect.Parameter(name, keyword, default=field.default, annotation=annotation(name))
+            for name, field in OPTIONS.items()
+            if name not in but and name not in signature.parameters
+        ]
+        vars(function)["__signature__"] = signature.replace(parameters=[*own, *added])
+        return function
+
+    return spell_out

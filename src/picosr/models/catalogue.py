@@ -1,53 +1,130 @@
-"""The models that picosr knows by name."""
+"""The models that picosr knows by name, and the type that stands for a name or a file at all its scales."""
 
-from copy import copy
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 
 from picosr.errors import UsageError
+from picosr.models.adapting import AdaptedModel, AdaptiveModel
 from picosr.models.cost import Cost, Counted
 from picosr.models.entry import Entry
 from picosr.models.families import ENTRIES
 from picosr.models.file import read_model
 from picosr.models.interpolation import Interpolator
-from picosr.models.model import Model, Task
+from picosr.models.model import SCALES, Model, Ratio, Task
+from picosr.models.source import Traits
 
 DEFAULT_MODEL = "balanced"
-JPEG_MODEL = "clean"
 DEFAULT_DEMOSAICER = "demosaic-balanced"
 
-ModelLike = Model | str | PathLike[str]
-
-
 _INTERPOLATORS = (
-    Entry("nearest", "Repeats each pixel", build=Interpolator.named),
-    Entry("bilinear", "Linear interpolation", build=Interpolator.named),
-    Entry("bicubic", "Cubic interpolation, as in MATLAB", build=Interpolator.named),
-    Entry("lanczos", "Lanczos interpolation, three lobes", build=Interpolator.named),
+    Entry("nearest", "Repeats each pixel", build=partial(Interpolator, filter="box")),
+    Entry("bilinear", "Linear interpolation", build=partial(Interpolator, filter="bilinear")),
+    Entry("bicubic", "Cubic interpolation, as in MATLAB", build=partial(Interpolator, filter="bicubic")),
+    Entry("lanczos", "Lanczos interpolation, three lobes", build=partial(Interpolator, filter="lanczos")),
 )
 CATALOGUE = {entry.name: entry for entry in (*ENTRIES, *_INTERPOLATORS)}
+
+
+@dataclass(frozen=True)
+class ModelSet:
+    """A catalogue name, a model file or a loaded model, at every ratio that it has weights for."""
+
+    name: str
+    task: Task
+    ratio: Ratio
+    """The ratio to use when none is asked for."""
+    ratios: tuple[Ratio, ...]
+    loaded: Model | None = None
+    """The weights. If there are none here, they are the catalogue's for `name`."""
+    has_restorer: bool = False
+    """Whether the catalogue's model of this name at scale 1 belongs to the set."""
+    pin: str | None = None
+    """The kind of source that its models assume when they are told "auto"."""
+    adapted_to: tuple[Traits, float] | None = None
+    """The traits and the strength, if the user has adapted the model."""
+
+    @staticmethod
+    def of(model: "ModelLike") -> "ModelSet":
+        if isinstance(model, str) and model in CATALOGUE:
+            return _named(model)
+        if isinstance(model, ModelSet):
+            return model
+        if isinstance(model, AdaptedModel):
+            return replace(ModelSet.of(model.base), adapted_to=(model.traits, model.strength))
+        model = model if isinstance(model, Model) else _read(model)
+        ratios = (model.ratio, *(scale for scale in model.scales if scale != model.scale))
+        return model.stands_for or ModelSet(model.name, model.task, model.ratio, ratios, model)
+
+    @property
+    def only_restores(self) -> bool:
+        return self.ratios == (1,)
+
+    def at(self, ratio: Ratio) -> Model:
+        model = self.loaded or _load_entry(self.name, ratio)
+        if ratio not in (model.ratio, *model.scales):
+            raise UsageError(f"model {model.name} is for scale {model.ratio}, not {ratio}")
+        model = model if ratio == model.ratio else model.at_scale(int(ratio))
+        if self.adapted_to and isinstance(model, AdaptiveModel):
+            return model.adapted(*self.adapted_to)
+        return model
+
+    def restorer(self) -> Model:
+        """The model that restores a picture at its own size."""
+        if self.only_restores:
+            return self.at(1)
+        if self.has_restorer:
+            return (replace(self, loaded=None) if self.loaded else self).at(1)
+        cause = f"is loaded for x{self.ratio}" if self.loaded else "only enlarges"
+        others = ", ".join(entry.name for entry in CATALOGUE.values() if entry.restores)
+        raise UsageError(
+            f"model {self.name} {cause}, and cannot restore a picture at its own size; name one of {others}"
+        )
+
+
+ModelLike = Model | ModelSet | str | PathLike[str]
+
+
+@cache
+def _named(name: str) -> ModelSet:
+    entry = CATALOGUE[name]
+    # With no weights at all it keeps every scale, since loading one says how to make them.
+    ratios = tuple(filter(entry.trained, entry.scales)) or entry.scales
+    pin = entry.pin[1] if entry.pin else None
+    return ModelSet(name, entry.task, SCALES[entry.task][0], ratios, has_restorer=entry.restores, pin=pin)
 
 
 @cache
 def _load_entry(name: str, scale: int | None) -> Model:
     entry = CATALOGUE[name]
     if scale is None:
-        model = copy(_load_entry(name, entry.first_scale))
-        object.__setattr__(model, "any_scale", True)
-        return model
+        model = _load_entry(name, entry.first_scale)
+        return replace(model, stands_for=replace(_named(name), ratio=model.ratio))
     entry.check_scale(scale)
     scale = int(scale)
     if entry.build:
-        return entry.build(name, scale)
+        return entry.build(name=name, scale=scale)
     if not entry.trained(scale):
         raise UsageError(
             f"{name} ships without weights at x{scale}; make them with "
             f"'picosr train {name} -s {scale} -o FILE', then use FILE as the model"
         )
     model = load_model(read_model(entry.weights(scale), name), scale)
-    return model.pinned(entry.pin[1]) if entry.pin else model
+    if not (entry.pin and isinstance(model, AdaptiveModel)):
+        return model
+    model = model.pinned(entry.pin[1])
+    # A pinned name asks for restoring even where the size needs no model, so it keeps its restorer.
+    own = replace(ModelSet.of(model), has_restorer=entry.restores, pin=entry.pin[1])
+    return replace(model, stands_for=own)
+
+
+def _read(file: str | PathLike[str]) -> Model:
+    if not isinstance(file, str | PathLike):
+        raise UsageError(f"a model is a name, a path or a loaded model, not {type(file).__name__}")
+    if not (path := Path(file)).is_file() and path.suffix != ".safetensors":
+        raise UsageError(f"unknown model '{file}'; give a model file or one of {', '.join(CATALOGUE)}")
+    return read_model(path, path.name.removesuffix(".safetensors"))
 
 
 def load_model(name_or_path: ModelLike, scale: int | None = None) -> Model:
@@ -58,36 +135,22 @@ def load_model(name_or_path: ModelLike, scale: int | None = None) -> Model:
     """
     if isinstance(name_or_path, str) and name_or_path in CATALOGUE:
         return _load_entry(name_or_path, scale)
-    if isinstance(name_or_path, Model):
-        model = name_or_path
-    elif not isinstance(name_or_path, str | PathLike):
-        raise UsageError(f"a model is a name, a path or a loaded model, not {type(name_or_path).__name__}")
-    elif (path := Path(name_or_path)).is_file() or path.suffix == ".safetensors":
-        model = read_model(path, path.name.removesuffix(".safetensors"))
-    else:
-        raise UsageError(
-            f"unknown model '{name_or_path}'; give a model file or one of {', '.join(CATALOGUE)}"
-        )
-    if scale is None or scale == model.scale:
-        return model
-    if model.any_scale:
-        return _load_entry(model.name, scale)
-    if scale not in model.scales:
-        raise UsageError(f"model {model.name} is for scale {model.scale}, not {scale}")
-    return model.at_scale(int(scale))
+    if isinstance(name_or_path, Model) and scale in (None, name_or_path.scale):
+        return name_or_path
+    models = ModelSet.of(name_or_path)
+    return models.at(models.ratio if scale is None else scale)
 
 
-def for_task(model: ModelLike, task: Task) -> Model | str:
-    """A catalogue name, which stands for all its scales, or one loaded model, if it is for that task."""
-    resolved = model if isinstance(model, str) and model in CATALOGUE else load_model(model)
-    found = CATALOGUE[resolved] if isinstance(resolved, str) else resolved
-    if found.task != task:
+def for_task(model: ModelLike, task: Task) -> ModelSet:
+    """The set that `model` stands for, if it is for that task."""
+    models = ModelSet.of(model)
+    if models.task != task:
         job = {"upscale": "enlarge", "demosaic": "demosaic"}
         raise UsageError(
-            f"{found.name} is a model to {job[found.task]} and cannot {job[task]}; "
+            f"{models.name} is a model to {job[models.task]} and cannot {job[task]}; "
             "'picosr models' lists those that can"
         )
-    return resolved
+    return models
 
 
 def trained_models(scale: int) -> list[Model]:

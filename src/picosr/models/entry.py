@@ -18,7 +18,8 @@ class Entry:
     name: str
     summary: str
     task: Task = "upscale"
-    build: Callable[[str, int], Model] | None = None
+    build: Callable[..., Model] | None = None
+    """Makes the model from the keywords `name` and `scale`."""
     count: Callable[[int], Cost] | None = None
     """Its cost at a scale that it has no weights for."""
     restores: bool = False

@@ -1,7 +1,6 @@
 """The classical interpolators, as models."""
 
 from dataclasses import dataclass
-from typing import Self
 
 from picosr.models.cost import Cost, Reads
 from picosr.models.filters import FILTERS, apply_taps, resampling_taps
@@ -13,10 +12,6 @@ class Interpolator(Model):
     """A separable filter. It runs on each channel alone, in float, and rounds once."""
 
     filter: str
-
-    @classmethod
-    def named(cls, name: str, scale: int) -> Self:
-        return cls(name=name, scale=scale, filter="box" if name == "nearest" else name)
 
     @property
     def border(self) -> int:

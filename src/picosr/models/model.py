@@ -1,19 +1,23 @@
 """What every model offers. Nothing outside `models` and `train` asks which family a model is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Self
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from picosr.errors import UsageError
 from picosr.models.cost import Cost
-from picosr.models.source import Traits
+
+if TYPE_CHECKING:
+    from picosr.models.catalogue import ModelSet
 
 Pixels = NDArray[np.uint8]
 Tensors = Mapping[str, NDArray[Any]]
+Ratio = int | Fraction
 Task = Literal["upscale", "demosaic"]
 SCALES: dict[Task, tuple[int, ...]] = {"upscale": (2, 3, 4), "demosaic": (1,)}
 LUMA = np.array([38, 75, 15], np.float32) / 128  # the engine's weights of R, G and B, exact in float32
@@ -28,13 +32,15 @@ class Model(ABC):
     any_strides: ClassVar[bool] = False
     """Whether `run` takes arrays that are not C-contiguous."""
 
-    adapts: ClassVar[bool] = False
-    """Whether it can suit itself to a picture's source. Until `adapted`, it takes the picture as pristine."""
-
     name: str
     scale: int
-    any_scale: bool = field(default=False, init=False, repr=False)
-    """Whether it was loaded by a name alone, and so stands for that name at every scale."""
+    stands_for: "ModelSet | None" = field(default=None, repr=False)
+    """The catalogue's other models that come with this one: its name's other scales, or its restorer."""
+
+    @property
+    def ratio(self) -> Ratio:
+        """Output pixels for each input pixel, along a side. Plans go by this, and it may be a fraction."""
+        return self.scale
 
     @property
     @abstractmethod
@@ -69,6 +75,11 @@ class Model(ABC):
         return False
 
     @property
+    def resamples_quickly(self) -> bool:
+        """Whether a resample after it may be off by a level, to save time. Reference models are exact."""
+        return False
+
+    @property
     def scales(self) -> tuple[int, ...]:
         """Every scale that these weights were trained for."""
         return (self.scale,)
@@ -76,42 +87,6 @@ class Model(ABC):
     def at_scale(self, scale: int) -> Self:
         """The same weights at another of their `scales`."""
         return self
-
-    def estimate(self, image: Pixels, source: str = "auto", jpeg_quality: int = 0) -> Traits:
-        """The traits of an H x W x C image, whose kind `source` may pin. Only a JPEG states a quality."""
-        return Traits()
-
-    def describe(self, traits: Traits) -> str:
-        """What an estimate found, in a few words."""
-        return ""
-
-    def adapted(self, traits: Traits, strength: float = 1.0) -> "Model":
-        """The model for pictures of those traits. A strength of 0 leaves it as it is."""
-        return self
-
-    def pinned(self, source: str) -> Self:
-        """The same model, for which "auto" means `source`."""
-        return self
-
-    def pristine(self) -> "Model":
-        """The same model without what it needs to adapt."""
-        return self
-
-    @property
-    def corrects_chroma(self) -> bool:
-        return False
-
-    def correct_chroma(self, planes: Pixels, start: int, stop: int, out: Pixels) -> None:
-        """Write rows `start:stop` of H x W x 3 YCbCr, with Cb and Cr restored if `corrects_chroma`."""
-        out[...] = planes[start:stop]
-
-    def in_float(self) -> Self:
-        """The network before it was rounded, if the model keeps that."""
-        return self
-
-    def features(self, image: Pixels) -> Iterator[NDArray[np.float32]]:
-        """Each layer's H x W x channels maps of an image, if it is a network of filters."""
-        return iter(())
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

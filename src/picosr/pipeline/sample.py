@@ -1,7 +1,6 @@
 """The tiles of a picture from which its source is estimated, as the 8 bits that a model sees."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from numpy.typing import NDArray
 from picosr.models.model import Pixels
 from picosr.models.source import sample_places
 from picosr.pipeline.alpha import surely_visible
-from picosr.pipeline.plan import Plan
 from picosr.pipeline.steps import Array, Samples
 
 _TILE = len(sample_places(1))
@@ -42,14 +40,6 @@ class Gatherer:
     def sample(self) -> Array:
         assert self._sample is not None
         return self._sample
-
-
-def adapted_to(plan: Plan, image: Array, samples: Samples) -> Plan:
-    """`plan` with the traits of a whole H x W x C picture, if it has a use for them."""
-    if not plan.adapts:
-        return plan
-    is_seen = not (samples.alpha or samples.levels) and image.shape[2] in (1, 3)
-    return replace(plan, traits=plan.estimate(image if is_seen else as_seen(sample_of(image), samples)))
 
 
 def _visible_tiles(colour: Pixels, visible: Array) -> Pixels:

@@ -101,7 +101,7 @@ class Resize:
     filled: bool = False
     """Whether an earlier pass gave hidden pixels a visible one's colour, so that they need no weighing."""
     quick: bool = False
-    """Whether bytes may be off by a level. The tiers are for speed, while others' stills are references."""
+    """Whether bytes may be off by a level. The model says so, by `resamples_quickly`."""
 
     def needs(self, rows: range) -> range:
         return needed_rows(self.height, self.size[1], rows, self.filter)

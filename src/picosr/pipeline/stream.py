@@ -7,8 +7,9 @@ from math import gcd
 
 import numpy as np
 
+from picosr.models.adapting import unadapted
 from picosr.pipeline.bands import run_model
-from picosr.pipeline.plan import Plan
+from picosr.pipeline.plan import Plan, after_pass
 from picosr.pipeline.steps import Array, ModelPass, Resize, Samples
 
 # The largest array that a band may need. Smaller bands spend more of their time on the model's border.
@@ -16,20 +17,21 @@ BAND_BYTES = 16 << 20
 _LOBES = 3  # of the Lanczos filter
 
 
-def _stages(plan: Plan, samples: Samples) -> list[ModelPass | Resize]:
-    stages: list[ModelPass | Resize] = []
-    size = plan.source
+def _steps(plan: Plan, samples: Samples) -> list[ModelPass | Resize]:
+    steps: list[ModelPass | Resize] = []
+    size = plan.input_size
     for model, wanted in zip((*plan.passes, None), plan.sizes, strict=True):
         if size != wanted:
             blocks = any(model.hard_edges for model in plan.passes)
             filled = any(model.border for model in plan.passes)
-            quick = any(model.adapts and model.scale > 1 for model in plan.passes)
-            stages.append(Resize(wanted, size[1], samples, "box" if blocks else "lanczos", filled, quick))
-        if model:
-            adapted = None if stages else plan.adapted  # what a later pass is given has been restored
-            stages.append(ModelPass(adapted or model, wanted[1], samples, model))
-            size = wanted[0] * model.scale, wanted[1] * model.scale
-    return stages
+            quick = any(model.resamples_quickly for model in plan.passes)
+            steps.append(Resize(wanted, size[1], samples, "box" if blocks else "lanczos", filled, quick))
+        if model:  # The first pass undoes the source, so later passes, like alpha, take theirs as pristine.
+            steps.append(
+                ModelPass(unadapted(model) if steps else model, wanted[1], samples, unadapted(model))
+            )
+            size = after_pass(wanted, model)
+    return steps
 
 
 def _band_rows(plan: Plan, image: Array, samples: Samples) -> int:
@@ -52,16 +54,16 @@ def _wrapped(
     plan: Plan, image: Array, samples: Samples, threads: int | None, band_rows: int | None
 ) -> Iterator[Array]:
     """Enlarge `image` with a margin of its opposite edges, and cut that margin off the result."""
-    reach = sum(stage.reach + _LOBES for stage in _stages(plan, samples) if isinstance(stage, ModelPass))
+    reach = sum(step.reach + _LOBES for step in _steps(plan, samples) if isinstance(step, ModelPass))
     margins, cuts = [], []
-    for old, new in zip(plan.source, plan.size, strict=True):
+    for old, new in zip(plan.input_size, plan.size, strict=True):
         # The margin has to be a whole number of pixels in the result too, or the two grids would shift.
         unit, least = old // gcd(old, new), (reach + _LOBES) * -(-old // new) + 1
         margins.append(-(-least // unit) * unit)
         cuts.append(margins[-1] * new // old)
-    (width, height), (across, down), (left, top) = plan.source, margins, cuts
+    (width, height), (across, down), (left, top) = plan.input_size, margins, cuts
     size = plan.size[0] + 2 * left, plan.size[1] + 2 * top
-    padded = replace(plan, source=(width + 2 * across, height + 2 * down), size=size)
+    padded = replace(plan, input_size=(width + 2 * across, height + 2 * down), size=size)
     rows, columns = np.arange(-down, height + down) % height, np.arange(-across, width + across) % width
     bands = (image[rows[start : start + 64]].take(columns, axis=1) for start in range(0, len(rows), 64))
     for band in _stream(padded, bands, samples, threads, band_rows, range(top, top + plan.size[1])):
@@ -76,13 +78,13 @@ def _stream(
     band_rows: int | None,
     wanted: range,
 ) -> Iterator[Array]:
-    stages, bands = _stages(plan, samples), iter(bands)
+    steps, bands = _steps(plan, samples), iter(bands)
     window, top = next(bands), 0
     band_rows = band_rows or _band_rows(plan, window, samples)
     for start in wanted[::band_rows]:
         spans = [range(start, min(start + band_rows, wanted.stop))]
-        for stage in reversed(stages):
-            spans.insert(0, stage.needs(spans[0]))
+        for step in reversed(steps):
+            spans.insert(0, step.needs(spans[0]))
         needed, *made = spans
 
         while top + len(window) < needed.start:
@@ -94,8 +96,8 @@ def _stream(
         del parts
 
         band = window[: len(needed)]
-        for stage, rows in zip(stages, made, strict=True):
-            band = stage.run(band, rows, threads)
+        for step, rows in zip(steps, made, strict=True):
+            band = step.run(band, rows, threads)
         yield band
 
 
@@ -123,7 +125,7 @@ def run_plan_into(
     """`run_plan`, into the channels `order` of `out`. One pass over 8-bit grey or RGB needs no copy."""
     is_plain = image.dtype == np.uint8 and image.shape[2] in (1, 3) and not plan.wrap
     if is_plain and len(plan.passes) == 1 and plan.enlarged == plan.size:
-        run_model(plan.adapted or plan.passes[0], image, threads, out=out[..., order])
+        run_model(plan.passes[0], image, threads, out=out[..., order])
         return
     top = 0
     for band in stream_plan(plan, [image], samples, threads):

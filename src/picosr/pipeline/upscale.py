@@ -1,7 +1,6 @@
 """`picosr.upscale`, `picosr.restore` and `picosr.find_source`."""
 
 import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -11,10 +10,10 @@ from picosr.errors import InputError, UsageError
 from picosr.models.catalogue import ModelLike
 from picosr.pipeline.bands import thread_count
 from picosr.pipeline.depth import Levels
-from picosr.pipeline.plan import Finding, Plan, Treatment, WantedSize, make_plan
-from picosr.pipeline.sample import adapted_to
+from picosr.pipeline.enlarger import Enlarger
+from picosr.pipeline.findings import Finding
+from picosr.pipeline.request import Request, WantedSize
 from picosr.pipeline.steps import Samples
-from picosr.pipeline.stream import run_plan_into
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -48,10 +47,8 @@ def upscale(
     order: "bgr" for an array whose colours are in OpenCV's order, with or without alpha.
     out: an array of the result's shape and type to write into, and return. It may have any strides.
     """
-    treatment = Treatment(source, strength)
-    return _run(
-        image, lambda own: make_plan(own, scale, size, model, treatment=treatment), threads, bits, order, out
-    )
+    request = Request(scale=scale, size=size, model=model, source_kind=source, strength=strength)
+    return _run(image, request, threads, bits, order, out)
 
 
 def restore(
@@ -66,10 +63,8 @@ def restore(
     out: NDArray[Any] | None = None,
 ) -> Picture:
     """Denoise, deblock and deblur an array or a PIL image at its own size. The arguments are `upscale`'s."""
-    treatment = Treatment(source, strength, restore=True)
-    return _run(
-        image, lambda own: make_plan(own, 1, None, model, treatment=treatment), threads, bits, order, out
-    )
+    request = Request(model=model, source_kind=source, strength=strength, restore=True)
+    return _run(image, request, threads, bits, order, out)
 
 
 def find_source(
@@ -82,7 +77,7 @@ def find_source(
     order: str = "rgb",
 ) -> Finding | None:
     """What `upscale` would find in `image`, or `restore` at scale 1. `None` if neither would look."""
-    treatment = Treatment(source, restore=scale == 1)
+    enlarger = Enlarger(Request(scale=scale, model=model, source_kind=source, restore=scale == 1))
     _check_image(image, order, None)
     if isinstance(image, np.ndarray):
         array, alpha = np.asarray(image), _has_alpha(image)
@@ -90,29 +85,33 @@ def find_source(
         from picosr.pipeline.pillow import as_array
 
         array, alpha = as_array(image)
-    plan = make_plan((array.shape[1], array.shape[0]), scale, None, model, treatment=treatment)
-    pixels, samples = _prepared(np.atleast_3d(array), alpha, bits, order == "bgr")
-    traits = adapted_to(plan, pixels, samples).traits
-    return None if traits is None else plan.finding(traits)
+    plan = enlarger.plan((array.shape[1], array.shape[0]))
+    enlarger.suit_image(plan, *_prepared(np.atleast_3d(array), alpha, bits, order == "bgr"))
+    return enlarger.findings.commonest()
 
 
 def _run(
     image: Picture,
-    plan_for: Callable[[tuple[int, int]], Plan],
+    request: Request,
     threads: int | None,
     bits: int | None,
     order: str,
     out: NDArray[Any] | None,
 ) -> Picture:
-    cores = thread_count(threads)
+    enlarger, cores, bgr = Enlarger(request), thread_count(threads), order == "bgr"
     _check_image(image, order, out)
 
     def enlarge(array: NDArray[Any], alpha: bool) -> NDArray[Any]:
-        plan = plan_for((array.shape[1], array.shape[0]))
+        plan = enlarger.plan((array.shape[1], array.shape[0]))
         shape = (plan.size[1], plan.size[0], *array.shape[2:])
         result = np.empty(shape, array.dtype) if out is None else _checked_out(out, shape, array.dtype)
-        given = array.copy() if np.may_share_memory(array, result) else array
-        _enlarge(plan, np.atleast_3d(given), alpha, bits, cores, order == "bgr", np.atleast_3d(result))
+        given = np.atleast_3d(array.copy() if np.may_share_memory(array, result) else array)
+        pixels, samples = _prepared(given, alpha, bits, bgr)
+        if plan.passes or plan.size != plan.input_size:
+            plan = enlarger.suit_image(plan, pixels, samples)
+            enlarger.run(plan, pixels, samples, cores, np.atleast_3d(result), _red_first(given, bgr))
+        else:
+            np.atleast_3d(result)[...] = given  # `pixels` would have lost the precision of float64.
         return result
 
     if isinstance(image, np.ndarray):
@@ -182,13 +181,3 @@ def _red_first(image: NDArray[Any], bgr: bool) -> slice | list[int]:
     if not bgr or image.shape[2] < 3:
         return slice(None)
     return slice(None, None, -1) if image.shape[2] == 3 else [2, 1, 0, 3]
-
-
-def _enlarge(
-    plan: Plan, image: NDArray[Any], alpha: bool, bits: int | None, threads: int, bgr: bool, out: NDArray[Any]
-) -> None:
-    pixels, samples = _prepared(image, alpha, bits, bgr)
-    if not plan.passes and plan.size == plan.source:
-        out[...] = image  # exactly, though it be float64
-        return
-    run_plan_into(adapted_to(plan, pixels, samples), pixels, samples, threads, out, _red_first(image, bgr))

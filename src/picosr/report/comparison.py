@@ -1,7 +1,7 @@
 """What a comparison shows: one region of a picture, as each model renders it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +10,11 @@ import numpy as np
 from picosr.measure.methods import Method, answer_of
 from picosr.measure.protocol import Problem, Protocol, Score
 from picosr.measure.scores import luma
+from picosr.models.adapting import AdaptiveModel
 from picosr.models.model import Model, Pixels
-from picosr.pipeline.plan import Plan, Treatment
-from picosr.pipeline.sample import sample_of
-from picosr.pipeline.scene import Scene
+from picosr.pipeline.enlarger import Enlarger
+from picosr.pipeline.request import Request
+from picosr.pipeline.steps import Samples
 
 # Input pixels kept around a region beyond a model's border, for whatever else the pipeline filters.
 _CONTEXT = 8
@@ -61,17 +62,19 @@ class Suited:
 
     def __init__(self, methods: Sequence[Method], protocol: Protocol) -> None:
         self._methods = methods
-        plans = {
-            index: Plan((1, 1), (1, 1), (method,), treatment=Treatment(protocol.source))
+        self._enlargers = {
+            index: Enlarger(Request(model=method, source_kind=protocol.source), moving=True)
             for index, method in enumerate(methods)
-            if isinstance(method, Model)
+            if isinstance(method, AdaptiveModel)
         }
-        self._scenes = {index: (plan, Scene(plan.estimate)) for index, plan in plans.items() if plan.adapts}
 
     def __call__(self, given: Pixels) -> list[Method]:
-        methods, sample = list(self._methods), sample_of(np.atleast_3d(given))
-        for index, (plan, scene) in self._scenes.items():
-            methods[index] = replace(plan, traits=scene.follow(sample)).adapted or methods[index]
+        methods = list(self._methods)
+        for index, enlarger in self._enlargers.items():
+            plan = enlarger.plan((given.shape[1], given.shape[0]))
+            methods[index] = (
+                enlarger.suit_image(plan, np.atleast_3d(given), Samples()).first or methods[index]
+            )
         return methods
 
 

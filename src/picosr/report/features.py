@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from picosr.errors import UsageError
+from picosr.models.adder.model import AdderModel
 from picosr.models.model import Model, Pixels
 
 _TILE, _GAP, _LINE, _LABEL = 128, 6, 22, 96
@@ -26,12 +27,12 @@ def _stretched(plane: NDArray[np.float32]) -> Image.Image:
 
 def _rows(model: Model, picture: Pixels, channels: int) -> list[list[Image.Image]]:
     """For each layer, the mean of its maps and then those that vary most."""
+    if not isinstance(model, AdderModel):
+        raise UsageError(f"{model.name} has no feature maps to draw; give an adder network or its twin")
     rows = []
     for maps in model.features(np.atleast_3d(picture)):
         busiest = np.argsort(-maps.std((0, 1)), kind="stable")[: channels if maps.shape[2] > 1 else 0]
         rows.append([_stretched(maps.mean(2)), *(_stretched(maps[..., c]) for c in busiest)])
-    if not rows:
-        raise UsageError(f"{model.name} has no feature maps to draw; give an adder network or its twin")
     return rows
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from picosr.atomic import atomic_path
 from picosr.errors import InputError
 from picosr.export.engine import NATIVE
+from picosr.models.adapting import AdaptiveModel
 from picosr.models.catalogue import DEFAULT_MODEL, load_model
 from picosr.models.net import ENTRIES
 from picosr.models.source import MEASURED_SOURCES, SOURCES
@@ -34,7 +35,12 @@ def distribution(modules: dict[str, bytes]) -> dict[str, bytes]:
             files[f"{entry.name}_x{scale}.picosr"] = model.engine.packed
         if scales:
             listed.append(
-                {"name": entry.name, "summary": entry.summary, "scales": scales, "adapts": model.adapts}
+                {
+                    "name": entry.name,
+                    "summary": entry.summary,
+                    "scales": scales,
+                    "adapts": isinstance(model, AdaptiveModel),
+                }
             )
     index = {
         "models": listed,

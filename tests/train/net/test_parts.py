@@ -130,7 +130,7 @@ def test_a_restorer_learns_from_nothing_and_leaves_a_pristine_picture_alone(tmp_
 def test_the_default_route_adapts_when_it_has_a_start_and_no_fixed_source(tmp_path, options, route):
     train("fast", tmp_path / "mine.safetensors", steps=1, batch=4, threads=1, **options)
     model = picosr.load_model(tmp_path / "mine.safetensors")
-    assert (model.origin["route"], model.adapts) == (route, route == "adaptive")
+    assert (model.origin["route"], "amounts" in model.tensors()) == (route, route == "adaptive")
 
 
 def test_a_restored_form_has_the_parts_of_the_saved_one(picture):

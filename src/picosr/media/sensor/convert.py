@@ -25,7 +25,7 @@ from picosr.media.still.write import write_still
 from picosr.pipeline.coding import srgb_decode
 from picosr.pipeline.demosaic import Findings, demosaic_and_tell
 from picosr.pipeline.develop import Capture, clipping_level, develop, estimate_gains
-from picosr.pipeline.plan import make_plan
+from picosr.pipeline.request import Request
 from picosr.pipeline.resample import resample
 from picosr.pipeline.upscale import upscale
 
@@ -172,9 +172,8 @@ class _Conversion:
 
     def _enlarged(self, pixels: NDArray[Any]) -> NDArray[Any]:
         settings = self.settings
-        width, height = make_plan(
-            (pixels.shape[1], pixels.shape[0]), settings.scale, model=settings.upscaler
-        ).size
+        request = Request(scale=settings.scale, model=settings.upscaler)
+        width, height = request.result_size((pixels.shape[1], pixels.shape[0]))
         refuse_oversize(f"{self.source}: its result would have", width * height, settings.max_pixels)
         pixels = upscale(pixels, settings.scale, settings.upscaler, self.threads)
         if settings.rendering != "linear":

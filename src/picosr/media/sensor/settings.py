@@ -11,7 +11,8 @@ from picosr.models.demosaic.bayer import red_site
 from picosr.models.model import Model
 from picosr.pipeline.demosaic import check_denoise
 from picosr.pipeline.develop import Rendering
-from picosr.pipeline.plan import make_plan
+from picosr.pipeline.enlarger import Enlarger
+from picosr.pipeline.request import Request
 
 _MOST_GAIN = 1000  # of one colour over another
 
@@ -53,7 +54,7 @@ class Settings:
             raise UsageError("--exposure is a number of stops, from -8 to 8")
         check_denoise(self.denoise)
         if self.enlarges:
-            make_plan((1, 1), self.scale, model=self.upscaler)
+            Enlarger(Request(scale=self.scale, model=self.upscaler)).plan((1, 1))
 
     @property
     def enlarges(self) -> bool:

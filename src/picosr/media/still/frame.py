@@ -12,6 +12,7 @@ import numpy as np
 from picosr.errors import InputError, PicosrError
 from picosr.media.description import Crop
 from picosr.media.formats import AVIF, JPEG, Format
+from picosr.media.outcome import CutShort
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.samples import unpremultiplied
 from picosr.pipeline.depth import Levels
@@ -19,7 +20,7 @@ from picosr.pipeline.plan import Size
 from picosr.pipeline.steps import Array
 
 SAMPLE_TYPES: dict[int, np.dtype[Any]] = {8: np.dtype("u1"), 16: np.dtype("u2"), 32: np.dtype("f4")}
-CUT_SHORT = "the file is cut short, so its last frames may be missing"
+CUT_SHORT: str = CutShort("the file is cut short, so its last frames may be missing")
 _READ_BYTES = 1 << 20  # libvips keeps dozens of reads in its caches of rows
 
 Read = Callable[[], Iterable[Array]]

@@ -13,7 +13,8 @@ from picosr.media.formats import GIF
 from picosr.media.outcome import Note
 from picosr.media.still.fit import fit
 from picosr.media.still.read import open_still
-from picosr.media.video.track import Layout, Picture, Track
+from picosr.media.video.track import Picture, Track
+from picosr.pipeline.planes import PixelFormat
 
 _TICK = Fraction(1, 1000)
 # Browsers show a frame that claims a hundredth of a second or less for a tenth, and files rely on it.
@@ -41,7 +42,7 @@ def read_animation(path: Path, max_pixels: int, note: Note) -> tuple[Track, Iter
 
     track = Track(
         size=first.layout.size,
-        layout=Layout("gbr", alpha=alpha),
+        layout=PixelFormat("gbr", alpha=alpha),
         colour=Colour(FULL, RGB),
         aspect=Fraction(1),
         rate=1 / min(lengths),

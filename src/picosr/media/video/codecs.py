@@ -9,7 +9,8 @@ from picosr.media.description import BT601_525, BT601_625, BT709, FULL, LIMITED,
 from picosr.media.outcome import Note
 from picosr.media.video.containers import Container
 from picosr.media.video.plan import stored_as
-from picosr.media.video.track import Layout, Track
+from picosr.media.video.track import Track
+from picosr.pipeline.planes import PixelFormat
 
 
 @dataclass(frozen=True)
@@ -26,13 +27,13 @@ class Codec:
     hdr: bool = False
     captions: bool = False
 
-    def layouts(self) -> list[Layout]:
+    def layouts(self) -> list[PixelFormat]:
         names = [format.name for format in av.Codec(self.encoder, "w").video_formats or ()]
-        layouts = [layout for name in names if (layout := Layout.parse(name))]
+        layouts = [layout for name in names if (layout := PixelFormat.parse(name))]
         if self.name == "png":  # PyAV packs the planes on the way in
-            return [Layout("gbr", bits, alpha=alpha) for bits in (8, 16) for alpha in (False, True)]
+            return [PixelFormat("gbr", bits, alpha=alpha) for bits in (8, 16) for alpha in (False, True)]
         if self.name == "ffv1":  # it takes 8-bit RGB only packed, which PyAV does on the way in
-            return [*layouts, Layout("gbr"), Layout("gbr", alpha=True)]
+            return [*layouts, PixelFormat("gbr"), PixelFormat("gbr", alpha=True)]
         return [layout for layout in layouts if layout.kind != "gbr" and (self.alpha or not layout.alpha)]
 
 
@@ -93,7 +94,7 @@ def fitted(track: Track, codec: Codec, container: Container, name: str, note: No
     # RGB becomes what every player takes, unless the codec is one for editing.
     step = (2, 2) if own.kind != "yuv" and codec.crfs else own.step
 
-    def loss(layout: Layout) -> tuple[int, ...]:
+    def loss(layout: PixelFormat) -> tuple[int, ...]:
         return (
             codec.whole_chroma and any(side % n for side, n in zip(track.size, layout.step, strict=True)),
             layout.bits == 8 < own.bits,
@@ -148,7 +149,7 @@ def _untagged(track: Track, note: Note) -> Track:
     return stored_as(track, replace(layout, kind="gbr", step=(1, 1)))
 
 
-def pixel_format(layout: Layout, codec: Codec) -> str:
+def pixel_format(layout: PixelFormat, codec: Codec) -> str:
     if codec.name == "png":
         return {"gbrp": "rgb24", "gbrap": "rgba", "gbrp16le": "rgb48be", "gbrap16le": "rgba64be"}[layout.name]
     return {"gbrp": "bgr0", "gbrap": "bgra"}.get(layout.name, layout.name)

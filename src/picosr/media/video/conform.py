@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from picosr.media.description import BT709, FULL, RGB, Colour
+from picosr.media.description import BT709, FULL, RGB, Colour, Crop
 from picosr.media.orientation import turned
-from picosr.media.video.chroma import Grid, resample_chroma
-from picosr.media.video.track import Layout, Picture, Plane, Track
+from picosr.media.video.track import Picture, Track
+from picosr.pipeline.chroma import ChromaGrid, resample_chroma
+from picosr.pipeline.plan import Size
+from picosr.pipeline.planes import PixelFormat, Plane
 
 # The shares of red and blue in luma, by the matrix's code point.
 _SHARES = {BT709: (0.2126, 0.0722), 4: (0.3, 0.11), 7: (0.212, 0.087)}
@@ -27,6 +29,15 @@ def needs_conforming(picture: Picture, source: Track, target: Track) -> bool:
     )
 
 
+def conformed_size(picture: Picture, source: Track, target: Track) -> Size:
+    """The size that `conform` gives a picture."""
+    height, width = picture.planes[0].shape
+    rows, columns = _bars(picture) if _needs_bars(picture) else (0, 0)
+    width, height = width + 2 * columns, height + 2 * rows
+    is_turned = source.orientation != target.orientation and source.orientation > 4
+    return (height, width) if is_turned else (width, height)
+
+
 def conform(picture: Picture, source: Track, target: Track) -> list[Plane]:
     """The picture's planes with the levels and orientation of `target`, none of them subsampled."""
     size = picture.planes[0].shape[1], picture.planes[0].shape[0]
@@ -35,8 +46,8 @@ def conform(picture: Picture, source: Track, target: Track) -> list[Plane]:
         for plane, (zero, span) in zip(picture.planes, _levels(source), strict=True)
     ]
     if source.layout.step != (1, 1):
-        grid = Grid(size, source.layout.step, source.siting)
-        planes[1:3] = [resample_chroma(plane, grid, Grid(size)) for plane in planes[1:3]]
+        grid = ChromaGrid(size, source.layout.step, source.siting)
+        planes[1:3] = [resample_chroma(plane, grid, ChromaGrid(size)) for plane in planes[1:3]]
     if source.layout.kind == "gray" and target.layout.kind != "gray":
         planes += [np.zeros_like(planes[0])] * 2
     if source.layout.kind == "gbr" and target.layout.kind != "gbr":
@@ -48,7 +59,7 @@ def conform(picture: Picture, source: Track, target: Track) -> list[Plane]:
         white = (1, 1, 1) if target.layout.kind == "gbr" else (1, 0, 0)
         planes = [plane * alpha + level * (1 - alpha) for plane, level in zip(planes, white, strict=True)]
     if _needs_bars(picture):
-        planes = [_with_bars(plane, picture.widening) for plane in planes]
+        planes = [np.pad(plane, [(bar, bar) for bar in _bars(picture)]) for plane in planes]
     if source.orientation != target.orientation:
         planes = [turned(plane, source.orientation) for plane in planes]
     peak = (1 << target.layout.bits) - 1
@@ -60,7 +71,7 @@ def conform(picture: Picture, source: Track, target: Track) -> list[Plane]:
 
 def rgb_pixels(picture: Picture, track: Track, bits: int = 8, alpha: bool = True) -> Plane:
     """A picture of `track` as upright H x W x 3 RGB, with its alpha after it or else laid on white."""
-    layout = Layout("gbr", bits, alpha=alpha and track.layout.alpha)
+    layout = PixelFormat("gbr", bits, alpha=alpha and track.layout.alpha)
     green, blue, red, *rest = conform(
         picture, track, replace(track.upright(), layout=layout, colour=Colour(FULL, RGB))
     )
@@ -90,8 +101,20 @@ def _levels(track: Track) -> list[tuple[int, int]]:
     return colour + [(0, peak)] * layout.alpha
 
 
-def _with_bars(plane: Plane, widening: float) -> Plane:
-    """Pad with black a picture whose shape is not its track's, so that it is not stretched."""
-    rows = round(plane.shape[0] * max(widening - 1, 0) / 2)
-    columns = round(plane.shape[1] * max(1 / widening - 1, 0) / 2)
-    return np.pad(plane, ((rows, rows), (columns, columns)))
+def _bars(picture: Picture) -> tuple[int, int]:
+    """The black rows and columns on each side that keep a picture of another shape from being stretched."""
+    (height, width), widening = picture.planes[0].shape, picture.widening
+    return round(height * max(widening - 1, 0) / 2), round(width * max(1 / widening - 1, 0) / 2)
+
+
+def cropped(planes: list[Plane], crop: Crop, track: Track) -> list[Plane]:
+    """The part of a picture that is shown. A crop that splits chroma samples moves them back into place."""
+    (width, height), step = crop.shown(planes[0].shape[::-1]), track.layout.step
+    out = [plane[crop.top : crop.top + height, crop.left : crop.left + width] for plane in planes]
+    if step != (1, 1):
+        (left, across), (top, down) = divmod(crop.left, step[0]), divmod(crop.top, step[1])
+        grid = ChromaGrid((width, height), step, track.siting, (across, down))
+        out[1:3] = [plane[top : top + grid.count(1), left : left + grid.count(0)] for plane in planes[1:3]]
+        if across or down:
+            out[1:3] = [resample_chroma(plane, grid, replace(grid, hidden=(0, 0))) for plane in out[1:3]]
+    return out

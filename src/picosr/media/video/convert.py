@@ -1,26 +1,24 @@
-"""Enlarging a video: joining a source to a sink."""
+"""Enlarging a video: joining its reader to its writer."""
 
 from collections import deque
 from contextlib import ExitStack
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from picosr.atomic import check_target
 from picosr.errors import InputError
-from picosr.media.options import Options
-from picosr.media.outcome import Findings, Note, Outcome, Progress
-from picosr.media.video.adapt import Follower
-from picosr.media.video.enlarge import enlarge
+from picosr.media.options import Options, takes_options
+from picosr.media.outcome import CutShort, Note, Outcome, Progress
+from picosr.media.video.enlarge import TrackJob
 from picosr.media.video.overlap import overlap
 from picosr.media.video.pipe import Inflow
 from picosr.media.video.sink import Stream, open_sink
 from picosr.media.video.source import Source, open_source
 from picosr.media.video.track import Picture
-from picosr.models.catalogue import ModelLike
 from picosr.pipeline.bands import thread_count
-from picosr.pipeline.plan import Size, Treatment, WantedSize, resolve_model
+from picosr.pipeline.plan import Size
 
 Place = str | PathLike[str] | BinaryIO
 
@@ -28,24 +26,17 @@ Place = str | PathLike[str] | BinaryIO
 _MOST_FRAMES_AT_ONCE = 4
 
 
+@takes_options()
 def upscale_video(
     source: Place,
     target: Place,
     *,
-    scale: float | None = None,
-    size: WantedSize | None = None,
-    model: ModelLike | None = None,
-    source_kind: str = "auto",
-    strength: float = 1.0,
-    threads: int | None = None,
-    codec: str | None = None,
-    crf: float | None = None,
     format: str = "y4m",
-    overwrite: bool = False,
     progress: Progress | None = None,
     note: Note | None = None,
+    **options: Any,
 ) -> None:
-    """Enlarge a video by `scale`, or to `size` as displayed. Either end may be a binary stream.
+    """`picosr.upscale_file` for a video, whose `size` is as displayed. Either end may be a binary stream.
 
     format: what is written to a stream, such as `ts`. A path's suffix names its own.
     progress: called with the frames done and their expected number, if that is known.
@@ -54,31 +45,20 @@ def upscale_video(
     convert_video(
         Path(source) if isinstance(source, str | PathLike) else source,
         Path(target) if isinstance(target, str | PathLike) else Stream(target, "." + format.lstrip(".")),
-        Options(
-            scale=scale,
-            size=size,
-            model=model,
-            treatment=Treatment(source_kind, strength),
-            threads=threads,
-            codec=codec,
-            crf=crf,
-            overwrite=overwrite,
-        ),
+        Options(**options),
         progress or (lambda done, total: None),
         note,
     )
 
 
 def convert_video(
-    source: Path | BinaryIO | Inflow,
+    place: Path | BinaryIO | Inflow,
     target: Path | Stream,
     options: Options,
     progress: Progress,
     note: Note | None = None,
 ) -> Outcome:
     """Do one job. `note` is told each of the outcome's notes as soon as it is known."""
-    if options.model is not None:  # a model file is loaded once, not for each frame
-        options = replace(options, model=resolve_model(options.model))
     notes: list[str] = []
 
     def tell(line: str) -> None:
@@ -88,9 +68,9 @@ def convert_video(
                 note(line)
 
     if isinstance(target, Path):
-        check_target(target, source if isinstance(source, Path) else None, options.overwrite)
+        check_target(target, place if isinstance(place, Path) else None, options.overwrite)
     with ExitStack() as stack:
-        outcome = run_job(open_source(source, options, tell, stack), target, options, progress, tell, stack)
+        outcome = run_job(open_source(place, options, tell, stack), target, options, progress, tell, stack)
     return replace(outcome, notes=tuple(notes))
 
 
@@ -106,20 +86,15 @@ def run_job(
     workers = min(cores, _MOST_FRAMES_AT_ONCE)
     expected = sum(track.frames or 0 for track in sink.tracks)
 
-    def work(picture: Picture) -> Picture:
-        return enlarge(
-            picture, originals[picture.index], targets[picture.index], options, -(-cores // workers)
-        )
-
     def report(done: int) -> None:
         progress(done, max(done, expected) if expected else None)
 
-    findings = Findings()
-    followers = {
-        index: Follower(originals[index], track, options, findings) for index, track in targets.items()
-    }
+    def work(picture: Picture) -> Picture:
+        return jobs[picture.index].run(picture, -(-cores // workers))
+
+    jobs = {index: TrackJob(originals[index], track, options) for index, track in targets.items()}
     items = (
-        followers[item.index](item) if isinstance(item, Picture) else item
+        jobs[item.index].suit(item) if isinstance(item, Picture) else item
         for item in source.read({*targets, *sink.copied})
     )
     done = overlap(items, work, sink.write, workers, report)
@@ -127,9 +102,8 @@ def run_job(
     if expected > done:  # the number was an estimate
         progress(done, done)
     old, new = source.tracks[0].upright().size, sink.tracks[0].upright().size
-    passes = options.plan(old, new).passes
-    model = passes[0].name if passes else None
-    return Outcome(source_size=old, size=new, frames=done, model=model, found=findings.commonest)
+    enlarger = jobs[sink.tracks[0].index].enlarger
+    return Outcome.of(enlarger, enlarger.plan(old, new), done)
 
 
 def is_whole(path: Path) -> bool:
@@ -140,7 +114,7 @@ def is_whole(path: Path) -> bool:
             deque(open_source(path, Options(threads=1), notes.append, stack).read(()), 0)
     except InputError:
         return False
-    return not any("cut short" in note for note in notes)
+    return not any(isinstance(note, CutShort) for note in notes)
 
 
 def frame_size(path: Path) -> Size:

@@ -9,7 +9,7 @@ import av
 from av.container import InputContainer
 
 from picosr.errors import InputError
-from picosr.media.outcome import Note
+from picosr.media.outcome import CutShort, Note
 from picosr.media.video.pipe import TAIL_BYTES, Ends, Inflow
 from picosr.media.video.signatures import HEAD_BYTES
 
@@ -85,7 +85,7 @@ class Damage:
     def tolerate(self) -> None:
         if not self.is_broadcast:
             raise self.error() from None
-        self.note("the stream is cut short or has gaps, which are concealed as a player would")
+        self.note(CutShort("the stream is cut short or has gaps, which are concealed as a player would"))
 
     def see(self, packet: "av.Packet[Any]") -> None:
         if (time := packet.dts if packet.pts is None else packet.pts) is not None:
@@ -107,11 +107,12 @@ class Damage:
         if _is_cut(self.format, ends):
             raise self.error()
         if self.format == "mpegts" and not _ends_with_a_packet(ends.tail):
-            self.note(f"the stream is cut short: it ends within a packet, near {self.seconds:.1f} s")
+            self.note(
+                CutShort(f"the stream is cut short: it ends within a packet, near {self.seconds:.1f} s")
+            )
         # Whole files misstate their length too, so this is no error.
         if self.format in _STATE_DURATION and self.seconds + self.longest + _SLACK < (
             stated := _stated_seconds(container)
         ):
-            self.note(
-                f"it seems cut short: it ends at {self.seconds:.1f} s of the {stated:.1f} s that it states"
-            )
+            end = f"it ends at {self.seconds:.1f} s of the {stated:.1f} s that it states"
+            self.note(CutShort(f"it seems cut short: {end}"))

@@ -12,7 +12,7 @@ from picosr.errors import InputError
 from picosr.media.description import FULL, RGB, UNSPECIFIED, Colour, Crop
 from picosr.media.outcome import Note
 from picosr.media.video import sidedata
-from picosr.media.video.chroma import cropped
+from picosr.media.video.conform import cropped
 from picosr.media.video.frames import Deinterlacer, layout_of, siting_of, to_planes
 from picosr.media.video.sound import is_lossless
 from picosr.media.video.track import DEINTERLACED, Picture, Track

@@ -10,24 +10,25 @@ import numpy as np
 from av.video.plane import VideoPlane
 
 from picosr.media.video.log import captured_log
-from picosr.media.video.track import Layout, Picture, Plane, Track
+from picosr.media.video.track import Picture, Track
+from picosr.pipeline.planes import PixelFormat, Plane
 
 
-def layout_of(frame: av.VideoFrame) -> Layout:
+def layout_of(frame: av.VideoFrame) -> PixelFormat:
     """The frame's layout, or the planar one that holds a packed, paletted or big-endian frame."""
     format = frame.format
-    if layout := Layout.parse(format.name):
+    if layout := PixelFormat.parse(format.name):
         return layout
     if format.has_palette:
-        return Layout("gbr", alpha=min(bytes(frame.planes[1])[3::4]) < 255)
+        return PixelFormat("gbr", alpha=min(bytes(frame.planes[1])[3::4]) < 255)
     alpha = any(component.is_alpha for component in format.components)
     deepest = max(component.bits for component in format.components)
     bits = 8 if deepest <= 8 else 10 if deepest <= 10 else 16
     if format.is_rgb or len(format.components) == 2 or format.name.startswith("xyz"):
-        return Layout("gbr", bits, alpha=alpha)
+        return PixelFormat("gbr", bits, alpha=alpha)
     if len(format.components) == 1:
-        return Layout("gray", bits)
-    return Layout("yuv", bits, (4 // format.chroma_width(4), 4 // format.chroma_height(4)), alpha)
+        return PixelFormat("gray", bits)
+    return PixelFormat("yuv", bits, (4 // format.chroma_width(4), 4 // format.chroma_height(4)), alpha)
 
 
 def _graph(frame: av.VideoFrame, name: str, arguments: str | None = None) -> av.filter.Graph:
@@ -57,14 +58,14 @@ def siting_of(frame: av.VideoFrame) -> str:
     return match[1] if match else "unspecified"
 
 
-def _view(plane: VideoPlane, layout: Layout) -> Plane:
+def _view(plane: VideoPlane, layout: PixelFormat) -> Plane:
     return np.frombuffer(memoryview(plane), layout.dtype).reshape(plane.height, -1)[:, : plane.width]
 
 
 def to_planes(frame: av.VideoFrame, track: Track) -> list[Plane]:
     """Views of the frame's planes. A frame in another format or range than its track's is converted."""
     other_range = frame.color_range and track.colour.range and frame.color_range != track.colour.range
-    if Layout.parse(frame.format.name) != track.layout or other_range:
+    if PixelFormat.parse(frame.format.name) != track.layout or other_range:
         frame = frame.reformat(
             format=track.layout.name, dst_color_range=track.colour.range, interpolation="BICUBIC", threads=1
         )

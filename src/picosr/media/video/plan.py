@@ -17,8 +17,9 @@ from picosr.media.description import (
     Colour,
 )
 from picosr.media.options import Options
-from picosr.media.video.track import MAX_SIDE, Layout, Track
-from picosr.pipeline.plan import Size, own_scale
+from picosr.media.video.track import MAX_SIDE, Track
+from picosr.pipeline.plan import Size
+from picosr.pipeline.planes import PixelFormat
 
 
 def refuse_large_frame(subject: str, size: Size, max_pixels: int) -> None:
@@ -34,7 +35,7 @@ def _asked_sides(shown: tuple[Fraction, Fraction], options: Options) -> tuple[Fr
     """The size that `options` ask for, before any rounding."""
     width, height = options.wanted_size((shown[0] / shown[1]).as_integer_ratio()) or (None, None)
     zoom = width / shown[0] if width else height / shown[1] if height else None
-    zoom = zoom or Fraction(float(options.scale or own_scale(options.model)))
+    zoom = zoom or Fraction(float(options.wanted_scale))
     return Fraction(width or shown[0] * zoom), Fraction(height or shown[1] * zoom)
 
 
@@ -116,7 +117,7 @@ def _completed(colour: Colour, primaries: int, transfer: int) -> Colour:
     )
 
 
-def stored_as(track: Track, layout: Layout) -> Track:
+def stored_as(track: Track, layout: PixelFormat) -> Track:
     """`track` in another layout. RGB that has to become YUV becomes limited-range BT.709."""
     colour = track.colour
     if track.layout.kind == "gbr" and layout.kind != "gbr":

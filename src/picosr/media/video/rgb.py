@@ -15,9 +15,10 @@ from picosr.media.video.conform import rgb_pixels
 from picosr.media.video.convert import run_job
 from picosr.media.video.plan import tagged
 from picosr.media.video.source import open_source
-from picosr.media.video.track import Layout, Picture, Track
+from picosr.media.video.track import Picture, Track
 from picosr.models.model import Pixels
 from picosr.pipeline.plan import Size
+from picosr.pipeline.planes import PixelFormat
 from picosr.pipeline.resample import resample
 
 
@@ -68,7 +69,7 @@ def redraw_video(
         old = source.tracks[0]
         colour = replace(old.colour, range=FULL, matrix=RGB) if old.colour.is_hdr else Colour(FULL, RGB)
         new = replace(
-            old.upright(), size=size, layout=Layout("gbr"), colour=colour, stereo=None, lossless=None
+            old.upright(), size=size, layout=PixelFormat("gbr"), colour=colour, stereo=None, lossless=None
         )
 
         def read(indices: Collection[int]) -> Iterator[Any]:

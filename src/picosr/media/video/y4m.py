@@ -19,7 +19,8 @@ from picosr.media.outcome import Note
 from picosr.media.video.pipe import Outflow
 from picosr.media.video.plan import stored_as
 from picosr.media.video.signatures import Y4M
-from picosr.media.video.track import MAX_SIDE, Layout, Picture, Plane, Track
+from picosr.media.video.track import MAX_SIDE, Picture, Track
+from picosr.pipeline.planes import PixelFormat, Plane
 
 _LONGEST_LINE = 4096
 _SITINGS = {"420jpeg": "center", "420mpeg2": "left", "420paldv": "topleft", "420": "center"}
@@ -28,14 +29,14 @@ _MATRICES = {5: "bt470bg", 6: "smpte170m", 7: "smpte240m", 9: "bt2020nc"}
 _HDR_TRANSFERS = {16: "smpte2084", 18: "arib-std-b67"}
 
 
-def _parse_layout(tag: str) -> Layout:
+def _parse_layout(tag: str) -> PixelFormat:
     if tag in _SITINGS:
-        return Layout("yuv", step=(2, 2))
+        return PixelFormat("yuv", step=(2, 2))
     if tag == "444alpha":
-        return Layout("yuv", alpha=True)
+        return PixelFormat("yuv", alpha=True)
     if match := re.fullmatch(r"(?:(411|420|422|444)p?|mono)(9|1[0246])?", tag):
         name = (f"yuv{match[1]}p" if match[1] else "gray") + (f"{match[2]}le" if match[2] else "")
-        if layout := Layout.parse(name):
+        if layout := PixelFormat.parse(name):
             return layout
     raise ValueError(f"unknown colour format {tag!r}")
 
@@ -109,11 +110,11 @@ def _fitted(track: Track) -> Track:
     """The nearest track that Y4M can describe."""
     layout = track.layout
     if layout.alpha:
-        layout = Layout("yuv", alpha=True) if layout.bits == 8 else Layout("yuv", layout.bits)
+        layout = PixelFormat("yuv", alpha=True) if layout.bits == 8 else PixelFormat("yuv", layout.bits)
     elif layout.kind == "gray":
         layout = replace(layout, bits=16) if layout.bits == 14 else layout
     elif layout.kind == "gbr" or layout.sampling in ("440", "410"):
-        layout = Layout("yuv", layout.bits)
+        layout = PixelFormat("yuv", layout.bits)
     tagged = layout.name == "yuv420p" and track.siting in _SITINGS.values()
     track = track if layout == track.layout else stored_as(track, layout)
     return replace(track.upright(), siting=track.siting if tagged else "left")

@@ -37,7 +37,7 @@ class AdderModel(StoredModel):
 
     def in_float(self) -> Self:
         """The same network before it was rounded, if it keeps that."""
-        return replace(self, integers=()) if self.floats else self
+        return replace(self, integers=(), stands_for=None) if self.floats else self
 
     def compact(self) -> Self:
         """Only what it runs with. It is then far smaller, but cannot be trained on."""
@@ -106,6 +106,7 @@ class AdderModel(StoredModel):
             out[top : top + len(base), left : left + base.shape[1]] = np.floor(pixels + 0.5).clip(0, 255)
 
     def features(self, image: Pixels) -> Iterator[Floats]:
+        """Each layer's H x W x channels maps of an image."""
         height, width, _ = image.shape
         tensors = self.in_float()._walk(self._inputs(image, range(height), range(width))[1])
         for tensor, zoom in zip(tensors, self.graph.zooms()[1:], strict=True):

@@ -15,5 +15,5 @@ ENTRIES = (
     _demosaicer("demosaic-mulut", "MuLUT: a table of 2x2 cells, then patterns S, D and Y on each colour"),
     _demosaicer("demosaic-baseline-a", "MuLUT's first baseline: an x2 SR-LUT on each Bayer plane"),
     _demosaicer("demosaic-baseline-b", "MuLUT's second baseline: the table of 2x2 cells alone"),
-    _demosaicer("demosaic-bilinear", "Linear interpolation of each colour", build=BilinearDemosaicer.named),
+    _demosaicer("demosaic-bilinear", "Linear interpolation of each colour", build=BilinearDemosaicer),
 )

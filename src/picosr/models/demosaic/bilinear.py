@@ -1,7 +1,7 @@
 """Bilinear demosaicing."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar
 
 from picosr import _native
 from picosr.models.cost import Cost
@@ -15,10 +15,6 @@ class BilinearDemosaicer(Demosaicer):
     """A missing sample is the mean of the nearest two or four of its colour."""
 
     any_depth: ClassVar[bool] = True
-
-    @classmethod
-    def named(cls, name: str, scale: int) -> Self:
-        return cls(name=name, scale=scale)
 
     @property
     def border(self) -> int:

@@ -8,6 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from picosr import _native
+from picosr.models.adapting import AdaptedModel, AdaptiveModel
 from picosr.models.cost import Cost
 from picosr.models.model import Model, Pixels, Tensors
 from picosr.models.net.adapter import (
@@ -36,10 +37,9 @@ _NOTICEABLE = 30  # A weaker trait is mostly the picture's own look.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class AdaptiveUpscaler(NetUpscaler):
+class AdaptiveUpscaler(NetUpscaler, AdaptiveModel):
     """Until it is adapted, it is the plain network for a pristine picture. At scale 1 it restores."""
 
-    adapts: ClassVar[bool] = True
     stored_scales: ClassVar[tuple[int, ...]] = (1, 2, 3, 4)
 
     luma: Blend = field(repr=False)
@@ -63,15 +63,19 @@ class AdaptiveUpscaler(NetUpscaler):
         routes = [self.route(1), self.route(3), rgb, ycbcr]
         return Program(routes, self.scale, adapter=Adapter(self.estimator.pack(), blends))
 
+    @property
+    def resamples_quickly(self) -> bool:
+        return self.scale > 1
+
     def estimate(self, image: Pixels, source: str = "auto", jpeg_quality: int = 0) -> Traits:
         return Traits(*self.engine.estimate(image, MEASURED_SOURCES.index(source), jpeg_quality))
 
     def adapted(self, traits: Traits, strength: float = 1.0) -> Model:
         steps = round(strength * _FULL_STRENGTH)
-        return _adapted(self, traits, steps) if steps else self
+        return _adapted(self, traits, steps / _FULL_STRENGTH) if steps else self
 
     def pinned(self, source: str) -> Self:
-        return replace(self, estimator=self.estimator.pinned(source))
+        return replace(self, estimator=self.estimator.pinned(source), stands_for=None)
 
     def pristine(self) -> NetUpscaler:
         return NetUpscaler(
@@ -129,16 +133,14 @@ class AdaptiveUpscaler(NetUpscaler):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Adapted(EngineModel):
-    """An adaptive model with its weights set for one picture's traits."""
+class AdaptedUpscaler(EngineModel, AdaptedModel):
+    """An adaptive table network whose weights the engine has blended for one source."""
 
     base: AdaptiveUpscaler = field(repr=False)
-    traits: Traits
-    strength: int
 
     @cached_property
     def engine(self) -> _native.Engine:
-        return _native.Engine(self.base.engine.adapt(self.traits, self.strength))
+        return _native.Engine(self.base.engine.adapt(self.traits, round(self.strength * _FULL_STRENGTH)))
 
     @property
     def kinds(self) -> set[Kind]:
@@ -156,5 +158,5 @@ class Adapted(EngineModel):
 
 
 @lru_cache(maxsize=8)
-def _adapted(base: AdaptiveUpscaler, traits: Traits, strength: int) -> Adapted:
-    return Adapted(name=base.name, scale=base.scale, base=base, traits=traits, strength=strength)
+def _adapted(base: AdaptiveUpscaler, traits: Traits, strength: float) -> AdaptedUpscaler:
+    return AdaptedUpscaler(name=base.name, scale=base.scale, base=base, traits=traits, strength=strength)

@@ -1,0 +1,149 @@
+"""The chroma of YUV video: correcting it under luma's guidance, and resampling it at its proper place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from picosr.models.adapting import AdaptedModel
+from picosr.models.filters import Taps, apply_taps, resampling_taps
+from picosr.pipeline.alpha import fill_hidden
+from picosr.pipeline.bands import for_each_band
+from picosr.pipeline.plan import Plan, Size
+from picosr.pipeline.planes import Plane
+
+# How far a chroma sample lies from the first to the last of its luma samples, across and down.
+# Untagged chroma is left-sited, as in MPEG-2, H.264 and HEVC.
+_SITINGS = {
+    "unspecified": (0.0, 0.5),
+    "left": (0.0, 0.5),
+    "center": (0.5, 0.5),
+    "topleft": (0.0, 0.0),
+    "top": (0.5, 0.0),
+    "bottomleft": (0.0, 1.0),
+    "bottom": (0.5, 1.0),
+}
+
+
+@dataclass(frozen=True)
+class ChromaGrid:
+    """The chroma samples of a picture whose luma has `size`."""
+
+    size: Size
+    step: tuple[int, int] = (1, 1)
+    siting: str = "left"
+    hidden: tuple[int, int] = (0, 0)
+    """The luma columns and rows before the picture's edge that the chroma still covers."""
+
+    def first(self, axis: int) -> float:
+        """The first sample's distance from the picture's edge, in luma pixels."""
+        return 0.5 + _SITINGS[self.siting][axis] * (self.step[axis] - 1) - self.hidden[axis]
+
+    def count(self, axis: int) -> int:
+        return -(-(self.size[axis] + self.hidden[axis]) // self.step[axis])
+
+
+@lru_cache(maxsize=16)
+def _taps(old: ChromaGrid, new: ChromaGrid, axis: int, wrap: bool) -> Taps:
+    # The chroma of an odd-sized picture overhangs its edge, so the pitch comes from the luma sizes.
+    numerator, denominator = old.size[axis] * new.step[axis], new.size[axis] * old.step[axis]
+    first = new.first(axis) * old.size[axis] / new.size[axis]
+    position = (first - old.first(axis)) / old.step[axis]
+    offset = position - (numerator / denominator - 1) / 2
+    edge: Literal["wrap", "repeat"] = "wrap" if wrap else "repeat"
+    taps, count = resampling_taps(numerator, denominator, "bicubic", offset, edge), old.count(axis)
+    taps = taps.part(0, new.count(axis))
+    if not wrap:
+        return Taps(np.minimum(taps.indices, np.int32(count - 1)), taps.weights)
+    before_edge = 2 * taps.indices >= numerator + count  # these wrapped round `numerator`, not `count`
+    return Taps(((taps.indices - numerator * before_edge) % count).astype(np.int32), taps.weights)
+
+
+def resample_chroma(
+    plane: Plane, old: ChromaGrid, new: ChromaGrid, wrap: bool = False, out: Plane | None = None
+) -> Plane:
+    if out is None:
+        out = np.empty((new.count(1), new.count(0)), plane.dtype)
+    elif not out.flags.c_contiguous:
+        out[...] = resample_chroma(plane, old, new, wrap)
+        return out
+    rows, columns = (_taps(old, new, axis, wrap) for axis in (1, 0))
+    apply_taps(np.ascontiguousarray(plane)[..., None], rows, columns, out[..., None], quick=True)
+    return out
+
+
+def _averaged(luma: Plane, step: tuple[int, int], bits: int) -> Plane:
+    """The 8-bit mean of the luma samples that each chroma sample covers. The steps are powers of two."""
+    (across, down), (height, width) = step, luma.shape
+    if height % down or width % across:
+        luma = np.pad(luma, ((0, -height % down), (0, -width % across)), "edge")
+    rows: Plane = luma[::down].astype(np.uint16 if bits <= 10 else np.uint32)
+    for row in range(1, down):
+        rows += luma[row::down]
+    divisor = across * down << (bits - 8)
+    total = rows[:, ::across] + divisor // 2
+    for column in range(1, across):
+        total += rows[:, column::across]
+    mean: Plane = np.minimum(total // divisor, 255)
+    return mean
+
+
+def corrected_chroma(
+    plan: Plan, planes: Sequence[Plane], step: tuple[int, int], bits: int, threads: int
+) -> list[Plane]:
+    """The Cb and Cr of `planes`, with noise and blotches taken out if their source needs that.
+
+    Samples of more than 8 bits get the change that the model makes to their top 8.
+    """
+    model, wrap = plan.first, plan.wrap
+    if not (isinstance(model, AdaptedModel) and model.corrects_chroma):
+        return list(planes[1:3])
+    seen = np.empty((3, *planes[1].shape), np.uint8)
+    seen[0] = _averaged(planes[0], step, bits)
+    seen[1], seen[2] = (plane if bits == 8 else _averaged(plane, (1, 1), bits) for plane in planes[1:3])
+    given, margin = seen.transpose(1, 2, 0), model.border if wrap else 0
+    if len(planes) > 3:  # with alpha, chroma has been brought to full size
+        given = fill_hidden(given, planes[3], model.border)
+    if wrap:
+        given = np.pad(given, ((margin, margin), (margin, margin), (0, 0)), "wrap")
+    height, width = given.shape[:2]
+    out = np.empty((3, height, width), np.uint8)
+
+    def work(start: int, stop: int) -> None:
+        model.correct_chroma(given, start, stop, out.transpose(1, 2, 0)[start:stop])
+
+    for_each_band(work, range(height), width, threads)
+    corrected = out[1:, margin : height - margin, margin : width - margin]
+    if bits == 8:
+        return list(corrected)
+    changes = (corrected.astype(np.int32) - seen[1:]) << (bits - 8)
+    return [
+        (plane + change).clip(0, (1 << bits) - 1).astype(plane.dtype)
+        for plane, change in zip(planes[1:3], changes, strict=True)
+    ]
+
+
+def fit_chroma(
+    plane: Plane, old: ChromaGrid, new: ChromaGrid, bits: int, wrap: bool, out: Plane | None = None
+) -> Plane:
+    """`plane` on the `new` grid, with no sample above what `bits` can hold."""
+    if old != new:
+        plane = out = resample_chroma(plane, old, new, wrap, out)
+    elif out is not None:
+        out[...] = plane
+    return np.minimum(plane, (1 << bits) - 1, out=out) if 8 < bits < 16 else plane
+
+
+def enlarge_chroma(
+    plan: Plan,
+    planes: Sequence[Plane],
+    grids: tuple[ChromaGrid, ChromaGrid],
+    bits: int,
+    threads: int,
+    out: Sequence[Plane | None],
+) -> list[Plane]:
+    """The Cb and Cr of a YUV frame on the second grid: corrected at their own size, and then resampled."""
+    chroma = corrected_chroma(plan, planes, grids[0].step, bits, threads)
+    return [fit_chroma(plane, *grids, bits, plan.wrap, made) for plane, made in zip(chroma, out, strict=True)]

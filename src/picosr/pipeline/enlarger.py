@@ -1,0 +1,155 @@
+"""The one object that every picture goes through: arrays, files, video, the players and `compare`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from picosr.errors import UsageError
+from picosr.models.adapting import AdaptedModel, AdaptiveModel
+from picosr.models.catalogue import DEFAULT_MODEL, ModelSet
+from picosr.models.model import Pixels
+from picosr.models.source import Traits
+from picosr.pipeline.chroma import ChromaGrid, corrected_chroma, enlarge_chroma, fit_chroma
+from picosr.pipeline.findings import Findings
+from picosr.pipeline.plan import Plan, Size, pass_ratios
+from picosr.pipeline.planes import PixelFormat, Plane
+from picosr.pipeline.request import Request
+from picosr.pipeline.sample import as_seen, sample_of
+from picosr.pipeline.scene import Scene
+from picosr.pipeline.steps import Array, Samples
+from picosr.pipeline.stream import run_plan, run_plan_into, stream_plan
+
+# Up to this scale, the resample after the pass takes off nearly all that a larger model would add.
+SLIGHT_SCALE, SLIGHT_MODEL = 1.05, "fast"
+
+
+class Enlarger:
+    """Takes pictures through three steps.
+
+    1. `plan` says, from a picture's size alone, which passes reach the size that is asked for.
+    2. `suit` looks at the picture, and gives the plan for its source. The frames of a `moving` picture
+       must be suited one at a time and in order, since the estimate is held steady through a scene.
+    3. `run`, `stream` or `run_planes` makes the pixels. Any number of threads may be in these at once.
+    """
+
+    def __init__(self, request: Request, *, moving: bool = False) -> None:
+        self.request, self.findings = request, Findings()
+        self._moving = moving
+        self._scene: Scene | None = None
+
+    def plan(self, input_size: Size, size: Size | None = None) -> Plan:
+        """How a picture is taken to `size`, or else to the size that the request asks for."""
+        request = self.request
+        size = size or request.result_size(input_size)
+        growth = max(size[0] / input_size[0], size[1] / input_size[1])
+        is_slight = request.model is None and 1 < growth <= SLIGHT_SCALE and not request.restore
+        return self._plan_with(ModelSet.of(SLIGHT_MODEL) if is_slight else request.models, input_size, size)
+
+    def _plan_with(self, models: ModelSet, input_size: Size, size: Size) -> Plan:
+        request, grows = self.request, size[0] > input_size[0] or size[1] > input_size[1]
+        restores = request.restore or (not grows and (request.pinned or models.pin or models.only_restores))
+        if restores:
+            passes = [models.restorer()]
+        elif models.only_restores:
+            raise UsageError(f"model {models.name} restores a picture at its own size, and cannot enlarge it")
+        else:
+            passes = [models.at(ratio) for ratio in pass_ratios(models.ratios, input_size, size)]
+        if request.pinned and not isinstance(passes[0], AdaptiveModel):
+            raise UsageError(
+                f"model {models.name} does not adapt to a source, so '{request.source_kind}' would have no "
+                f"effect; leave that out, or use a model such as {DEFAULT_MODEL}"
+            )
+        return Plan(input_size, size, () if restores and not request.undoes else tuple(passes), request.wrap)
+
+    def looks(self, plan: Plan) -> bool:
+        """Whether `suit` has any use for the picture's sample."""
+        return isinstance(plan.first, AdaptiveModel) and self.request.undoes
+
+    def suit(self, plan: Plan, sample: Pixels, jpeg_quality: int = 0) -> Plan:
+        """`plan`, for the picture that gave this 8-bit sample. Whatever pixels decide is decided here."""
+        model = plan.first
+        if not (isinstance(model, AdaptiveModel) and self.request.undoes):
+            return plan
+        if self._moving:
+            self._scene = self._scene or Scene(partial(_estimate, model, self.request.source_kind))
+            traits = self._scene.follow(sample)
+        else:
+            traits = _estimate(model, self.request.source_kind, sample, jpeg_quality)
+        self.findings.add(model, traits)
+        return plan.starting_with(model.adapted(traits, float(self.request.strength)))
+
+    def suit_image(self, plan: Plan, image: Array, samples: Samples) -> Plan:
+        """`suit`, for a whole H x W x C picture."""
+        if not self.looks(plan):
+            return plan
+        # A model can take its own tiles from plain bytes, which saves a copy. A scene keeps the sample.
+        is_plain = not (self._moving or samples.alpha or samples.levels) and image.shape[2] in (1, 3)
+        return self.suit(plan, image if is_plain else as_seen(sample_of(image), samples))
+
+    def suit_planes(self, plan: Plan, planes: Sequence[Plane], format: PixelFormat) -> Plan:
+        """`suit`, for a frame of video. The source of YUV is estimated from luma."""
+        if not self.looks(plan):
+            return plan
+        shown = ([2, 0, 1] if format.kind == "gbr" else [0]) + [3] * format.alpha
+        return self.suit(plan, as_seen(np.dstack([sample_of(planes[n]) for n in shown]), format.samples))
+
+    def run(
+        self,
+        plan: Plan,
+        image: Array,
+        samples: Samples,
+        threads: int,
+        out: Array | None = None,
+        order: slice | list[int] = np.s_[:],
+    ) -> Array:
+        """Enlarge a whole H x W x C picture, into the channels `order` of `out` if that is given."""
+        if out is None:
+            return run_plan(plan, image, samples, threads)
+        run_plan_into(plan, image, samples, threads, out, order)
+        return out
+
+    def stream(self, plan: Plan, bands: Iterable[Array], samples: Samples, threads: int) -> Iterator[Array]:
+        """Enlarge a picture that comes, and goes, as consecutive bands of rows."""
+        return stream_plan(plan, bands, samples, threads)
+
+    def run_planes(
+        self,
+        plan: Plan,
+        planes: Sequence[Plane],
+        format: PixelFormat,
+        grids: tuple[ChromaGrid, ChromaGrid],
+        threads: int,
+        out: Sequence[Plane | None] = (None, None, None),
+    ) -> list[Plane]:
+        """Enlarge a frame of video. `grids` say where its chroma samples lie, before and after.
+
+        With alpha, the given chroma must be at full size. Grey and YUV without alpha may be given an `out`.
+        """
+        run = partial(self.run, samples=format.samples, threads=threads)
+        if format.kind == "gbr" and isinstance(plan.first, AdaptedModel):  # The estimate was of all three.
+            green, blue, red, *alpha = planes
+            pixels = run(plan, np.stack((red, green, blue, *alpha), axis=2))
+            return [pixels[..., channel] for channel in (1, 2, 0, 3)[: len(planes)]]
+        if format.alpha:  # Each plane goes with the alpha, so that hidden colour cannot bleed.
+            chroma = corrected_chroma(plan, planes, (1, 1), format.bits, threads)
+            pairs = [run(plan, np.dstack((planes[0], planes[3])))]
+            pairs += [run(plan.unadapted(), np.dstack((plane, planes[3]))) for plane in chroma]
+            made = [pair[..., 0] for pair in pairs]
+            if format.step != (1, 1):
+                made[1:] = [
+                    fit_chroma(plane, ChromaGrid(plan.size), grids[1], format.bits, plan.wrap)
+                    for plane in made[1:]
+                ]
+            return [*made, pairs[0][..., 1]]
+        if format.kind == "gbr":
+            return [run(plan, plane[..., None])[..., 0] for plane in planes]
+        luma = run(plan, planes[0][..., None], out=None if out[0] is None else out[0][..., None])[..., 0]
+        if format.kind == "gray":
+            return [luma]
+        return [luma, *enlarge_chroma(plan, planes, grids, format.bits, threads, out[1:])]
+
+
+def _estimate(model: AdaptiveModel, source: str, sample: Pixels, jpeg_quality: int = 0) -> Traits:
+    """An empty sample, which is all that a wholly clear picture has, shows no traits."""
+    return model.estimate(sample, source, jpeg_quality) if sample.size else Traits()
