@@ -34,7 +34,7 @@ def trainer(name: str, batch: int, device: str):
 
     torch.set_num_threads(2)
     recipe = find_recipe(name, "paper")  # every layer works from the first step
-    run, form = Run(name, recipe.route, 2, [], 0, None, batch, 100, 0), recipe.build(2)
+    run, form = Run(name, recipe.method, 2, [], 0, None, batch, 100, 0), recipe.build(2)
     dataset = load_dataset(run, recipe, recipe.truth_size(2, form.context), print)
     return Trainer(recipe, run, form, dataset, Team(device=device))
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from records import RECORDED, record
 
 import picosr
-from picosr.train.adder.recipes import OUR_ROUTES
+from picosr.train.adder.recipes import OUR_METHODS
 
 
 def main() -> None:
@@ -25,7 +25,7 @@ def main() -> None:
     for model in map(picosr.load_model, options.files):
         name, origin = model.origin["recipe"], model.origin
         design, steps = model.graph.design, f"{origin['steps']} of batch {origin['batch']}"
-        if origin["route"] not in (*OUR_ROUTES, "paper"):
+        if origin["route"] not in (*OUR_METHODS, "paper"):
             name, model = f"{name}, {origin['route']}", model.in_float()
             steps += f", {design.depth} inner layers of {design.channels}"
         runs += [(replace(model.at_scale(scale), name=name), {"steps": steps}) for scale in model.scales]

@@ -88,13 +88,13 @@ def train(
     patches = Patches(
         [([i for i in group if min(i.shape[:2]) >= size], share) for group, share in groups], size
     )
-    run = Run(name, recipe.route, scale, [], 0, None, recipe.batch, steps, recipe.minutes)
+    run = Run(name, recipe.method, scale, [], 0, None, recipe.batch, steps, recipe.minutes)
     began = time.process_time()
     for _ in Trainer(recipe, run, form, TrainingSet(patches, [])).steps():
         pass
     origin = {
         "recipe": name,
-        "route": recipe.route,
+        "route": recipe.method,
         "data": ", ".join([*dict.fromkeys(folder for folder, *_ in MIXES[scale]), "synthetic"]),
         "steps": str(steps),
         "batch": str(run.batch),

@@ -68,14 +68,14 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=1000)
     options = parser.parse_args()
     torch.set_num_threads(1)
-    recipe = replace(find_recipe("fast"), batch=8, rate=3e-3)
-    run = Run(recipe.name, recipe.route, 2, [options.data], 0, None, recipe.batch, options.steps, 0)
+    recipe = replace(find_recipe("fast", "direct"), batch=8, rate=3e-3)
+    run = Run(recipe.name, recipe.method, 2, [options.data], 0, None, recipe.batch, options.steps, 0)
     dataset = load_dataset(run, recipe, recipe.degradation.truth_size(36, 2), print)
 
     def trained(
         channels: int, layers: int, kind: type[TrainableNetwork] = TrainableNetwork
     ) -> TrainableUpscaler:
-        form = TrainableUpscaler(channels, (layers,) * 3, 2)
+        form = TrainableUpscaler(channels, layers, 2)
         torch.manual_seed(0)
         form.network = kind(1, channels, layers, 4)
         for _ in Trainer(recipe, replace(run), form, dataset).steps():

@@ -36,7 +36,7 @@ def interrupt(loss):
     return loss
 
 
-@pytest.mark.parametrize("recipe", ["fast", "sr-lut-s"])
+@pytest.mark.parametrize("recipe", ["tiny", "sr-lut-s"])
 def test_with_no_data_a_short_run_beats_bicubic(cli, tmp_path, recipe):
     out = tmp_path / "m.safetensors"
     result = cli("train", recipe, "-s", 2, "-o", out, "--steps", 150, "--seed", 5, "--threads", 1)
@@ -56,10 +56,10 @@ def test_with_no_data_a_short_run_beats_bicubic(cli, tmp_path, recipe):
     assert ours > cubic + 1
 
 
-@pytest.mark.parametrize("recipe", ["clean", "mulut-sdy-x2", "adder-small"])
+@pytest.mark.parametrize("recipe", ["fast", "mulut-sdy-x2", "adder-small"])
 def test_a_run_resumed_after_ctrl_c_equals_one_that_never_stopped(cli, tmp_path, stop_at, recipe):
     whole, broken, other = (tmp_path / f"{name}.safetensors" for name in ("whole", "broken", "other"))
-    options = ("train", recipe, "--steps", 9, "--threads", 1, "-o")
+    options = ("train", recipe, "--steps", 9, "--batch", 8, "--threads", 1, "-o")
     assert cli(*options, whole).status == cli(*options, other, "--seed", 1).status == 0
     stop_at(4, interrupt)
     stopped = cli(*options, broken)
@@ -82,7 +82,7 @@ def test_a_killed_run_goes_on_from_its_checkpoint(cli, tmp_path):
         "-m",
         "picosr",
         "train",
-        "fast",
+        "tiny",
         "-o",
         out,
         "--minutes",
@@ -95,14 +95,14 @@ def test_a_killed_run_goes_on_from_its_checkpoint(cli, tmp_path):
             time.sleep(0.1)
         process.kill()
     step = read_checkpoint(checkpoint).run.step
-    result = cli("train", "fast", "-o", out, "--resume", "--steps", step + 3)
+    result = cli("train", "tiny", "-o", out, "--resume", "--steps", step + 3)
     assert f"resuming from step {step}" in result.err
     assert picosr.load_model(out).origin["steps"] == str(step + 3)
 
 
 def test_a_loss_that_is_not_finite_ends_the_run_and_keeps_the_checkpoint(cli, tmp_path, stop_at):
     stop_at(3, lambda loss: loss * torch.nan)
-    result = cli("train", "fast", "-o", tmp_path / "m.safetensors", "--steps", 9)
+    result = cli("train", "tiny", "-o", tmp_path / "m.safetensors", "--steps", 9)
     assert result.status == 1
     assert "stopped being finite at step 3" in result.err
     assert [path.name for path in tmp_path.iterdir()] == ["m.safetensors.checkpoint"]

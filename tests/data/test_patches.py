@@ -58,7 +58,7 @@ def test_sharpened_copies_overshoot_at_an_edge(tmp_path):
     run = Run("fast", "direct", 2, [str(tmp_path)], 0, None, 1, 1, 0)
 
     def brightest(sharpened):
-        recipe = replace(find_recipe("fast"), zooms=(1.0,), synthetic=0, sharpened=sharpened)
+        recipe = replace(find_recipe("fast", "direct"), zooms=(1.0,), synthetic=0, sharpened=sharpened)
         return (
             load_dataset(run, recipe, 40, print).patches.draw(1, np.random.default_rng(0), colour=False).max()
         )

@@ -90,6 +90,7 @@ def test_the_curves_of_a_resumed_run_are_those_of_one_that_never_stopped(tmp_pat
         train(
             "fast",
             tmp_path / f"{name}.safetensors",
+            route="direct",
             log=tmp_path / f"{name}.csv",
             steps=6,
             **NARROW,

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def train(
     recipe: Annotated[str, Argument(help="The model to train, as 'picosr models' names it.")],
     output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
-    scale: Annotated[int | None, Option("--scale", "-s", help="2 (the default), 3 or 4.")] = None,
+    scale: Annotated[int | None, Option("--scale", "-s", help="2 (the default), 3 or 4; 1 restores.")] = None,
     data: Annotated[
         list[Path] | None,
         Option(help="A folder of images or pairs; repeat for more. Without it, synthetic images."),
@@ -46,13 +46,16 @@ def train(
     route: Annotated[
         str | None,
         Option(
-            help="For table networks: direct, adaptive, directions, colour or estimator. "
+            help="For table networks: adaptive, directions, colour, estimator or direct. "
             "For 4-D tables: direct or network. For adders: direct, tied, converted, "
             "converted-tied, paper, paper-form, no-power, no-shortcut or plain. "
             "For demosaic-balanced: direct or noisy."
         ),
     ] = None,
-    init: Annotated[str | None, Option(help="A trained model to start from.")] = None,
+    init: Annotated[
+        str | None,
+        Option(help="A trained model to start from, or 'none'. A tier starts from the shipped one."),
+    ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the output's checkpoint.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the output and its checkpoint.")] = False,
     threads: Threads = None,
@@ -62,9 +65,10 @@ def train(
     from rich.console import Console
     from rich.progress import Progress
 
-    from picosr.train.job import Job, run_job
+    from picosr.train.job import run_job
+    from picosr.train.plan import TrainingJob
 
-    job = Job(
+    job = TrainingJob(
         recipe=recipe,
         output=output,
         scale=scale,
@@ -93,6 +97,7 @@ def train(
     def report(run: "Run", psnr: float) -> None:
         nonlocal logged
         status = f"step {run.step}, validation {psnr:.3f} dB"
+        status += f" (shipped: {run.shipped_psnr:.3f})" if run.shipped_psnr else ""
         if bar.console.is_terminal:
             bar.start()
             bar.update(task, completed=run.progress, description=status)

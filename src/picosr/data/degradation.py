@@ -13,7 +13,7 @@ Batch = tuple[NDArray[np.float32], ...]
 """What a form is called with, which is one array for most, and then the targets."""
 
 
-class Source(Protocol):
+class Degrader(Protocol):
     """What scoring needs."""
 
     @property
@@ -24,7 +24,7 @@ class Source(Protocol):
         """The input that is scored against one whole picture. The same picture always gives the same one."""
 
 
-class Degradation(Source, Protocol):
+class Degradation(Degrader, Protocol):
     """What training needs besides."""
 
     def truth_size(self, inputs: int, scale: int) -> int:

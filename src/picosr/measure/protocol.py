@@ -8,7 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
-from picosr.data.degradation import Source
+from picosr.data.degradation import Degrader
 from picosr.data.degrade import crop_to_multiple
 from picosr.data.mosaicking import Mosaicking
 from picosr.data.pairs import check_pair
@@ -41,7 +41,7 @@ class Problem:
 @dataclass(frozen=True)
 class Protocol(ABC):
     scale: int
-    degradation: Source
+    degradation: Degrader
     source: str = field(default="pristine", kw_only=True)
     """What a model that adapts is told its input is. The papers' methods all take it as pristine."""
 
@@ -88,7 +88,7 @@ class Upscaling(Protocol):
     As in MuLUT's code, `scale` pixels are shaved for PSNR. SSIM loses only the border that its window needs.
     """
 
-    degradation: Source = Shrinking()  # noqa: RUF009 (frozen)
+    degradation: Degrader = Shrinking()  # noqa: RUF009 (frozen)
 
     def title(self, subject: str) -> str:
         return f"{subject} at x{self.scale}" + ("" if self.standard else f" ({self.degradation.label})")
@@ -186,7 +186,7 @@ class Demosaicing(Protocol):
         return picture
 
 
-def protocol_for(degradation: Source, scale: int) -> Protocol:
+def protocol_for(degradation: Degrader, scale: int) -> Protocol:
     """How a model that undoes `degradation` is scored."""
     if isinstance(degradation, Mosaicking):
         return Demosaicing(degradation=degradation)

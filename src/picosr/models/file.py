@@ -44,7 +44,7 @@ def write_tensors(
 
 
 def read_tensors(path: Path, kind: str, version: int) -> tuple[Tensors, dict[str, str]]:
-    """Read what `write_tensors` wrote, if its metadata marks it as a picosr `kind` of that format version."""
+    """Read what `write_tensors` wrote, if its metadata marks it as a picosr `kind` up to that version."""
     from safetensors import SafetensorError, safe_open
 
     if not path.is_file():
@@ -59,7 +59,7 @@ def read_tensors(path: Path, kind: str, version: int) -> tuple[Tensors, dict[str
             tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118 (not a dict)
     except (SafetensorError, OSError, TypeError) as error:
         raise InputError(f"{path}: damaged, or not a {kind} file ({error})") from error
-    if (found := metadata.pop("format_version", None)) != str(version):
+    if (found := metadata.pop("format_version", None)) not in map(str, range(1, version + 1)):
         raise InputError(f"{path}: format version {found!r}, but this picosr reads {version}; upgrade picosr")
     if metadata.pop("crc32", None) != _checksum(tensors):
         raise InputError(f"{path}: damaged {kind} file (its checksum does not match); copy or make it again")

@@ -16,9 +16,10 @@ def train(recipe: str, output: str | PathLike[str], **options: Any) -> Model:
     Remarks go to the "picosr" logger. Ctrl-C leaves a checkpoint and raises `KeyboardInterrupt`.
     """
     require_extra("train", "torch", "training")
-    from picosr.train.job import Job, run_job
+    from picosr.train.job import run_job
+    from picosr.train.plan import TrainingJob
 
-    job = Job(recipe=recipe, output=Path(output), **options)
+    job = TrainingJob(recipe=recipe, output=Path(output), **options)
     if not run_job(job, lambda run, psnr: None, logging.getLogger("picosr").warning):
         raise KeyboardInterrupt
     return load_model(job.output)

@@ -4,15 +4,18 @@ import json
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from picosr.errors import InputError
 from picosr.models.file import read_tensors, write_tensors
 from picosr.models.model import Tensors
+from picosr.train.forms import build_form
+from picosr.train.migration import migrated
 from picosr.train.trainable import Trainable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass
@@ -20,7 +23,7 @@ class Run:
     """What was asked for, with a budget in `steps` or else in `minutes`, and how far it has come."""
 
     recipe: str
-    route: str
+    method: str
     scale: int
     data: list[str]
     seed: int
@@ -42,6 +45,10 @@ class Run:
     low: str | None = None
     validate: str | None = None
     log: str | None = None
+    form: dict[str, Any] = field(default_factory=dict)
+    """The kind of trainable form and its keywords, as `picosr.train.forms` records them."""
+    shipped_psnr: float | None = None
+    """The shipped model's score on the validation images, for a recipe that can go on from it."""
     curves: list[list[float | None]] = field(default_factory=list)
     step: int = 0
     seconds: float = 0.0
@@ -51,16 +58,23 @@ class Run:
         return min(1.0, self.step / self.steps if self.steps else self.seconds / (60 * self.minutes))
 
 
+def _weights(tensors: Tensors) -> Tensors:
+    """The form's parameters and buffers, by their names in it."""
+    return {key.removeprefix("form/"): array for key, array in tensors.items() if key.startswith("form/")}
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     path: Path
     run: Run
     tensors: Tensors
 
-    @property
-    def weights(self) -> Tensors:
-        """The form's parameters and buffers, by their names in it."""
-        return {key[5:]: array for key, array in self.tensors.items() if key.startswith("form/")}
+    def build(self) -> Trainable:
+        """The form that it was saved from, as yet without its weights."""
+        try:
+            return build_form(self.run.form)
+        except (KeyError, TypeError) as error:
+            raise InputError(f"{self.path}: holds an unknown form ({error}); upgrade picosr") from error
 
     def restore(self, form: Trainable, optimizer: torch.optim.Optimizer) -> None:
         state: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
@@ -69,7 +83,9 @@ class Checkpoint:
                 owner, name = key.split("/", 1)
                 if owner != "form":
                     state[int(owner)][name] = torch.tensor(array)
-            form.load_state_dict({name: torch.tensor(array) for name, array in self.weights.items()})
+            form.load_state_dict(
+                {name: torch.tensor(array) for name, array in _weights(self.tensors).items()}
+            )
             optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
         except (RuntimeError, ValueError, KeyError) as error:
             raise InputError(f"{self.path}: does not fit recipe {self.run.recipe} ({error})") from error
@@ -92,6 +108,7 @@ def save_checkpoint(path: Path, run: Run, form: Trainable, optimizer: torch.opti
 def read_checkpoint(path: Path) -> Checkpoint:
     tensors, metadata = read_tensors(path, "checkpoint", FORMAT_VERSION)
     try:
-        return Checkpoint(path, Run(**json.loads(metadata["run"])), tensors)
+        run = json.loads(metadata["run"])
+        return Checkpoint(path, Run(**run if "form" in run else migrated(run, _weights(tensors))), tensors)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: damaged checkpoint ({error}); train again with --overwrite") from error

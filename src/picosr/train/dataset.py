@@ -12,6 +12,7 @@ from numpy.random import Generator
 from PIL import Image
 
 from picosr.data.datasets import Sample, find_dataset, find_training_set
+from picosr.data.degrade import crop_to_multiple
 from picosr.data.pairs import Pair, check_pair, stacked
 from picosr.data.patches import Patches
 from picosr.data.sources.bank import Bank
@@ -78,7 +79,7 @@ def _read_folder(
     return pairs
 
 
-def copies(image: Pixels, zooms: Iterable[float], sharp: float, rng: Generator) -> Iterator[Pixels]:
+def _copies(image: Pixels, zooms: Iterable[float], sharp: float, rng: Generator) -> Iterator[Pixels]:
     """The image at each zoom. A share of `sharp` of them get an unsharp mask."""
     for zoom in zooms:
         height, width = (round(n * zoom) for n in image.shape[:2])
@@ -113,10 +114,11 @@ def load_dataset(run: Run, recipe: Recipe, size: int, note: Callable[[str], None
     """Patches of `size` pixels from the run's folders."""
     supplied = run.paired and not run.degrade
     real: list[Pair] = []
+    folders: dict[int, str] = {}
     for folder in run.data:
-        real += _read_folder(
-            folder, find_samples(run, folder, supplied=supplied, note=note), run.scale, size, note
-        )
+        samples = find_samples(run, folder, supplied=supplied, note=note)
+        real += _read_folder(folder, samples, run.scale, size, note)
+        folders = dict.fromkeys(map(id, real), Path(folder).name) | folders
     validation = _validation(run, real, note)
     share = 0 if supplied else recipe.synthetic if real else 1.0
     rng, rows = np.random.default_rng(run.seed), cycle(run.degrade or ["bicubic"])
@@ -130,17 +132,21 @@ def load_dataset(run: Run, recipe: Recipe, size: int, note: Callable[[str], None
             if min(image.shape[:2]) >= size:
                 yield image
 
-    def real_images() -> Iterator[Pixels]:
-        while real:  # each is freed once `Patches` has its copies
-            truth, given = real.pop(0)
+    def real_images(pairs: list[Pair], zooms: Iterable[float], sharp: float) -> Iterator[Pixels]:
+        while pairs:  # each is freed once `Patches` has its copies
+            truth, given = pairs.pop(0)
             yield from (
-                learned(copies(truth, recipe.zooms, recipe.sharpened, rng))
+                learned(_copies(truth, zooms, sharp, rng))
                 if given is None
                 else [stacked(truth, given, run.scale)]
             )
 
+    groups = [
+        (real_images([pair for pair in real if folders[id(pair)] == folder], zooms, sharp), portion)
+        for folder, portion, zooms, sharp in recipe.mix
+    ] or [(real_images(real, recipe.zooms, recipe.sharpened), 1 - share)]
     synthetic = _synthetic(run) if share else []
-    return TrainingSet(Patches([(real_images(), 1 - share), (learned(synthetic), share)], size), validation)
+    return TrainingSet(Patches([*groups, (learned(synthetic), share)], size), validation)
 
 
 def load_bank(run: Run, recipe: Recipe, note: Callable[[str], None]) -> TrainingSet:
@@ -161,7 +167,7 @@ def load_bank(run: Run, recipe: Recipe, note: Callable[[str], None]) -> Training
         )
     learned = [pair for pairs in stills.values() for pair in pairs]
     validation = [
-        Pair(*training_pair(pair.truth, source, run.scale))
+        Pair(*training_pair(crop_to_multiple(pair.truth, run.scale), source, run.scale))
         for pair in _validation(run, learned, note)
         for source in _VALIDATION_SOURCES
     ]

@@ -3,163 +3,84 @@
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from os import PathLike
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 
-from picosr.atomic import refuse_existing
-from picosr.data.datasets import untagged_scale
-from picosr.data.layouts import absolute
 from picosr.data.pairs import Paired
-from picosr.data.sources.field import check_row
 from picosr.errors import UsageError
-from picosr.models.catalogue import CATALOGUE, load_model
+from picosr.models.catalogue import load_model
 from picosr.models.file import save_model
 from picosr.pipeline.bands import thread_count
-from picosr.train.checkpoint import Checkpoint, Run, checkpoint_path, read_checkpoint, save_checkpoint
+from picosr.train.checkpoint import Checkpoint, Run, checkpoint_path, save_checkpoint
 from picosr.train.curves import Curves
-from picosr.train.dataset import find_samples, load_bank, load_dataset
+from picosr.train.dataset import load_bank, load_dataset
+from picosr.train.forms import build_form, record_of
 from picosr.train.loop import Trainer
+from picosr.train.plan import TrainingJob, has_weights, open_run
+from picosr.train.recipe import Recipe
 from picosr.train.recipes import find_recipe
-from picosr.train.shapes import asked_recipe, held_recipe
 from picosr.train.team import Team, join_team
-from picosr.train.trainable import BankTrainable
+from picosr.train.trainable import BankTrainable, Trainable
 
 _CHECKPOINT_SECONDS = (2.0, 30.0)  # the gap between checkpoints doubles from the first to the second
 _VALIDATING_SHARE = 0.03  # of the time, at most: a full-size network takes long to validate
 
-PathName = str | PathLike[str]
+
+Start = Callable[[Trainable], None]
+Report = Callable[[Run, float], None]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Job:
-    """The options of `picosr train`. One left out takes the checkpoint's value, or else the default."""
+def _start(run: Run, recipe: Recipe) -> Start:
+    """A form takes the parts that it only carries from the shipped model, and then what fits of `--init`."""
 
-    recipe: str
-    output: Path
-    scale: int | None = None
-    route: str | None = None
-    data: PathName | Sequence[PathName] = ()
-    low: PathName | None = None
-    degrade: str | Sequence[str] = ()
-    validate: PathName | None = None
-    log: PathName | None = None
-    steps: int | None = None
-    minutes: float | None = None
-    seed: int | None = None
-    init: str | None = None
-    resume: bool = False
-    overwrite: bool = False
-    threads: int | None = None
-    batch: int | None = None
-    rate: float | None = None
-    width: int | None = None
-    depth: int | None = None
+    def start(form: Trainable) -> None:
+        if recipe.tuning and has_weights(run.recipe, run.scale):
+            form.keep_from(load_model(run.recipe, run.scale))
+        if run.init:
+            form.start_from(load_model(run.init, run.scale if has_weights(run.init, run.scale) else None))
+
+    return start
 
 
-def _resolved(path: PathName | None) -> str | None:
-    return None if path is None else str(Path(path).resolve())
+def _new_form(run: Run, recipe: Recipe, start: Start) -> Trainable:
+    """Records the form in `run`. A shape that no model file can hold is refused."""
+    shape = {key: value for key, value in (("width", run.width), ("depth", run.depth)) if value}
+    run.form = record_of(recipe.form_at(run.scale)) | shape
+    start(form := build_form(run.form))
+    run.form |= form.added_keywords()
+    try:
+        if shape:
+            model = form.freeze(recipe.name, {})
+            model.from_tensors(model.tensors(), name=model.name, scale=model.scale, origin={})
+    except ValueError as error:
+        raise UsageError(f"{recipe.name} cannot have that shape: {error}") from error
+    return form
 
 
-def _choose_inputs(run: Run, job: Job, degrade: list[str]) -> None:
-    """Settle whether a new run learns from its recipe's degradation, from the suite's, or from pairs."""
-    if run.scale == 1 and (degrade or job.low):
-        raise UsageError(f"--low and --degrade are for upscaling; leave them out of {run.recipe}")
-    if job.low and (degrade or len(run.data) != 1):
-        raise UsageError("--low goes with one --data folder, which holds its ground truth, and no --degrade")
-    for name in degrade:
-        check_row(name)
-    run.low, run.degrade = _resolved(job.low), degrade
-    found = (s for folder in run.data for s in find_samples(run, folder, supplied=True, note=lambda _: None))
-    run.paired = bool(degrade) or (run.scale > 1 and any(sample.supplied for sample in found))
-
-
-def _plan(job: Job, checkpoint: Checkpoint | None) -> Run:
-    recipe = find_recipe(job.recipe, job.route)
-    folders = [job.data] if isinstance(job.data, str | PathLike) else job.data
-    data = [str(absolute(Path(folder))) for folder in folders]
-    degrade = [job.degrade] if isinstance(job.degrade, str) else list(job.degrade)
-    if job.steps is not None and job.minutes is not None:
-        raise UsageError("give --minutes or --steps, not both")
-    if not all(budget is None or 0 < budget < float("inf") for budget in (job.steps, job.minutes, job.rate)):
-        raise UsageError("the budget and the rate must be above zero")
-    if checkpoint:
-        run = checkpoint.run
-        named = data if data and list(map(_resolved, data)) != list(map(_resolved, run.data)) else None
-        fixed = ("recipe", "route", "scale", "seed", "batch", "width", "depth")
-        asked = {option: getattr(job, option) for option in fixed}
-        for option, value in (
-            asked | {"data": named, "low": _resolved(job.low), "degrade": degrade or None}
-        ).items():
-            if value is not None and value != (saved := getattr(run, option)):
-                held = "the recipe's" if saved is None else saved
-                raise UsageError(f"{checkpoint.path}: its {option} is {held}, not {value}; resume with that")
-    else:
-        entry = CATALOGUE[recipe.name]
-        scale = job.scale
-        if scale is None and len(data) == 1 and entry.task == "upscale" and not degrade:
-            scale = untagged_scale(Path(data[0]), Path(job.low) if job.low else None)
-        entry.check_scale(scale := entry.scales[0] if scale is None else scale)
-        batch = job.batch or recipe.batch
-        run = Run(
-            recipe.name,
-            recipe.route,
-            scale,
-            data,
-            job.seed or 0,
-            job.init or recipe.init,
-            batch,
-            None,
-            recipe.minutes,
-        )
-        run.width, run.depth, run.scale_named = job.width, job.depth, job.scale is not None
-        _choose_inputs(run, job, degrade)
-        if job.route is None and not run.paired and (job.init or scale == 1):
-            run.route = recipe.later_route or run.route
-    run.validate = _resolved(job.validate) or run.validate
-    run.rate = job.rate or run.rate
-    if job.steps or job.minutes:
-        run.steps, run.minutes = job.steps, job.minutes or run.minutes
-    return run
-
-
-def _open(job: Job, note: Callable[[str], None]) -> tuple[Run, Checkpoint | None]:
-    """The run that the options ask for, and its checkpoint, once nothing stands in its way."""
-    path = checkpoint_path(job.output)
-    checkpoint = read_checkpoint(path) if job.resume and path.exists() else None
-    run = _plan(job, checkpoint)
-    refuse_existing(job.output, job.overwrite)
-    if path.exists() and not (job.resume or job.overwrite):
-        raise UsageError(f"{path}: an unfinished run; pass --resume to go on or --overwrite to start again")
-    if job.log and _resolved(job.log) != run.log:
-        run.log = _resolved(job.log)
-        if run.log in (_resolved(job.output), _resolved(path)):
-            raise UsageError(f"{job.log}: the run writes its model there; give --log another name")
-        refuse_existing(Path(job.log), job.overwrite)
-    if job.resume:
-        note(f"resuming from step {run.step}" if checkpoint else f"{path}: not there, so starting afresh")
-    return run, checkpoint
-
-
-def _prepare(run: Run, checkpoint: Checkpoint | None, team: Team, note: Callable[[str], None]) -> Trainer:
-    recipe = held_recipe(checkpoint) if checkpoint else asked_recipe(run)
+def _prepare(
+    run: Run,
+    recipe: Recipe,
+    start: Start,
+    checkpoint: Checkpoint | None,
+    team: Team,
+    note: Callable[[str], None],
+) -> Trainer:
     if recipe.at_one_scale and (run.scale_named or run.paired):
         recipe = recipe.at_one_scale
     if run.paired:
         recipe = replace(recipe, degradation=Paired(getattr(recipe.degradation, "colour", False)))
     torch.manual_seed(run.seed)
-    form = recipe.build(run.scale)
-    if run.init and not checkpoint:
-        shipped = run.init in CATALOGUE and CATALOGUE[run.init].trained(run.scale)
-        form.start_from(load_model(run.init, run.scale if shipped else None))
+    form = checkpoint.build() if checkpoint else _new_form(run, recipe, start)
     if not isinstance(form, BankTrainable):
         dataset = load_dataset(run, recipe, recipe.truth_size(run.scale, form.context), note)
     elif run.paired:
-        raise UsageError(f"route {run.route} makes its own inputs; for pairs or --degrade, leave out --route")
+        raise UsageError(
+            f"route {run.method} makes its own inputs; for pairs or --degrade, leave out --route"
+        )
     else:
         dataset = load_bank(run, recipe, note)
     trainer = Trainer(recipe, run, form, dataset, team)
@@ -171,12 +92,12 @@ def _prepare(run: Run, checkpoint: Checkpoint | None, team: Team, note: Callable
 def _origin(trainer: Trainer, psnr: float) -> dict[str, str]:
     """What the model file says of its making. Folders go by their last name, to keep paths private."""
     run = trainer.run
-    sources = [Path(folder).name for folder in run.data]
-    synthetic = not sources or (trainer.recipe.synthetic and (run.degrade or not run.paired))
+    folders = [Path(folder).name for folder in run.data]
+    synthetic = not folders or (trainer.recipe.synthetic and (run.degrade or not run.paired))
     origin = {
         "recipe": run.recipe,
-        "route": run.route,
-        "data": ", ".join(sources + ["synthetic"] * bool(synthetic)),
+        "route": run.method,
+        "data": ", ".join(folders + ["synthetic"] * bool(synthetic)),
         "steps": str(run.step),
         "batch": str(run.batch),
         "seconds": f"{run.seconds:.0f}",
@@ -201,7 +122,7 @@ def _stop_requests() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def _train(job: Job, trainer: Trainer, report: Callable[[Run, float], None]) -> bool:
+def _train(job: TrainingJob, trainer: Trainer, report: Report, note: Callable[[str], None]) -> bool:
     run, team, path = trainer.run, trainer.team, checkpoint_path(job.output)
     gap, longest = _CHECKPOINT_SECONDS
     psnr = save_at = validate_at = 0.0
@@ -218,7 +139,7 @@ def _train(job: Job, trainer: Trainer, report: Callable[[Run, float], None]) -> 
     def validate() -> None:
         nonlocal psnr, validate_at
         began = time.monotonic()
-        psnr = trainer.validate(job.threads) if team.first else psnr
+        psnr = trainer.validate(trainer.form.freeze(run.recipe, {}), job.threads) if team.first else psnr
         curves.add_validation(psnr)
         validate_at = began + (time.monotonic() - began) / _VALIDATING_SHARE
 
@@ -236,6 +157,7 @@ def _train(job: Job, trainer: Trainer, report: Callable[[Run, float], None]) -> 
             if validate_at:
                 report(run, psnr)
         save()
+        trainer.finish()
         validate()
         report(run, psnr)
         if team.first:
@@ -244,14 +166,43 @@ def _train(job: Job, trainer: Trainer, report: Callable[[Run, float], None]) -> 
             if run.log:
                 curves.write(Path(run.log))
             path.unlink()
+            if shipped := run.shipped_psnr:
+                verdict = ", which is better" if round(psnr - shipped, 2) < 0 else ""
+                note(f"validation: {psnr:.2f} dB, and {shipped:.2f} dB for the shipped {run.recipe}{verdict}")
     return True
 
 
-def run_job(job: Job, report: Callable[[Run, float], None], note: Callable[[str], None]) -> bool:
-    """Train, calling `report(run, validation_psnr)` after each step. False if it was stopped early."""
+def _compare_with_shipped(trainer: Trainer, threads: int | None, note: Callable[[str], None]) -> None:
+    """Score the shipped model, and say what the new one will lack of it."""
+    run = trainer.run
+    run.shipped_psnr = trainer.validate(load_model(run.recipe, run.scale), threads)
+    if not isinstance(trainer.form, BankTrainable):
+        note(f"unlike the shipped {run.recipe}, this model will not adapt: it suits only inputs like its own")
+    if not run.init:
+        note(f"starting from random weights, so it takes hours to reach the shipped {run.recipe}")
+    if not run.data:
+        note("with no --data it learns from synthetic images alone, and so gets worse on photos")
+
+
+def run_job(
+    job: TrainingJob,
+    report: Report,
+    note: Callable[[str], None],
+    recipe: Recipe | None = None,
+    start: Start | None = None,
+) -> bool:
+    """Train, calling `report(run, validation_psnr)` after each step. False if it was stopped early.
+
+    `recipe` takes the place of the one that the job names. `start` gives a new form its first weights, and
+    then no shipped model is read.
+    """
     with join_team(job.recipe, portable=find_recipe(job.recipe).portable, note=note) as team:
         if not team.first:
             report, note = lambda *_: None, lambda _: None
-        run, checkpoint = team.from_first(lambda: _open(job, note))
+        run, checkpoint = team.from_first(lambda: open_run(job, note))
         torch.set_num_threads(job.threads or max(1, thread_count(None) // team.on_this_machine))
-        return _train(job, _prepare(run, checkpoint, team, note), report)
+        recipe = recipe or find_recipe(run.recipe, run.method)
+        trainer = _prepare(run, recipe, start or _start(run, recipe), checkpoint, team, note)
+        if recipe.tuning and not start and has_weights(run.recipe, run.scale):
+            _compare_with_shipped(trainer, job.threads, note)
+        return _train(job, trainer, report, note)

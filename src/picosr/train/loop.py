@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 from statistics import fmean
 from typing import cast
 
@@ -12,7 +13,8 @@ from picosr.data.sources.bank import Bank
 from picosr.errors import PicosrError
 from picosr.measure.protocol import Upscaling, protocol_for
 from picosr.measure.scores import colour_psnr
-from picosr.pipeline.bands import run_model
+from picosr.models.model import Model
+from picosr.pipeline.upscale import restore, upscale
 from picosr.train.checkpoint import Run
 from picosr.train.dataset import TrainingSet
 from picosr.train.recipe import Recipe
@@ -20,6 +22,7 @@ from picosr.train.team import ALONE, Team
 from picosr.train.trainable import BankTrainable, Trainable
 
 _WARM_UP_STEPS = 30
+_PERFECT = 50  # An image counts for at most this many dB, since a restorer may leave a clean one exact.
 
 
 class Trainer:
@@ -44,11 +47,11 @@ class Trainer:
         self.form.advance(1.0)
 
     def _batch(self, count: int, rng: np.random.Generator) -> list[torch.Tensor]:
-        form, source = self.form, self.dataset.patches
-        if isinstance(source, Bank):
-            batch = cast(BankTrainable, form).batch(source, count, rng)
+        form, patches = self.form, self.dataset.patches
+        if isinstance(patches, Bank):
+            batch = cast(BankTrainable, form).batch(patches, count, rng)
         else:
-            batch = self.recipe.degradation.batch(source, count, self.run.scale, form.context, rng)
+            batch = self.recipe.degradation.batch(patches, count, self.run.scale, form.context, rng)
         return [torch.from_numpy(array).to(self.team.device) for array in batch]
 
     def _step(self) -> float:
@@ -71,12 +74,16 @@ class Trainer:
         self.optimizer.step()
         return loss.item()
 
-    def validate(self, threads: int | None) -> float:
-        """The frozen model's mean PSNR on the images set aside."""
-        model = self.form.freeze(self.run.recipe, {})
+    def finish(self) -> None:
+        if isinstance(self.dataset.patches, Bank):
+            cast(BankTrainable, self.form).finish(self.dataset.patches, self.run.step)
+
+    def validate(self, model: Model, threads: int | None) -> float:
+        """A model's mean PSNR on the images set aside. It adapts if it can, as in a default call."""
         if isinstance(self.dataset.patches, Bank):  # colour is learned too, so all three channels count
+            solve = partial(upscale, scale=self.run.scale) if self.run.scale > 1 else restore
             return fmean(
-                colour_psnr(truth, run_model(model, given, threads))
+                min(_PERFECT, colour_psnr(truth, solve(given, model=model, threads=threads)))
                 for truth, given in self.dataset.validation
                 if given is not None
             )

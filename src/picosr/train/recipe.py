@@ -1,8 +1,9 @@
 """What a recipe says."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
 
 from picosr.data.degradation import Degradation
 from picosr.data.shrinking import Shrinking
@@ -19,15 +20,33 @@ class Shape(NamedTuple):
     depth: int
 
 
+def at_every_scale(width: int, depth: int) -> dict[int, Shape]:
+    return dict.fromkeys(range(1, 5), Shape(width, depth))
+
+
+class Portion(NamedTuple):
+    """A share of the patches, from the folder of that last name. The other fields are as in `Recipe`."""
+
+    folder: str
+    share: float
+    zooms: tuple[float, ...] = (1.0,)
+    sharpened: float = 0
+
+
 @dataclass(frozen=True)
 class Recipe:
-    """How to train one model of the catalogue. A model may have several routes; the first is its default."""
+    """How to train one model of the catalogue. A model may have several methods; the first is its default."""
 
     name: str
-    build: Callable[[int], Trainable]
-    """Makes the untrained form for a scale."""
+    form: partial[Any]
+    """One of `picosr.train.forms.FORMS`, with keywords that JSON can hold, since checkpoints record them."""
 
-    route: str = "direct"
+    method: str = "direct"
+    """What `--route` calls this way of training."""
+
+    shapes: Mapping[int, Shape] = field(default_factory=dict)
+    """The form's `width` and `depth` by scale, if it takes them."""
+
     degradation: Degradation = Shrinking()  # noqa: RUF009 (frozen)
     batch: int = 32
     patch: int = 32
@@ -51,8 +70,14 @@ class Recipe:
     sharpened: float = 0
     """The share of those copies that get an unsharp mask, as cameras and editors apply one."""
 
+    mix: tuple[Portion, ...] = ()
+    """Gives each folder its own share, zooms and sharpening. Without it, texture alone sets the shares."""
+
     init: str | None = None
-    """The model that a run starts from when none is given."""
+    """The model that a run must start from when none is given."""
+
+    tuning: float | None = None
+    """If it is set, a run goes on from the shipped model of this name by default, at this share of `rate`."""
 
     portable: bool = False
     """Whether its form is made of PyTorch operators alone, and so trains on a GPU and under `torchrun`."""
@@ -60,8 +85,15 @@ class Recipe:
     at_one_scale: "Recipe | None" = None
     """For a recipe that learns every scale at once: the one for a run that names its scale, or has pairs."""
 
-    later_route: str | None = None
-    """The default route in place of this one for a run that has a model to start from, or that restores."""
+    for_pairs: str | None = None
+    """The default method in place of this one for a run with pairs or `--degrade`."""
+
+    def form_at(self, scale: int) -> partial[Trainable]:
+        """Makes the untrained form when it is called."""
+        return partial(self.form, scale=scale, **(self.shapes[scale]._asdict() if self.shapes else {}))
+
+    def build(self, scale: int) -> Trainable:
+        return self.form_at(scale)()
 
     def truth_size(self, scale: int, context: int) -> int:
         """The side of a patch of ground truth."""

@@ -6,19 +6,17 @@ from picosr.errors import UsageError
 from picosr.models.families import FAMILIES
 from picosr.train.recipe import Recipe
 
-_BY_FAMILY: dict[str, tuple[Recipe, ...]] = {
-    family: import_module(f"picosr.train.{family}.recipes").RECIPES for family in FAMILIES
-}
-RECIPES = tuple(recipe for recipes in _BY_FAMILY.values() for recipe in recipes)
-FAMILY_OF = {recipe.name: family for family, recipes in _BY_FAMILY.items() for recipe in recipes}
+RECIPES: tuple[Recipe, ...] = tuple(
+    recipe for family in FAMILIES for recipe in import_module(f"picosr.train.{family}.recipes").RECIPES
+)
 
 
-def find_recipe(name: str, route: str | None = None) -> Recipe:
-    """The recipe for a model of the catalogue, by `route` or else by its default route."""
-    routes = {recipe.route: recipe for recipe in RECIPES if recipe.name == name}
-    if not routes:
+def find_recipe(name: str, method: str | None = None) -> Recipe:
+    """The recipe for a model of the catalogue, by `method` or else by its default one."""
+    methods = {recipe.method: recipe for recipe in RECIPES if recipe.name == name}
+    if not methods:
         names = ", ".join(dict.fromkeys(recipe.name for recipe in RECIPES))
         raise UsageError(f"unknown recipe '{name}'; choose from {names}")
-    if route is not None and route not in routes:
-        raise UsageError(f"{name} has no route '{route}'; choose from {', '.join(routes)}")
-    return routes[route or next(iter(routes))]
+    if method is not None and method not in methods:
+        raise UsageError(f"{name} has no route '{method}'; choose from {', '.join(methods)}")
+    return methods[method or next(iter(methods))]

@@ -1,4 +1,4 @@
-"""The form that a family takes while it learns."""
+"""A model's trainable form: the PyTorch module that stands for it while it learns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -59,6 +59,13 @@ class Trainable(torch.nn.Module, ABC):
         """Take over what fits of a trained model, which may be of another scale."""
         raise UsageError(f"this recipe cannot start from {model.name}; leave out --init")
 
+    def keep_from(self, model: Model, prefix: str = "") -> None:
+        """For a form that learns one part of a model: take the tensors whose names begin with `prefix`."""
+
+    def added_keywords(self) -> dict[str, Any]:
+        """The keywords that rebuild whatever `start_from` has added to this form."""
+        return {}
+
 
 class BankTrainable(Trainable):
     """Learns from whole degraded pictures, since a patch is too small to tell its source from."""
@@ -66,3 +73,6 @@ class BankTrainable(Trainable):
     @abstractmethod
     def batch(self, bank: Bank, count: int, rng: Generator) -> tuple[NDArray[Any], ...]:
         """The arguments of `forward` for about `count` patches, and last their targets."""
+
+    def finish(self, bank: Bank, steps: int) -> None:
+        """Called once, after the last of `steps` steps and the last checkpoint."""

@@ -5,6 +5,6 @@ import pytest
 def in_float(monkeypatch):
     """A form runs as it does on a GPU, without rounding its adders. Nor does a twin round."""
     monkeypatch.setattr(
-        "picosr.train.adder.routes.QuickRoute.rounding_steps", lambda form: [0] * len(form.chain)
+        "picosr.train.adder.methods.QuickForm.rounding_steps", lambda form: [0] * len(form.chain)
     )
     monkeypatch.setattr("picosr.train.adder.blocks.can_fuse", lambda *_: False)

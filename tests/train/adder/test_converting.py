@@ -7,8 +7,8 @@ import torch
 import picosr
 from picosr.data.synthetic import synthetic_images
 from picosr.models.adder.graph import Design
-from picosr.train.adder.converting import ConvertingTwin
-from picosr.train.adder.routes import QuickAdder
+from picosr.train.adder.converting import ConvertingBaseline
+from picosr.train.adder.methods import QuickAdder
 
 IMAGES = torch.tensor(np.array([image[:36, :36, 1] for image in synthetic_images(4, 0)]))[:, None].float()
 
@@ -16,7 +16,10 @@ IMAGES = torch.tensor(np.array([image[:36, :36, 1] for image in synthetic_images
 def twin_and_converter(width):
     torch.manual_seed(0)
     design = Design("vdsr", width, 2)
-    twin, form = QuickAdder(design._replace(channels=width // 2, adder=False), 2), ConvertingTwin(design, 2)
+    twin, form = (
+        QuickAdder(design._replace(channels=width // 2, adder=False), 2),
+        ConvertingBaseline(design, 2),
+    )
     with torch.no_grad():
         for block in twin.blocks:
             block.bias.normal_(std=0.1)
@@ -79,7 +82,7 @@ def test_a_converted_network_keeps_its_statistics_whenever_it_learns_again():
 def test_what_would_be_lost_in_a_conversion_is_refused(change):
     model = QuickAdder(Design("vdsr", 8, 2, adder=False)._replace(**change), 2).freeze("", {})
     with pytest.raises(picosr.UsageError, match="--width 8 or less and --depth 2"):
-        ConvertingTwin(Design("vdsr", 16, 2), 2).start_from(model)
+        ConvertingBaseline(Design("vdsr", 16, 2), 2).start_from(model)
 
 
 def test_a_twin_learns_on_grids_with_room_for_crisper_pictures():

@@ -5,8 +5,8 @@ import torch
 
 from picosr import UsageError
 from picosr.models.adder.graph import Design
-from picosr.train.adder.converting import ConvertingTwin
-from picosr.train.adder.routes import QuickAdder
+from picosr.train.adder.converting import ConvertingBaseline
+from picosr.train.adder.methods import QuickAdder
 
 
 def unevenness(form, inputs):
@@ -55,6 +55,6 @@ def test_a_network_that_learned_untied_is_not_tied():
 
 def test_a_twin_with_rounded_weights_is_tied_from_its_first_weights(in_float):
     torch.manual_seed(0)
-    form = ConvertingTwin(Design("vdsr", 16, 2), 2, tied=True)
+    form = ConvertingBaseline(Design("vdsr", 16, 2), 2, tied=True)
     form.optimizer(0)
     assert unevenness(form, 255 * torch.rand(1, 1, 12, 12)) < 2e-3

@@ -37,7 +37,7 @@ def patches(count, planes=1):
 
 @pytest.mark.parametrize("scale", [2, 3, 4])
 def test_the_frozen_model_is_the_trainable_form_rounded(scale):
-    form, inputs = stirred(TrainableUpscaler(16, (4, 4, 4), scale, exits=scale != 3)), patches(1)
+    form, inputs = stirred(TrainableUpscaler(16, 4, scale, exits=scale != 3, crisp=scale != 4)), patches(1)
     learned = form(inputs).detach()[0, 0].clamp(0, 255).numpy()
     frozen = picosr.upscale(inputs[0, 0].byte().numpy(), scale, form.freeze("m", {}))
     cubic = picosr.upscale(inputs[0, 0].byte().numpy(), scale, "bicubic")
@@ -49,7 +49,7 @@ def test_the_frozen_model_is_the_trainable_form_rounded(scale):
 
 
 def test_any_weights_keep_a_flat_colour_and_keep_grey_grey():
-    model = stirred(TrainableUpscaler(8, (2, 2, 2), 3)).freeze("m", {})
+    model = stirred(TrainableUpscaler(8, 2, 3)).freeze("m", {})
     for colour in np.random.default_rng(0).integers(256, size=(20, 3), dtype=np.uint8):
         assert (picosr.upscale(np.tile(colour, (5, 6, 1)), 3, model) == colour).all()
     grey = patches(1)[0, 0].byte().numpy()
@@ -132,7 +132,7 @@ def test_no_gradient_reaches_a_table_whose_sum_is_out_of_play(isa, cause):
 
 
 def test_a_change_of_filter_is_made_up_for_in_the_skip():
-    plain, form = stirred(TrainableUpscaler(8, (1, 1, 1), 2)), TrainableUpscaler(8, (1, 1, 1), 2, exits=True)
+    plain, form = stirred(TrainableUpscaler(8, 1, 2)), TrainableUpscaler(8, 1, 2, crisp=True)
     model, image = plain.freeze("m", {}), patches(1)[0, 0].byte().numpy()
     form.start_from(model)
     crisp, wanted = form.freeze("m", {}), picosr.upscale(image, 2, model)
@@ -144,7 +144,7 @@ def test_a_change_of_filter_is_made_up_for_in_the_skip():
 
 def test_rounding_adds_no_bias_to_a_trained_network_s_gradient(isa, select_isa):
     """Near a minimum the pixels' gradients almost cancel, so a bias shows that random weights would hide."""
-    recipe, photo = find_recipe("best"), read_pixels(Path(__file__).parents[3] / "examples/cat.png")
+    recipe, photo = find_recipe("best", "direct"), read_pixels(Path(__file__).parents[3] / "examples/cat.png")
     form = recipe.build(2)
     form.start_from(picosr.load_model("best", 2))
     source = Patches([([photo], 1)], recipe.truth_size(2, form.context))
@@ -158,17 +158,17 @@ def test_rounding_adds_no_bias_to_a_trained_network_s_gradient(isa, select_isa):
 
 
 def test_starting_from_a_model_recovers_it():
-    model = stirred(TrainableUpscaler(16, (4, 4, 4), 2)).freeze("m", {})
-    form = TrainableUpscaler(16, (4, 4, 4), 2)
+    model = stirred(TrainableUpscaler(16, 4, 2)).freeze("m", {})
+    form = TrainableUpscaler(16, 4, 2)
     form.start_from(model)
     for ours, theirs in zip(form.freeze("m", {}).network, model.network, strict=True):
         assert np.abs(ours.astype(int) - theirs).max(initial=0) <= 1
 
 
 def test_starting_from_another_width_or_family_is_refused():
-    form = TrainableUpscaler(16, (4, 4, 4), 2)
+    form = TrainableUpscaler(16, 4, 2)
     with pytest.raises(picosr.UsageError, match="4 layers of 8 channels"):
-        form.start_from(TrainableUpscaler(8, (4, 4, 4), 2).freeze("m", {}))
+        form.start_from(TrainableUpscaler(8, 4, 2).freeze("m", {}))
     with pytest.raises(picosr.UsageError, match="not an upscaling table network"):
         form.start_from(picosr.load_model("bicubic"))
 

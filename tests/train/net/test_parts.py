@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 import torch
@@ -12,7 +14,10 @@ from picosr.models.source import MEASURED_SOURCES, Traits, sample_places
 from picosr.pipeline.bands import run_model
 from picosr.train import train
 from picosr.train.net.estimator import estimator_batch
-from picosr.train.net.parts import ColourPart, EstimatorPart, LumaPart, part_of
+from picosr.train.net.parts.carried import part_of
+from picosr.train.net.parts.colour import ColourPart
+from picosr.train.net.parts.estimator import EstimatorPart, trimmed
+from picosr.train.net.parts.luma import LumaPart
 from picosr.train.recipes import find_recipe
 
 TRAITS = Traits(70, 30, 50, 0, 90, 40, 120, 60)
@@ -44,7 +49,7 @@ def same(first, second):
 
 @pytest.mark.parametrize("scale", [1, 2])
 def test_the_luma_form_is_what_the_engine_runs(picture, scale):
-    form = shaken(LumaPart("fast", [(16, 3)] * 4, False, scale))
+    form = shaken(LumaPart(16, 3, scale))
     patch = picture[:36, :36, 1:2]
     learned = form(torch.tensor(patch[None, None, None, ..., 0]).float(), torch.tensor([TRAITS]))[0, 0, 0]
     ran = run_model(form.freeze("mine", {}).adapted(TRAITS), patch, 1)[..., 0]
@@ -54,7 +59,7 @@ def test_the_luma_form_is_what_the_engine_runs(picture, scale):
 
 
 def test_the_colour_form_is_what_the_engine_runs(picture):
-    form = shaken(ColourPart("fast", ((8, 2),), 1))
+    form = shaken(ColourPart(8, 2, 1))
     planes = split(picture[:36, :36])
     planes[1:, 10:20] = 128
     learned = form(torch.tensor(planes[None, None]).float(), torch.tensor([TRAITS]))[0, 0].detach().numpy()
@@ -65,7 +70,7 @@ def test_the_colour_form_is_what_the_engine_runs(picture):
 
 
 def test_the_estimator_form_is_what_the_engine_runs(picture):
-    form = shaken(EstimatorPart("fast", 16, 2, 2))
+    form = shaken(EstimatorPart(16, 2, 2))
     places = sample_places(216).reshape(-1, 36)
     tiles = picture[..., 1][places[:, None, :, None], places[None, :, None, :]].reshape(1, -1, 36, 36)
     learned, model = form(torch.tensor(tiles))[0, 0], form.freeze("mine", {})
@@ -74,14 +79,14 @@ def test_the_estimator_form_is_what_the_engine_runs(picture):
     assert not any(model.estimate(picture[..., 1:2], "compressed")[:6])
 
 
-def test_care_lowers_the_guess_of_blur_under_auto_alone(bank):
-    estimator = EstimatorPart("fast", 16, 1, 2).network
+def test_calibration_lowers_the_guess_of_blur_under_auto_alone(bank):
+    estimator = EstimatorPart(16, 1, 2).network
     batches = [estimator_batch(bank, 100, np.random.default_rng(seed)) for seed in range(3)]
     tiles = torch.tensor(batches[0][0])
     with torch.no_grad():
         estimator.kinds.biases += 0.3
     before = estimator(tiles)
-    estimator.take_care(batches)
+    estimator.calibrate(batches)
     after = estimator(tiles)
     assert after[:, 0, 0].mean() < before[:, 0, 0].mean() / 2
     assert after.shape[1] == len(MEASURED_SOURCES)
@@ -91,8 +96,8 @@ def test_care_lowers_the_guess_of_blur_under_auto_alone(bank):
 @pytest.mark.parametrize(
     ("route", "learned"), [("directions", "directions."), ("colour", "colour."), ("estimator", "estimator.")]
 )
-def test_a_route_changes_only_its_part(tmp_path, route, learned):
-    train("fast", tmp_path / "mine.safetensors", route=route, init="fast", steps=2, batch=4, threads=1)
+def test_a_method_changes_only_its_part(tmp_path, route, learned):
+    train("fast", tmp_path / "mine.safetensors", route=route, steps=2, batch=4, threads=1)
     before, after = (
         picosr.load_model("fast", 2).tensors(),
         picosr.load_model(tmp_path / "mine.safetensors").tensors(),
@@ -124,21 +129,60 @@ def test_a_restorer_learns_from_nothing_and_leaves_a_pristine_picture_alone(tmp_
 
 
 @pytest.mark.parametrize(
-    ("options", "route"),
-    [({}, "direct"), ({"init": "fast"}, "adaptive"), ({"init": "fast", "degrade": "box"}, "direct")],
+    ("options", "adapts", "init", "remark"),
+    [
+        ({}, True, "fast", "synthetic images alone"),
+        ({"scale": 1}, True, "fast", ""),
+        ({"scale": 3}, True, "fast", ""),
+        ({"depth": 9}, True, "fast", "which is better"),
+        ({"width": 8}, True, None, "from random weights"),
+        ({"depth": 2}, True, None, "which is better"),
+        ({"init": "none"}, True, None, "from random weights"),
+        ({"degrade": "box"}, False, "fast", "will not adapt"),
+        ({"route": "direct"}, False, "fast", "will not adapt"),
+    ],
 )
-def test_the_default_route_adapts_when_it_has_a_start_and_no_fixed_source(tmp_path, options, route):
-    train("fast", tmp_path / "mine.safetensors", steps=1, batch=4, threads=1, **options)
-    model = picosr.load_model(tmp_path / "mine.safetensors")
-    assert (model.origin["route"], "amounts" in model.tensors()) == (route, route == "adaptive")
+def test_a_tier_goes_on_from_the_shipped_model_or_says_what_it_lacks(
+    tmp_path, caplog, options, adapts, init, remark
+):
+    model = train("fast", tmp_path / "mine.safetensors", steps=1, batch=4, threads=1, **options)
+    assert ("amounts" in model.tensors(), model.origin.get("init")) == (adapts, init)
+    assert remark in caplog.text
+    ours, shipped = map(
+        float, re.search(r"([\d.]+) dB, and ([\d.]+) dB for the shipped", caplog.text).groups()
+    )
+    assert ("which is better" in caplog.text) >= (ours < shipped - 0.015)
+    if adapts and init and "depth" not in options:
+        assert ours == pytest.approx(shipped, abs=0.05)
+    elif adapts:
+        assert ours < shipped - 0.3
+
+
+def test_the_recipe_clean_makes_the_model_clean_from_any_start(tmp_path, picture):
+    model = train("clean", tmp_path / "mine.safetensors", init="balanced", steps=1, batch=4, threads=1)
+    small = picosr.shrink(picture, 2, "box")
+    ours, balanced = (picosr.find_source(small, model=m) for m in (model, "balanced"))
+    assert ours == picosr.find_source(small, model="clean") != balanced
+
+
+def test_a_finished_estimator_is_calibrated_and_trimmed(bank):
+    torch.manual_seed(0)
+    form = EstimatorPart(16, 1, 2)
+    before = form.learned()["kinds"]
+    form.finish(bank, 1)
+    calibrated = form.network.freeze()["kinds"]
+    assert not np.array_equal(calibrated[0], before[0])
+    assert np.array_equal(form.freeze("m", {}).estimator.kinds, trimmed(calibrated))
+    assert np.allclose(trimmed(calibrated)[0, 0], (1.3 * calibrated[0, 0]).clip(-4095, 4095), atol=0.5)
 
 
 def test_a_restored_form_has_the_parts_of_the_saved_one(picture):
-    saved, restored = (LumaPart("fast", [(16, 8)] * 4, True, 2) for _ in range(2))
+    saved, restored = (LumaPart(16, 8, 2, keeps_base=True) for _ in range(2))
+    saved.keep_from(picosr.load_model("fast", 2))
     saved.carry(
         {
             "tail": -saved.freeze("", {}).network.tail,
-            **part_of(ColourPart("fast", ((8, 1),) * 2, 2).freeze("", {}).tensors(), "colour."),
+            **part_of(ColourPart(8, 1, 2).freeze("", {}).tensors(), "colour."),
         }
     )
     restored.load_state_dict(shaken(saved).state_dict())
@@ -155,7 +199,7 @@ def test_a_restored_form_has_the_parts_of_the_saved_one(picture):
         ({"route": "colour", "init": "sr-lut-s"}, "not an upscaling table network"),
     ],
 )
-def test_a_route_that_cannot_work_says_why(tmp_path, options, words):
+def test_a_method_that_cannot_work_says_why(tmp_path, options, words):
     with pytest.raises(UsageError, match=words):
         train("fast", tmp_path / "mine.safetensors", steps=1, **options)
     assert not list(tmp_path.iterdir())

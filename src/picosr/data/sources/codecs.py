@@ -28,6 +28,8 @@ class Planes(NamedTuple):
 # A codec's encoder, its decoder, and its options for a level of loss. One thread makes a trip repeatable.
 CODECS = {
     "h264": ("libx264", "h264", "crf={0}"),
+    # With AVX-512, x264's default gives some clips other bytes on each run. Training must be repeatable.
+    "h264-repeatable": ("libx264", "h264", "crf={0} x264-params=cpu-independent=1"),
     "hevc": ("libx265", "hevc", "crf={0} preset=fast x265-params=log-level=none:pools=none:frame-threads=1"),
     "vp9": ("libvpx-vp9", "vp9", "crf={0} b=0 cpu-used=4"),
     "av1": ("libsvtav1", "libdav1d", "crf={0} preset=9 svtav1-params=lp=1"),

@@ -67,7 +67,7 @@ def degrade_still(truth: Pixels, name: str, scale: int) -> Pixels:
 
 @dataclass(frozen=True)
 class StillRow:
-    """One of `STILLS`, as the source of a protocol's inputs."""
+    """One of `STILLS`, as what makes a protocol's inputs."""
 
     label: str
 

@@ -23,8 +23,8 @@ _SAME_SIZE = {"bicubic": 78, "soft": 22}
 _DAMAGE = {"none": 50, "noise": 14, "jpeg": 16, "webp": 6, "video": 14}
 _SAME_SIZE_DAMAGE = {"none": 18, "noise": 42, "jpeg": 25, "webp": 4, "video": 11}
 _NOISES = {"white": 60, "grey": 10, "shot": 10, "grain": 20}
-_CODECS = {"h264": 60, "hevc": 11, "vp9": 11, "av1": 7, "mpeg2": 11}
-_LEVELS = {"h264": (16, 38), "hevc": (18, 38), "vp9": (22, 56), "av1": (24, 58), "mpeg2": (2, 16)}
+_CODECS = {"h264-repeatable": 60, "hevc": 11, "vp9": 11, "av1": 7, "mpeg2": 11}
+_LEVELS = {"h264-repeatable": (16, 38), "hevc": (18, 38), "vp9": (22, 56), "av1": (24, 58), "mpeg2": (2, 16)}
 
 
 def _trait(value: float) -> int:
@@ -89,15 +89,15 @@ def _draw_optics(kind: str, scale: int, rng: Generator) -> _Optics:
     return _Optics(kind)
 
 
-def draw_twins(truth: Pixels, rng: Generator) -> list[tuple[Pixels, Traits]]:
+def draw_shrinks(truth: Pixels, rng: Generator) -> list[tuple[Pixels, Traits]]:
     """An H x W plane, halved by the bicubic filter and in two other ways, with nothing else done to it."""
     others = {kind: odds for kind, odds in _SHRINKS.items() if kind != "bicubic"}
-    twins = []
+    shrinks = []
     for kind in ("bicubic", _pick(others, rng), _pick(others, rng)):
         optics = _draw_optics(kind, 2, rng)
         small = replace(optics, mask=None).shrink(truth[..., None], 2)[..., 0]
-        twins.append((sharpened(small, *optics.mask) if optics.mask else small, optics.traits(2)))
-    return twins
+        shrinks.append((sharpened(small, *optics.mask) if optics.mask else small, optics.traits(2)))
+    return shrinks
 
 
 def _noise(clean: Pixels, kind: str, sigma: float, rng: Generator) -> NDArray[np.float32]:
@@ -167,7 +167,8 @@ def draw_mixture(clip: Pixels, scale: int, rng: Generator, *, video: bool = True
             noisy = rounded(other + _noise(other, kind, sigma, rng)) if sigma else other
             frames.append(to_planes(small if number == shown else noisy))
         codec = _pick(_CODECS, rng)
-        planes = through_video(frames, codec, int(rng.integers(*_LEVELS[codec], endpoint=True)))[shown]
+        level = int(rng.integers(*_LEVELS[codec], endpoint=True))
+        planes = through_video(frames, codec, level)[shown]
         trait = _codec_trait(frames[shown].y.astype(np.float32), planes.y.astype(np.float32))
         return Mixture(to_planes(truth), planes, traits._replace(codec=trait), clean)
     return Mixture(truth, small, traits, clean)

@@ -19,7 +19,7 @@ from picosr.models.adder.graph import Design, Layer, build_graph
 from picosr.models.adder.model import AdderModel
 from picosr.models.model import Model
 from picosr.train.adder.blocks import Block, ConvBlock, frozen
-from picosr.train.adder.routes import SIGN_WEIGHT, QuickRoute
+from picosr.train.adder.methods import SIGN_WEIGHT, QuickForm
 from picosr.train.adder.starting import start_near_identity
 
 _SIZES = np.array([1, 0.5], np.float32)  # of a channel's two copies
@@ -82,7 +82,7 @@ def _copies(values: Floats, axis: int = 0) -> Floats:
     )
 
 
-class ConvertingTwin(QuickRoute):
+class ConvertingBaseline(QuickForm):
     """A twin with rounded weights. It takes the adder network's design, and freezes as that network."""
 
     def __init__(self, design: Design, scale: int, *, tied: bool = False) -> None:

@@ -26,7 +26,7 @@ _HALVES_FROM = 1_500_000  # values in a batch of maps: smaller ones are not wort
 class TrainableAdder(Trainable):
     """The first layer reads real pixels around a patch. The others pad with zeros, as in the paper.
 
-    It learns by Adam at the paper's rates, which fall linearly. `routes` has the other ways.
+    It learns by Adam at the paper's rates, which fall linearly. `methods` has the other ways.
     """
 
     context = 3

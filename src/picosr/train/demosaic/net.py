@@ -61,9 +61,9 @@ class CellNetwork(TrainableNetwork):
 class TrainableDemosaicer(Trainable):
     context = 4
 
-    def __init__(self, channels: int, layers: int, scale: int) -> None:
+    def __init__(self, width: int, depth: int, scale: int) -> None:
         super().__init__()
-        self.network = CellNetwork(channels, layers, len(MISSING))
+        self.network = CellNetwork(width, depth, len(MISSING))
         self._base = base_filters()
         self._missing = torch.tensor([4 * colour + site for site, colour in MISSING])
 

@@ -24,15 +24,15 @@ class TrainableDenoiser(Trainable):
 
     context = 4
 
-    def __init__(self, channels: int, layers: int, scale: int) -> None:
+    def __init__(self, width: int, depth: int, scale: int) -> None:
         super().__init__()
-        self.network = CellNetwork(channels, layers, len(_OUTPUTS))
+        self.network = CellNetwork(width, depth, len(_OUTPUTS))
         shared = dict(self.network.named_parameters())
         self.slopes, self.bends = (
             torch.nn.ParameterDict({name: torch.zeros_like(weights) for name, weights in shared.items()})
             for _ in range(2)
         )
-        for name, tensor in CellNetwork(channels, layers, len(MISSING)).freeze().tensors().items():
+        for name, tensor in CellNetwork(width, depth, len(MISSING)).freeze().tensors().items():
             self.register_buffer(f"clean_{name}", torch.from_numpy(tensor.copy()))
         self._base = base_filters()
         self._order = torch.tensor([3 * site + colour for colour in range(3) for site in range(4)])

@@ -1,5 +1,6 @@
 """The recipes of the 4-D table family."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from picosr.train.lut import networks
@@ -16,22 +17,26 @@ STAGES = {
     "mulut-sdy-x2": ("sdy",) * 2,
     "mulut-sdy-x3": ("sdy",) * 3,
 }
+_NETWORKS = {"plain": networks.plain, "deep": networks.deep, "imdn": networks.imdn, "dense": networks.dense}
+
+
+def network_tables(stages: Sequence[str], network: str, scale: int) -> NetworkTables:
+    return NetworkTables(stages, _NETWORKS[network], scale)
 
 
 def _direct(name: str) -> Recipe:
-    return _recipe(name, partial(FreeTables, STAGES[name]), batch=64, patch=24, rate=8e-3, minutes=3)
+    return _recipe(name, partial(FreeTables, stages=STAGES[name]), batch=64, patch=24, rate=8e-3, minutes=3)
 
 
-def _network(name: str, network: networks.Network, *stages: str) -> Recipe:
-    return _recipe(
-        name, partial(NetworkTables, stages, network), route="network", batch=16, patch=12, rate=7e-3
-    )
+def _network(name: str, network: str, *stages: str) -> Recipe:
+    form = partial(network_tables, stages=stages, network=network)
+    return _recipe(name, form, "network", batch=16, patch=12, rate=7e-3)
 
 
 RECIPES = (
     *map(_direct, STAGES),
-    _network("sr-lut-s", networks.plain, "s"),
-    _network("sr-lut-deep", networks.deep, "s"),
-    _network("sr-lut-imdn", networks.imdn, "s"),
-    *(_network(name, networks.dense, *stages) for name, stages in STAGES.items() if "mulut" in name),
+    _network("sr-lut-s", "plain", "s"),
+    _network("sr-lut-deep", "deep", "s"),
+    _network("sr-lut-imdn", "imdn", "s"),
+    *(_network(name, "dense", *STAGES[name]) for name in ("mulut-sdy", "mulut-sdy-x2", "mulut-sdy-x3")),
 )

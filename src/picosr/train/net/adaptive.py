@@ -1,4 +1,7 @@
-"""A table network whose weights move along learned directions, by amounts that follow the source's traits."""
+"""A table network whose weights are a base plus a mix of basis weights, by amounts that follow the traits.
+
+The model file calls each set of basis weights a direction.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,17 +10,18 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from picosr.models.net.adapter import TRAITS
 from picosr.models.net.network import MAX_WEIGHT, Network
 from picosr.train.net.dense import ONE, Dense
 from picosr.train.net.network import HEAD_UNIT, SKIP_UNIT, TAIL_UNIT, TrainableNetwork
 from picosr.train.net.passes import NetPasses
+from picosr.train.net.traits import by_trait
 from picosr.train.rounding import round_keeping_sums
 
 _MIXED = ("head", "tables", "tail", "skip")
 _THRESHOLDS = (0.03, 0.2, 0.45)  # where each trait's hidden units start out
-_TRAITS = 8
 # How far each trait lowers the exits, in 1024ths. Blur hides roughness, and compression harms smooth areas.
-_EASING = np.array([[56, 0, 0, 0, 0, 0, 28, 16, -1]], np.int16)
+_EASING = np.array([[*by_trait(blur=56, jpeg=28, codec=16), -1]], np.int16)
 
 
 def _zero_sum(filters: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -36,7 +40,7 @@ def _turn_back(weights: torch.Tensor) -> None:
     weights.register_hook(lambda gradient: torch.where(sign != 0, sign * gradient.abs(), gradient))
 
 
-def _rein_in(tables: torch.Tensor) -> None:
+def _limit_norm(tables: torch.Tensor) -> None:
     """Pull back a mixed layer whose entries are large enough for its sums to saturate. The gradient does not
     see that, and would drive the amounts and the base further out until the run falls apart."""
     flat = tables.detach().flatten(2)
@@ -57,20 +61,20 @@ def _rein_in(tables: torch.Tensor) -> None:
 class AdaptiveNetwork(torch.nn.Module):
     """Maps G pictures' patches, G x N x planes x 36 x 36, and their traits to G x N x outputs x 32 x 32.
 
-    `routing` is directions x traits: how much of each direction each trait asks for at first. The skip has
-    only the taps of `window`. With `idle`, the base has no tail and no skip, so zero traits give no detail.
+    `following` is directions x traits: how much of each direction each trait asks for at first. The skip
+    has only the taps of `window`. With `idle`, the base has no tail or skip, so zero traits give no detail.
     """
 
     def __init__(
         self,
         base: TrainableNetwork,
-        routing: Sequence[Sequence[float]],
+        following: Sequence[Sequence[float]],
         *,
         window: torch.Tensor | None = None,
         idle: bool = False,
     ) -> None:
         super().__init__()
-        self.base, self._count, self._idle = base, len(routing), idle
+        self.base, self._count, self._idle = base, len(following), idle
         self._kept: Network | None = None
         # Directions are stacked on the rows, so that they share one basis of the columns in SOAP.
         self.head, self.hinges, self.tail, self.skip = (
@@ -78,12 +82,12 @@ class AdaptiveNetwork(torch.nn.Module):
             for weights in (base.head, base.hinges, base.tail, base.skip)
         )
         self._window = torch.ones(5, 5) if window is None else window.float()
-        self.hidden = Dense(_TRAITS, _TRAITS * len(_THRESHOLDS))
-        self.amounts = Dense(_TRAITS * len(_THRESHOLDS), self._count, 0.05)
+        self.hidden = Dense(TRAITS, TRAITS * len(_THRESHOLDS))
+        self.amounts = Dense(TRAITS * len(_THRESHOLDS), self._count, 0.05)
         with torch.no_grad():
-            self.hidden.weights.copy_(torch.eye(_TRAITS).repeat(len(_THRESHOLDS), 1))
-            self.hidden.biases.copy_(-torch.tensor(_THRESHOLDS).repeat_interleave(_TRAITS))
-            self.amounts.weights[:, :_TRAITS] += torch.tensor(routing)
+            self.hidden.weights.copy_(torch.eye(TRAITS).repeat(len(_THRESHOLDS), 1))
+            self.hidden.biases.copy_(-torch.tensor(_THRESHOLDS).repeat_interleave(TRAITS))
+            self.amounts.weights[:, :TRAITS] += torch.tensor(following)
             if idle:
                 base.tail.zero_()
                 self.tail.normal_(0, 0.02)
@@ -144,7 +148,7 @@ class AdaptiveNetwork(torch.nn.Module):
             _turn_back(weights)
         tables = hinges @ self.base.values
         if tables.requires_grad and not self._kept:
-            _rein_in(tables)
+            _limit_norm(tables)
         pixels, slopes = inputs.to(torch.uint8).numpy(), (hinges.detach() @ self.base.slopes).numpy()
         easing = (((traits.long().numpy() @ _EASING[0, :-1] + 512) >> 10) + _EASING[0, -1]).clip(0)
         exact["exits"] = (base.exits - easing[:, None]).clip(0).astype(np.uint8)

@@ -9,13 +9,14 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from picosr.data.sources.bank import Bank
-from picosr.data.sources.mixtures import draw_twins, jpeg_trait
+from picosr.data.sources.mixtures import draw_shrinks, jpeg_trait
 from picosr.models.model import Pixels
 from picosr.models.net.network import Network
 from picosr.models.source import MEASURED_SOURCES, Traits
 from picosr.train.net.dense import ONE, Dense, floor_passing_gradient
 from picosr.train.net.network import TrainableNetwork
 from picosr.train.net.passes import SIDE
+from picosr.train.net.traits import BLUR, DAMAGE, OPTICS, by_trait
 
 TILE = SIDE + 4
 
@@ -25,7 +26,7 @@ _KINDS = {
     "compressed": (("jpeg", "codec"), ("jpeg", "codec")),
     "noisy": (("noise", "grain", "jpeg", "codec"), ("noise", "grain")),
     "soft": (("blur", "noise", "grain", "jpeg", "codec"), ("blur",)),
-    "sharp": (Traits._fields[1:], ("aliasing", "sharpening", "light")),
+    "sharp": (set(Traits._fields) - {"blur"}, ("aliasing", "sharpening", "light")),
 }
 MEASURED, _DEFINING = (
     np.array([[trait in _KINDS[kind][i] for trait in Traits._fields] for kind in MEASURED_SOURCES])
@@ -34,16 +35,20 @@ MEASURED, _DEFINING = (
 _LEAST = np.array(Traits(blur=46))  # a bilinear shrink is not what a user calls soft
 
 _KIND_WEIGHTS = torch.tensor([1, 0.3, 0.3, 0.5, 0.3])
-_TRAIT_WEIGHTS = torch.tensor([2, 0.7, 1.3, 0.3, 2, 1, 1, 1])  # by what a wrong guess costs in dB
-_OVERESTIMATES = torch.tensor([4, 1.5, 1.25, 1.5, 1, 1, 1, 1])  # what they cost, against guessing too low
-_BLUR_SHARE = 0.7
-# A guess up to the first is taken for zero, and the second makes that up to the strong ones.
-_DEAD_ZONES = torch.tensor([10, 10, 6, 8, 8, 16, 6, 10])
-_BOOSTS = torch.tensor([1.15, 1.15, 1.2, 1, 1.08, 1.12, 1.06, 1.07])
+# The loss weighs each trait by what a wrong estimate of it costs in dB.
+_TRAIT_WEIGHTS = torch.tensor(by_trait(1, blur=2, aliasing=0.7, sharpening=1.3, light=0.3, noise=2))
+# In calibration, too high an estimate costs this many times as much as too low a one.
+_OVERESTIMATES = torch.tensor(by_trait(1, blur=4, aliasing=1.5, sharpening=1.25, light=1.5))
+_BLUR_SHARE = 0.7  # Calibration aims at this share of the true blur.
+# An estimate within the dead zone becomes zero. The boost gives strong estimates back what that takes off.
+_DEAD_ZONES = torch.tensor(by_trait(10, sharpening=6, light=8, noise=8, grain=16, jpeg=6))
+_BOOSTS = torch.tensor(
+    by_trait(1, blur=1.15, aliasing=1.15, sharpening=1.2, noise=1.08, grain=1.12, jpeg=1.06, codec=1.07)
+)
 _CHANNELS, _TILE_UNITS, _HIDDEN_UNITS = 16, 48, 64
 _GRIDS = (2, 3, 3, 3, 3, 4, 5)
 _SCALES = (2,) * 7 + (1,) * 4 + (3, 4)
-_TWIN_SHARE = 0.4
+_MATCHED_SHARE = 0.4
 
 
 def kinds_of(traits: NDArray[np.float32]) -> NDArray[np.bool_]:
@@ -68,15 +73,15 @@ def _tiles(plane: Pixels, side: int, grid: int, rng: Generator) -> Pixels:
 def estimator_batch(bank: Bank, count: int, rng: Generator) -> tuple[Pixels, NDArray[np.float32]]:
     """About `count` tiles by picture, and each picture's traits by kind: NaN where there is none to learn.
 
-    Some pictures come as twins, the same tiles through different optics. What they show then cancels out of
-    the gradient, which otherwise drowns the faint signs of sharpening.
+    Some pictures come in matched sets: the same tiles through different optics. Their content then cancels
+    out of the gradient, where it would drown the faint signs of sharpening.
     """
     grid = int(rng.choice(_GRIDS))
     pictures = max(1, count // grid**2)
     drawn: list[tuple[Pixels, NDArray[np.float32]]] = []
-    for _ in range(round(pictures * _TWIN_SHARE / 3)):
+    for _ in range(round(pictures * _MATCHED_SHARE / 3)):
         strip = _tiles(bank.draw(2, rng).truth[0], 2 * (TILE + 6), grid, rng).reshape(-1, 2 * (TILE + 6))
-        for small, traits in draw_twins(strip, rng):
+        for small, traits in draw_shrinks(strip, rng):
             drawn.append((small.reshape(-1, TILE + 6, TILE + 6)[:, 3:-3, 3:-3], np.array(traits, np.float32)))
     while len(drawn) < pictures:
         example = bank.draw(int(rng.choice(_SCALES)), rng)
@@ -119,10 +124,10 @@ class TrainableEstimator(torch.nn.Module):
             self.tile.biases[-1] = 0.5
 
     @torch.no_grad()
-    def start_from(self, upscaler: Network) -> None:
-        """An upscaler's layers already describe edges, which saves much of the time."""
+    def start_from(self, network: Network) -> None:
+        """Take a trained network's layers, which already describe edges. That saves much of the time."""
         tail = self.base.tail.clone()
-        self.base.start_from(upscaler, torch.zeros(_CHANNELS, len(upscaler.tail)))
+        self.base.start_from(network, torch.zeros(_CHANNELS, len(network.tail)))
         self.base.tail.copy_(tail)
 
     def _read(self, tiles: torch.Tensor) -> torch.Tensor:
@@ -145,15 +150,15 @@ class TrainableEstimator(torch.nn.Module):
         squares = errors.nan_to_num().square() * _TRAIT_WEIGHTS * _KIND_WEIGHTS[:, None]
         return squares.sum() / 16 + 0.002 * self._penalty
 
-    def take_care(self, batches: Iterable[tuple[Pixels, NDArray[np.float32]]]) -> None:
+    def calibrate(self, batches: Iterable[tuple[Pixels, NDArray[np.float32]]]) -> None:
         """Refit the last layer of `auto` to err towards doing less: a soft subject looks like a soft lens,
         and compression hides the signs of the optics."""
         with torch.no_grad():
             read = [(self._read(torch.from_numpy(tiles)), torch.from_numpy(t[:, 0])) for tiles, t in batches]
         hidden, wanted = (torch.cat(part).float() / ONE for part in zip(*read, strict=True))
-        wanted[:, 0] *= _BLUR_SHARE
+        wanted[:, BLUR] *= _BLUR_SHARE
         costs = _OVERESTIMATES.repeat(len(wanted), 1)
-        costs[wanted[:, 4:].any(1), :4] *= 3
+        costs[:, OPTICS] *= torch.where(wanted[:, DAMAGE].any(1, keepdim=True), 3, 1)
         count = wanted.shape[1]
         layer = [part.detach()[:count].requires_grad_() for part in (self.kinds.weights, self.kinds.biases)]
         optimizer = torch.optim.LBFGS(layer, max_iter=150, line_search_fn="strong_wolfe")

@@ -1,50 +1,56 @@
 """The recipes of the table networks."""
 
-from dataclasses import replace
 from functools import partial
 
 from picosr.data.shrinking import Shrinking
-from picosr.train.net.parts import ColourPart, EstimatorPart, LumaPart
+from picosr.train.net.parts.colour import ColourPart
+from picosr.train.net.parts.estimator import EstimatorPart
+from picosr.train.net.parts.luma import LumaPart
 from picosr.train.net.upscaler import TrainableUpscaler
-from picosr.train.recipe import MANY_ZOOMS, Recipe
+from picosr.train.recipe import MANY_ZOOMS, Recipe, Shape, at_every_scale
 
-# At scale 1 every tier has 16 channels, so that each can start from the one before.
-_RESTORING_LAYERS = {"fast": 8, "balanced": 19, "best": 40}
+_plain = partial(Recipe, synthetic=0.06, zooms=MANY_ZOOMS, sharpened=0.4)
+_COLOUR_SHAPES = at_every_scale(8, 4) | {1: Shape(16, 8)}
+_TUNING = 0.2
 
 
-def _shrinking(bicubic: int, box: int, lanczos: int, jpeg: tuple[int, int] | None = None) -> Shrinking:
+def shrinking(bicubic: int, box: int, lanczos: int, jpeg: tuple[int, int] | None = None) -> Shrinking:
     """A network that sees only bicubic shrinking draws halos around the crisper edges of other filters."""
     return Shrinking(("bicubic",) * bicubic + ("box",) * box + ("lanczos",) * lanczos, jpeg, gamma=1.5)
 
 
-def _direct(name: str, channels: int, layers: tuple[int, ...], rate: float, degradation: Shrinking) -> Recipe:
-    """A larger scale has fewer input pixels for the same output, and spends some of that on depth."""
-    build = partial(TrainableUpscaler, channels, layers, exits=name != "tiny")
-    return Recipe(
-        name, build, degradation=degradation, rate=rate, synthetic=0.06, zooms=MANY_ZOOMS, sharpened=0.4
-    )
-
-
 def _tier(
-    name: str, channels: int, layers: tuple[int, ...], rate: float, degradation: Shrinking
+    name: str, width: int, depths: tuple[int, ...], rate: float, degradation: Shrinking, pin: str = "auto"
 ) -> tuple[Recipe, ...]:
-    """A plain network, and the routes to an adaptive model's parts."""
-    luma = partial(LumaPart, name, [(16, _RESTORING_LAYERS[name]), *((channels, depth) for depth in layers)])
-    colour = partial(ColourPart, name, ((16, 8), (8, 4)))
-    estimator = partial(EstimatorPart, name, 16, 8)
+    """The methods that train each part of an adaptive model, and one for a plain network.
+
+    `depths` are for scales 1 to 4. A larger scale has fewer input pixels for the same output, and spends some
+    of that on depth. At scale 1 every tier has 16 channels, so that each can start from the one before.
+    """
+    shapes = {scale: Shape(width if scale > 1 else 16, depth) for scale, depth in enumerate(depths, 1)}
+    part = partial(Recipe, name, shapes=shapes, synthetic=0.05, tuning=1)
+    plain = partial(TrainableUpscaler, exits=True, crisp=True)
     return (
-        replace(_direct(name, channels, layers, rate, degradation), later_route="adaptive"),
-        Recipe(name, partial(luma, False), "adaptive", rate=rate, synthetic=0.05),
-        Recipe(name, partial(luma, True), "directions", rate=1.4 * rate, synthetic=0.05),
-        Recipe(name, colour, "colour", rate=3.5e-3, synthetic=0.05),
-        Recipe(name, estimator, "estimator", batch=180, rate=1.6e-3, synthetic=0.05),
+        part(partial(LumaPart, pin=pin), "adaptive", rate=rate, tuning=_TUNING, for_pairs="direct"),
+        part(partial(LumaPart, keeps_base=True, pin=pin), "directions", rate=1.4 * rate, tuning=_TUNING),
+        part(partial(ColourPart, pin=pin), "colour", shapes=_COLOUR_SHAPES, rate=3.5e-3),
+        part(
+            partial(EstimatorPart, pin=pin), "estimator", shapes=at_every_scale(16, 8), batch=180, rate=1.6e-3
+        ),
+        _plain(name, plain, shapes=shapes, degradation=degradation, rate=rate, tuning=1),
     )
 
 
 RECIPES = (
-    _direct("tiny", 8, (4, 4, 4), 6e-3, _shrinking(35, 3, 2)),
-    *_tier("fast", 16, (8, 13, 17), 2.5e-3, _shrinking(15, 3, 2)),
-    *_tier("balanced", 16, (30, 40, 52), 1.5e-3, _shrinking(14, 4, 2)),
-    *_tier("best", 32, (30, 30, 30), 1.2e-3, _shrinking(35, 3, 2)),
-    _direct("clean", 16, (30, 40, 52), 1.5e-3, _shrinking(15, 3, 2, jpeg=(35, 95))),
+    _plain(
+        "tiny",
+        partial(TrainableUpscaler),
+        shapes=at_every_scale(8, 4),
+        degradation=shrinking(35, 3, 2),
+        rate=6e-3,
+    ),
+    *_tier("fast", 16, (8, 8, 13, 17), 2.5e-3, shrinking(15, 3, 2)),
+    *_tier("balanced", 16, (19, 30, 40, 52), 1.5e-3, shrinking(14, 4, 2)),
+    *_tier("best", 32, (40, 30, 30, 30), 1.2e-3, shrinking(35, 3, 2)),
+    *_tier("clean", 16, (19, 30, 40, 52), 1.5e-3, shrinking(15, 3, 2, jpeg=(35, 95)), pin="compressed"),
 )

@@ -28,6 +28,12 @@ def enlarging_matrix(crisp: bool, scale: int, side: int) -> torch.Tensor:
     return matrix
 
 
+def table_network(model: Model) -> NetUpscaler:
+    if not isinstance(model, NetUpscaler):
+        raise UsageError(f"{model.name} is not an upscaling table network, so --init cannot use it")
+    return model
+
+
 def network_for(model: NetUpscaler, crisp: bool) -> Network:
     """The model's network, with a skip of floats that makes up for a change of the enlarging filter."""
     theirs, ours = (enlarging_matrix(kind, model.scale, 1) for kind in (model.crisp, crisp))
@@ -36,17 +42,19 @@ def network_for(model: NetUpscaler, crisp: bool) -> Network:
 
 
 class TrainableUpscaler(Trainable):
-    """`layers` gives the depth at scales 2, 3 and 4. One with exits also has the crisp filter."""
+    """A plain network. With `crisp`, its detail is added to the crisp filter's enlargement."""
 
     context = 2
 
-    def __init__(self, channels: int, layers: tuple[int, ...], scale: int, *, exits: bool = False) -> None:
+    def __init__(
+        self, width: int, depth: int, scale: int, *, exits: bool = False, crisp: bool = False
+    ) -> None:
         super().__init__()
         if scale == 1:
             raise UsageError("a restoring network must adapt to its source; leave out --route")
         self.scale = scale
-        self.network = TrainableNetwork(1, channels, layers[scale - 2], scale**2, exits=exits)
-        self._crisp, self._enlarge = exits, enlarging_matrix(exits, scale, SIDE)
+        self.network = TrainableNetwork(1, width, depth, scale**2, exits=exits)
+        self._crisp, self._enlarge = crisp, enlarging_matrix(crisp, scale, SIDE)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         detail = torch.pixel_shuffle(self.network(inputs), self.scale)
@@ -69,7 +77,5 @@ class TrainableUpscaler(Trainable):
         self.network.advance(progress)
 
     def start_from(self, model: Model) -> None:
-        if not isinstance(model, NetUpscaler):
-            raise UsageError(f"{model.name} is not an upscaling table network, so --init cannot use it")
         axis = torch.from_numpy(resampling_matrix(model.scale, self.scale, "bilinear")).float()
-        self.network.start_from(network_for(model, self._crisp), torch.kron(axis, axis))
+        self.network.start_from(network_for(table_network(model), self._crisp), torch.kron(axis, axis))

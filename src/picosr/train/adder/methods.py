@@ -1,14 +1,14 @@
 """The ways in which an adder network or its twin can learn: the paper's, and quicker ones."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from picosr.errors import UsageError
-from picosr.models.adder.graph import PLANS, Design
+from picosr.models.adder.graph import Design
 from picosr.models.adder.model import AdderModel
 from picosr.models.model import Model
 from picosr.train.adder.blocks import ConvBlock
@@ -31,13 +31,6 @@ _GROWN_AT = 0.5  # of the budget
 _TEACHERS_SHARE = 0.5  # of the target at the first step. It falls to nothing over the budget
 
 
-def teaching_design(pupil: Design, channels: int, depth: int, first: NDArray[Any]) -> Design:
-    """A twin of that shape. On one plane its `first` filters tell its form, which checkpoints lack."""
-    sums_to_zero = np.abs(first.sum((1, 2, 3))).max() <= 1e-4 * np.abs(first).max()
-    published = not sums_to_zero if PLANS[pupil.plan][1] == 1 else pupil.published
-    return Design(pupil.plan, channels, depth, adder=False, published=published)
-
-
 def _was_converted(model: Model, pupil: Design) -> bool:
     """Whether its adder weights are only signs, far beyond any feature, and it needs no pruning."""
     if not isinstance(model, AdderModel) or model.graph.design.channels != pupil.channels:
@@ -58,7 +51,7 @@ class PaperAdder(TrainableAdder):
 
 
 class SoapAdder(TrainableAdder):
-    """How the small networks learned in picosr 0.1.0, for its checkpoints."""
+    """SOAP on the root of the error. Only checkpoints that picosr 0.1.0 wrote have this form."""
 
     def loss(self, errors: Tensor) -> Tensor:
         return Trainable.loss(self, errors)
@@ -67,7 +60,7 @@ class SoapAdder(TrainableAdder):
         return Soap(self.groups(rate, _ADDER_RATE * rate))
 
 
-class QuickRoute(TrainableAdder):
+class QuickForm(TrainableAdder):
     """SOAP on the logarithm of the error, from first filters that suit the network."""
 
     def __init__(self, design: Design, scale: int, *, tied: bool = False) -> None:
@@ -103,7 +96,7 @@ class QuickRoute(TrainableAdder):
             require_tied(model)
 
 
-class QuickAdder(QuickRoute):
+class QuickAdder(QuickForm):
     """A deep VDSR starts shallow. An adder network that starts from its twin is taught by it."""
 
     working: Tensor
@@ -113,7 +106,7 @@ class QuickAdder(QuickRoute):
     """Whether it started from a converted network, which a batch's own statistics would undo."""
 
     def __init__(
-        self, design: Design, scale: int, teacher: Design | None = None, *, tied: bool = False
+        self, design: Design, scale: int, teacher: Sequence[int] | None = None, *, tied: bool = False
     ) -> None:
         super().__init__(design, scale, tied=tied)
         # The published forms do not grow: that takes the shortcut, and the ablation treats all alike.
@@ -123,13 +116,16 @@ class QuickAdder(QuickRoute):
         self.register_buffer("converted", torch.tensor(False))
         self._share = _TEACHERS_SHARE
         self._from_teacher: Tensor | None = None
-        self.teacher = self._new_teacher(teacher) if teacher else None
+        self.teacher = self._new_teacher(*teacher) if teacher else None
         if self.graph.near_identity:
             for index, block in enumerate(self.chain[1:-1], 1):  # a layer that joins later brings no jolt
                 start_near_identity(block, exactly=self.idle(index))
 
-    def _new_teacher(self, design: Design) -> TrainableAdder:
-        design = design._replace(every_scale=self.graph.design.every_scale)
+    def _new_teacher(self, width: int, depth: int, published: int) -> TrainableAdder:
+        ours = self.graph.design
+        design = Design(
+            ours.plan, width, depth, adder=False, published=bool(published), every_scale=ours.every_scale
+        )
         return TrainableAdder(design, self.graph.scale).requires_grad_(False)
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
@@ -177,8 +173,9 @@ class QuickAdder(QuickRoute):
         if ours.scale not in model.scales or (ours.design.every_scale and not theirs.design.every_scale):
             raise UsageError(f"{model.name} was trained for x{model.scale} alone; give that scale as -s")
         require_floats(model)
-        design = teaching_design(
-            ours.design, theirs.design.channels, theirs.design.depth, model.floats[0].weights
-        )
-        self.teacher = self._new_teacher(design)
+        self.teacher = self._new_teacher(theirs.design.channels, theirs.design.depth, theirs.design.published)
         self.teacher.start_from(model)
+
+    def added_keywords(self) -> dict[str, Any]:
+        design = self.teacher.graph.design if self.teacher else None
+        return {"teacher": [design.channels, design.depth, design.published]} if design else {}

@@ -11,8 +11,9 @@ from picosr.models import catalogue
 from picosr.models.adder.graph import Design
 from picosr.models.file import save_model
 from picosr.train import train as train_model
-from picosr.train.adder.routes import QuickAdder
-from picosr.train.job import Job, run_job
+from picosr.train.adder.methods import QuickAdder
+from picosr.train.job import run_job
+from picosr.train.plan import TrainingJob
 from picosr.train.recipes import find_recipe
 
 IMAGE = synthetic_images(4, 3)[3][:24, :20]
@@ -111,7 +112,7 @@ def test_a_taught_run_resumes_without_its_teacher_s_file(folder, tmp_path, route
 
     output = tmp_path / "resumed.safetensors"
     with pytest.raises(InterruptedError):
-        run_job(Job(recipe="adder-vdsr", output=output, init=str(teacher), **options), stop, print)
+        run_job(TrainingJob(recipe="adder-vdsr", output=output, init=str(teacher), **options), stop, print)
     teacher.unlink()
     resumed = train("adder-vdsr", output, resume=True, **options)
     assert all(np.array_equal(tensor, resumed.tensors()[key]) for key, tensor in whole.tensors().items())

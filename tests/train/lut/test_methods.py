@@ -110,9 +110,9 @@ def trainer():
 @pytest.mark.parametrize("route", ["direct", "network"])
 def test_training_improves_the_frozen_model(trainer, route):
     training = trainer(route, 80)
-    before = training.validate(1)
+    before = training.validate(training.form.freeze("test", {}), 1)
     list(training.steps())
-    assert training.validate(1) > before + 1
+    assert training.validate(training.form.freeze("test", {}), 1) > before + 1
 
 
 @pytest.mark.parametrize(("route", "pause"), [("direct", 9), ("network", 9), ("network", 18)])
@@ -150,4 +150,4 @@ def test_starting_from_a_model_takes_the_stages_that_fit():
 
 def test_every_model_of_the_family_has_the_papers_route():
     family = {name for name in CATALOGUE if name.startswith(("sr-lut", "mulut"))}
-    assert {recipe.name for recipe in RECIPES if recipe.route == "network"} == family
+    assert {recipe.name for recipe in RECIPES if recipe.method == "network"} == family
