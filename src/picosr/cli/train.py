@@ -13,7 +13,7 @@ from picosr.cli.options import (
     Low,
     Threads,
 )
-from picosr.errors import require_extra
+from picosr.errors import UsageError, require_extra
 
 if TYPE_CHECKING:
     from picosr.train.checkpoint import Run
@@ -56,6 +56,14 @@ def train(
         str | None,
         Option(help="A trained model to start from, or 'none'. A tier starts from the shipped one."),
     ] = None,
+    shipped: Annotated[
+        bool,
+        Option(
+            "--shipped",
+            help="Remake that model's shipped files, or 'all', from the open data, in the folder -o.",
+        ),
+    ] = False,
+    length: Annotated[float | None, Option(help="With --shipped, a factor for every run's steps.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the output's checkpoint.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the output and its checkpoint.")] = False,
     threads: Threads = None,
@@ -67,6 +75,10 @@ def train(
 
     from picosr.train.job import run_job
     from picosr.train.plan import TrainingJob
+    from picosr.train.shipped.make import make_shipped
+
+    if length is not None and not shipped:
+        raise UsageError("--length goes with --shipped; give --minutes or --steps")
 
     job = TrainingJob(
         recipe=recipe,
@@ -105,13 +117,20 @@ def train(
             say(f"{run.progress:4.0%} {status}")
         logged = psnr
 
+    written = [output]
     try:
-        finished = run_job(job, report, say)
+        if shipped:
+            written = make_shipped(job, 1 if length is None else length, report, say)
+        finished = shipped or run_job(job, report, say)
+    except KeyboardInterrupt:
+        finished = False
     finally:
         if bar.live.is_started:
             bar.stop()
     if not finished:
         say("stopped; run the same command with --resume to go on")
         raise typer.Exit(130)
-    if not math.isnan(logged):  # under torchrun, only the first process hears of the run
+    if shipped:
+        say(f"wrote {', '.join(map(str, written))}")
+    elif not math.isnan(logged):  # under torchrun, only the first process hears of the run
         say(f"wrote {output}, validation {logged:.2f} dB")

@@ -92,7 +92,7 @@ def _prepare(
 def _origin(trainer: Trainer, psnr: float) -> dict[str, str]:
     """What the model file says of its making. Folders go by their last name, to keep paths private."""
     run = trainer.run
-    folders = [Path(folder).name for folder in run.data]
+    folders = list(dict.fromkeys(Path(folder).name for folder in run.data))
     synthetic = not folders or (trainer.recipe.synthetic and (run.degrade or not run.paired))
     origin = {
         "recipe": run.recipe,

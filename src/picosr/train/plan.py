@@ -45,6 +45,10 @@ class TrainingJob:
     width: int | None = None
     depth: int | None = None
 
+    @property
+    def folders(self) -> list[Path]:
+        return list(map(Path, [self.data] if isinstance(self.data, str | PathLike) else self.data))
+
 
 def has_weights(name: str, scale: int) -> bool:
     return name in CATALOGUE and CATALOGUE[name].trained(scale)
@@ -84,8 +88,7 @@ def _choose_start(run: Run, recipe: Recipe, init: str | None) -> None:
 
 def _plan(job: TrainingJob, checkpoint: Checkpoint | None) -> Run:
     recipe = find_recipe(job.recipe, job.route)
-    folders = [job.data] if isinstance(job.data, str | PathLike) else job.data
-    data = [str(absolute(Path(folder))) for folder in folders]
+    data = [str(absolute(folder)) for folder in job.folders]
     degrade = [job.degrade] if isinstance(job.degrade, str) else list(job.degrade)
     if job.steps is not None and job.minutes is not None:
         raise UsageError("give --minutes or --steps, not both")

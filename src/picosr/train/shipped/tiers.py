@@ -1,0 +1,82 @@
+"""How `fast`, `balanced` and `best` are made: their bases, then the estimator, then the parts that adapt."""
+
+from dataclasses import replace
+from functools import partial
+
+from picosr.models.net.adaptive import AdaptiveUpscaler
+from picosr.train.net.parts.estimator import EstimatorPart, trimmed
+from picosr.train.net.recipes import shrinking
+from picosr.train.shipped.training import Training, WeightFile, recipe
+
+# A folder has a share of the pictures for each time that it is named. The bases learn from `open` alone.
+_MIX = ("open",) * 9 + ("photos",) * 7 + ("art", "screens", "video")
+_SHRINKING = shrinking(18, 1, 1)  # The basis weights deal with other filters, so a base sees few of them.
+
+# A base learns in rounds, each from the one before. These are their steps at x2, x3 and x4.
+_ROUNDS = {
+    "fast": ((169_000, 8000, 7000), (26_000, 11_000, 13_000)),
+    "balanced": ((132_000, 12_000, 12_000), (54_000, 8000, 12_000)),
+    "best": ((84_000, 9000, 17_000), (58_000, 4500, 9000), (17_000, 6000, 20_000)),
+}
+_LAST_ROUND_RATES = {"fast": 1.6e-3, "balanced": 1.3e-3, "best": 7e-4}
+# The basis weights learn on the first round's base at x2, and then on the last round's at x2, x3 and x4.
+_BASIS_STEPS = {
+    "fast": (10_000, 9000, 2000, 1600),
+    "balanced": (24_000, 18_000, 1600, 1300),
+    "best": (2400, 4000, 1000, 1000),
+}
+# A restorer learns in two rounds. Its first starts from the first round of the tier below.
+_RESTORING_STEPS = {"fast": (4000, 7000), "balanced": (3000, 8000), "best": (4000, 9000)}
+TIERS = tuple(_ROUNDS)
+
+
+def _base(name: str, scale: int, round: int = -1) -> Training:
+    rounds, plain = _ROUNDS[name], recipe(name, "direct", degradation=_SHRINKING)
+    round %= len(rounds)
+    if round == len(rounds) - 1:
+        plain = replace(plain, rate=_LAST_ROUND_RATES[name])
+    init = _base(name, scale, round - 1) if round else _base(name, 2, 0) if scale > 2 else None
+    return Training(plain, scale, rounds[round][scale - 2], init, f"round{round + 1}", seed=round)
+
+
+# The other parts learn from the estimator before it is trimmed.
+_UNTRIMMED = recipe("fast", "estimator", form=partial(EstimatorPart, trim=False))
+_ESTIMATOR = Training(_UNTRIMMED, 2, 30_000, _base("fast", 2, 0), seed=3, folders=_MIX)
+
+
+def _part(training: Training, base: Training | None = None) -> Training:
+    keeps = (_ESTIMATOR, EstimatorPart.prefix), *([(base, "")] if base else [])
+    return replace(training, folders=_MIX, keeps=keeps)
+
+
+def _colour(scale: int) -> Training:
+    """Every tier has the same colour networks, and that of x2 serves x3 and x4."""
+    if scale == 1:
+        return _part(Training(recipe("fast", "colour"), 1, 4000, seed=4))
+    return _part(Training(recipe("fast", "colour"), 2, 12_000, seed=4), _base("fast", 2))
+
+
+def _restorer(name: str, round: int) -> Training:
+    tier = TIERS.index(name)
+    init = _restorer(name, 0) if round else _restorer(TIERS[tier - 1], 0) if tier else _base(name, 2, 0)
+    steps = _RESTORING_STEPS[name][round]
+    return _part(Training(recipe(name, "adaptive"), 1, steps, init, f"round{round + 1}", seed=5 + round))
+
+
+def _upscaler(name: str, scale: int) -> Training:
+    basis, steps = recipe(name, "directions"), _BASIS_STEPS[name]
+    early = _part(Training(basis, 2, steps[0], label="early", seed=7), _base(name, 2, 0))
+    init = _upscaler(name, 2) if scale > 2 else early
+    return _part(Training(basis, scale, steps[scale - 1], init, seed=8), _base(name, scale))
+
+
+def _assembled(luma: AdaptiveUpscaler, colour: AdaptiveUpscaler) -> AdaptiveUpscaler:
+    estimator = luma.estimator._replace(kinds=trimmed(luma.estimator.kinds))
+    return replace(luma, colour=colour.colour, share=colour.share, estimator=estimator)
+
+
+TIER_FILES = tuple(
+    WeightFile(_upscaler(name, scale) if scale > 1 else _restorer(name, 1), (_colour(scale),), _assembled)
+    for name in TIERS
+    for scale in (2, 3, 4, 1)
+)
