@@ -4,7 +4,7 @@ import sys
 
 from PIL import Image
 
-HEAVY = {"torch", "PIL", "pyvips", "av", "rawpy", "matplotlib", "imagecodecs", "pi_heif", "tifffile"}
+HEAVY = {"torch", "PIL", "pyvips", "av", "rawpy", "matplotlib", "imagecodecs", "pillow_heif", "tifffile"}
 
 
 def python(code, **environment):

@@ -15,7 +15,7 @@ MAX_PIXELS = 2_000_000_000
 class Format:
     name: str
     suffixes: tuple[str, ...]
-    """The usual one first."""
+    """The usual suffix comes first."""
     codec: str
     """Its module in `still.codecs`."""
     signature: bytes
@@ -29,82 +29,69 @@ class Format:
     icc: bool = True
     cicp: bool = False
     """Whether it holds the code points of ITU-T H.273, which HDR needs."""
+    gamma: bool = False
+    """Whether it holds a gamma and chromaticities. Many readers of such a format know no code points."""
     metadata: bool = True
     """Whether it holds EXIF and XMP."""
+    iptc: bool = False
     texts: bool = False
     """Whether it has a place of its own for comments."""
+    extended_xmp: bool = False
+    block_bytes: tuple[tuple[str, int], ...] = ()
+    """The longest EXIF, XMP and IPTC that it holds, if it limits them."""
+    aspect: bool = False
+    """Whether it holds the shape of its pixels."""
+    pixel_size: bool = False
+    """Whether it holds what a pixel spans of the subject."""
+    measurements: bool = False
+    """Whether it holds further channels, NoData, a place on the map and a microscope's scale."""
     frames: Literal["animation", "pages"] | None = None
+    companions: Literal["gain map", "any"] | None = None
+    """The further pictures that it holds beside the main one."""
     quality: int = 100
-    """The default."""
+    """The default quality for writing."""
     written: bool = True
     ending: bytes = b""
     """The last bytes of a whole file, if they are always the same."""
+    states_length: bool = False
+    """Whether opening a file shows that it is cut short, with no pixels decoded."""
 
 
-_BARE: dict[str, Any] = {"icc": False, "metadata": False}
+# fmt: off
 PNG = Format(
-    "PNG",
-    (".png", ".apng"),
-    "png",
-    rb"\x89PNG",
-    bits=16,
-    alpha=True,
-    cicp=True,
-    texts=True,
-    frames="animation",
-    ending=b"IEND\xaeB`\x82",
+    "PNG", (".png", ".apng"), "png", rb"\x89PNG", bits=16, alpha=True, cicp=True, gamma=True, iptc=True,
+    texts=True, aspect=True, pixel_size=True, frames="animation", ending=b"IEND\xaeB`\x82",
 )
 JPEG = Format(
-    "JPEG",
-    (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
-    "jpeg",
-    rb"\xff\xd8\xff",
-    65_500,
-    cmyk=True,
-    texts=True,
-    quality=95,
-    ending=b"\xff\xd9",
+    "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"), "jpeg", rb"\xff\xd8\xff", 65_500, cmyk=True,
+    iptc=True, texts=True, extended_xmp=True, aspect=True, companions="any", quality=95, ending=b"\xff\xd9",
+    block_bytes=(("exif", 65_527), ("xmp", 65_504), ("iptc", 65_506)),
 )
 WEBP = Format(
-    "WebP",
-    (".webp",),
-    "webp",
-    rb"RIFF....WEBP",
-    16_383,
-    alpha=True,
-    grey=False,
-    frames="animation",
-    quality=95,
+    "WebP", (".webp",), "webp", rb"RIFF....WEBP", 16_383, alpha=True, grey=False, frames="animation",
+    quality=95, states_length=True,
 )
 TIFF = Format(
-    "TIFF", (".tif", ".tiff"), "tiff", rb"II[*+]\0|MM\0[*+]", bits=32, alpha=True, cmyk=True, frames="pages"
+    "TIFF", (".tif", ".tiff"), "tiff", rb"II[*+]\0|MM\0[*+]", bits=32, alpha=True, cmyk=True, iptc=True,
+    aspect=True, measurements=True, frames="pages", states_length=True,
 )
 AVIF = Format(
-    "AVIF", (".avif",), "avif", rb"....ftyp(....){0,8}avi[fs]", 16_384, 16, alpha=True, cicp=True, quality=90
+    "AVIF", (".avif",), "avif", rb"....ftyp(....){0,8}avi[fs]", 16_384, bits=16, alpha=True, cicp=True,
+    companions="gain map", quality=90, states_length=True,
 )
 HEIC = Format(
     "HEIC", (".heic", ".heif", ".hif"), "heic", rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", written=False
 )
 JXL = Format("JPEG XL", (".jxl",), "jxl", rb"\xff\x0a|\0\0\0\x0cJXL ", alpha=True, icc=False, quality=95)
+_BARE: dict[str, Any] = {"icc": False, "metadata": False}
 GIF = Format(
-    "GIF",
-    (".gif",),
-    "gif",
-    rb"GIF8[79]a",
-    65_535,
-    alpha=True,
-    grey=False,
-    texts=True,
-    frames="animation",
-    ending=b"\0;",
-    **_BARE,
+    "GIF", (".gif",), "gif", rb"GIF8[79]a", 65_535, alpha=True, grey=False, texts=True, frames="animation",
+    ending=b"\0;", **_BARE,
 )
 BMP = Format("BMP", (".bmp",), "bmp", rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", 37_000, **_BARE)
 DDS = Format("DDS", (".dds",), "dds", rb"DDS \x7c\0\0\0", 32_768, alpha=True, **_BARE)
 PNM = Format("PNM", (".pnm", ".ppm", ".pgm", ".pbm"), "pnm", rb"P[1-6]\s+[#\d]", bits=16, **_BARE)
-
-JPEG_BLOCK_BYTES = {"exif": 65_527, "xmp": 65_504, "iptc": 65_506}
-"""The most of each that one segment of a JPEG holds."""
+# fmt: on
 
 FORMATS = (PNG, JPEG, WEBP, TIFF, AVIF, HEIC, JXL, GIF, BMP, DDS, PNM)
 BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}

@@ -4,6 +4,7 @@ import io
 import shutil
 import struct
 import subprocess
+import sys
 from pathlib import Path
 
 import imagecodecs
@@ -51,6 +52,36 @@ def test_a_grey_heic_of_limited_range_is_widened():
     steps = np.uint8([[16] * 8 + [235] * 8] * 16)
     pillow_heif.from_bytes("L", (16, 16), steps.tobytes()).save("in.heic", quality=-1, full_range_flag=0)
     assert read_pixels("in.heic")[0, ::15].tolist() == [0, 255]
+
+
+def test_a_missing_heic_decoder_costs_only_heic(monkeypatch, enlarge, photo):
+    pillow_heif.from_pillow(Image.fromarray(photo)).save("in.heic")
+    Image.fromarray(photo).save("in.avif", xmp=b"<x/>")
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    assert enlarge("in.avif", "out.avif") == ()
+    assert open_still(Path("out.avif")).frames[0].metadata.xmp == b"<x/>"
+    with pytest.raises(InputError, match=r"in\.heic: .*pip install pillow-heif"):
+        enlarge("in.heic", "out.jpg")
+
+
+def test_a_heics_second_picture_gets_a_note_and_its_thumbnail_none(enlarge, photo):
+    file = pillow_heif.from_pillow(Image.fromarray(photo))
+    file.save("one.heic", thumbnails=[16])
+    file.add_from_pillow(Image.fromarray(photo[::-1]))
+    file.save("two.heic")
+    assert enlarge("one.heic", "one.png") == ()
+    assert enlarge("two.heic", "two.png") == ("its other pictures are left out",)
+
+
+@pytest.mark.skipif(not shutil.which("avifenc"), reason="avifenc is not installed")
+def test_an_avif_in_tiles_keeps_its_depth_and_alpha(enlarge):
+    pixels = np.random.default_rng(0).integers(1, 1024, (64, 128, 4), np.uint16) * np.uint16(64)
+    imagecodecs.imwrite("in.png", pixels)
+    subprocess.run(
+        ["avifenc", "-l", "-s", "10", "-d", "10", "--grid", "2x1", "in.png", "in.avif"], check=True
+    )
+    assert enlarge("in.avif", "out.png", scale=1) == ()
+    np.testing.assert_allclose(decoded("out.png"), pixels, atol=64)
 
 
 @pytest.mark.parametrize(("across", "down", "turns"), [(0, 0, 0), (-4, 3, 0), (6, -2, 1)])

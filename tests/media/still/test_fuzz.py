@@ -93,10 +93,9 @@ def test_a_damaged_file_gives_a_result_or_one_line(photo, capped, kind):
 
 
 @pytest.mark.parametrize("kind", ["avif", "heic"])
-def test_an_item_whose_type_is_not_text_is_damage(photo, kind):
+def test_an_item_whose_type_is_not_text_is_passed_over(photo, kind):
     Path("in").write_bytes(make(kind, photo).replace(b"\0\0Exif", b"\0\0\xffxif", 1))
-    with pytest.raises(picosr.InputError, match="damaged"):
-        picosr.upscale_file("in", "out.png")
+    assert picosr.upscale_file("in", "out.png").size == (32, 32)
 
 
 def test_texts_that_inflate_without_end_are_left_out(enlarge, photo, capped):

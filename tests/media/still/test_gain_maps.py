@@ -48,7 +48,7 @@ def test_a_format_with_no_gain_map_says_so(ultra_hdr, enlarge):
 def test_parameters_of_another_version_get_a_note(ultra_hdr, enlarge):
     enlarge("in.jpg", "in.avif")
     data = Path("in.avif").read_bytes()
-    *_, (_, at, _) = struct.iter_unpack(">H4x2I", heif.meta_boxes(data)[b"iloc"][8:])
+    *_, (_, at, _) = struct.iter_unpack(">H4x2I", heif.Heif(data).meta[b"iloc"][8:])
     Path("in.avif").write_bytes(data[:at] + b"\1" + data[at + 1 :])
     assert enlarge("in.avif", "out.jpg") == ("its HDR gain map cannot be read, and is left out",)
 
@@ -56,7 +56,7 @@ def test_parameters_of_another_version_get_a_note(ultra_hdr, enlarge):
 def hevc_item(pixels, turns):
     pillow_heif.from_pillow(Image.fromarray(pixels)).save("part.heic", quality=-1)
     data = Path("part.heic").read_bytes()
-    found = [box(*pair) for pair in boxes(dict(boxes(heif.meta_boxes(data)[b"iprp"]))[b"ipco"])]
+    found = [box(*pair) for pair in boxes(dict(boxes(heif.Heif(data).meta[b"iprp"]))[b"ipco"])]
     properties = [(one, 0x80) for one in [*found, box(b"irot", bytes([turns]))]]
     return avif_write._Item(b"hvc1\0", bytes(dict(boxes(data))[b"mdat"]), properties)
 

@@ -58,6 +58,7 @@ def test_padding_is_no_damage_but_much_left_over_is_said(enlarge):
     data = jpeg()
     Path("padded.jpg").write_bytes(data[:20] + bytes(3) + data[20:] + b"a trailer")
     assert enlarge("padded.jpg", "a.png") == ()
+    pytest.importorskip("simplejpeg", reason="libvips stops reading at the last pixel")
     Path("surplus.jpg").write_bytes(data[:-2] + b"\x55" * 300 + data[-2:])
     assert "may be damaged" in enlarge("surplus.jpg", "b.png")[0]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from picosr.errors import InputError
 from picosr.media.description import Colour, Hdr
-from picosr.media.formats import JPEG, JPEG_BLOCK_BYTES, PNG, TIFF, Format
+from picosr.media.formats import Format
 from picosr.media.still import colour as colours
 from picosr.media.still.frame import SAMPLE_TYPES, Frame, Still
 from picosr.media.still.holes import with_clear_holes
@@ -18,7 +18,6 @@ from picosr.media.still.samples import full_scale, rescaled, stored_as
 from picosr.media.still.xmp import with_texts
 from picosr.pipeline.steps import Array
 
-_WITH_IPTC = JPEG, PNG, TIFF
 _PROFILE_SPACES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
 
 
@@ -47,7 +46,7 @@ def holds(format: Format, still: Still) -> bool:
 def fit(frame: Frame, format: Format) -> tuple[Frame, list[str]]:
     """`frame` as `format` can hold it, and what had to change for that."""
     notes: list[str] = []
-    if format is not TIFF:
+    if not format.measurements:
         frame = _as_picture(frame, format, notes)
     frame = _fit_colour(frame, format, notes)
     if frame.layout.bits > format.bits:
@@ -60,7 +59,7 @@ def fit(frame: Frame, format: Format) -> tuple[Frame, list[str]]:
     metadata = frame.metadata
     if metadata.texts and format.metadata and not format.texts:
         metadata = replace(metadata, xmp=with_texts(metadata.xmp, metadata.texts), texts=())
-    if metadata.iptc and format.metadata and format not in _WITH_IPTC:
+    if metadata.iptc and format.metadata and not format.iptc:
         xmp, is_whole = with_iptc(metadata.xmp, metadata.iptc)
         metadata = replace(metadata, xmp=xmp, iptc=None)
         if not is_whole:
@@ -69,7 +68,7 @@ def fit(frame: Frame, format: Format) -> tuple[Frame, list[str]]:
 
 
 def _as_picture(frame: Frame, format: Format, notes: list[str]) -> Frame:
-    """`frame` without what only TIFF holds: holes, further channels and floats."""
+    """`frame` without what belongs to measurements: NoData, further channels and floats."""
     frame = with_clear_holes(frame)
     layout = frame.layout
     if frame.metadata.no_data is not None:
@@ -131,13 +130,13 @@ def _fit_colour(frame: Frame, format: Format, notes: list[str]) -> Frame:
             f"{format.name} holds no HDR, so the picture is tone-mapped to sRGB; png and avif keep it"
         )
         return _in_srgb(frame, partial(colours.tone_mapped, colour=colour))
-    if colours.is_plain(colour) or (format is PNG and not colours.has_codes(colour)):
+    if colours.is_plain(colour) or (format.gamma and not colours.has_codes(colour)):
         return frame
     profile = colours.profile_of(colour, count == 1)
     # Where only the curve differs, 8-bit samples are better converted: all viewers then show them right.
     needs_profile = colour.icc or format.bits > 8 or not colours.has_srgb_primaries(colour)
     if needs_profile and format.icc and (count != 1 or format.grey):
-        if format.cicp and format is not PNG and colours.has_codes(colour):  # many PNG readers know only ICC
+        if format.cicp and not format.gamma and colours.has_codes(colour):
             return frame
         return replace(frame, metadata=replace(frame.metadata, colour=replace(colour, icc=profile)))
     if needs_profile:
@@ -174,16 +173,16 @@ def _left_out(metadata: Metadata, format: Format) -> Iterator[str]:
     """A note for each kind of metadata that `format` has no place for."""
     lost = {
         "EXIF or XMP": (metadata.exif or metadata.xmp) and not format.metadata,
-        "extended XMP": metadata.extended_xmp and format is not JPEG,
-        "IPTC": metadata.iptc and format not in _WITH_IPTC,
+        "extended XMP": metadata.extended_xmp and not format.extended_xmp,
+        "IPTC": metadata.iptc and not format.iptc,
         "comments": metadata.texts and not format.texts,
-        "place on the map": metadata.tiff_tags.is_georeferenced and format is not TIFF,
-        "microscope's scale": metadata.tiff_tags.has_scale and format is not TIFF,
-        "physical scale": metadata.pixel_size and format is not PNG,
-        "shape for its pixels": metadata.aspect not in (None, 1) and format not in (JPEG, PNG, TIFF),
+        "place on the map": metadata.tiff_tags.is_georeferenced and not format.measurements,
+        "microscope's scale": metadata.tiff_tags.has_scale and not format.measurements,
+        "physical scale": metadata.pixel_size and not format.pixel_size,
+        "shape for its pixels": metadata.aspect not in (None, 1) and not format.aspect,
     }
     for name in filter(lost.get, lost):
         yield f"{format.name} holds no {name}, so that is left out"
-    for block, most in JPEG_BLOCK_BYTES.items():
-        if format is JPEG and len(getattr(metadata, block) or b"") > most:
-            yield f"its {block.upper()} is too long for JPEG and is left out; png and tif keep it"
+    for block, most in format.block_bytes:
+        if len(getattr(metadata, block) or b"") > most:
+            yield f"its {block.upper()} is too long for {format.name} and is left out; png and tif keep it"

@@ -11,7 +11,7 @@ import numpy as np
 
 from picosr.errors import InputError, PicosrError
 from picosr.media.description import Crop
-from picosr.media.formats import AVIF, JPEG, Format
+from picosr.media.formats import Format
 from picosr.media.outcome import CutShort
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.samples import unpremultiplied
@@ -175,10 +175,10 @@ class Still:
     """What is amiss with the file, or is not read of it. Reading the pixels may add to these."""
 
     def companions_in(self, format: Format) -> Sequence[Frame]:
-        """Those that `format` holds. A gain map is of no use once its picture has been tone-mapped."""
-        if format is AVIF:
+        """The companions that `format` holds. A gain map is of no use with a tone-mapped picture."""
+        if format.companions == "gain map":
             return [frame for frame in self.companions if frame.metadata.gain][:1]
-        return self.companions if format is JPEG and not self.frames[0].metadata.colour.is_hdr else ()
+        return self.companions if format.companions and not self.frames[0].metadata.colour.is_hdr else ()
 
     def frames_fit(self, format: Format) -> bool:
         return len(self.frames) == 1 or format.frames == ("pages" if self.plays is None else "animation")

@@ -7,7 +7,7 @@ from math import prod
 from pathlib import Path
 
 from picosr.errors import InputError
-from picosr.media.formats import AVIF, MAX_PIXELS, TIFF, WEBP, format_of
+from picosr.media.formats import MAX_PIXELS, format_of
 from picosr.media.still.codecs import codec_for
 from picosr.media.still.frame import CUT_SHORT, Still, decoding
 from picosr.pipeline.plan import Size
@@ -54,8 +54,8 @@ def is_whole(path: Path) -> bool:
         return True
     try:
         still = open_still(path)
-        # Opening checks the lengths that these formats state. A broken copy may have its length, in zeros.
-        if format not in (AVIF, TIFF, WEBP) or not any(tail):
+        # A broken copy may have the right length but end in zeros, which only decoding shows.
+        if not format.states_length or not any(tail):
             deque((band for frame in still.frames for band in frame.stored_bands()), 0)
     except InputError as error:
         return error.__cause__ is None  # a file that is refused for what it is has not been cut

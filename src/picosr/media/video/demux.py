@@ -70,7 +70,9 @@ class Demuxer:
         file = f"file:{self.source.absolute()}" if isinstance(self.source, Path) else self.pipe
         try:
             with self._watching():
-                container = av.open(file, "r", self.format, container_options=options, **RAW_TAGS)
+                container: InputContainer = av.open(
+                    file, "r", self.format, container_options=options, **RAW_TAGS
+                )
                 self.damage.format = container.format.name
         except av.FFmpegError:
             raise InputError(

@@ -8,9 +8,9 @@ from typing import BinaryIO
 import imagecodecs
 
 from picosr.media.description import BT601_525, BT709, PQ, RGB, SRGB, UNSPECIFIED, Colour
-from picosr.media.still.codecs import heif
 from picosr.media.still.codecs.boxes import box, boxes
 from picosr.media.still.codecs.hdr import HEIF_HDR
+from picosr.media.still.codecs.heif import Heif
 from picosr.media.still.colour import has_codes
 from picosr.media.still.frame import Encoding, Page
 from picosr.media.still.samples import stored_as
@@ -54,18 +54,16 @@ def _encoded(page: Page, encoding: Encoding) -> bytes:
 
 
 def _items(data: bytes) -> list[_Item]:
-    """Those of a file as libavif writes it: the picture and then any alpha, in boxes of version 0."""
-    meta = heif.meta_boxes(data)
-    parts = dict(boxes(meta[b"iprp"]))
-    listed, own = list(boxes(parts[b"ipco"])), heif.associations(parts[b"ipma"])
+    """The items of a file that libavif wrote: the picture, and then any alpha."""
+    file = Heif(data)
     return [
         _Item(
             b"av01\0",
-            data[at : at + length],
-            [(box(*pair), _ESSENTIAL * (pair[0] == b"av1C")) for pair in (listed[n - 1] for n in own[item])],
+            file.content(item),
+            [(box(*pair), _ESSENTIAL * (pair[0] == b"av1C")) for pair in file.property_boxes(item)],
             (b"auxl", [1]) if item > 1 else None,
         )
-        for item, at, length in struct.iter_unpack(">H4x2I", meta[b"iloc"][8:])
+        for item in file.entries
     ]
 
 

@@ -8,6 +8,7 @@ from tempfile import TemporaryFile
 from typing import BinaryIO
 
 import numpy as np
+import pyvips
 from PIL.GifImagePlugin import GifImageFile
 
 from picosr.media.description import Colour
@@ -64,7 +65,9 @@ def write(file: BinaryIO, pages: Sequence[Page], encoding: Encoding) -> None:
     # GIF counts hundredths of a second. Rounding the running total keeps the whole from drifting.
     times = [0, *(10 * round(100 * time) for time in accumulate(page.seconds for page in pages))]
     fields = {"delay": [after - before for before, after in pairwise(times)], "loop": encoding.plays}
-    options = {"page_height": height, "keep_duplicate_frames": True, "interpalette_maxerror": 0, "effort": 4}
+    options = {"page_height": height, "interpalette_maxerror": 0, "effort": 4}
+    if pyvips.at_least_libvips(8, 17):  # a system's older libvips joins equal frames, and adds up their times
+        options["keep_duplicate_frames"] = True
     with TemporaryFile() as frames:  # libvips takes them as one tall picture, which may not fit in memory
         frames.writelines(band.tobytes() for page in pages for band in page.bands)
         pixels = np.memmap(frames, np.uint8, shape=(height * len(pages), width, layout.channels))

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 
+from picosr.errors import InputError
 from picosr.media.description import LIMITED
 from picosr.media.formats import HEIC
-from picosr.media.still.codecs.heif import described, open_heif, properties
+from picosr.media.still.codecs.heif import Heif
 from picosr.media.still.codecs.heif_gain import read_with_gain_map
 from picosr.media.still.frame import Check, Frame, Layout, Still, in_bands
 from picosr.media.still.samples import full_range, widened
@@ -16,12 +20,18 @@ from picosr.pipeline.steps import Array
 
 
 def read(path: Path, check: Check) -> Still:
-    return read_with_gain_map(path, path.read_bytes(), check, _read_picture)
+    if not find_spec("pillow_heif"):
+        raise InputError(f"{path}: reading HEIC needs its decoder; run pip install pillow-heif")
+    return read_with_gain_map(path, path.read_bytes(), partial(_read_picture, path))
 
 
-def _read_picture(path: Path, data: bytes, check: Check) -> Still:
-    picture, metadata, notes = open_heif(data)
-    metadata = replace(described(metadata, properties(data)), premultiplied=picture.premultiplied_alpha)
+def _read_picture(path: Path, data: bytes) -> Still:
+    import pillow_heif
+
+    file = Heif(data)
+    pictures = pillow_heif.open_heif(BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
+    picture = pictures[pictures.primary_index]
+    metadata = replace(file.metadata(), premultiplied=picture.premultiplied_alpha)
     bits, colours = picture.info["bit_depth"], 3 if picture.mode.startswith("RGB") else 1
 
     def bands() -> Iterator[Array]:
@@ -31,4 +41,4 @@ def _read_picture(path: Path, data: bytes, check: Check) -> Still:
             yield full_range(widened(band, bits), 1, bits) if limited else widened(band, bits)
 
     layout = Layout(picture.size, colours, picture.has_alpha, 16 if bits > 8 else 8)
-    return Still(HEIC, [Frame.stored(path, layout, bands, metadata)], lossy=True, notes=notes)
+    return Still(HEIC, [Frame.stored(path, layout, bands, metadata)], lossy=True, notes=file.notes())

@@ -1,4 +1,4 @@
-"""Reading JPEG. Pillow parses the header, libvips streams the pixels, and simplejpeg finds damage in them."""
+"""Reading JPEG. Pillow parses the header, and libvips streams the pixels."""
 
 import re
 from collections.abc import Iterator
@@ -7,13 +7,12 @@ from fractions import Fraction
 from io import BytesIO
 from pathlib import Path
 
-import simplejpeg
 from PIL.JpegImagePlugin import JpegImageFile
 
 from picosr.errors import InputError
 from picosr.media.formats import JPEG
 from picosr.media.still import gain
-from picosr.media.still.codecs import mpf, vips
+from picosr.media.still.codecs import libjpeg, mpf, vips
 from picosr.media.still.codecs.jpeg_write import END, EXTENDED_XMP, START, write
 from picosr.media.still.codecs.pillow import metadata_of
 from picosr.media.still.colour import adobe_rgb
@@ -35,21 +34,13 @@ _PADDING_BYTES = 16  # as many as some cameras leave unused after a scan
 
 
 def _is_sound(data: bytes, layers: int, notes: list[str]) -> bool:
-    """libjpeg paints over damage and only warns. Decoding at an eighth of the size is enough to hear it.
-
-    Damage raises. A harmless warning ends the check too, which then cannot vouch for the rest.
-    """
-    try:
-        simplejpeg.decode_jpeg(
-            data, "CMYK" if layers == 4 else "GRAY", min_height=1, min_width=1, strict=True
-        )
-    except ValueError as error:
-        if _DAMAGE.search(str(error)):
-            raise
-        if (found := _SURPLUS.search(str(error))) and int(found[1]) > _PADDING_BYTES:
-            notes.append(f"it may be damaged: {found[1]} bytes of its pixels' data are left over")
-        return False
-    return True
+    """Whether libjpeg gives no warning. Damage raises. A harmless warning hides any that would follow it."""
+    warning = libjpeg.first_warning(data, layers == 4)
+    if _DAMAGE.search(warning):
+        raise ValueError(warning)
+    if (found := _SURPLUS.search(warning)) and int(found[1]) > _PADDING_BYTES:
+        notes.append(f"it may be damaged: {found[1]} bytes of its pixels' data are left over")
+    return not warning
 
 
 def _metadata(header: JpegImageFile) -> Metadata:

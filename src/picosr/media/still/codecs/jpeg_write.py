@@ -10,13 +10,12 @@ from functools import partial
 from typing import BinaryIO
 
 import numpy as np
-import simplejpeg
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-from picosr.media.formats import JPEG_BLOCK_BYTES
+from picosr.media.formats import JPEG
 from picosr.media.still import gain
-from picosr.media.still.codecs import mpf
+from picosr.media.still.codecs import libjpeg, mpf
 from picosr.media.still.codecs.deflate import map_strips, strip_rows
 from picosr.media.still.frame import Encoding, Page
 from picosr.media.still.metadata import EXIF_PREFIX, ISO_GAIN_MAP, Metadata, named_text, photoshop_resources
@@ -29,6 +28,7 @@ EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 _FRAME, _RESTART, _SCAN, _INTERVAL, _COMMENT = 0xC0, 0xD0, 0xDA, 0xDD, 0xFE
 _APP0, _APP1, _APP2, _APP13 = 0xE0, 0xE1, 0xE2, 0xED
 _PART_BYTES = 65_519  # of a profile or a text that takes several segments
+_MOST_BYTES = dict(JPEG.block_bytes)
 _PROMPT = "parameters"
 
 
@@ -63,12 +63,12 @@ def _head(page: Page) -> bytes:
     jfif = struct.pack(">5s3B2H2x", b"JFIF", 1, 1, unit, *(min(max(1, round(n)), 65535) for n in density))
     segments = [] if cmyk else [(_APP0, jfif)]
     exif, xmp, iptc = metadata.exif or _new_exif(metadata, cmyk), metadata.xmp, metadata.iptc
-    if exif and len(exif) <= JPEG_BLOCK_BYTES["exif"]:
+    if exif and len(exif) <= _MOST_BYTES["exif"]:
         segments.append((_APP1, EXIF_PREFIX + exif))
-    if xmp and len(xmp) <= JPEG_BLOCK_BYTES["xmp"]:
+    if xmp and len(xmp) <= _MOST_BYTES["xmp"]:
         segments.append((_APP1, b"http://ns.adobe.com/xap/1.0/\0" + xmp))
         segments += [(_APP1, data) for data in metadata.extended_xmp]
-    if iptc and len(iptc) <= JPEG_BLOCK_BYTES["iptc"]:
+    if iptc and len(iptc) <= _MOST_BYTES["iptc"]:
         segments.append((_APP13, b"Photoshop 3.0\0" + photoshop_resources(iptc)))
     if len(parts := _parts(metadata.colour.icc or b"")) > 255:
         raise RuntimeError("its ICC profile is too long")
@@ -80,13 +80,8 @@ def _head(page: Page) -> bytes:
 
 def _encoded(quality: int, strip: Array, _: Array) -> tuple[list[tuple[int, bytes]], bytes]:
     """The segments of `strip` as a JPEG of its own, and its scan."""
-    space = {1: "GRAY", 3: "RGB", 4: "CMYK"}[strip.shape[2]]
     # Adobe's convention, which all readers follow, inverts the inks.
-    samples = np.ascontiguousarray(~strip if space == "CMYK" else strip)
-    # Colour stays at full resolution: halving it would undo its enlargement.
-    data = simplejpeg.encode_jpeg(
-        samples, quality, space, "Gray" if space == "GRAY" else "444", fastdct=False
-    )
+    data = libjpeg.encode(np.ascontiguousarray(~strip if strip.shape[2] == 4 else strip), quality)
     at, marker, segments = len(START), 0, []
     while marker != _SCAN:
         marker, length = struct.unpack_from(">xBH", data, at)

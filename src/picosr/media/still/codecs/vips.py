@@ -1,6 +1,6 @@
 """What libvips does here: it streams PNG and JPEG from their decoders, and encodes WebP and GIF.
 
-Its messages are never quoted. It has one buffer for them in the whole process, so they may be another file's.
+Its messages are left out of errors. The whole process shares one buffer, so they may be another file's.
 """
 
 import os
@@ -65,9 +65,17 @@ def encode(saver: str, pixels: Array, fields: dict[str, Any], options: dict[str,
             pyvips.GValue.array_int_type if isinstance(value, list) else pyvips.GValue.gint_type, name, value
         )
     try:
-        return bytes(pyvips.Operation.call(f"{saver}_buffer", image, keep="none", **options))
+        return bytes(pyvips.Operation.call(f"{saver}_buffer", image, **options))
     except pyvips.Error:
-        raise RuntimeError("its encoder failed") from None
+        raise RuntimeError(_failure()) from None
+
+
+def _failure() -> str:
+    """Where pyvips finds a system's libvips as it is installed, it uses that in place of pyvips-binary's."""
+    if pyvips.at_least_libvips(8, 18):
+        return "its encoder failed"
+    version, cure = f"{pyvips.version(0)}.{pyvips.version(1)}", "pip install --force-reinstall pyvips-binary"
+    return f"libvips is the system's {version}, and 8.18 is needed: run {cure}"
 
 
 def _encode_elsewhere(*arguments: object) -> bytes:
@@ -84,5 +92,5 @@ def _encode_elsewhere(*arguments: object) -> bytes:
         [sys.executable, "-P", "-c", program], input=given, capture_output=True, check=False
     )
     if result.returncode:
-        raise RuntimeError("its encoder failed")
+        raise RuntimeError(_failure())
     return result.stdout
