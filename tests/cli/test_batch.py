@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from picosr.cli.batch import run_batch
-from picosr.cli.outputs import Batch, Job
+from picosr.cli.outputs import Batch, FileJob
 from picosr.cli.sizes import fits_tag
 
 
@@ -174,12 +174,12 @@ def test_files_run_side_by_side_and_share_the_threads(tmp_path):
     both, shares = threading.Barrier(2, timeout=30), {}
 
     def convert(work):
-        if work.source.name != "clip":
+        if work.input.name != "clip":
             both.wait()
-        shares[work.source.name] = work.threads
+        shares[work.input.name] = work.threads
         return ""
 
-    batch = Batch(single=False, jobs=[Job(Path(name), tmp_path / name) for name in ("clip", "a", "b")])
+    batch = Batch(single=False, jobs=[FileJob(Path(name), tmp_path / name) for name in ("clip", "a", "b")])
     assert run_batch(batch, convert, overwrite=False, threads=4, alone=lambda path: path.name == "clip") == 0
     assert shares == {"a": 2, "b": 2, "clip": 4}
 
@@ -261,9 +261,9 @@ def test_an_error_tells_only_of_its_own_file(upscale):
 
 def test_an_unforeseen_error_fails_its_own_file_alone(tmp_path, capsys):
     def convert(work):
-        return {"b": "fine"}[work.source.name]
+        return {"b": "fine"}[work.input.name]
 
-    batch = Batch(single=False, jobs=[Job(Path(name), tmp_path / name) for name in "ab"])
+    batch = Batch(single=False, jobs=[FileJob(Path(name), tmp_path / name) for name in "ab"])
     assert run_batch(batch, convert, overwrite=False, threads=1) == 1
     lines = capsys.readouterr().err.splitlines()
     assert (lines[0], lines[-1]) == ("picosr: a: failed (KeyError('a'))", "1 done, 1 failed")

@@ -42,7 +42,7 @@ def test_reads_cost_what_is_quoted_and_never_less_from_a_larger_memory():
 
 
 def test_the_prices_turn_the_published_counts_into_the_published_energies():
-    tables = {table.source: table.rows for table in published_tables()}
+    tables = {table.citation: table.rows for table in published_tables()}
     counted = {row.method: row for row in tables["AdderSR, Table 2"] if row.scale == 2}
     assert len(tables["AdderSR, Table 4"]) == 4
     for row in tables["AdderSR, Table 4"]:

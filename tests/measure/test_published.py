@@ -2,7 +2,7 @@ from picosr.measure.published import published_scores, published_tables
 
 
 def test_every_row_of_both_papers_is_there():
-    counts = {table.source: len(table.rows) for table in published_tables()}
+    counts = {table.citation: len(table.rows) for table in published_tables()}
     assert [counts[f"MuLUT supplement, Table {n}"] for n in (2, 3, 4)] == [6, 13, 13]
     assert [counts[f"AdderSR, Table {n}"] for n in (1, 2, 3, 4)] == [5, 12, 8, 4]
 

@@ -71,7 +71,7 @@ def test_rows_from_windows_equal_the_whole(shape, size, filter, dtype, band):
         rows = range(start, min(start + band, size[1]))
         need = needed_rows(len(image), size[1], rows, filter)
         window = image[need.start : need.stop]
-        part = resample(window, size, filter, 1, rows, top=need.start, source_height=len(image))
+        part = resample(window, size, filter, 1, rows, top=need.start, input_height=len(image))
         np.testing.assert_array_equal(part, whole[rows.start : rows.stop])
 
 
@@ -88,7 +88,7 @@ def test_threads_and_strides_change_nothing():
         (np.int32, {}, "int32"),
         (np.uint8, {"size": (0, 4)}, "at least 1"),
         (np.uint8, {"rows": range(3, 9)}, "within"),
-        (np.uint8, {"top": 2, "source_height": 10}, "outside the image"),
+        (np.uint8, {"top": 2, "input_height": 10}, "outside the image"),
     ],
 )
 def test_wrong_calls_name_the_cause(dtype, options, message):

@@ -13,7 +13,7 @@ from pathlib import Path
 from threading import Event, Lock
 
 from picosr.cli.console import report_error, say
-from picosr.cli.outputs import Batch, Job
+from picosr.cli.outputs import Batch, FileJob
 from picosr.errors import InputError, PicosrError
 from picosr.media.file import is_unfinished
 from picosr.media.outcome import Progress
@@ -27,7 +27,7 @@ _WAKE_SECONDS = 0.05  # a signal that lands on another thread is handled only wh
 class Work:
     """One file to convert. `progress` raises when the run is being stopped."""
 
-    source: Path
+    input: Path
     target: Path
     threads: int
     progress: Progress
@@ -95,14 +95,14 @@ def _most_at_once() -> int:
     return _MOST_AT_ONCE if files < 0 else min(_MOST_AT_ONCE, files // _FILES_EACH - 1)
 
 
-def _failure(job: Job, error: Exception) -> Exception:
+def _failure(job: FileJob, error: Exception) -> Exception:
     """`error` as one that names its file."""
     if isinstance(error, MemoryError):
-        return InputError(f"{job.source}: not enough memory; only enlarging to png, tif or jpg streams")
+        return InputError(f"{job.input}: not enough memory; only enlarging to png, tif or jpg streams")
     if isinstance(error, PicosrError) or (isinstance(error, OSError) and error.filename):
         return error
     cause = error.strerror if isinstance(error, OSError) and error.strerror else repr(error)
-    return InputError(f"{job.source}: failed ({cause})")
+    return InputError(f"{job.input}: failed ({cause})")
 
 
 def run_batch(
@@ -111,7 +111,7 @@ def run_batch(
     *,
     overwrite: bool,
     threads: int,
-    alone: Callable[[Path], bool] = lambda source: False,
+    alone: Callable[[Path], bool] = lambda path: False,
 ) -> int:
     """Run the jobs whose targets are missing or unfinished, and return the exit status.
 
@@ -122,7 +122,7 @@ def run_batch(
     for error in batch.refused:
         report_error(error)
 
-    def run(job: Job, cores: int, shown: Progress) -> None:
+    def run(job: FileJob, cores: int, shown: Progress) -> None:
         def progress(done: int, total: int | None) -> None:
             if stopping.is_set():
                 raise CancelledError
@@ -139,7 +139,7 @@ def run_batch(
             if resumed:
                 notes.append("its earlier result was empty or cut short, and is made again")
             summary = convert(
-                Work(job.source, job.target, cores, progress, notes.append, overwrite or resumed)
+                Work(job.input, job.target, cores, progress, notes.append, overwrite or resumed)
             )
         except Exception as raised:  # whatever is wrong with one file, the others are still done
             if stopping.is_set() or (batch.single and not isinstance(raised, MemoryError)):
@@ -153,12 +153,12 @@ def run_batch(
         else:
             with lock:
                 counts["done"] += 1
-                say(f"{job.source} -> {job.target} ({summary})")
+                say(f"{job.input} -> {job.target} ({summary})")
                 for note in notes:
-                    say(f"{job.source}: {note}")
+                    say(f"{job.input}: {note}")
         shown(1, 1)
 
-    last = dict.fromkeys(job for job in jobs if alone(job.source))
+    last = dict.fromkeys(job for job in jobs if alone(job.input))
     missing = sum(job not in last and (overwrite or not _has_result(job)) for job in jobs)
     workers = max(1, min(threads, missing or len(jobs) - len(last), _most_at_once()))
     # Even one job runs on a worker: a signal would not reach this thread while an encoder held it.
@@ -180,8 +180,8 @@ def run_batch(
     return 1 if counts["failed"] else 0
 
 
-def _has_result(job: Job) -> bool:
-    return os.path.isfile(job.target) and os.path.exists(job.source)  # noqa: PTH110, PTH113 (these never raise)
+def _has_result(job: FileJob) -> bool:
+    return os.path.isfile(job.target) and os.path.exists(job.input)  # noqa: PTH110, PTH113 (these never raise)
 
 
 def _closing_count(batch: Batch, done: int, skipped: int, failed: int) -> str:

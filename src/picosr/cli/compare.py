@@ -145,7 +145,7 @@ def compare(
 
 
 def _write_video(
-    source: Path,
+    path: Path,
     output: Path,
     sample: "Comparison",
     compared: "Callable[[Pixels], Comparison]",
@@ -160,12 +160,12 @@ def _write_video(
     height, width = draw_grid(sample.panels).shape[:2]
     with converting(), progress_bar(1) as part:
         notes = redraw_video(
-            source,
+            path,
             output,
             lambda pixels: draw_grid(compared(pixels).panels),
             (width, height),
             Options(threads=threads, overwrite=overwrite),
-            part(source),
+            part(path),
         )
     for note in notes:
-        say(f"{source}: {note}")
+        say(f"{path}: {note}")

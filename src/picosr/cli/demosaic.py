@@ -181,27 +181,27 @@ def _run(
         has_header = suffix in camera.SUFFIXES or formats.BY_SUFFIX.get(suffix) in _MOSAIC_FORMATS
         return is_dump_name(path) or (has_header and not settings.dump)
 
-    def suffix(source: Path) -> str:
-        own = formats.BY_SUFFIX.get(source.suffix.lower())
-        return asked_suffix or {formats.TIFF: source.suffix, formats.PNM: ".ppm"}.get(
+    def suffix(given: Path) -> str:
+        own = formats.BY_SUFFIX.get(given.suffix.lower())
+        return asked_suffix or {formats.TIFF: given.suffix, formats.PNM: ".ppm"}.get(
             own or formats.PNG, ".png"
         )
 
-    def made_from(result: Path, source: Path, tag: str) -> bool:
+    def made_from(result: Path, given: Path, tag: str) -> bool:
         return open_still(result).frames[0].layout.colours == 3
 
     def convert(work: Work) -> str:
         work.progress(0, 1)
         return demosaic_file(
-            work.source, work.target, settings, threads=work.threads, overwrite=work.overwrite, note=work.note
+            work.input, work.target, settings, threads=work.threads, overwrite=work.overwrite, note=work.note
         )
 
     cores = thread_count(threads)
     with converting(), muting_libraries():
         if is_piped(inputs, output):
-            source = sys.stdin.buffer if inputs == [PIPE] else Path(inputs[0])
+            given = sys.stdin.buffer if inputs == [PIPE] else Path(inputs[0])
             run_piped(
-                source, None if output in (None, PIPE) else Path(output), suffix, convert, cores, overwrite
+                given, None if output in (None, PIPE) else Path(output), suffix, convert, cores, overwrite
             )
             return 0
         tag = size_tag(Options(scale=settings.scale, model=settings.upscaler)) if settings.enlarges else ""

@@ -56,11 +56,11 @@ class Enlargement:
                 partial(self._suffix, named=set(map(Path, inputs))),
                 tag,
                 RESTORED_TAG if self.options.restore else ANY_TAG,
-                lambda result, source, tag: fits_tag(size(result), size(source), tag),
+                lambda result, given, tag: fits_tag(size(result), size(given), tag),
             )
             batch = plan_batch(inputs, output, naming, recursive=recursive, overwrite=overwrite)
             if batch.single and batch.jobs:
-                self._refuse_other_kind(is_video(batch.jobs[0].source), batch.jobs[0].target)
+                self._refuse_other_kind(is_video(batch.jobs[0].input), batch.jobs[0].target)
             return run_batch(batch, self._convert, overwrite=overwrite, threads=cores, alone=is_video)
 
     def _check(self, output: str | None) -> None:
@@ -78,26 +78,26 @@ class Enlargement:
                 f"-f {self.format[1:]} is not a format for {'a video' if moving else 'an image'}"
             )
 
-    def _suffix(self, source: Path, named: Collection[Path] = ()) -> str:
+    def _suffix(self, given: Path, named: Collection[Path] = ()) -> str:
         """A video or an animation that is `named`, and not found in a folder, may become the other kind."""
-        moving = is_video(source)
+        moving = is_video(given)
         if self.format and moving == video.is_written(self.format):
             return self.format
         if (
             self.format
-            and source in named
-            and (video.is_pictures(Path("any" + self.format)) if moving else is_animation(source))
+            and given in named
+            and (video.is_pictures(Path("any" + self.format)) if moving else is_animation(given))
         ):
             return self.format
         if moving:
-            return video.output_suffix(source)
+            return video.output_suffix(given)
         from picosr.media.still.convert import output_suffix
 
-        return output_suffix(source)
+        return output_suffix(given)
 
     def _convert(self, work: Work) -> str:
         outcome = convert_file(
-            work.source,
+            work.input,
             work.target,
             replace(self.options, threads=work.threads, overwrite=work.overwrite),
             work.progress,
@@ -109,23 +109,23 @@ class Enlargement:
     def _run_piped(self, name: str, target: Path | None, threads: int) -> None:
         """Video flows straight through. A picture needs a file at each end."""
         from picosr.media.video.pipe import Inflow
+        from picosr.media.video.reader import STANDARD_INPUT
         from picosr.media.video.signatures import is_still, kind_of
         from picosr.media.video.sink import STANDARD_OUTPUT, Stream
-        from picosr.media.video.source import STANDARD_INPUT
 
-        source: Path | Inflow
+        given: Path | Inflow
         if name == PIPE:
-            source, name = Inflow(sys.stdin.buffer), STANDARD_INPUT
-            head = source.head(lambda head: is_still(head) or kind_of(head))
+            given, name = Inflow(sys.stdin.buffer), STANDARD_INPUT
+            head = given.head(lambda head: is_still(head) or kind_of(head))
             own = kind.suffix if (kind := kind_of(head)) else None
             moving = bool(own or (target and video.is_written(target.suffix) and not is_still(head)))
         else:
-            source, own = Path(name), None
-            moving = is_video(source)
+            given, own = Path(name), None
+            moving = is_video(given)
         suffix = self.format or own or ".y4m"
         if not moving:
             self.options.refuse_other_kind(video.is_written(target.suffix if target else self.format or ""))
-            file = source if isinstance(source, Path) else cast(BinaryIO, BufferedReader(source))
+            file = given if isinstance(given, Path) else cast(BinaryIO, BufferedReader(given))
             run_piped(
                 file,
                 target,
@@ -138,7 +138,7 @@ class Enlargement:
         self.options.refuse_other_kind(video.is_written(target.suffix if target else suffix))
         with progress_bar(1) as part:
             outcome = video.convert_video(
-                source,
+                given,
                 target or Stream(sys.stdout.buffer, suffix),
                 self.options,
                 part(name),

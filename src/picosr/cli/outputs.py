@@ -23,17 +23,17 @@ class Naming:
 
     wanted: Callable[[Path], bool]
     suffix: Callable[[Path], str]
-    """That of the result of a file."""
+    """Gives the suffix of an input's result."""
     tag: str
     any_tag: str
     """A pattern for the tags that the command gives with any options."""
     made_from: Callable[[Path, Path, str], bool]
-    """Whether a file that is named like a result is one, given the source and the tag, and no one's own."""
+    """Whether a file that is named like a result really was made from that input, with that tag."""
 
 
 @dataclass(frozen=True)
-class Job:
-    source: Path
+class FileJob:
+    input: Path
     target: Path
 
 
@@ -41,7 +41,7 @@ class Job:
 class Batch:
     single: bool
     """One named file, which is an error to skip."""
-    jobs: list[Job] = field(default_factory=list)
+    jobs: list[FileJob] = field(default_factory=list)
     refused: list[Exception] = field(default_factory=list)
     earlier_results: int = 0
     other_files: int = 0
@@ -76,7 +76,7 @@ def plan_batch(
     if output is not None and not names_a_folder(output) and (batch.single or naming.wanted(Path(output))):
         if not batch.single:
             raise UsageError(f"{output}: names one file, but there are several inputs; end a folder with '/'")
-        jobs, sources = [Job(paths[0], Path(output))], paths
+        jobs, originals = [FileJob(paths[0], Path(output))], paths
     else:
         if out and out.exists() and not out.is_dir():
             raise UsageError(f"{out}: is not a folder; name a folder, or a file with its suffix")
@@ -85,12 +85,12 @@ def plan_batch(
         batch.earlier_results = len(results)
         jobs = _name({s: folder for s, folder in folders.items() if s not in results}, naming)
         # A shell's `*` names earlier results too. They count as done, but are never replaced.
-        sources = [*(paths if overwrite else ()), *(job.source for job in jobs)]
-    protected = set(map(identity, sources)) - {None}
+        originals = [*(paths if overwrite else ()), *(job.input for job in jobs)]
+    protected = set(map(identity, originals)) - {None}
     for job in jobs:
         if identity(job.target) in protected:
             batch.refused.append(
-                InputError(f"{job.source}: its output {job.target} is an input; name another with -o")
+                InputError(f"{job.input}: its output {job.target} is an input; name another with -o")
             )
         else:
             batch.jobs.append(job)
@@ -125,32 +125,32 @@ def _gather(
     return dict(found.values())
 
 
-def _stems(source: Path) -> tuple[str, str, str, str]:
+def _stems(original: Path) -> tuple[str, str, str, str]:
     """The stems that a result may have: plain, then told apart by suffix, by folder, and by path."""
-    place, stem = _place(source), source.stem
+    place, stem = _place(original), original.stem
     return (
         stem,
-        f"{stem}_{source.suffix[1:]}",
+        f"{stem}_{original.suffix[1:]}",
         f"{place.parent.name}_{stem}",
         f"{stem}_{zlib.crc32(bytes(place)):08x}",
     )
 
 
 def _earlier_results(folders: dict[Path, Path], out: Path | None, naming: Naming) -> set[Path]:
-    """The files with a result's name that lie beside their source, or in the output folder."""
+    """The files with a result's name that lie beside their input, or in the output folder."""
 
-    def is_result(file: Path, sources: Iterable[Path], tag: str) -> bool:
-        for source in sources:
+    def is_result(file: Path, originals: Iterable[Path], tag: str) -> bool:
+        for original in originals:
             try:
-                if naming.made_from(file, source, tag):
+                if naming.made_from(file, original, tag):
                     return True
-            except (PicosrError, OSError):  # a source was readable, and so is its result if it is finished
+            except (PicosrError, OSError):  # an input was readable, and so is its result if it is finished
                 with suppress(PicosrError, OSError):
                     if is_unfinished(file):
                         return True
         return False
 
-    # Sources are looked up by stem and folder, as a thousand folders may each hold a `cover.png`.
+    # Inputs are looked up by stem and folder, as a thousand folders may each hold a `cover.png`.
     beside, bound_for, anywhere = defaultdict(list), defaultdict(list), defaultdict(list)
     for file, folder in folders.items():
         own, planned = _place(file).parent, folder.resolve()
@@ -163,26 +163,26 @@ def _earlier_results(folders: dict[Path, Path], out: Path | None, naming: Naming
         if found := re.fullmatch(f"(.+)({naming.any_tag})", file.stem):
             stem, folder = found[1], _place(file).parent
             in_out = out is not None and folder.is_relative_to(out.resolve())
-            sources = chain(beside[stem, folder], bound_for[stem, folder], anywhere[stem] if in_out else ())
-            if is_result(file, sources, found[2]):
+            originals = chain(beside[stem, folder], bound_for[stem, folder], anywhere[stem] if in_out else ())
+            if is_result(file, originals, found[2]):
                 results.add(file)
     return results
 
 
-def _name(folders: dict[Path, Path], naming: Naming) -> list[Job]:
-    """Name the results. All that would share a name give it up, so a name never passes to another source."""
-    suffixes = {source: naming.suffix(source) for source in folders}
+def _name(folders: dict[Path, Path], naming: Naming) -> list[FileJob]:
+    """Name the results. If inputs would share a name, none gets it, so it cannot change hands later."""
+    suffixes = {original: naming.suffix(original) for original in folders}
     choices = dict.fromkeys(folders, 0)
     while True:
         targets = {s: folders[s] / f"{_stems(s)[choices[s]]}{naming.tag}{suffixes[s]}" for s in folders}
         sharing = defaultdict(list)
-        for source, target in targets.items():
-            sharing[str(_place(target)).casefold()].append(source)  # many file systems ignore case
-        clashes = [sources for sources in sharing.values() if len(sources) > 1]
+        for original, target in targets.items():
+            sharing[str(_place(target)).casefold()].append(original)  # many file systems ignore case
+        clashes = [originals for originals in sharing.values() if len(originals) > 1]
         if not clashes:
-            return [Job(*pair) for pair in targets.items()]
-        for sources in clashes:
-            if all(choices[source] == 3 for source in sources):
-                raise InputError(f"{sources[0]}: its output would be that of {sources[1]}; rename one")
-            choice = 1 if len({_place(source).parent for source in sources}) == 1 else 2
-            choices.update({source: 3 if choices[source] else choice for source in sources})
+            return [FileJob(*pair) for pair in targets.items()]
+        for originals in clashes:
+            if all(choices[original] == 3 for original in originals):
+                raise InputError(f"{originals[0]}: its output would be that of {originals[1]}; rename one")
+            choice = 1 if len({_place(original).parent for original in originals}) == 1 else 2
+            choices.update({original: 3 if choices[original] else choice for original in originals})

@@ -32,7 +32,7 @@ def is_piped(inputs: list[str], output: str | None) -> bool:
 
 
 def run_piped(
-    source: Path | BinaryIO,
+    given: Path | BinaryIO,
     target: Path | None,
     suffix: Callable[[Path], str],
     convert: Convert,
@@ -43,10 +43,10 @@ def run_piped(
     from tempfile import TemporaryDirectory
 
     with TemporaryDirectory(prefix="picosr-") as folder, progress_bar(1) as part:
-        path = source if isinstance(source, Path) else Path(folder, "input")
-        if not isinstance(source, Path):
+        path = given if isinstance(given, Path) else Path(folder, "input")
+        if not isinstance(given, Path):
             with path.open("wb") as file:
-                shutil.copyfileobj(source, file)
+                shutil.copyfileobj(given, file)
         written = target or Path(folder, "output" + suffix(path))
         names = {str(Path(folder, "input")): "standard input", str(written): str(target or "standard output")}
 

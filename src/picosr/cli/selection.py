@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from picosr.cli.console import say
 from picosr.errors import UsageError
-from picosr.models.catalogue import CATALOGUE, DEFAULT_DEMOSAICER, DEFAULT_MODEL, load_model
+from picosr.models.catalogue import DEFAULT_DEMOSAICER, DEFAULT_MODEL, ModelSet, load_model
 from picosr.models.cost import Counted
 from picosr.models.model import Model, Task
 
@@ -28,7 +28,7 @@ def select_task(asked: str | None, names: Sequence[str] | None) -> Task:
         raise UsageError(f"unknown task '{asked}'; choose from {', '.join(USUAL_MODELS)}")
     task = asked
     for name in names or ():
-        own = (CATALOGUE[name] if name in CATALOGUE else load_model(name)).task
+        own = ModelSet.of(name).task
         if task not in (None, own):
             other = f"--task is {task}" if asked else f"the others {task}"
             raise UsageError(f"{name} is a model for the task {own}, but {other}; take one task at a time")

@@ -14,7 +14,7 @@ from picosr.data.datasets import STANDARD_SETS
 class Published:
     """One row of a paper's table. `model` is picosr's name for the method, where it has one."""
 
-    source: str
+    citation: str
     method: str
     scale: int
     psnr: Mapping[str, float]
@@ -26,6 +26,7 @@ class Published:
     additions: float | None = None
     table_bytes: float | None = None
     receptive_field: int | None = None
+    in_float: bool = False
 
     @property
     def ours(self) -> str | None:
@@ -35,13 +36,14 @@ class Published:
 
 @dataclass(frozen=True)
 class PublishedTable:
-    source: str
+    citation: str
     about: str
     rows: tuple[Published, ...]
+    reproduced: bool
 
 
 @dataclass(frozen=True)
-class Picture:
+class PublishedPicture:
     set: str
     names: Sequence[str]
     scores: Sequence[tuple[float, float]] = ()
@@ -51,11 +53,11 @@ class Picture:
 class PublishedFigure:
     """A figure of pictures. `published.toml` explains the fields."""
 
-    source: str
+    citation: str
     about: str
     scale: int
     models: Sequence[Sequence[str]]
-    pictures: Sequence[Picture]
+    pictures: Sequence[PublishedPicture]
     features: bool = False
 
 
@@ -64,11 +66,13 @@ def _document() -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 
 
-def _row(source: str, fields: dict[str, Any]) -> Published:
+def _row(table: dict[str, Any], row: dict[str, Any]) -> Published:
+    fields = dict(row)
     scores = {name: fields.pop(name) for name in STANDARD_SETS if name in fields}
     table_bytes = fields.pop("table_mib", 0) * 2**20 + fields.pop("table_kib", 0) * 2**10
     return Published(
-        source=source,
+        citation=table["citation"],
+        in_float=table.get("in_float", False),
         psnr={name: score[0] for name, score in scores.items()},
         ssim={name: score[1] for name, score in scores.items() if len(score) > 1},
         table_bytes=table_bytes or None,
@@ -80,14 +84,18 @@ def _row(source: str, fields: dict[str, Any]) -> Published:
 def published_tables() -> tuple[PublishedTable, ...]:
     """Every table, row for row."""
     return tuple(
-        PublishedTable(t["source"], t["about"], tuple(_row(t["source"], dict(row)) for row in t["rows"]))
+        PublishedTable(
+            t["citation"], t["about"], tuple(_row(t, r) for r in t["rows"]), t.get("reproduced", True)
+        )
         for t in _document()["tables"]
     )
 
 
 def published_figures() -> list[PublishedFigure]:
     return [
-        PublishedFigure(**{**figure, "pictures": [Picture(**picture) for picture in figure["pictures"]]})
+        PublishedFigure(
+            **{**figure, "pictures": [PublishedPicture(**picture) for picture in figure["pictures"]]}
+        )
         for figure in _document()["figures"]
     ]
 

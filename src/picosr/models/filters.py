@@ -62,15 +62,15 @@ class Taps:
         return Taps(self.indices[start:stop] - np.int32(origin), self.weights[start:stop])
 
 
-def _weigh(source: int, target: int, filter: str, offset: float) -> tuple[NDArray[np.int64], Floats]:
+def _weigh(inputs: int, outputs: int, filter: str, offset: float) -> tuple[NDArray[np.int64], Floats]:
     """Each output's input positions, which may lie past the edges, and their weights."""
     if filter not in FILTERS:
         raise UsageError(f"unknown filter {filter!r}; choose from {', '.join(FILTERS)}")
-    stretch = max(1.0, source / target)
+    stretch = max(1.0, inputs / outputs)
     reach = ceil(FILTERS[filter].width * stretch / 2)
     # Whole-number arithmetic gives outputs of the same phase the same weights, whatever the image's size.
-    whole, remainder = np.divmod((2 * np.arange(target) + 1) * source - target, 2 * target)
-    carry, phase = np.divmod(remainder / (2 * target) + offset, 1)
+    whole, remainder = np.divmod((2 * np.arange(outputs) + 1) * inputs - outputs, 2 * outputs)
+    carry, phase = np.divmod(remainder / (2 * outputs) + offset, 1)
     steps = np.arange(-reach, reach + 2)
     weights = FILTERS[filter].kernel((phase[:, None] - steps) / stretch)
     weights /= weights.sum(axis=1, keepdims=True)
@@ -92,27 +92,27 @@ def _mirror(positions: NDArray[np.int64], size: int) -> NDArray[np.int64]:
 
 @lru_cache(maxsize=64)
 def resampling_taps(
-    source: int,
-    target: int,
+    inputs: int,
+    outputs: int,
     filter: str,
     offset: float = 0.0,
     edge: Literal["mirror", "repeat", "wrap"] = "mirror",
 ) -> Taps:
-    """The taps that turn `source` samples into `target`, each taken `offset` source samples further on.
+    """The taps that turn `inputs` samples into `outputs`, each taken `offset` input samples further on.
 
     The outer edges of the two grids coincide, and the filter is stretched when shrinking.
     """
-    positions, weights = _weigh(source, target, filter, offset)
-    positions = positions % source if edge == "wrap" else positions
-    indices = _mirror(positions, source) if edge == "mirror" else positions.clip(0, source - 1)
+    positions, weights = _weigh(inputs, outputs, filter, offset)
+    positions = positions % inputs if edge == "wrap" else positions
+    indices = _mirror(positions, inputs) if edge == "mirror" else positions.clip(0, inputs - 1)
     return Taps(indices.astype(np.int32), weights.astype(np.float32))
 
 
-def resampling_matrix(source: int, target: int, filter: str) -> Floats:
-    """The same resampling as a `target` x `source` matrix, with mirrored edges."""
-    positions, weights = _weigh(source, target, filter, 0.0)
-    matrix = np.zeros((target, source))
-    np.add.at(matrix, (np.arange(target)[:, None], _mirror(positions, source)), weights)
+def resampling_matrix(inputs: int, outputs: int, filter: str) -> Floats:
+    """The same resampling as an `outputs` x `inputs` matrix, with mirrored edges."""
+    positions, weights = _weigh(inputs, outputs, filter, 0.0)
+    matrix = np.zeros((outputs, inputs))
+    np.add.at(matrix, (np.arange(outputs)[:, None], _mirror(positions, inputs)), weights)
     return matrix
 
 

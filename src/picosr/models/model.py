@@ -1,4 +1,4 @@
-"""What every model offers. Nothing outside `models` and `train` asks which family a model is."""
+"""What every model is. `adapting.py` has what only an adaptive one offers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping

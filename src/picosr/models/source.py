@@ -16,12 +16,12 @@ SOURCES = ("auto", "pristine", *MEASURED_SOURCES[1:])
 
 
 class Traits(NamedTuple):
-    """Each is from 0, for none, to 255."""
+    """An estimate of a picture's degradations. Each amount is from 0, for none, to 255."""
 
     blur: int = 0
     """A Gaussian's sigma, in 128ths of a pixel."""
     aliasing: int = 0
-    """80 is a box filter's, and 200 that of shrinking with no filter."""
+    """Shrinking with a box filter gives 80, and with no filter 200."""
     sharpening: int = 0
     """Twice the percentage of an unsharp mask."""
     light: int = 0
@@ -29,7 +29,7 @@ class Traits(NamedTuple):
     noise: int = 0
     """36 times the root of white noise's sigma in luma."""
     grain: int = 0
-    """The same, for noise that neighbours share."""
+    """On the same scale, noise that is correlated between neighbouring pixels."""
     jpeg: int = 0
     codec: int = 0
     """The marks of WebP or of a video codec."""

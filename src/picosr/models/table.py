@@ -29,7 +29,7 @@ class EngineModel(Model):
         """The kinds of its stages."""
 
     def __getstate__(self) -> dict[str, Any]:
-        """What is cached is made again."""
+        """Only the fields are pickled. The engine is made again when it is next needed."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property

@@ -73,7 +73,7 @@ class _SharedBands:
         return band
 
     def take(self) -> range:
-        """Rows from the end of the longest band: so many that, with their border, both finish together."""
+        """Take over the end of the longest band, split so that both threads should finish together."""
         with self._lock:
             longest = max(self._bands, key=lambda band: int(band[1] - band[0]))
             reached, stop = longest.tolist()

@@ -92,10 +92,10 @@ class Coding:
 
     black: float
     spans: tuple[float, ...]
-    """Those of red, green and blue."""
+    """The spans of red, green and blue."""
     curve: Curve
     limits: tuple[float, float]
-    """Those of the output."""
+    """The lowest and the highest value that the output may have."""
     noise: float = 0
     """The sigma, in codes, that the model takes out."""
 

@@ -8,15 +8,15 @@ from picosr.models.demosaic.bayer import Site
 from picosr.models.model import Pixels
 from picosr.pipeline.bands import for_each_band
 
-# A sensor has more defects than the sure ones if those are this many, this share of the pixels, and this
-# share of the suspects. Glints give suspects too, but few sure ones.
+# A suspect is "sure" if it stands far out from the detail around it. A sensor is faulty if its sure suspects
+# reach this count, this share of all pixels and this share of all suspects. Glints are seldom sure.
 _FAULTY = (3, 15e-6, 0.2)
 
 
 def find_defects(
     codes: Pixels, red: Site, sigma: float, threads: int
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The flat index of each, and the code that belongs there. `sigma` is the noise.
+    """Each defect's flat index, and the code that belongs there. `sigma` is that of the noise.
 
     A suspect among fine detail may be a glint, so it counts only on a sensor that is known to be faulty.
     """

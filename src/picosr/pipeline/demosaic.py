@@ -19,15 +19,15 @@ from picosr.pipeline.probe import probe
 
 MOST_DENOISE = 4
 _STRIP = (24, 128)  # rows and columns
-# Sigmas in codes. Less may be the grain of a clean picture, and more is no sensor's: it is not a picture.
+# The sigmas, in codes, that are taken for noise. Less may be a clean picture's grain. No sensor gives more.
 _NOISE = (2.3, 40)
 
 
-class Findings(NamedTuple):
+class MosaicFlaws(NamedTuple):
     """What was found in a mosaic and taken out of it."""
 
     noise: float = 0
-    """Its sigma, in 8-bit codes."""
+    """The sigma of the noise, in 8-bit codes."""
     defects: int = 0
 
     def __str__(self) -> str:
@@ -79,7 +79,7 @@ def demosaic_and_tell(
     linear: bool | None,
     denoise: float,
     balanced: bool = False,
-) -> tuple[NDArray[Any], Findings]:
+) -> tuple[NDArray[Any], MosaicFlaws]:
     """As `demosaic`. A `balanced` mosaic is known to have its black at zero and its white balanced."""
     red, demosaicer, cores = red_site(pattern), resolve_demosaicer(model), thread_count(threads)
     check_denoise(denoise)
@@ -95,7 +95,7 @@ def demosaic_and_tell(
     adapts = adapts and sigma < _NOISE[1]
     noise = sigma if adapts and least * max(1, denoise) >= _NOISE[0] else 0
     if coding:
-        if noise:  # only a sensor has noise, and that would drown the trial
+        if noise:  # Noise shows that it is a sensor's linear light, and would drown a trial of both curves.
             coding = coding.for_noise(noise * min(1, denoise))
         elif len(codings) > 1:
             coding = _most_predictable(demosaicer, samples, red, codings)
@@ -121,7 +121,7 @@ def demosaic_and_tell(
     if given.dtype.itemsize > samples.dtype.itemsize and not (noise or len(places)):
         for rows, columns, colour in sites(red):
             out[rows, columns, colour] = given[rows, columns]
-    return out, Findings(noise, len(places))
+    return out, MosaicFlaws(noise, len(places))
 
 
 def _checked(mosaic: NDArray[Any]) -> NDArray[Any]:
@@ -154,7 +154,7 @@ def _most_predictable(model: Demosaicer, mosaic: NDArray[Any], red: Site, coding
         return mosaic_at(colours, wanted)
 
     def weighed(samples: NDArray[Any]) -> NDArray[Any]:
-        """The power weighs shadows between the ways that the two curves do. Edges are left out."""
+        """The samples off the edges, on a curve between the two on trial, so that neither is favoured."""
         inner = samples.reshape(rows, -1, columns)[4:-4, :, 4:-4]
         return np.asarray(np.abs(inner.astype(np.float32) - black) ** 0.7)
 

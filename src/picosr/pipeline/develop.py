@@ -11,14 +11,14 @@ from picosr.models.catalogue import ModelLike
 from picosr.models.demosaic.bayer import PATTERNS, red_site, sites
 from picosr.pipeline.bands import for_each_chunk
 from picosr.pipeline.coding import srgb_encode
-from picosr.pipeline.demosaic import Findings, demosaic_and_tell
+from picosr.pipeline.demosaic import MosaicFlaws, demosaic_and_tell
 
 Gains = tuple[float, float, float]
 Rendering = Literal["srgb", "srgb16", "linear"]
 
 _FULL = 65535
-_COLOURS = (0, 1, 1, 2)  # of a capture's planes
-_CLIPPING = (0.97, 0.995)  # of the white level: a sample may have clipped from here, and surely has from here
+_COLOURS = (0, 1, 1, 2)  # the colour of each of a capture's four planes
+_CLIPPING = (0.97, 0.995)  # shares of white, above which a sample may have clipped, and surely has
 # Many sensors clip below the top of their range. As in LibRaw, a level this far up it may be taken for white.
 _NEARLY_WHITE = 0.75
 _PILE = 2e-4  # the least share of a colour's samples that make a pile
@@ -38,7 +38,7 @@ class Capture:
     pattern: str | None
     white: int
     blacks: tuple[int, ...] = (0, 0, 0, 0)
-    """Of red, the green in red's rows, the other green, and blue."""
+    """The black levels of red, the green in red's rows, the other green, and blue."""
     gains: Gains | None = None
     matrix: NDArray[np.float64] | None = None
     """From the balanced sensor's colours to linear sRGB. Each row sums to 1."""
@@ -186,12 +186,12 @@ def develop(
     model: ModelLike | None = None,
     threads: int | None = None,
     denoise: float = 1,
-) -> tuple[NDArray[Any], Findings]:
+) -> tuple[NDArray[Any], MosaicFlaws]:
     """H x W x 3 in sRGB's primaries. `exposure` is in stops, on top of the capture's own."""
     # Dimming comes before anything is clipped, so that it brings highlights back.
     brightness = 2.0 ** (exposure + capture.exposure)
     light = _balanced(capture, gains, min(brightness, 1), threads)
-    found = Findings()
+    found = MosaicFlaws()
     if capture.pattern:
         light, found = demosaic_and_tell(
             light, capture.pattern, model, threads, linear=True, denoise=denoise, balanced=True

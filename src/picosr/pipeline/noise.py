@@ -14,7 +14,7 @@ from picosr.models.model import Pixels
 from picosr.pipeline.probe import SIDE
 
 _LEAST_TILES = 9
-_CLIPPED = 5  # samples in a tile, at which it no longer counts
+_CLIPPED = 5  # A tile with this many clipped samples is not used.
 _QUIET = 0.05  # the share of the tiles that count, and never under three
 _TEXTURE = 0.35  # texture's energy in the high band, at most, as a share of that in the middle one
 _CHANCE = 1.1  # noise alone makes one band this much stronger than another
@@ -23,7 +23,7 @@ _UNIT = 2048  # whole numbers make the sums exact, so every machine reads the sa
 
 
 class Noise(NamedTuple):
-    """Sigmas in codes."""
+    """Two estimates of the noise's sigma, in codes."""
 
     likely: float = 0
     least: float = 0
@@ -50,7 +50,7 @@ def _bands() -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
 
 
 def measure_noise(tiles: Pixels) -> Noise:
-    """From the tiles of `probe`. Too few tiles show none."""
+    """The noise in the tiles that `probe` gives. With too few tiles, it is taken to be zero."""
     samples = tiles.reshape(-1, SIDE**2)
     tops = samples.max(0, initial=0).reshape(SIDE // 2, 2, SIDE // 2, 2).max((0, 2))
     # Where a colour has clipped, at either end, the noise has gone with it.

@@ -34,7 +34,7 @@ class ModelPass:
     height: int
     samples: Samples
     alpha_model: Model
-    """Alpha is drawn, not captured, so its model does not adapt."""
+    """The unadapted model. Alpha is drawn and not captured, so it has no noise or blur to undo."""
 
     @cached_property
     def _border(self) -> int:
@@ -115,7 +115,7 @@ class Resize:
             threads=threads,
             rows=rows,
             top=top,
-            source_height=self.height,
+            input_height=self.height,
             quick=self.quick,
         )
         weighted = self.samples.alpha and not self.filled

@@ -176,7 +176,7 @@ def energy_charts(results: Sequence[Result]) -> list[Chart]:
         benchmark = group[0].benchmark or ""
         for row in published_scores(benchmark, protocol.scale):
             if picojoules := published_picojoules(row):
-                kind = "float32" if row.source.startswith("AdderSR") else "integers"
+                kind = "float32" if row.in_float else "integers"
                 points.append(
                     Point(f"{row.method} ({kind})", picojoules, row.psnr[benchmark], published=True)
                 )

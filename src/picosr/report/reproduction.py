@@ -10,7 +10,7 @@ from picosr.data.datasets import KNOWN_SETS, Sample, find_dataset
 from picosr.measure.energy import estimate, published_picojoules, tables_as_published
 from picosr.measure.evaluate import Result
 from picosr.measure.protocol import Demosaicing, Protocol, Upscaling
-from picosr.measure.published import Picture, PublishedFigure, published_figures, published_tables
+from picosr.measure.published import PublishedFigure, PublishedPicture, published_figures, published_tables
 from picosr.media import read_pixels
 from picosr.models.catalogue import load_counted
 from picosr.models.model import Model
@@ -64,13 +64,13 @@ def protocol_at(scale: int) -> Protocol:
 
 
 def _missing_weights(weights: Weights) -> str:
-    sources: dict[tuple[str, int], list[str]] = {}
+    citations: dict[tuple[str, int], list[str]] = {}
     for table in published_tables():
         for row in table.rows:
             if row.ours and row.psnr and (row.ours, row.scale) not in weights:
-                sources.setdefault((row.ours, row.scale), []).append(table.source)
+                citations.setdefault((row.ours, row.scale), []).append(table.citation)
     rows = []
-    for (label, scale), tables in sources.items():
+    for (label, scale), tables in citations.items():
         name, _, route = label.partition(", ")
         file = f"{name}{'_' + route if route else ''}_x{scale}.safetensors"
         options = f"-s {scale}{' --route ' + route if route else ''} --data IMAGES --minutes M"
@@ -87,10 +87,7 @@ def _missing_weights(weights: Weights) -> str:
 
 def _left_out(sets: Mapping[str, Path], weights: Weights, pictures: Sequence[str]) -> str:
     others = (
-        row.method
-        for table in published_tables()
-        for row in table.rows
-        if not row.ours and _ours(table.source)
+        row.method for table in published_tables() for row in table.rows if not row.ours and table.reproduced
     )
     lines = [
         f"Other authors' methods, which are only quoted: {', '.join(dict.fromkeys(others))}.",
@@ -107,12 +104,8 @@ def _left_out(sets: Mapping[str, Path], weights: Weights, pictures: Sequence[str
     )
 
 
-def _ours(source: str) -> bool:
-    return source.startswith(("MuLUT", "AdderSR"))
-
-
 def _table_energies() -> str:
-    [table] = (table for table in published_tables() if table.source == "MuLUT supplement, Table 2")
+    [table] = (table for table in published_tables() if table.citation == "MuLUT supplement, Table 2")
     rows = []
     for row in table.rows:
         model, published = load_counted(row.model or "", row.scale), published_picojoules(row) or 0
@@ -125,7 +118,7 @@ def _table_energies() -> str:
             [f"`{row.model}`", *map(with_prefix, (*counts, published)), f"{counts[-1] / published - 1:+.1%}"]
         )
     header = "pJ at x4", "as picosr runs it", "all in int32", "and dividing each look-up", "published", "gap"
-    title = f"{table.source}: the energies, counted as the authors' code works"
+    title = f"{table.citation}: the energies, counted as the authors' code works"
     return f"## {title}\n\n{markdown_table(header, rows)}"
 
 
@@ -140,7 +133,7 @@ def _weights_used(weights: Weights) -> str:
     return f"## The weights\n\n{markdown_table(header, rows)}"
 
 
-def _find(picture: Picture, folder: Path, scale: int) -> Sample | None:
+def _find(picture: PublishedPicture, folder: Path, scale: int) -> Sample | None:
     def bare(name: str) -> str:
         return re.sub(r"_srf_.*|[\W_]", "", name.lower())
 
@@ -161,7 +154,7 @@ class Reproduction:
         from markdown_it import MarkdownIt
 
         figures = [ours for ours in measured_figures(results) if ours.scale > 1]
-        tables = [beside_published(table, figures) for table in published_tables() if _ours(table.source)]
+        tables = [beside_published(table, figures) for table in published_tables() if table.reproduced]
         drawn = [*self._trade_off(results), *(text for f in published_figures() for text in self._figure(f))]
         left_out = _left_out(self._sets, self._weights, self._undrawn)
         summary = [shortfalls(figures)] if figures else []
@@ -208,16 +201,18 @@ class Reproduction:
             if sample := folder and _find(picture, folder, figure.scale):
                 sheets.append(self._sheet(figure, picture, sample, models))
             else:
-                self._undrawn.append(f"{figure.source}: `{picture.names[0]}` of {picture.set}.")
+                self._undrawn.append(f"{figure.citation}: `{picture.names[0]}` of {picture.set}.")
         if sheets:
-            yield "\n".join([f"## {figure.source}: {figure.about}\n\n{notes}\n", *sheets])
+            yield "\n".join([f"## {figure.citation}: {figure.about}\n\n{notes}\n", *sheets])
 
-    def _sheet(self, figure: PublishedFigure, picture: Picture, sample: Sample, models: list[Model]) -> str:
+    def _sheet(
+        self, figure: PublishedFigure, picture: PublishedPicture, sample: Sample, models: list[Model]
+    ) -> str:
         protocol, subject = protocol_at(figure.scale), f"{picture.names[0]} of {picture.set}"
         problem = protocol.pose(
             read_pixels(sample.truth), read_pixels(sample.supplied) if sample.supplied else None
         )
-        file = re.sub(r"\W+", "-", f"{figure.source} {picture.names[0]}".lower()) + ".png"
+        file = re.sub(r"\W+", "-", f"{figure.citation} {picture.names[0]}".lower()) + ".png"
         text = f"![{subject}]({file})\n"
         if figure.features:
             given = most_detailed(problem.given, _FEATURE_SIDE).cut(problem.given)

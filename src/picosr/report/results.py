@@ -174,12 +174,12 @@ def beside_published(table: PublishedTable, figures: Sequence[Figures]) -> str:
             found = [Figures(paper.model, paper.scale, "counted", {})]
         for ours in found:
             # AdderSR prices all in float32, so an 8-bit price here would pass for a saving.
-            dtype: DataType | None = "float32" if table.source.startswith("AdderSR") else None
+            dtype: DataType | None = "float32" if paper.in_float else None
             energy = estimate(load_counted(ours.model, ours.scale), dtype=dtype) if costs else None
             scores = [_our_cell(ours, dataset, paper) for dataset in datasets]
             rows.append([f"`{ours.model}`{scale}", plain(ours.origin), *_cost_cells(energy, costs), *scores])
     header = ["method", "figures", *(_COSTS[field][0] for field in costs), *datasets]
-    return f"## {table.source}: {table.about}\n\n{markdown_table(header, rows)}"
+    return f"## {table.citation}: {table.about}\n\n{markdown_table(header, rows)}"
 
 
 def results_page(figures: Sequence[Figures], command: str) -> str:

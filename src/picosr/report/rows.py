@@ -46,7 +46,7 @@ def _row(result: Result, score: Score | None, paper: Published | None, image: st
         "ssim": score.ssim if score else None,
         "published_psnr": paper.psnr.get(result.benchmark or "") if paper else None,
         "published_ssim": paper.ssim.get(result.benchmark or "") if paper else None,
-        "published_in": paper.source if paper else None,
+        "published_in": paper.citation if paper else None,
     }
 
 

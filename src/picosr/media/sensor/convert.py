@@ -23,7 +23,7 @@ from picosr.media.still.metadata import Metadata
 from picosr.media.still.read import open_still, refuse_oversize
 from picosr.media.still.write import write_still
 from picosr.pipeline.coding import srgb_decode
-from picosr.pipeline.demosaic import Findings, demosaic_and_tell
+from picosr.pipeline.demosaic import MosaicFlaws, demosaic_and_tell
 from picosr.pipeline.develop import Capture, clipping_level, develop, estimate_gains
 from picosr.pipeline.request import Request
 from picosr.pipeline.resample import resample
@@ -120,7 +120,7 @@ class _Conversion:
                 "leave out --pattern, --black-level, --white-level and --no-develop"
             )
 
-    def _sum_up(self, *parts: str | Findings) -> None:
+    def _sum_up(self, *parts: str | MosaicFlaws) -> None:
         self.summaries.append(", ".join(filter(None, map(str, parts))))
 
     def _demosaiced(self, mosaic: NDArray[Any], pattern: str, linear: bool | None) -> NDArray[Any]:

@@ -45,7 +45,7 @@ def output_suffix(path: Path) -> str:
     suffix = ".pgm" if path.suffix.lower() == ".pbm" else path.suffix if named and named.written else ".png"
     with suppress(PicosrError, OSError):  # converting the file will report these
         actual = format_of(path)
-        # These are written with all that is read of them.
+        # picosr writes everything that it reads from these formats.
         if actual is named and actual in (PNG, JPEG, WEBP, TIFF, GIF, PNM):
             return suffix
         still = open_still(path)

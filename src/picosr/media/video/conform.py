@@ -20,48 +20,48 @@ def _needs_bars(picture: Picture) -> bool:
     return abs(picture.widening - 1) > 0.02
 
 
-def needs_conforming(picture: Picture, source: Track, target: Track) -> bool:
+def needs_conforming(picture: Picture, original: Track, target: Track) -> bool:
     return (
-        source.layout.alpha
-        or _levels(source) != _levels(target)
-        or source.orientation != target.orientation
+        original.layout.alpha
+        or _levels(original) != _levels(target)
+        or original.orientation != target.orientation
         or _needs_bars(picture)
     )
 
 
-def conformed_size(picture: Picture, source: Track, target: Track) -> Size:
+def conformed_size(picture: Picture, original: Track, target: Track) -> Size:
     """The size that `conform` gives a picture."""
     height, width = picture.planes[0].shape
     rows, columns = _bars(picture) if _needs_bars(picture) else (0, 0)
     width, height = width + 2 * columns, height + 2 * rows
-    is_turned = source.orientation != target.orientation and source.orientation > 4
+    is_turned = original.orientation != target.orientation and original.orientation > 4
     return (height, width) if is_turned else (width, height)
 
 
-def conform(picture: Picture, source: Track, target: Track) -> list[Plane]:
+def conform(picture: Picture, original: Track, target: Track) -> list[Plane]:
     """The picture's planes with the levels and orientation of `target`, none of them subsampled."""
     size = picture.planes[0].shape[1], picture.planes[0].shape[0]
     planes = [
         (plane.astype(np.float32) - zero) / span
-        for plane, (zero, span) in zip(picture.planes, _levels(source), strict=True)
+        for plane, (zero, span) in zip(picture.planes, _levels(original), strict=True)
     ]
-    if source.layout.step != (1, 1):
-        grid = ChromaGrid(size, source.layout.step, source.siting)
+    if original.layout.step != (1, 1):
+        grid = ChromaGrid(size, original.layout.step, original.siting)
         planes[1:3] = [resample_chroma(plane, grid, ChromaGrid(size)) for plane in planes[1:3]]
-    if source.layout.kind == "gray" and target.layout.kind != "gray":
+    if original.layout.kind == "gray" and target.layout.kind != "gray":
         planes += [np.zeros_like(planes[0])] * 2
-    if source.layout.kind == "gbr" and target.layout.kind != "gbr":
+    if original.layout.kind == "gbr" and target.layout.kind != "gbr":
         planes[:3] = _to_yuv(planes[:3], target.colour.matrix)
-    if source.layout.kind != "gbr" and target.layout.kind == "gbr":
-        planes[:3] = _to_gbr(planes[:3], source.colour.matrix)
-    if source.layout.alpha and not target.layout.alpha:
+    if original.layout.kind != "gbr" and target.layout.kind == "gbr":
+        planes[:3] = _to_gbr(planes[:3], original.colour.matrix)
+    if original.layout.alpha and not target.layout.alpha:
         *planes, alpha = planes
         white = (1, 1, 1) if target.layout.kind == "gbr" else (1, 0, 0)
         planes = [plane * alpha + level * (1 - alpha) for plane, level in zip(planes, white, strict=True)]
     if _needs_bars(picture):
         planes = [np.pad(plane, [(bar, bar) for bar in _bars(picture)]) for plane in planes]
-    if source.orientation != target.orientation:
-        planes = [turned(plane, source.orientation) for plane in planes]
+    if original.orientation != target.orientation:
+        planes = [turned(plane, original.orientation) for plane in planes]
     peak = (1 << target.layout.bits) - 1
     return [
         np.rint(plane * span + zero).clip(0, peak).astype(target.layout.dtype, order="C")

@@ -14,8 +14,8 @@ from picosr.media.outcome import CutShort, Note, Outcome, Progress
 from picosr.media.video.enlarge import TrackJob
 from picosr.media.video.overlap import overlap
 from picosr.media.video.pipe import Inflow
+from picosr.media.video.reader import Reader, open_reader
 from picosr.media.video.sink import Stream, open_sink
-from picosr.media.video.source import Source, open_source
 from picosr.media.video.track import Picture
 from picosr.pipeline.bands import thread_count
 from picosr.pipeline.plan import Size
@@ -70,16 +70,16 @@ def convert_video(
     if isinstance(target, Path):
         check_target(target, place if isinstance(place, Path) else None, options.overwrite)
     with ExitStack() as stack:
-        outcome = run_job(open_source(place, options, tell, stack), target, options, progress, tell, stack)
+        outcome = run_job(open_reader(place, options, tell, stack), target, options, progress, tell, stack)
     return replace(outcome, notes=tuple(notes))
 
 
 def run_job(
-    source: Source, target: Path | Stream, options: Options, progress: Progress, note: Note, stack: ExitStack
+    reader: Reader, target: Path | Stream, options: Options, progress: Progress, note: Note, stack: ExitStack
 ) -> Outcome:
-    """Enlarge a source that is open. `stack` closes what this opens."""
-    sink = open_sink(source, target, options, note, stack)
-    originals, targets = ({track.index: track for track in end.tracks} for end in (source, sink))
+    """Enlarge a video that is open. `stack` closes what this opens."""
+    sink = open_sink(reader, target, options, note, stack)
+    originals, targets = ({track.index: track for track in end.tracks} for end in (reader, sink))
     if any(originals[index].layout.alpha and not track.layout.alpha for index, track in targets.items()):
         note("transparency is laid on white; .webm, .mkv and .mov keep it")
     cores = thread_count(options.threads)
@@ -95,13 +95,13 @@ def run_job(
     jobs = {index: TrackJob(originals[index], track, options) for index, track in targets.items()}
     items = (
         jobs[item.index].suit(item) if isinstance(item, Picture) else item
-        for item in source.read({*targets, *sink.copied})
+        for item in reader.read({*targets, *sink.copied})
     )
     done = overlap(items, work, sink.write, workers, report)
     sink.finish()
     if expected > done:  # the number was an estimate
         progress(done, done)
-    old, new = source.tracks[0].upright().size, sink.tracks[0].upright().size
+    old, new = reader.tracks[0].upright().size, sink.tracks[0].upright().size
     enlarger = jobs[sink.tracks[0].index].enlarger
     return Outcome.of(enlarger, enlarger.plan(old, new), done)
 
@@ -111,13 +111,13 @@ def is_whole(path: Path) -> bool:
     notes: list[str] = []
     try:
         with ExitStack() as stack:
-            deque(open_source(path, Options(threads=1), notes.append, stack).read(()), 0)
+            deque(open_reader(path, Options(threads=1), notes.append, stack).read(()), 0)
     except InputError:
         return False
     return not any(isinstance(note, CutShort) for note in notes)
 
 
 def frame_size(path: Path) -> Size:
-    """That of the first video track, before any turn."""
+    """The size of the first video track, before any turn."""
     with ExitStack() as stack:
-        return open_source(path, Options(threads=1), lambda _: None, stack).tracks[0].size
+        return open_reader(path, Options(threads=1), lambda _: None, stack).tracks[0].size

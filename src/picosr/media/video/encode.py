@@ -10,19 +10,19 @@ from picosr.media.outcome import Note
 from picosr.media.video.codecs import choose_codec, fitted, pixel_format
 from picosr.media.video.containers import Container
 from picosr.media.video.plan import enlarged
-from picosr.media.video.settings import Encoding, check_preset, encoder_options
+from picosr.media.video.settings import EncoderSettings, check_preset, encoder_options
 from picosr.media.video.track import Track
 from picosr.pipeline.bands import thread_count
 
 
 def plan_encoding(
     source: Track, container: Container, options: Options, is_live: bool, name: str, note: Note
-) -> Encoding:
+) -> EncoderSettings:
     codec, is_exact = choose_codec(options.codec, options.crf, container, source, note)
     check_preset(options.preset, codec if options.codec else None)
     is_subsampled = source.layout.kind != "yuv" or source.layout.step != (1, 1)
     track = enlarged(source, options, name, even=codec.whole_chroma and is_subsampled)
-    return Encoding(
+    return EncoderSettings(
         track=fitted(track, codec, container, name, note),
         codec=codec,
         crf=options.crf,
@@ -34,7 +34,7 @@ def plan_encoding(
 
 
 def add_encoder(
-    output: OutputContainer, container: Container, encoding: Encoding, original: Stream | None
+    output: OutputContainer, container: Container, encoding: EncoderSettings, original: Stream | None
 ) -> VideoStream:
     """A new stream of `output`, which is not yet opened, in place of `original`."""
     track, codec = encoding.track, encoding.codec

@@ -25,7 +25,7 @@ from picosr.media.video.frames import to_frame
 from picosr.media.video.mux_options import for_pipe, muxer_options
 from picosr.media.video.pipe import Outflow
 from picosr.media.video.priority import kept_priority
-from picosr.media.video.settings import Encoding
+from picosr.media.video.settings import EncoderSettings
 from picosr.media.video.sound import SoundConverter
 from picosr.media.video.subtitles import SubtitleConverter
 from picosr.media.video.track import Picture, Track
@@ -54,7 +54,7 @@ class Muxer:
         file = f"file:{place.absolute()}" if isinstance(place, Path) else place
         self.output = av.open(file, "w", container.muxer, **RAW_TAGS)
         self.source: Demuxer | None = None
-        self.encoders: dict[int, tuple[VideoStream, Encoding]] = {}
+        self.encoders: dict[int, tuple[VideoStream, EncoderSettings]] = {}
         self.copies: dict[int, Stream] = {}
         self.converters: dict[int, SoundConverter | SubtitleConverter] = {}
         self.resized: list[tuple[int, Track]] = []
@@ -63,14 +63,18 @@ class Muxer:
         self.frames: Counter[int] = Counter()
         self.last_dts: dict[int, int] = {}
 
-    def start(self, encodings: Sequence[Encoding], demuxer: Demuxer | None, copies: Sequence[Copy]) -> None:
+    def start(
+        self, encodings: Sequence[EncoderSettings], demuxer: Demuxer | None, copies: Sequence[Copy]
+    ) -> None:
         """Add the streams in the source's order, and write the header."""
         self.source, source = demuxer, demuxer.container if demuxer else None
-        streams: dict[int, Encoding | Copy] = {encoding.track.index: encoding for encoding in encodings}
+        streams: dict[int, EncoderSettings | Copy] = {
+            encoding.track.index: encoding for encoding in encodings
+        }
         streams |= {copy.stream.index: copy for copy in copies}
         attachments = []
         for index, job in sorted(streams.items()):
-            if isinstance(job, Encoding):
+            if isinstance(job, EncoderSettings):
                 self._add_encoder(job, source.streams[index] if source else None)
             elif self.container.is_matroska and (is_cover(job.stream) or job.stream.type == "attachment"):
                 attachments.append(job.stream)
@@ -124,7 +128,7 @@ class Muxer:
         self._label(stream, original, _fresh(original.metadata) if converter else original.metadata)
         return stream
 
-    def _add_encoder(self, encoding: Encoding, original: Stream | None) -> None:
+    def _add_encoder(self, encoding: EncoderSettings, original: Stream | None) -> None:
         track, codec = encoding.track, encoding.codec
         stream = add_encoder(self.output, self.container, encoding, original)
         if original:

@@ -25,14 +25,14 @@ from picosr.media.still.write import write_still
 from picosr.media.video.conform import rgb_pixels
 from picosr.media.video.containers import FRAME_NUMBER, is_numbered
 from picosr.media.video.plan import as_pictures
-from picosr.media.video.source import Source
+from picosr.media.video.reader import Reader
 from picosr.media.video.track import Picture
 
 _SHORTEST_GIF_FRAME = Fraction(1, 50)  # browsers slow a shorter one down to a tenth of a second
 
 
 class _Writer:
-    def __init__(self, source: Source, target: Path, options: Options, note: Note) -> None:
+    def __init__(self, source: Reader, target: Path, options: Options, note: Note) -> None:
         self.source, self.target, self.options, self.note = source, target, options, note
         self.format = format_for(target)
         self.track = as_pictures(source.tracks[0], options, source.name)
@@ -72,7 +72,7 @@ class _Writer:
 class NumberedFrames(_Writer):
     """The files gather in a hidden folder, and take their names only when all are written."""
 
-    def __init__(self, source: Source, target: Path, options: Options, note: Note, stack: ExitStack) -> None:
+    def __init__(self, source: Reader, target: Path, options: Options, note: Note, stack: ExitStack) -> None:
         super().__init__(source, target, options, note)
         self.count = 0
         self._check(1)
@@ -104,7 +104,7 @@ class NumberedFrames(_Writer):
 class Animation(_Writer):
     """Its writers need the number of frames and their times first, so the frames wait in a temporary file."""
 
-    def __init__(self, source: Source, target: Path, options: Options, note: Note, stack: ExitStack) -> None:
+    def __init__(self, source: Reader, target: Path, options: Options, note: Note, stack: ExitStack) -> None:
         super().__init__(source, target, options, note)
         self._refuse_oversize(self.track.frames or 1)
         self.spool = stack.enter_context(TemporaryFile(prefix="picosr-"))  # noqa: SIM115
@@ -144,6 +144,6 @@ class Animation(_Writer):
 
 
 def open_pictures(
-    source: Source, target: Path, options: Options, note: Note, stack: ExitStack
+    source: Reader, target: Path, options: Options, note: Note, stack: ExitStack
 ) -> NumberedFrames | Animation:
     return (NumberedFrames if is_numbered(target) else Animation)(source, target, options, note, stack)

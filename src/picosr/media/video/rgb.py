@@ -14,7 +14,7 @@ from picosr.media.outcome import Progress
 from picosr.media.video.conform import rgb_pixels
 from picosr.media.video.convert import run_job
 from picosr.media.video.plan import tagged
-from picosr.media.video.source import open_source
+from picosr.media.video.reader import open_reader
 from picosr.media.video.track import Picture, Track
 from picosr.models.model import Pixels
 from picosr.pipeline.plan import Size
@@ -33,7 +33,7 @@ def _pixels(picture: Picture, track: Track) -> Pixels:
 def read_frame(path: Path, seconds: float | None) -> tuple[Pixels, float]:
     """The frame that is shown `seconds` after the first, or else the middle one, and its own time."""
     with ExitStack() as stack:
-        source = open_source(path, Options(), lambda _: None, stack)
+        source = open_reader(path, Options(), lambda _: None, stack)
         track = source.tracks[0]
         wanted = Fraction(str(seconds)) if seconds is not None else (track.frames or 0) // 2 / track.rate
         start = source.demuxer.seek(track.index, wanted) if source.demuxer else None
@@ -65,7 +65,7 @@ def redraw_video(
     notes: list[str] = []
     note = notes.append
     with ExitStack() as stack:
-        source = open_source(path, options, note, stack)
+        source = open_reader(path, options, note, stack)
         old = source.tracks[0]
         colour = replace(old.colour, range=FULL, matrix=RGB) if old.colour.is_hdr else Colour(FULL, RGB)
         new = replace(

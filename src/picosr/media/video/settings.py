@@ -25,7 +25,7 @@ _LIVE_KEY_SECONDS = 2  # the longest that a viewer who joins a live stream waits
 
 
 @dataclass(frozen=True, kw_only=True)
-class Encoding:
+class EncoderSettings:
     track: Track
     codec: Codec
     crf: float | None
@@ -44,7 +44,7 @@ def check_preset(preset: str | None, asked: Codec | None) -> None:
         raise UsageError(f"{asked.name} has no --preset; leave it out, or choose another --codec")
 
 
-def encoder_options(encoding: Encoding) -> dict[str, str]:
+def encoder_options(encoding: EncoderSettings) -> dict[str, str]:
     codec, track, is_live = encoding.codec, encoding.track, encoding.is_live
     preset = encoding.preset or ("veryfast" if is_live else "fast" if codec.name == "hevc" else "faster")
     options = {"chroma_sample_location": track.siting}

@@ -15,7 +15,7 @@ HEAD_BYTES = 4096
 _NOT_FILMS = rb"hei[cxms]|hev[cx]|m[is]f[12]|avi[fs]|crx |M4[ABP] |F4[AB] "
 
 
-class Kind(NamedTuple):
+class Signature(NamedTuple):
     demuxer: str
     suffix: str
     """That of the container which its result has by default."""
@@ -24,30 +24,30 @@ class Kind(NamedTuple):
 
 
 _KINDS = (
-    Kind("yuv4mpegpipe", ".y4m", Y4M),
-    Kind("mov", ".mov", rb"....ftypqt  |\0\0\0\x08wide|....moov\0\0..[mc][vm][ho][dv]|[\0-\x08]...mdat"),
-    Kind("mov", ".3gp", rb"....ftyp3g"),
-    Kind("mov", ".mp4", rb"\0\0..ftyp(?!" + _NOT_FILMS + rb")...."),
-    Kind("matroska", ".webm", rb"\x1a\x45\xdf\xa3.{,40}webm"),
-    Kind("matroska", ".mkv", rb"\x1a\x45\xdf\xa3.{,40}matroska"),
-    Kind("avi", ".avi", rb"RIFF....AVI[ X]"),
-    Kind("flv", ".flv", rb"FLV\x01"),
-    Kind("asf", ".wmv", rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11"),
+    Signature("yuv4mpegpipe", ".y4m", Y4M),
+    Signature("mov", ".mov", rb"....ftypqt  |\0\0\0\x08wide|....moov\0\0..[mc][vm][ho][dv]|[\0-\x08]...mdat"),
+    Signature("mov", ".3gp", rb"....ftyp3g"),
+    Signature("mov", ".mp4", rb"\0\0..ftyp(?!" + _NOT_FILMS + rb")...."),
+    Signature("matroska", ".webm", rb"\x1a\x45\xdf\xa3.{,40}webm"),
+    Signature("matroska", ".mkv", rb"\x1a\x45\xdf\xa3.{,40}matroska"),
+    Signature("avi", ".avi", rb"RIFF....AVI[ X]"),
+    Signature("flv", ".flv", rb"FLV\x01"),
+    Signature("asf", ".wmv", rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11"),
     # A recording may start within a packet. Each packet starts with G, and text has no such padding.
-    Kind("mpegts", ".ts", rb"(?=.{,751}[\0\xff]).{,203}?(?:(?:G.{187}){3}|(?:G.{203}){3})G"),
-    Kind("mpegts", ".m2ts", rb"(?=.{,751}[\0\xff]).{,191}?(?:G.{191}){3}G"),
-    Kind("mpeg", ".mkv", rb"\0{2,64}\x01\xba|RIFF....CDXA"),
-    Kind("mpegvideo", ".mkv", rb"\0\0\x01\xb3"),
-    Kind("m4v", ".mkv", rb"\0\0\x01\xb0.\0\0\x01\xb5"),
-    Kind("h264", ".mkv", rb"\0{2,3}\x01(?:\x09.\0\0|[\x27\x47\x67][\x42\x4d\x58\x64\x6e\x7a\xf4])"),
-    Kind("hevc", ".mkv", rb"\0{2,3}\x01(?:\x46\x01.\0\0|\x40\x01..\xff\xff)"),
-    Kind("dv", ".mkv", rb"\x1f\x07\x00[\x3f\xbf]"),
-    Kind("mxf", ".mkv", rb"\x06\x0e\x2b\x34\x02\x05\x01\x01"),
-    Kind("ogg", ".mkv", rb"OggS.{,400}(?:\x80theora|OVP80)"),
-    Kind("ivf", ".mkv", rb"DKIF"),
-    Kind("nut", ".mkv", rb"nut/multimedia"),
-    Kind("rm", ".mkv", rb"\.RMF\0"),
-    Kind("wtv", ".mkv", rb"\xb7\xd8\x00\x20\x37\x49\xda\x11"),
+    Signature("mpegts", ".ts", rb"(?=.{,751}[\0\xff]).{,203}?(?:(?:G.{187}){3}|(?:G.{203}){3})G"),
+    Signature("mpegts", ".m2ts", rb"(?=.{,751}[\0\xff]).{,191}?(?:G.{191}){3}G"),
+    Signature("mpeg", ".mkv", rb"\0{2,64}\x01\xba|RIFF....CDXA"),
+    Signature("mpegvideo", ".mkv", rb"\0\0\x01\xb3"),
+    Signature("m4v", ".mkv", rb"\0\0\x01\xb0.\0\0\x01\xb5"),
+    Signature("h264", ".mkv", rb"\0{2,3}\x01(?:\x09.\0\0|[\x27\x47\x67][\x42\x4d\x58\x64\x6e\x7a\xf4])"),
+    Signature("hevc", ".mkv", rb"\0{2,3}\x01(?:\x46\x01.\0\0|\x40\x01..\xff\xff)"),
+    Signature("dv", ".mkv", rb"\x1f\x07\x00[\x3f\xbf]"),
+    Signature("mxf", ".mkv", rb"\x06\x0e\x2b\x34\x02\x05\x01\x01"),
+    Signature("ogg", ".mkv", rb"OggS.{,400}(?:\x80theora|OVP80)"),
+    Signature("ivf", ".mkv", rb"DKIF"),
+    Signature("nut", ".mkv", rb"nut/multimedia"),
+    Signature("rm", ".mkv", rb"\.RMF\0"),
+    Signature("wtv", ".mkv", rb"\xb7\xd8\x00\x20\x37\x49\xda\x11"),
 )
 # Each of these reads one file and no other. Playlists (hls, dash, concat) and image sequences are left out.
 DEMUXERS = ",".join(sorted({kind.demuxer for kind in _KINDS[1:]}))
@@ -63,7 +63,7 @@ def is_still(head: bytes) -> bool:
     return any(re.match(format.signature, head, re.DOTALL) for format in FORMATS)
 
 
-def kind_of(head: bytes) -> Kind | None:
+def kind_of(head: bytes) -> Signature | None:
     """The kind of video that starts with `head`, if any does."""
     kinds = () if is_still(head) else _KINDS
     return next((kind for kind in kinds if re.match(kind.signature, head, re.DOTALL)), None)

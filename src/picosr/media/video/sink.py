@@ -15,7 +15,7 @@ from picosr.media.outcome import Note
 from picosr.media.video.containers import Container, container_for, is_pictures
 from picosr.media.video.pipe import Outflow
 from picosr.media.video.plan import enlarged
-from picosr.media.video.source import Source
+from picosr.media.video.reader import Reader
 from picosr.media.video.track import Track
 from picosr.media.video.y4m import Y4mWriter
 
@@ -38,7 +38,7 @@ class Sink:
     finish: Callable[[], None] = lambda: None
 
 
-def open_sink(source: Source, target: Path | Stream, options: Options, note: Note, stack: ExitStack) -> Sink:
+def open_sink(source: Reader, target: Path | Stream, options: Options, note: Note, stack: ExitStack) -> Sink:
     if target.suffix.lower() == ".y4m":
         return _open_y4m(source, target, options, note, stack)
     if isinstance(target, Path):
@@ -62,18 +62,18 @@ def open_sink(source: Source, target: Path | Stream, options: Options, note: Not
     return Sink(sink.tracks, sink.write, sink.copied, finish)
 
 
-def _flows(source: Source, container: Container, file: BinaryIO) -> bool:
+def _flows(source: Reader, container: Container, file: BinaryIO) -> bool:
     """Whether to write as the frames come. That costs a file its index, so only if someone may be waiting."""
     if container.muxer == "mpegts" or not container.flows:
         return container.flows
     return source.is_live or not (container.is_quicktime or file.seekable())
 
 
-def _temporary(target: Path, source: Source, options: Options, stack: ExitStack) -> Path:
+def _temporary(target: Path, source: Reader, options: Options, stack: ExitStack) -> Path:
     return stack.enter_context(atomic_path(target, overwrite=options.overwrite, source=source.path))
 
 
-def _open_y4m(source: Source, target: Path | Stream, options: Options, note: Note, stack: ExitStack) -> Sink:
+def _open_y4m(source: Reader, target: Path | Stream, options: Options, note: Note, stack: ExitStack) -> Sink:
     if options.codec or options.crf is not None or options.preset:
         raise UsageError("Y4M is not compressed; leave out --codec, --crf and --preset")
     track = enlarged(source.tracks[0], options, source.name)
@@ -98,7 +98,7 @@ def _open_y4m(source: Source, target: Path | Stream, options: Options, note: Not
     return Sink([writer.track], writer.write)
 
 
-def _open_pictures(source: Source, target: Path, options: Options, note: Note, stack: ExitStack) -> Sink:
+def _open_pictures(source: Reader, target: Path, options: Options, note: Note, stack: ExitStack) -> Sink:
     from picosr.media.video.pictures import open_pictures
 
     if source.demuxer:
@@ -111,7 +111,7 @@ def _open_pictures(source: Source, target: Path, options: Options, note: Note, s
 
 
 def _open_container(
-    source: Source, target: Path | Stream, options: Options, note: Note, stack: ExitStack
+    source: Reader, target: Path | Stream, options: Options, note: Note, stack: ExitStack
 ) -> Sink:
     container = container_for(target if isinstance(target, Path) else Path("output" + target.suffix))
     require_extra("video", "av", "writing video")

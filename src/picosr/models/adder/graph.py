@@ -34,7 +34,7 @@ class Layer:
 
     @property
     def shape(self) -> tuple[int, int, int, int]:
-        """That of its weights, with channels last."""
+        """The shape of the layer's weights, with channels last."""
         return self.outputs, self.size, self.size, self.inputs
 
     @property

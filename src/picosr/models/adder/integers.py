@@ -94,33 +94,33 @@ def _whole(values: NDArray[np.float64], dtype: type[np.signedinteger]) -> NDArra
     return rounded
 
 
-def _round_filter(source: FloatLayer, grid: Grid) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+def _round_filter(floats: FloatLayer, grid: Grid) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     """Whole weights, and the factor and offset that turn their sum into the float filter's result."""
-    weights = source.weights.reshape(len(source.weights), -1).astype(np.float64)
-    if source.layer.adder:
+    weights = floats.weights.reshape(len(floats.weights), -1).astype(np.float64)
+    if floats.layer.adder:
         # Weights share the input's grid. One beyond it is always that much further off, which is a constant.
         # The offset takes that in, and the rounding too, so the result is exact where the input is zero.
         exact, zero = (weights - grid.low) / grid.step, np.clip(-grid.low / grid.step, 0, 255)
         within = np.rint(exact.clip(0, 255))
         excess = (np.abs(exact - zero) - np.abs(within - zero)).sum(1)
         return _whole(within - 128, np.int16).astype(np.int8), np.array(-grid.step), -grid.step * excess
-    steps = np.maximum(np.abs(weights).max(1), 1e-12) / ((127 if source.layer.inner else _MAX_WEIGHT) - 1)
+    steps = np.maximum(np.abs(weights).max(1), 1e-12) / ((127 if floats.layer.inner else _MAX_WEIGHT) - 1)
     # Rounding the running sum keeps a filter that sums to zero so.
     whole = np.diff(np.rint(np.cumsum(weights / steps[:, None], 1)), prepend=0)
     return _whole(whole, np.int16), steps * grid.step, steps * grid.low * whole.sum(1)
 
 
-def quantise(source: FloatLayer, grids: Sequence[Grid], out: Grid | None) -> IntegerLayer:
+def quantise(floats: FloatLayer, grids: Sequence[Grid], out: Grid | None) -> IntegerLayer:
     """`grids` are those of all tensors, and `out` is the result's, or None for the last layer."""
-    layer = source.layer
-    weights, filter_factor, filter_offset = _round_filter(source, grids[layer.sources[0]])
-    factor, offset = source.folded()
+    layer = floats.layer
+    weights, filter_factor, filter_offset = _round_filter(floats, grids[layer.sources[0]])
+    factor, offset = floats.folded()
     offset = offset + factor * filter_offset + sum(gain * grids[index].low for index, gain in layer.terms)
 
     # The table covers what the activation maps into the result's range.
     table, low, step = np.zeros(_TABLE), 0.0, _DETAIL_STEP
     if out:
-        alpha, low = float(source.alpha), 0.0 if layer.relu else out.low
+        alpha, low = float(floats.alpha), 0.0 if layer.relu else out.low
         # Where the table spans just the grid, three entries to a byte round as one rounding would. All 1023
         # would round small values down, and a chain of layers would add that up.
         entries = 3 * 255 if alpha == 1 else _TABLE - 1

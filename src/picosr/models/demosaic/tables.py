@@ -56,7 +56,7 @@ class CellTables(TableDemosaicer):
     table: NDArray[np.int8] = field(repr=False)
     """Rows x 3 x 2 x 2. `native/stages/cells/stage.c` defines what it means."""
     refiners: tuple[LutModel, ...] = field(repr=False)
-    """One for each colour, or none."""
+    """A refining model for each colour in MuLUT, and none in Baseline-B."""
 
     @property
     def _reach(self) -> int:

@@ -20,13 +20,15 @@ Place = tuple[int, str]
 """A table's stage, counted from 1, and its pattern's letter."""
 
 
-def _list_files(source: Path) -> list[Path]:
-    if not source.is_dir():
-        source.stat()  # a wrong path is reported as that, before anything is read into its name
-        return [source]
-    files = [p for p in sorted(source.iterdir()) if p.suffix.lower() == ".npy" and not p.name.startswith(".")]
+def _list_files(location: Path) -> list[Path]:
+    if not location.is_dir():
+        location.stat()  # a wrong path is reported as that, before anything is read into its name
+        return [location]
+    files = [
+        p for p in sorted(location.iterdir()) if p.suffix.lower() == ".npy" and not p.name.startswith(".")
+    ]
     if not files:
-        raise InputError(f"{source}: no .npy files here; name the folder that holds the tables")
+        raise InputError(f"{location}: no .npy files here; name the folder that holds the tables")
     return files
 
 
@@ -86,9 +88,9 @@ def _read_stage(files: Sequence[Path], letters: str, *, last: bool) -> Stage:
     return stage
 
 
-def import_tables(sources: Sequence[Path], name: str) -> LutModel:
+def import_tables(locations: Sequence[Path], name: str) -> LutModel:
     """Make a model from table files, or folders of them. Names give stages and patterns; shapes, the rest."""
-    files = [path for source in sources for path in _list_files(source)]
+    files = [path for location in locations for path in _list_files(location)]
     places = _place_files(files)
     count = max(stage for stage, _ in places)
     letters = "".join(letter for letter in PATTERNS if any(letter == used for _, used in places))

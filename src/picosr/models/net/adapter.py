@@ -47,14 +47,14 @@ def _network(tensors: Tensors, planes: int, outputs: int) -> Network:
 
 
 class Blend(NamedTuple):
-    """A network, and the directions in which a picture's traits move its weights."""
+    """A network, and the basis weights (`directions`) that are added to it in amounts set by the traits."""
 
     base: Network
     hidden: Dense
     amounts: Dense
     directions: Tensors
     easing: Dense
-    """How far the traits lower the base's exits."""
+    """How far the traits lower the thresholds of the base network's early exits."""
 
     @classmethod
     def from_tensors(cls, tensors: Tensors, planes: int, outputs: int) -> Self:

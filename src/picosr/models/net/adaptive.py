@@ -33,7 +33,7 @@ _ADD_TO_RGB = EngineStage(Kind.COLOUR, (2,), (np.zeros(2, np.uint8),), outputs=3
 
 _YCBCR = 35  # This is the `picosr_format`.
 _FULL_STRENGTH = 256
-_NOTICEABLE = 30  # A weaker trait is mostly the picture's own look.
+_NOTICEABLE = 30  # A trait below this is not mentioned, since it is mostly the picture's own look.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -23,7 +23,7 @@ class Network(NamedTuple):
     tail: NDArray[np.int8]  # outputs x channels
     skip: NDArray[np.int8]  # outputs x planes x 5 x 5
     gains: NDArray[np.uint8]  # levels
-    losses: NDArray[np.uint8]  # levels
+    losses: NDArray[np.uint8]  # levels; the inverses of `gains`, under the name that model files use
     exits: NDArray[np.uint8] = NO_EXITS  # layers, or none
 
     @classmethod

@@ -28,7 +28,7 @@ _FIRST_READ = 512  # bytes. A demuxer may go back within its first read, as DV's
 
 
 @dataclass(frozen=True)
-class Source:
+class Reader:
     name: str
     tracks: Sequence[Track]
     read: Callable[[Collection[int]], Iterator[Any]]
@@ -39,7 +39,7 @@ class Source:
     """Whether it comes down a pipe, so that someone may be waiting for each frame."""
 
 
-def open_source(place: Path | BinaryIO | Inflow, options: Options, note: Note, stack: ExitStack) -> Source:
+def open_reader(place: Path | BinaryIO | Inflow, options: Options, note: Note, stack: ExitStack) -> Reader:
     if not isinstance(place, Path):
         return _open_stream(place, STANDARD_INPUT, options, note, stack)
     file = stack.enter_context(place.open("rb"))
@@ -51,7 +51,7 @@ def open_source(place: Path | BinaryIO | Inflow, options: Options, note: Note, s
         from picosr.media.video.animation import read_animation
 
         track, pictures = read_animation(place, options.max_pixels, note)
-        return Source(str(place), [track], lambda indices: pictures, place)
+        return Reader(str(place), [track], lambda indices: pictures, place)
     # FFmpeg knows the rarer starts of a video, but it trusts a picture's suffix over the content.
     kind = kind_of(head) if place.suffix.lower() in formats.BY_SUFFIX else None
     return _from_container(place, kind.demuxer if kind else None, str(place), options, note, stack)
@@ -59,7 +59,7 @@ def open_source(place: Path | BinaryIO | Inflow, options: Options, note: Note, s
 
 def _open_stream(
     stream: BinaryIO | Inflow, name: str, options: Options, note: Note, stack: ExitStack
-) -> Source:
+) -> Reader:
     inflow = stream if isinstance(stream, Inflow) else Inflow(stream)
     kind = kind_of(inflow.head(kind_of))
     if kind is None:
@@ -84,17 +84,17 @@ def _is_fragmented(inflow: Inflow) -> bool:
 
 def _from_container(
     place: Path | Inflow, format: str | None, name: str, options: Options, note: Note, stack: ExitStack
-) -> Source:
+) -> Reader:
     require_extra("video", "av", "reading video")
     from picosr.media.video.demux import Demuxer
 
     demuxer = stack.enter_context(closing(Demuxer(place, format, name, note)))
     tracks = demuxer.probe(thread_count(options.threads), options.max_pixels)
     path = place if isinstance(place, Path) else None
-    return Source(name, tracks, demuxer.read, path, demuxer, is_live=path is None)
+    return Reader(name, tracks, demuxer.read, path, demuxer, is_live=path is None)
 
 
-def _from_y4m(reader: Y4mReader, path: Path | None, options: Options, note: Note) -> Source:
+def _from_y4m(reader: Y4mReader, path: Path | None, options: Options, note: Note) -> Reader:
     refuse_large_frame(f"{reader.name}: has", reader.track.size, options.max_pixels)
     pictures = reader.pictures()
     if reader.parity:
@@ -103,4 +103,4 @@ def _from_y4m(reader: Y4mReader, path: Path | None, options: Options, note: Note
 
         note(DEINTERLACED)
         pictures = deinterlaced(pictures, reader.track, reader.parity)
-    return Source(reader.name, [reader.track], lambda indices: pictures, path, is_live=path is None)
+    return Reader(reader.name, [reader.track], lambda indices: pictures, path, is_live=path is None)
