@@ -4,16 +4,31 @@
 namespace picosr::check {
 namespace {
 
+// The network reads luma, or else the colours, and then gives each its own detail.
 Bytes net_upscaler(Random &random) {
     const int colours = random.between(0, 1) ? 3 : 1, scale = random.between(1, 4);
+    const int own = colours == 3 && scale <= 2 && random.between(0, 1), crisp = random.between(0, 1);
     Packer packer{colours};
-    const int detail =
-        packer.add(random_net(1, scale * scale, random), {colours == 3 ? packer.add({LUMA}, {0, 1, 2}) : 0});
+    const int detail = own ? packer.add(random_net(3, 3 * scale * scale, random), {0, 1, 2})
+                           : packer.add(random_net(1, scale * scale, random),
+                                        {colours == 3 ? packer.add({LUMA}, {0, 1, 2}) : 0});
     std::vector<int> results;
-    const int crisp = random.between(0, 1);
     for (int c = 0; c < colours; c++)
-        results.push_back(packer.add({ENLARGE, {scale, crisp}}, {c, detail}));
-    return packer.pack(colours, scale, 0, results);
+        results.push_back(packer.add({ENLARGE, {scale, crisp, own * c, own * (2 - c)}}, {c, detail}));
+    return packer.pack(picosr_format(colours), 1, scale, 0, results);
+}
+
+// The network reads the 2x2 cells of one channel, and the model enlarges by 1, 1.5 or 2.
+Bytes cell_upscaler(Random &random) {
+    const int colours = random.between(0, 1) ? 3 : 1, zoom = random.between(2, 4);
+    Packer packer{colours};
+    const int site = packer.add({SPLIT, {}, {}, 4}, {colours / 2});
+    const int detail = packer.add(random_net(4, zoom * zoom, random), {site, site + 1, site + 2, site + 3});
+    std::vector<int> results;
+    for (int c = 0; c < colours; c++)
+        results.push_back(
+            packer.add({RESIZE, {zoom}, random.values<int8_t>(6 * zoom, -12, 32)}, {c, detail}));
+    return packer.pack(picosr_format(colours), 2, zoom, random.between(0, 2), results);
 }
 
 Bytes net_demosaicer(Random &random) {
@@ -21,10 +36,10 @@ Bytes net_demosaicer(Random &random) {
     const uint8_t corrects = uint8_t(random.between(0, 1));
     const int detail = packer.add(random_net(4, 8 + 4 * corrects, random), {0, 1, 2, 3});
     const int red = packer.add({FILL, {corrects}, {}, 3}, {0, 1, 2, 3, detail});
-    return packer.pack(4, 1, 0, {red, red + 1, red + 2});
-} // namespace
+    return packer.pack(PICOSR_RGGB, 2, 2, 0, {red, red + 1, red + 2});
+}
 
-// Its colours are corrected before its luma network runs, and both networks are blended.
+// The colours are corrected before the luma network runs, and both networks are blended.
 Bytes adaptive_upscaler(Random &random) {
     const int scale = random.between(1, 2);
     Packer packer{3};
@@ -65,17 +80,18 @@ Bytes adaptive_upscaler(Random &random) {
         noise(directions *
               (net.data.size() - (2 * net.sizes[1] + net.sizes[4]) * net.sizes[2] - 2 * PICOSR_NET_LEVELS));
     }
-    return packer.pack(3, scale, 0, results, adapter);
+    return packer.pack(PICOSR_RGB, 1, scale, 0, results, adapter);
 }
 
 template <bool Small> Bytes lut_upscaler(Random &random) {
     const int scale = random.between(1, 4);
     Packer packer{1};
     const int plane = random.between(0, 1) ? packer.add(random_lut(1, false, 1, Small, random), {0}) : 0;
-    return packer.pack(1, scale, 0, {packer.add(random_lut(scale, true, 1, Small, random), {plane})});
+    return packer.pack(PICOSR_GREY, 1, scale, 0,
+                       {packer.add(random_lut(scale, true, 1, Small, random), {plane})});
 }
 
-// Its estimates come from a table of cells or from an enlarged plane, and one of them is refined.
+// The estimates come from a table of cells or from an enlarged plane, and one of them is refined.
 template <bool Small> Bytes lut_demosaicer(Random &random) {
     Packer packer{4};
     const int enlarged = packer.add(random_lut(2, true, 1, true, random), {random.between(0, 3)});
@@ -85,7 +101,7 @@ template <bool Small> Bytes lut_demosaicer(Random &random) {
             : packer.add({CELLS, {}, random.values<int8_t>(12 * picosr_lut_rows(4), -9, 9), 3}, {0, 1, 2, 3});
     const int refined = packer.add(random_lut(1, true, 2, true, random), {rough});
     const int red = packer.add({KEEP, {}, {}, 3}, {0, 1, 2, 3, rough, enlarged, refined, rough});
-    return packer.pack(4, 1, random.between(0, 3), {red, red + 1, red + 2});
+    return packer.pack(PICOSR_RGGB, 2, 2, random.between(0, 3), {red, red + 1, red + 2});
 }
 
 void expect_ok(picosr_status status) {
@@ -119,13 +135,13 @@ void compare_levels(picosr_model model, int level, Random &random) {
     expect_ok(picosr_prepare(&model, prepared.data(), prepared.size()));
     for (const picosr_format format :
          {PICOSR_GREY, PICOSR_RGB, picosr_format(PICOSR_RGGB + 4 * random.between(0, 3))}) {
-        const int least = 1 + model.demosaics, channels = format % 4,
+        const int least = 1 + model.demosaics, channels = picosr_channels(format),
                   colours = model.demosaics ? 3 : channels;
         const int height = random.between(least, 8),
                   width = random.between(least, random.between(0, 3) ? 140 * least : 3);
-        const int start = random.between(0, height - 1), stop = random.between(start + 1, height),
-                  scale = model.scale;
-        const int order = random.between(0, 1) ? 1 : -1, row = width * scale * colours;
+        const int start = random.between(0, height - 1), stop = random.between(start + 1, height);
+        const auto enlarged = [&](int side) { return picosr_result_side(&model, side); };
+        const int order = random.between(0, 1) ? 1 : -1, row = enlarged(width) * colours;
         const size_t size = picosr_buffer_size(&model, width, format);
         if (!size)
             continue;
@@ -135,10 +151,10 @@ void compare_levels(picosr_model model, int level, Random &random) {
         for (int i = 0; i < 2; i++) { // The portable kernels do the whole picture, and the others one band.
             const int top = i ? start : 0, bottom = i ? stop : height;
             Bytes buffer(size, uint8_t(i));
-            out[i].resize((bottom - top) * scale * row);
+            out[i].resize((enlarged(bottom) - enlarged(top)) * row);
             const picosr_picture to{&out[i][order < 0 ? colours - 1 : 0],
-                                    width * scale,
-                                    (bottom - top) * scale,
+                                    enlarged(width),
+                                    (enlarged(bottom) - enlarged(top)),
                                     picosr_format(colours),
                                     row,
                                     colours,
@@ -146,8 +162,8 @@ void compare_levels(picosr_model model, int level, Random &random) {
             model.level = i * level;
             expect_ok(picosr_run(&model, &in, top, bottom, &to, buffer.data(), size));
         }
-        expect_equal(Bytes(out[0].begin() + start * scale * row, out[0].begin() + stop * scale * row), out[1],
-                     "output");
+        expect_equal(Bytes(out[0].begin() + enlarged(start) * row, out[0].begin() + enlarged(stop) * row),
+                     out[1], "output");
     }
 }
 
@@ -161,9 +177,9 @@ template <Bytes Make(Random &)> void check_model(int level, Random &random) {
 // Any damage must be refused. Damage behind a mended checksum must be refused too, or else run like any
 // model.
 void check_damage(int level, Random &random) {
-    constexpr Bytes (*makers[])(Random &) = {net_upscaler, net_demosaicer, lut_upscaler<true>,
-                                             lut_demosaicer<true>, adaptive_upscaler};
-    const Bytes sound = makers[random.between(0, 4)](random);
+    constexpr Bytes (*makers[])(Random &) = {net_upscaler,         net_demosaicer,    lut_upscaler<true>,
+                                             lut_demosaicer<true>, adaptive_upscaler, cell_upscaler};
+    const Bytes sound = makers[random.between(0, 5)](random);
     // Most damage goes where sizes are kept: the header, the start of the adapter or of its dense layers, and
     // the end.
     const int adapter = int(picosr_value(reinterpret_cast<const picosr_header *>(sound.data())->adapter)),
@@ -197,6 +213,7 @@ const Check upscale("net_upscale", 40, check_model<net_upscaler>),
     demosaic("net_demosaic", 20, check_model<net_demosaicer>);
 const Check lut("lut", 80, check_model<lut_upscaler<false>>),
     cells("lut_demosaic", 10, check_model<lut_demosaicer<false>>);
+const Check by_cells("net_cells", 30, check_model<cell_upscaler>);
 const Check adaptive("adaptive", 10, check_model<adaptive_upscaler>);
 const Check damage("damaged_models", 60, check_damage);
 

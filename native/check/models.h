@@ -11,7 +11,7 @@
 namespace picosr::check {
 
 using Bytes = std::vector<uint8_t>;
-enum Kind { LUMA = 1, NET, ENLARGE, FILL, LUT, CELLS, KEEP, COLOUR };
+enum Kind { LUMA = 1, NET, ENLARGE, FILL, LUT, CELLS, KEEP, COLOUR, SPLIT, RESIZE };
 
 struct Stage {
     Kind kind;
@@ -85,32 +85,27 @@ struct Packer {
         return planes - stages.back().outputs;
     }
 
-    // A model with an adapter takes this route once it has been adapted.
-    Bytes pack(int sources, int scale, int padding, std::vector<int> results,
+    // The route of a model with an adapter serves only once the model has been adapted.
+    Bytes pack(picosr_format takes, int cell, int zoom, int padding, std::vector<int> results,
                const Bytes &adapter = {}) const {
-        picosr_header header{{'p', 'i', 'c', 'o', 's', 'r', '\r', '\n'},
-                             {PICOSR_VERSION},
-                             {},
-                             {},
-                             {},
-                             sources == 4,
-                             uint8_t(scale),
-                             0,
-                             uint8_t(padding),
-                             uint8_t(stages.size()),
-                             {}};
-        picosr_route &route = header.routes[adapter.size() ? PICOSR_ROUTE_ADAPTED_RGB
-                                            : sources == 3 ? PICOSR_ROUTE_RGB
-                                                           : PICOSR_ROUTE_PLANE];
-        route.nodes = uint8_t(nodes.size());
+        picosr_header header{};
+        std::memcpy(header.magic, "picosr\r\n", sizeof header.magic);
+        header.version[0] = PICOSR_VERSION, header.routes = 1;
+        header.padding = uint8_t(padding), header.stages = uint8_t(stages.size());
+        picosr_route route{};
+        route.takes = takes, route.when = adapter.size() ? 1 << PICOSR_ALL_ADAPTED : 7;
+        route.cell = uint8_t(cell), route.zoom = uint8_t(zoom), route.nodes = uint8_t(nodes.size());
+        route.inputs = uint8_t(takes == PICOSR_RGGB ? 4 : picosr_channels(takes));
+        route.outputs = uint8_t(results.size());
         std::copy(results.begin(), results.end(), route.results);
         Bytes packed;
         const auto append = [&](const void *from, size_t size) {
             packed.insert(packed.end(), (const uint8_t *)from, (const uint8_t *)from + size);
         };
         append(&header, sizeof header);
+        append(&route, sizeof route);
         size_t offset =
-            sizeof header + stages.size() * sizeof(picosr_record) + nodes.size() * sizeof(picosr_node);
+            packed.size() + stages.size() * sizeof(picosr_record) + nodes.size() * sizeof(picosr_node);
         for (const Stage &stage : stages) {
             picosr_record record{uint8_t(stage.kind), {}, {}, {}};
             std::copy(stage.sizes.begin(), stage.sizes.end(), record.sizes);

@@ -10,14 +10,15 @@
 
 struct picosr_stream {
     picosr_stage *stages;
-    picosr_plane *planes, *results[3];
-    int level, nodes, channels, colours, scale, lag;
-    int step;                 /* A step is this many pixels a side. */
-    int width, height;        /* These are the picture's. */
+    picosr_plane *planes;
+    picosr_route route;
+    int level, lag;
+    int channels, pitch;      /* The picture's channels, and picosr_pitch of the route. */
+    int width, height;        /* The size of the whole picture, in pixels. */
     int top, left;            /* The picture begins this many pixels into the grid. */
-    int span, steps;          /* These are the grid's width and height. */
+    int span, steps;          /* The width and height of the grid, in steps. */
     int first, time;          /* The band's first row of steps, and the next row of steps to go in. */
-    int pushed, pulled, last; /* These count rows of the picture and of its result, from the very top. */
+    int pushed, pulled, last; /* The next row in, the next row out and the band's end, from the very top. */
 };
 
 /* A stream's own state is given the same room on every host, so that a buffer's size can be a constant. */
@@ -25,38 +26,56 @@ enum { STREAM_BYTES = 128, STAGE_BYTES = 256, PLANE_BYTES = 64 };
 typedef char stream_fits[sizeof(picosr_stream) <= STREAM_BYTES ? 1 : -1];
 typedef char stage_fits[sizeof(picosr_stage) <= STAGE_BYTES && sizeof(picosr_plane) <= PLANE_BYTES ? 1 : -1];
 
-/* Returns -1 for a format that the model has no route for. */
-static int route_of(const picosr_model *model, picosr_format format) {
-    const picosr_header *header = picosr_header_of(model);
-    int route = -1;
-    if (model->demosaics ? format >= PICOSR_RGGB && format <= PICOSR_BGGR && format % 4 == 1
-                         : format == PICOSR_GREY)
-        route = PICOSR_ROUTE_PLANE;
-    else if (!model->demosaics && format == PICOSR_RGB)
-        route = header->adapted == PICOSR_ALL_ADAPTED ? PICOSR_ROUTE_ADAPTED_RGB : PICOSR_ROUTE_RGB;
-    else if (!model->demosaics && format == PICOSR_YCBCR && header->adapted)
-        route = PICOSR_ROUTE_YCBCR;
-    return route >= 0 && header->routes[route].nodes ? route : -1;
+/* Each format's kind of route and its channels, and how far into a cell its first pixel lies. */
+static const struct picosr_layout {
+    uint8_t format, takes, channels, top, left;
+} picosr_layouts[] = {{PICOSR_GREY, PICOSR_GREY, 1, 0, 0},   {PICOSR_RGB, PICOSR_RGB, 3, 0, 0},
+                      {PICOSR_YCBCR, PICOSR_YCBCR, 3, 0, 0}, {PICOSR_RGGB, PICOSR_RGGB, 1, 0, 0},
+                      {PICOSR_GRBG, PICOSR_RGGB, 1, 0, 1},   {PICOSR_GBRG, PICOSR_RGGB, 1, 1, 0},
+                      {PICOSR_BGGR, PICOSR_RGGB, 1, 1, 1},   {0, 0, 0, 0, 0}};
+
+static struct picosr_layout layout_of(picosr_format format) {
+    const struct picosr_layout *layout = picosr_layouts;
+    while (layout->format && layout->format != format)
+        layout++;
+    return *layout;
 }
 
-/* Returns the route for a picture, having set the stream's geometry, or -1 if the model cannot take it. */
+int picosr_channels(picosr_format format) { return layout_of(format).channels; }
+
+/* Gives the index of the route that a kind of picture takes, or -1 if the model has none. */
+static int route_of(const picosr_model *model, int takes) {
+    for (int index = 0; takes && index < picosr_route_count(model); index++) {
+        const picosr_route route = picosr_route_at(model, index);
+        if (route.takes == takes && route.nodes && route.when >> picosr_header_of(model)->adapted & 1)
+            return index;
+    }
+    return -1;
+}
+
+/* Sets a stream's geometry. Gives the index of the picture's route, or -1 if the model cannot take it. */
 static int find_route(picosr_stream *s, const picosr_model *model, int width, int height,
                       picosr_format format) {
-    const picosr_header *header = picosr_header_of(model);
-    const int route = route_of(model, format);
-    const int step = 1 + model->demosaics, padding = header->padding;
-    if (route < 0 || width < step || width > PICOSR_MAX_SIDE || height < step || height > PICOSR_MAX_SIDE)
+    const struct picosr_layout layout = layout_of(format);
+    const int index = route_of(model, layout.takes), padding = picosr_header_of(model)->padding;
+    if (index < 0)
         return -1;
     memset(s, 0, sizeof *s);
-    s->level = model->level, s->scale = picosr_route_scale(model, route),
-    s->nodes = header->routes[route].nodes;
-    s->channels = format % 4, s->step = step, s->width = width, s->height = height;
-    /* A mosaic's format holds the row of its red samples in bit 3, and their column in bit 2. */
-    s->top = format / 8 % 2 + padding * step;
-    s->left = format / 4 % 2 + padding * step;
-    s->span = (s->left + width + step - 1) / step + padding;
-    s->steps = (s->top + height + step - 1) / step + padding;
-    return route;
+    s->route = picosr_route_at(model, index), s->pitch = picosr_pitch(s->route);
+    if (width < s->pitch || width > PICOSR_MAX_SIDE || height < s->pitch || height > PICOSR_MAX_SIDE)
+        return -1;
+    const int cell = s->route.cell;
+    s->level = model->level, s->channels = layout.channels, s->width = width, s->height = height;
+    s->top = layout.top + padding * cell;
+    s->left = layout.left + padding * cell;
+    s->span = (s->left + width + cell - 1) / cell + padding;
+    s->steps = (s->top + height + cell - 1) / cell + padding;
+    return index;
+}
+
+/* Gives how many pixels of the result so many pixels of the picture make, rounded up. */
+static int enlarged(const picosr_stream *s, int pixels) {
+    return (pixels * s->route.zoom + s->route.cell - 1) / s->route.cell;
 }
 
 /* Sizes a ring, and returns its bytes. Kernels may read two blocks past a row, and write a few bytes past it.
@@ -73,7 +92,7 @@ static uint64_t size_plane(const picosr_stream *s, picosr_need need, picosr_plan
 }
 
 static size_t state_size(const picosr_stream *s, const picosr_plan *plan) {
-    return STREAM_BYTES + s->nodes * STAGE_BYTES + plan->planes * PLANE_BYTES;
+    return STREAM_BYTES + s->route.nodes * STAGE_BYTES + plan->planes * PLANE_BYTES;
 }
 
 /* Returns 0 if the size is too large for this host. */
@@ -93,42 +112,40 @@ size_t picosr_buffer_size(const picosr_model *model, int width, picosr_format fo
 }
 
 int picosr_border(const picosr_model *model) {
-    const picosr_format formats[] = {model->demosaics ? PICOSR_RGGB : PICOSR_GREY, PICOSR_RGB, PICOSR_YCBCR};
     picosr_plan plan;
-    int lag = 0;
-    for (int i = 0; i < 3; i++)
-        if (route_of(model, formats[i]) >= 0 &&
-            picosr_make_plan(model, route_of(model, formats[i]), 1, &plan, NULL))
-            lag = picosr_max(lag, plan.lag);
-    return model->demosaics ? 2 * lag + 1 : lag;
+    int border = 0;
+    for (int index = 0; index < picosr_route_count(model); index++)
+        if (route_of(model, picosr_route_at(model, index).takes) == index &&
+            picosr_make_plan(model, index, 1, &plan, NULL))
+            border = picosr_max(border, (plan.lag + 1) * plan.route.cell - 1);
+    return border;
 }
 
-/* A plane holds one `site` of each step, which along either side is 0, or 1 for a cell's second sample. These
- * give the first and the last step whose site lies within a picture that begins `offset` pixels into the
- * grid. */
-static int first_step(const picosr_stream *s, int offset, int site) {
-    return (offset - site + s->step - 1) / s->step;
+/* These give an input plane's first and last sample within a side that begins `offset` pixels into the grid.
+ * `site` is 1 for a plane of a mosaic that holds the second pixel of each cell along that side, or else 0. */
+static int first_sample(const picosr_stream *s, int offset, int site) {
+    return (offset - site + s->pitch - 1) / s->pitch;
 }
-static int last_step(const picosr_stream *s, int offset, int side, int site) {
-    return (offset + side - 1 - site) / s->step;
+static int last_sample(const picosr_stream *s, int offset, int side, int site) {
+    return (offset + side - 1 - site) / s->pitch;
 }
 
 /* Shares the buffer out among the planes and the stages, and joins them up. */
 static void connect_stages(picosr_stream *s, const picosr_plan *plan, const picosr_node *nodes) {
     uint8_t *memory = (uint8_t *)s + state_size(s, plan);
-    s->planes = (picosr_plane *)((uint8_t *)s->stages + s->nodes * STAGE_BYTES);
+    s->planes = (picosr_plane *)((uint8_t *)s->stages + s->route.nodes * STAGE_BYTES);
     for (int p = 0; p < plan->planes; p++) {
         picosr_plane *plane = s->planes + p;
         const size_t size = (size_t)size_plane(s, plan->needs[p], plane);
         plane->samples = memory + picosr_blocks(plane->margin);
         memory += size;
-        if (p < plan->sources) {
-            plane->top = first_step(s, s->top, p / 2 % s->step);
-            plane->bottom = last_step(s, s->top, s->height, p / 2 % s->step);
+        if (p < s->route.inputs) {
+            plane->top = first_sample(s, s->top, p / 2 % s->pitch);
+            plane->bottom = last_sample(s, s->top, s->height, p / 2 % s->pitch);
         }
     }
-    picosr_plane *out = s->planes + plan->sources;
-    for (int n = 0; n < s->nodes; n++) {
+    picosr_plane *out = s->planes + s->route.inputs;
+    for (int n = 0; n < s->route.nodes; n++) {
         picosr_stage *stage = s->stages + n;
         for (int i = 0; i < stage->inputs; i++)
             stage->in[i] = s->planes + nodes[n].inputs[i];
@@ -157,11 +174,8 @@ picosr_status picosr_start(picosr_stream **stream, const picosr_model *model, in
     s->stages = (picosr_stage *)((uint8_t *)s + STREAM_BYTES);
     picosr_make_plan(model, route, s->span, &plan, s->stages);
     connect_stages(s, &plan, picosr_nodes(model, route));
-    s->colours = plan.results;
-    for (int c = 0; c < s->colours; c++)
-        s->results[c] = s->planes + picosr_header_of(model)->routes[route].results[c];
     s->lag = plan.lag;
-    s->last = height * s->scale;
+    s->last = enlarged(s, height);
     return PICOSR_OK;
 }
 
@@ -174,36 +188,37 @@ static void repeat_edges(const picosr_stream *s, const picosr_plane *plane, uint
 
 /* Whether the next row of steps needs a row of the picture that is not in yet. */
 static int is_waiting(const picosr_stream *s) {
-    return s->pushed < s->height && (s->pushed < s->step || s->top + s->pushed < s->step * (s->time + 1));
+    return s->pushed < s->height &&
+           (s->pushed < s->pitch || s->top + s->pushed < s->route.cell * (s->time + 1));
 }
 
 static int is_row_ready(const picosr_stream *s) {
-    return s->pulled < s->last && (s->top + s->pulled / s->scale) / s->step < s->time - s->lag;
+    return s->pulled < s->last && (enlarged(s, s->top) + s->pulled) / s->route.zoom < s->time - s->lag;
 }
 
 static void take_row(picosr_stream *s, const uint8_t *samples, ptrdiff_t pixel, ptrdiff_t channel) {
-    const int y = s->top + s->pushed++, count = s->step * s->channels;
-    const picosr_plane *planes = s->planes + y % s->step * 2;
-    picosr_woven row = {(uint8_t *)samples, pixel * s->step, s->step == 2 ? pixel : channel, count,
-                        s->width / s->step};
+    const int y = s->top + s->pushed++, count = s->pitch * s->channels;
+    const picosr_plane *planes = s->planes + y % s->pitch * 2;
+    picosr_woven row = {(uint8_t *)samples, pixel * s->pitch, s->pitch == 2 ? pixel : channel, count,
+                        s->width / s->pitch};
     uint8_t *rows[3], *starts[3];
     for (int p = 0; p < count; p++) {
-        rows[p] = picosr_plane_row(planes + p, y / s->step);
+        rows[p] = picosr_plane_row(planes + p, y / s->pitch);
         /* A mosaic's row may begin with either of a cell's two samples. */
-        starts[s->step == 2 ? (p ^ s->left) & 1 : p] = rows[p] + first_step(s, s->left, p % s->step);
+        starts[s->pitch == 2 ? (p ^ s->left) & 1 : p] = rows[p] + first_sample(s, s->left, p % s->pitch);
     }
     PICOSR_CHOOSE(picosr_unweave, s->level)(row, starts);
-    if (s->width % s->step)
+    if (s->width % s->pitch)
         starts[0][row.n] = samples[(s->width - 1) * pixel];
     for (int p = 0; p < count; p++)
-        repeat_edges(s, planes + p, rows[p], first_step(s, s->left, p % s->step),
-                     last_step(s, s->left, s->width, p % s->step));
+        repeat_edges(s, planes + p, rows[p], first_sample(s, s->left, p % s->pitch),
+                     last_sample(s, s->left, s->width, p % s->pitch));
 }
 
 /* Runs each stage on the row that it has reached, unless that is outside the grid or of no use to the band.
  */
 static void run_stages(picosr_stream *s) {
-    for (picosr_stage *stage = s->stages; stage < s->stages + s->nodes; stage++) {
+    for (picosr_stage *stage = s->stages; stage < s->stages + s->route.nodes; stage++) {
         stage->y = s->time - stage->lag;
         if (stage->y < picosr_max(0, s->first - s->lag + stage->lag) || stage->y >= s->steps)
             continue;
@@ -222,10 +237,11 @@ static int give_row(picosr_stream *s, uint8_t *samples, ptrdiff_t pixel, ptrdiff
             return 0;
         run_stages(s);
     }
-    const picosr_woven row = {samples, pixel, channel, s->colours, s->width * s->scale};
+    const picosr_woven row = {samples, pixel, channel, s->route.outputs, enlarged(s, s->width)};
     uint8_t *rows[3];
-    for (int c = 0; c < s->colours; c++)
-        rows[c] = picosr_plane_row(s->results[c], s->top * s->scale + s->pulled) + s->left * s->scale;
+    for (int c = 0; c < row.count; c++)
+        rows[c] = picosr_plane_row(s->planes + s->route.results[c], enlarged(s, s->top) + s->pulled) +
+                  enlarged(s, s->left);
     PICOSR_CHOOSE(picosr_weave, s->level)(row, rows);
     s->pulled++;
     return 1;
@@ -238,7 +254,7 @@ int picosr_push(picosr_stream *s, const uint8_t *row) {
     return 1;
 }
 
-int picosr_pull(picosr_stream *s, uint8_t *row) { return give_row(s, row, s->colours, 1); }
+int picosr_pull(picosr_stream *s, uint8_t *row) { return give_row(s, row, s->route.outputs, 1); }
 
 picosr_status picosr_run_while(const picosr_model *model, const picosr_picture *in, int start, int stop,
                                const picosr_picture *out, void *buffer, size_t size, picosr_wanted *wanted,
@@ -248,16 +264,17 @@ picosr_status picosr_run_while(const picosr_model *model, const picosr_picture *
     if (status != PICOSR_OK)
         return status;
     if (!in->samples || !out->samples || start < 0 || start > stop || stop > in->height ||
-        out->width != in->width * s->scale || out->height != (stop - start) * s->scale ||
-        (int)(out->format % 4) != s->colours)
+        out->width != enlarged(s, in->width) || out->height != enlarged(s, stop) - enlarged(s, start) ||
+        picosr_channels(out->format) != s->route.outputs)
         return PICOSR_WRONG_PICTURE;
 
-    s->first = (s->top + start) / s->step;
+    s->first = (s->top + start) / s->route.cell;
     s->time = picosr_max(0, s->first - s->lag);
-    s->pushed = picosr_clamp(s->step * s->time - s->top, 0, s->height - s->step);
-    s->pulled = start * s->scale;
-    s->last = stop * s->scale;
-    for (int y = 0; y < out->height && (!wanted || wanted(context, start + y / s->scale)); y++)
+    s->pushed = picosr_clamp(s->route.cell * s->time - s->top, 0, s->height - s->pitch);
+    s->pulled = enlarged(s, start);
+    s->last = enlarged(s, stop);
+    for (int y = 0;
+         y < out->height && (!wanted || wanted(context, s->pulled * s->route.cell / s->route.zoom)); y++)
         while (!give_row(s, out->samples + y * out->row, out->pixel, out->channel))
             take_row(s, in->samples + s->pushed * in->row, in->pixel, in->channel);
     return PICOSR_OK;

@@ -14,11 +14,32 @@ static picosr_kind *find_kind(int wanted) {
     return PICOSR_KINDS(MATCH_KIND) NULL;
 }
 
-const picosr_node *picosr_nodes(const picosr_model *model, int route) {
+/* A route of version 1 is only its `nodes` and its `results`. The rest follows from its place. */
+static picosr_route version_1_route(const picosr_header *header, int index) {
+    static const picosr_route upscaling[4] = {{PICOSR_GREY, 7, 1, 1, 1, 1, {0}, 0},
+                                              {PICOSR_RGB, 5, 1, 1, 3, 3, {0}, 0},
+                                              {PICOSR_RGB, 2, 1, 1, 3, 3, {0}, 0},
+                                              {PICOSR_YCBCR, 6, 1, 1, 3, 3, {0}, 0}};
+    static const picosr_route demosaicing = {PICOSR_RGGB, 7, 2, 2, 4, 3, {0}, 0};
+    const uint8_t *stored = (const uint8_t *)(header + 1) + 4 * index;
+    picosr_route route = header->routes ? demosaicing : upscaling[index];
+    if (route.takes != PICOSR_YCBCR)
+        route.zoom = (uint8_t)(route.cell * header->scale);
+    route.nodes = stored[0];
+    memcpy(route.results, stored + 1, sizeof route.results);
+    return route;
+}
+
+picosr_route picosr_route_at(const picosr_model *model, int index) {
     const picosr_header *header = picosr_header_of(model);
-    const picosr_node *nodes = (const picosr_node *)(picosr_records(model) + header->stages);
+    return picosr_is_version_1(model) ? version_1_route(header, index)
+                                      : ((const picosr_route *)(header + 1))[index];
+}
+
+const picosr_node *picosr_nodes(const picosr_model *model, int route) {
+    const picosr_node *nodes = (const picosr_node *)(picosr_records(model) + picosr_header_of(model)->stages);
     for (int before = 0; before < route; before++)
-        nodes += header->routes[before].nodes;
+        nodes += picosr_route_at(model, before).nodes;
     return nodes;
 }
 
@@ -100,17 +121,32 @@ void picosr_seal(uint8_t *packed, size_t size) {
     put_value(((picosr_header *)packed)->checksum, checksum(packed, size));
 }
 
+/* Whether a route's planes suit the picture that it takes, and it enlarges as much as the `first` route. */
+static int is_sound(picosr_route route, picosr_route first) {
+    if (route.cell < 1 || route.cell > 2 || route.zoom < route.cell || route.zoom > PICOSR_MAX_SCALE)
+        return 0;
+    if (route.takes == PICOSR_RGGB || first.takes == PICOSR_RGGB)
+        return route.takes == first.takes && route.cell == 2 && route.zoom == 2 && route.inputs == 4 &&
+               route.outputs == 3;
+    return route.inputs == (route.takes == PICOSR_GREY ? 1 : 3) && route.outputs == route.inputs &&
+           (route.takes == PICOSR_YCBCR ? route.zoom == route.cell
+                                        : route.zoom * first.cell == first.zoom * route.cell);
+}
+
 static picosr_status check_parts(const picosr_model *model) {
     const picosr_header *header = picosr_header_of(model);
     const size_t size = picosr_value(header->adapter);
+    const int routes = picosr_route_count(model);
     /* The parts come in order and may not overlap, or blending one could spoil another. */
-    size_t used = sizeof *header + header->stages * sizeof(picosr_record);
-    for (int route = 0; route < PICOSR_ROUTES; route++)
-        used += header->routes[route].nodes * sizeof(picosr_node);
-    if (size > picosr_value(header->size) || used > size || header->demosaics > 1 || header->scale < 1 ||
-        header->scale > (header->demosaics ? 1 : PICOSR_MAX_SCALE))
+    size_t used = sizeof *header + routes * (picosr_is_version_1(model) ? 4 : sizeof(picosr_route)) +
+                  header->stages * sizeof(picosr_record);
+    if (size > picosr_value(header->size) || used > size || !routes || header->adapted > PICOSR_LUMA_ADAPTED)
         return PICOSR_DAMAGED_MODEL;
-
+    for (int route = 0; route < routes; route++) {
+        used += picosr_route_at(model, route).nodes * sizeof(picosr_node);
+        if (used > size || !is_sound(picosr_route_at(model, route), picosr_route_at(model, 0)))
+            return PICOSR_DAMAGED_MODEL;
+    }
     for (int index = 0; index < header->stages; index++) {
         const picosr_record *record = picosr_records(model) + index;
         const uint32_t offset = picosr_value(record->offset);
@@ -122,9 +158,9 @@ static picosr_status check_parts(const picosr_model *model) {
             return PICOSR_DAMAGED_MODEL;
         used = offset + picosr_value(record->size);
     }
-    for (int route = 0; route < PICOSR_ROUTES; route++) {
+    for (int route = 0; route < routes; route++) {
         picosr_plan plan;
-        if (header->routes[route].nodes && !picosr_make_plan(model, route, 1, &plan, NULL))
+        if (picosr_route_at(model, route).nodes && !picosr_make_plan(model, route, 1, &plan, NULL))
             return PICOSR_DAMAGED_MODEL;
     }
 #if PICOSR_ADAPTS
@@ -135,8 +171,7 @@ static picosr_status check_parts(const picosr_model *model) {
     return PICOSR_OK;
 }
 
-/* An exported model is a constant of the program, which would gain nothing from summing it for every picture.
- */
+/* Exported C skips the checksum: its model is a constant of the program, and is opened for every picture. */
 static int is_intact(const picosr_header *header, size_t size) {
 #ifndef PICOSR_EXPORTED
     if (picosr_value(header->checksum) != checksum((const uint8_t *)header, size))
@@ -154,16 +189,24 @@ picosr_status picosr_open(picosr_model *model, const void *packed, size_t size) 
             return PICOSR_NOT_A_MODEL;
     if (size < sizeof *header)
         return PICOSR_DAMAGED_MODEL;
-    if (picosr_value(header->version) != PICOSR_VERSION)
-        return picosr_value(header->version) ? PICOSR_NEWER_MODEL : PICOSR_DAMAGED_MODEL;
-    if (!is_intact(header, size))
+    if (picosr_value(header->version) > PICOSR_VERSION)
+        return PICOSR_NEWER_MODEL;
+    if (!picosr_value(header->version) || !is_intact(header, size))
         return PICOSR_DAMAGED_MODEL;
 
-    const picosr_model opened = {header->scale, header->demosaics, picosr_best_level(), packed, NULL};
+    picosr_model opened = {0, 0, picosr_best_level(), packed, NULL};
     const picosr_status status = check_parts(&opened);
-    if (status == PICOSR_OK)
-        *model = opened;
-    return status;
+    if (status != PICOSR_OK)
+        return status;
+    opened.scale = picosr_result_side(&opened, 1);
+    opened.demosaics = picosr_route_at(&opened, 0).takes == PICOSR_RGGB;
+    *model = opened;
+    return PICOSR_OK;
+}
+
+int picosr_result_side(const picosr_model *model, int side) {
+    const picosr_route route = picosr_route_at(model, 0);
+    return (picosr_clamp(side, 0, PICOSR_MAX_SIDE) * route.zoom + route.cell - 1) / route.cell;
 }
 
 const char *picosr_message(picosr_status status) {

@@ -1,37 +1,47 @@
-/* The packed model, version 1. Every field is made of bytes, so a file runs in place at any alignment.
+/* The packed model, version 2. Every field is made of bytes, so a file runs in place at any alignment.
  *
- * After the header come its stages, then the nodes of each route, then the stages' data, and last any
- * adapter. A route says how one format of picture goes through the stages. Its planes are numbered: first the
- * picture's channels, or the four samples of an RGGB cell, and then the outputs of each node in turn. */
+ * After the header come the routes, the stages' records, the nodes of each route, the stages' data, and last
+ * any adapter. A route says how one kind of picture goes through the stages. Its planes are numbered: first
+ * its inputs, and then the outputs of each node in turn.
+ *
+ * Version 1 differs only in having four routes of fixed meanings, which picosr_route_at translates. */
 #ifndef PICOSR_PACKED_H
 #define PICOSR_PACKED_H
 
 #include "engine/stage.h"
 
-enum { PICOSR_VERSION = 1, PICOSR_MAX_PLANES = 64 };
+enum { PICOSR_VERSION = 2, PICOSR_MAX_PLANES = 64 };
 
-/* A model that has been adapted to a source with faulty colours takes RGB by a route of its own, which
- * corrects them first. */
+/* What picosr_adapt has done to a model. With LUMA_ADAPTED, the source's colours need no correcting. */
 enum { PICOSR_NOT_ADAPTED, PICOSR_ALL_ADAPTED, PICOSR_LUMA_ADAPTED };
-enum { PICOSR_ROUTE_PLANE, PICOSR_ROUTE_RGB, PICOSR_ROUTE_ADAPTED_RGB, PICOSR_ROUTE_YCBCR, PICOSR_ROUTES };
 
 typedef uint8_t picosr_number[4]; /* The lowest byte comes first. */
 
+/* A picture takes the first route that suits it. One step of the route turns cell x cell pixels of the
+ * picture into zoom x zoom pixels of the result. All routes enlarge alike, except that YCbCr keeps its size.
+ */
 typedef struct {
-    uint8_t nodes;      /* There are none in a route that the model lacks. */
-    uint8_t results[3]; /* These planes are the output's channels. */
+    uint8_t takes; /* PICOSR_GREY, PICOSR_RGB, PICOSR_YCBCR, or PICOSR_RGGB for a mosaic of any pattern. */
+    uint8_t when;  /* Bit n is set if the route serves a model whose `adapted` is n. */
+    uint8_t cell, zoom;
+    /* The planes in are the picture's channels, each with cell x cell samples a step. For a mosaic they are
+     * the four sites of an RGGB cell, each with one sample a step. */
+    uint8_t inputs;
+    uint8_t outputs, results[3]; /* The number of the result's channels, and the plane that holds each. */
+    uint8_t nodes;               /* A route with no nodes is never taken. */
 } picosr_route;
 
 typedef struct {
     uint8_t magic[8];
     picosr_number version;
-    picosr_number checksum; /* It is the Adler-32 of everything after it. */
+    picosr_number checksum; /* The Adler-32 of all the bytes after this field. */
     picosr_number size;
-    picosr_number adapter; /* It is where the adapter begins, or the size if there is none. */
-    uint8_t demosaics, scale, adapted;
+    picosr_number adapter; /* The adapter's offset, or the size if there is no adapter. */
+    uint8_t routes;        /* The number of routes. In version 1, whether the model demosaics. */
+    uint8_t scale;         /* Zero, except in version 1. */
+    uint8_t adapted;
     uint8_t padding; /* The picture is extended by this many steps on each side before any stage sees it. */
     uint8_t stages;
-    picosr_route routes[PICOSR_ROUTES];
 } picosr_header;
 
 typedef struct {
@@ -51,41 +61,58 @@ static inline const picosr_header *picosr_header_of(const picosr_model *model) {
     return (const picosr_header *)model->packed;
 }
 
-static inline const picosr_record *picosr_records(const picosr_model *model) {
-    return (const picosr_record *)(picosr_header_of(model) + 1);
+/* Exported C holds only the model that was written with it, so it needs no reader for version 1. */
+static inline int picosr_is_version_1(const picosr_model *model) {
+#ifdef PICOSR_EXPORTED
+    return (void)model, 0;
+#else
+    return picosr_header_of(model)->version[0] == 1;
+#endif
 }
 
-/* Gives how many times a route enlarges its picture. */
-static inline int picosr_route_scale(const picosr_model *model, int route) {
-    return route == PICOSR_ROUTE_YCBCR ? 1 : model->scale;
+static inline int picosr_route_count(const picosr_model *model) {
+    return picosr_is_version_1(model) ? 4 : picosr_header_of(model)->routes;
 }
+
+static inline const picosr_record *picosr_records(const picosr_model *model) {
+    const size_t route_bytes = picosr_is_version_1(model) ? 4 : sizeof(picosr_route);
+    return (const picosr_record *)(model->packed + sizeof(picosr_header) +
+                                   picosr_route_count(model) * route_bytes);
+}
+
+PICOSR_API picosr_route picosr_route_at(const picosr_model *model, int index);
+
+/* The pixels from one sample of an input plane to the next, along either side. */
+static inline int picosr_pitch(picosr_route route) { return route.takes == PICOSR_RGGB ? 2 : 1; }
 
 /* Finds a route's first node. */
 PICOSR_API const picosr_node *picosr_nodes(const picosr_model *model, int route);
 
-/* Has a stage declare itself for rows of `width` steps. Returns 0 if it cannot. */
+/* Fills in `stage` for rows of `width` steps. Returns 0 if the stage's sizes or data are out of range. */
 PICOSR_API int picosr_describe(const picosr_model *model, int index, int width, picosr_stage *stage);
 
 /* What the driver must know of a plane before it has memory. */
 typedef struct {
     int16_t layout, lag;
     int16_t kept;   /* The ring holds this many rows of steps before the newest. */
-    int16_t margin; /* It is in steps. */
+    int16_t margin; /* The steps that readers need left and right of a row. */
 } picosr_need;
 
 /* How a route runs. */
 typedef struct {
-    int sources, results, planes, lag;
+    picosr_route route;
+    int planes, lag;
     uint64_t stage_memory;
     picosr_need needs[PICOSR_MAX_PLANES];
 } picosr_plan;
 
-/* Works out the plan for rows of `width` steps. Returns 0 if the stages do not fit together. Unless `stages`
- * is null, it also gets each node's stage. */
+/* Works out the plan for rows of `width` steps, and writes each node's stage to `stages` unless that is null.
+ * Returns 0 if the stages do not fit together. */
 PICOSR_API int picosr_make_plan(const picosr_model *model, int route, int width, picosr_plan *plan,
                                 picosr_stage *stages);
 
-/* As picosr_run, but it asks before each row whether its input row is still wanted, and ends if it is not. */
+/* Like picosr_run, but calls `wanted` with the input row before each output row, and stops if that gives 0.
+ */
 typedef int picosr_wanted(void *context, int row);
 PICOSR_API picosr_status picosr_run_while(const picosr_model *model, const picosr_picture *in, int start,
                                           int stop, const picosr_picture *out, void *buffer, size_t size,
@@ -94,7 +121,8 @@ PICOSR_API picosr_status picosr_run_while(const picosr_model *model, const picos
 /* Makes a packed model's size and checksum fit its first `size` bytes. */
 PICOSR_API void picosr_seal(uint8_t *packed, size_t size);
 
-/* The caller's memory may be declared as bytes, yet holds other types. No optimiser sees through the copy. */
+/* Rounds an address up to a block. The caller may have declared the memory as bytes, while the engine keeps
+ * other types there. The volatile copy hides the declaration, so that no optimiser relies on that type. */
 static inline uint8_t *picosr_aligned(void *memory) {
     uint8_t *volatile untyped = (uint8_t *)memory + (0 - (uintptr_t)memory) % PICOSR_BLOCK;
     return untyped;

@@ -37,28 +37,24 @@ static int add_node(picosr_plan *plan, const picosr_node *node, picosr_stage *st
     return 1;
 }
 
-int picosr_make_plan(const picosr_model *model, int route, int width, picosr_plan *plan,
+int picosr_make_plan(const picosr_model *model, int index, int width, picosr_plan *plan,
                      picosr_stage *stages) {
-    const picosr_header *header = picosr_header_of(model);
-    const picosr_node *nodes = picosr_nodes(model, route);
-    plan->sources = model->demosaics ? 4 : route ? 3 : 1;
-    plan->results = model->demosaics ? 3 : plan->sources;
+    const picosr_route route = plan->route = picosr_route_at(model, index);
+    const picosr_node *nodes = picosr_nodes(model, index);
     plan->planes = plan->lag = 0;
     plan->stage_memory = 0;
-    add_planes(plan, plan->sources, 1, 0);
+    add_planes(plan, route.inputs, route.cell / picosr_pitch(route), 0);
 
-    for (int n = 0; n < header->routes[route].nodes; n++) {
+    for (int n = 0; n < route.nodes; n++) {
         picosr_stage unkept, *stage = stages ? stages + n : &unkept;
-        if (nodes[n].stage >= header->stages || !picosr_describe(model, nodes[n].stage, width, stage) ||
-            !add_node(plan, nodes + n, stage))
+        if (nodes[n].stage >= picosr_header_of(model)->stages ||
+            !picosr_describe(model, nodes[n].stage, width, stage) || !add_node(plan, nodes + n, stage))
             return 0;
     }
-    for (int i = 0; i < plan->results; i++) {
-        const int plane = header->routes[route].results[i];
-        if (plane >= plan->planes ||
-            plan->needs[plane].layout != (model->demosaics ? 2 : picosr_route_scale(model, route)))
+    for (const uint8_t *plane = route.results; plane < route.results + route.outputs; plane++) {
+        if (*plane >= plan->planes || plan->needs[*plane].layout != route.zoom)
             return 0;
-        keep_until(plan->needs + plane, plan->lag);
+        keep_until(plan->needs + *plane, plan->lag);
     }
     return 1;
 }

@@ -1,6 +1,6 @@
 /* What a stage sees of the engine: planes to read, planes to write, and memory of its own.
  *
- * A picture is a grid of steps, which are pixels or a mosaic's 2x2 cells. The driver runs a stage on one row
+ * A picture is a grid of steps, which are pixels or cells of 2x2 pixels. The driver runs a stage on one row
  * of steps at a time, from the top down. Past any edge, the stage finds the edge's samples repeated. */
 #ifndef PICOSR_STAGE_H
 #define PICOSR_STAGE_H

@@ -26,7 +26,7 @@ typedef enum {
 } picosr_status;
 
 /* An upscaler takes grey or RGB, and gives the same. A demosaicer takes a mosaic of at least 2 x 2, named by
- * its top-left cell, and gives RGB. A format's remainder by 4 is its number of channels.
+ * its top-left cell, and gives RGB.
  *
  * Only a model that picosr_adapt made with some strength takes YCBCR. It corrects Cb and Cr, guided by a Y of
  * their size, and does not enlarge them, whatever its scale. */
@@ -42,7 +42,8 @@ typedef enum {
 
 enum { PICOSR_MAX_SIDE = 1 << 24 };
 
-/* Threads may share a model. Only `scale` and `demosaics` are for the caller to read. */
+/* Threads may share a model. Only `scale` and `demosaics` are for the caller to read. A scale that is not
+ * whole, such as 1.5, is rounded up there, and picosr_result_side gives the true sizes. */
 typedef struct {
     int scale, demosaics;
     int level;
@@ -62,8 +63,13 @@ typedef struct picosr_stream picosr_stream;
 
 PICOSR_API const char *picosr_message(picosr_status status);
 
+PICOSR_API int picosr_channels(picosr_format format);
+
 /* Checks every byte of a packed model, which then runs in place, and so must outlive `model`. */
 PICOSR_API picosr_status picosr_open(picosr_model *model, const void *packed, size_t size);
+
+/* The result's width or height for that of a picture: the side times the model's scale, rounded up. */
+PICOSR_API int picosr_result_side(const picosr_model *model, int side);
 
 /* 4-D tables run several times faster once they are rearranged for vector instructions, in `memory` that
  * outlives the model. The size is 0 where there is nothing to gain. The pixels stay the same. */
@@ -82,8 +88,9 @@ PICOSR_API size_t picosr_buffer_size(const picosr_model *model, int width, picos
 /* How many input rows above and below a row its result depends on. Adapting can change it. */
 PICOSR_API int picosr_border(const picosr_model *model);
 
-/* Writes the result of the input's rows from `start` up to `stop`. `out` is that band alone, so its height is
- * (stop - start) * scale. Threads may each run a band in a buffer of their own. The input is only read. */
+/* Writes the result of the input's rows from `start` up to `stop`. `out` is that band alone, from row
+ * picosr_result_side(start) up to that of `stop`. Threads may each run a band in a buffer of their own. The
+ * input is only read. */
 PICOSR_API picosr_status picosr_run(const picosr_model *model, const picosr_picture *in, int start, int stop,
                                     const picosr_picture *out, void *buffer, size_t size);
 

@@ -16,7 +16,7 @@ void check(picosr_status status) { require(status == PICOSR_OK, picosr_message(s
 
 template <class T> picosr_picture picture_of(const Strided<T> &array, int format) {
     require(array.shape(0) <= 4u * PICOSR_MAX_SIDE && array.shape(1) <= 4u * PICOSR_MAX_SIDE &&
-                array.shape(2) == size_t(format % 4),
+                array.shape(2) == size_t(picosr_channels(picosr_format(format))),
             picosr_message(PICOSR_WRONG_PICTURE));
     return {const_cast<uint8_t *>(array.data()),
             int(array.shape(1)),
@@ -43,6 +43,7 @@ class Engine {
         adapt_size = picosr_adapt_size(&plain);
     }
 
+    int result_side(int side) const { return picosr_result_side(&plain, side); }
     int border() const { return picosr_border(&plain); }
 
     // Gives the bytes of buffer for a run. With `fast`, the run has prepared tables, and their bytes count
@@ -66,8 +67,9 @@ class Engine {
             return row < rows[1];
         };
         const int start = band.data()[0];
-        run_while(image, int(image.shape(2)), start, start + int(out.shape(0)) / plain.scale, out, wanted,
-                  band.data());
+        const picosr_route route = picosr_route_at(&plain, 0);
+        const int stop = (picosr_result_side(&plain, start) + int(out.shape(0))) * route.cell / route.zoom;
+        run_while(image, int(image.shape(2)), start, stop, out, wanted, band.data());
     }
 
     Traits estimate(Strided<const uint8_t> image, int source, int jpeg_quality) {
@@ -138,6 +140,7 @@ void bind_engine(nb::module_ &m) {
         .def_ro("packed", &Engine::packed)
         .def_ro("adapt_size", &Engine::adapt_size)
         .def_prop_ro("border", &Engine::border)
+        .def("result_side", &Engine::result_side)
         .def("buffer_size", &Engine::buffer_size)
         .def("estimate", &Engine::estimate, exact, any, any)
         .def("adapt", &Engine::adapt)

@@ -4,7 +4,9 @@
 
 #define PICOSR_ALL_KINDS(KIND) \
     KIND(1, luma) \
-    KIND(2, net) KIND(3, enlarge) KIND(4, fill) KIND(5, lut) KIND(6, cells) KIND(7, keep) KIND(8, colour)
+    KIND(2, net) \
+    KIND(3, enlarge) \
+    KIND(4, fill) KIND(5, lut) KIND(6, cells) KIND(7, keep) KIND(8, colour) KIND(9, split) KIND(10, resize)
 
 #define PICOSR_NUMBER_KIND(number, name) PICOSR_KIND_##name = number,
 enum { PICOSR_ALL_KINDS(PICOSR_NUMBER_KIND) PICOSR_KIND_end };

@@ -67,7 +67,7 @@ def test_the_example_gives_pythons_bytes(cli, example, tmp_path, name, scale):
         (lambda packed: packed[:-1], "damaged"),
         (lambda packed: packed + b"\0", "damaged"),
         (lambda packed: packed[:9000] + bytes([packed[9000] ^ 1]) + packed[9001:], "damaged"),
-        (lambda packed: packed[:8] + b"\2" + packed[9:], "newer"),
+        (lambda packed: packed[:8] + b"\3" + packed[9:], "newer"),
     ],
 )
 def test_a_damaged_model_gets_its_error(cli, example, tmp_path, damage, cause):

@@ -1,6 +1,8 @@
-/* Enlarges a plane by interpolation, adds a network's detail, and rounds once. Its sizes are the scale, and
- * whether the filter is the crisp one. It reads the plane and scale * scale rows of detail, one for each
- * pixel of a block. */
+/* Enlarges a plane by interpolation, adds a network's detail, and rounds once. It reads the plane and
+ * scale * scale rows of detail, one for each pixel of a block.
+ *
+ * Its first sizes are the scale, and whether the filter is the crisp one. Where a network gives each colour
+ * its own detail, the next two are the number of colours whose rows come before and after this plane's. */
 #ifndef PICOSR_ENLARGE_H
 #define PICOSR_ENLARGE_H
 
@@ -32,6 +34,11 @@ static inline const int8_t *picosr_filter(int crisp, int scale, int phase) {
 /* The plain filter needs only four of its taps. This gives the first of those that a phase uses. */
 static inline int picosr_first_tap(int crisp, int scale, int phase) {
     return !crisp && 2 * phase + 1 >= scale;
+}
+
+static inline const int16_t *picosr_own_detail(const picosr_stage *stage) {
+    return (const int16_t *)picosr_input(stage, 1, 0) +
+           (ptrdiff_t)stage->sizes[2] * stage->makes * stage->makes * stage->length;
 }
 
 PICOSR_VERSIONS(picosr_stage_work, picosr_enlarge);

@@ -3,7 +3,7 @@
 
 INLINE void enlarge_rows(const picosr_stage *stage, int crisp) {
     const int scale = stage->makes, count = 4 + crisp, width = stage->width;
-    const int16_t *detail = (const int16_t *)picosr_input(stage, 1, 0);
+    const int16_t *detail = picosr_own_detail(stage);
     uint16_t *columns = (uint16_t *)stage->memory + 2;
     for (int j = 0; j < scale; j++) {
         /* The pass down the columns is exact, in 64ths. */
@@ -40,7 +40,7 @@ void picosr_enlarge_scalar(const picosr_stage *stage) {
 int picosr_enlarge_stage(picosr_stage *stage) {
     const int scale = stage->sizes[0];
     picosr_declare(stage, 2, 1, scale);
-    stage->takes[1] = PICOSR_DETAIL(scale * scale);
+    stage->takes[1] = PICOSR_DETAIL(scale * scale * (stage->sizes[2] + 1 + stage->sizes[3]));
     stage->border = stage->margin = 2;
     stage->memory_size = (stage->length + PICOSR_BLOCK) * sizeof(int16_t);
     stage->run = PICOSR_CHOOSE(picosr_enlarge, stage->level);

@@ -29,7 +29,7 @@ INLINE Vector filter_row(const int16_t *columns, const int8_t *taps, const int16
 
 INLINE void enlarge_by(const picosr_stage *stage, int crisp, int scale) {
     const ptrdiff_t width = stage->width, length = stage->length;
-    const int16_t *detail = (const int16_t *)picosr_input(stage, 1, 0);
+    const int16_t *detail = picosr_own_detail(stage);
     int16_t *columns = stage->memory;
     for (int j = 0; j < scale; j++, detail += scale * length) {
         uint8_t *out = picosr_output(stage, 0, j);

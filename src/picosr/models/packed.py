@@ -4,16 +4,14 @@ import struct
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import IntEnum, IntFlag
 from typing import Any
 
 from numpy.typing import NDArray
 
-_MAGIC, _VERSION = b"picosr\r\n", 1
-_HEADER_BYTES, _ROUTES = 45, 4
-_CHECKSUM_AT, _SUMMED_AT, _ADAPTED_AT, _STAGES_AT = 12, 16, 26, 28
-_ALL_ADAPTED = 1
-_RECORD = struct.Struct("<B7sII")
+_MAGIC, _VERSION = b"picosr\r\n", 2
+_CHECKSUM_AT, _SUMMED_AT, _ROUTES_AT, _ADAPTED_AT, _STAGES_AT, _HEADER_BYTES = 12, 16, 24, 26, 28, 29
+_ROUTE, _RECORD = struct.Struct("6B3sB"), struct.Struct("<B7sII")
 _ALIGNMENT = 64  # A table that straddles two cache lines costs two reads.
 
 Plane = int
@@ -31,6 +29,25 @@ class Kind(IntEnum):
     CELLS = 6
     KEEP = 7
     COLOUR = 8
+    SPLIT = 9
+    RESIZE = 10
+
+
+class Picture(IntEnum):
+    """What a route takes, as a `picosr_format`. `MOSAIC` stands for every Bayer pattern."""
+
+    GREY = 1
+    RGB = 3
+    MOSAIC = 17
+    YCBCR = 35
+
+
+class When(IntFlag):
+    """How far a model has been adapted. With `LUMA_ADAPTED`, the source's colours need no correcting."""
+
+    NOT_ADAPTED = 1
+    ALL_ADAPTED = 2
+    LUMA_ADAPTED = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +62,29 @@ class EngineStage:
 
 @dataclass
 class Route:
-    """How one format of picture goes through stages. The picture's own planes are the first ones."""
+    """How one kind of picture goes through stages. Each step turns cell x cell pixels into zoom x zoom."""
 
-    planes: int
+    takes: Picture
+    zoom: int
+    cell: int = 1
+    when: When = ~When(0)
     nodes: list[tuple[EngineStage, tuple[Plane, ...]]] = field(default_factory=list)
     results: Sequence[Plane] = ()
 
+    @property
+    def inputs(self) -> range:
+        """The first planes: the picture's channels, or the four sites of a mosaic's RGGB cell."""
+        return range({Picture.GREY: 1, Picture.MOSAIC: 4}.get(self.takes, 3))
+
+    def pack(self) -> bytes:
+        planes = len(self.inputs), len(self.results), bytes(self.results)
+        return _ROUTE.pack(self.takes, self.when, self.cell, self.zoom, *planes, len(self.nodes))
+
     def add(self, stage: EngineStage, *inputs: Plane) -> range:
         """Run `stage` on those planes, and give the planes that it makes."""
+        first = len(self.inputs) + sum(earlier.outputs for earlier, _ in self.nodes)
         self.nodes.append((stage, inputs))
-        self.planes += stage.outputs
-        return range(self.planes - stage.outputs, self.planes)
+        return range(first, first + stage.outputs)
 
     def chain(self, stages: Iterable[EngineStage], plane: Plane) -> Plane:
         """Take one plane through each of `stages` in turn."""
@@ -78,14 +107,9 @@ class Adapter:
 
 @dataclass(frozen=True)
 class Program:
-    """An upscaler has routes for grey and RGB and, if it adapts, for adapted RGB and for YCbCr.
-
-    A demosaicer has one, for RGGB cells.
-    """
+    """A picture takes the first of the routes that suits it. All but YCbCr's must enlarge alike."""
 
     routes: Sequence[Route]
-    scale: int
-    demosaics: bool = False
     padding: int = 0
     """The picture is extended by this many pixels, or cells, before any stage sees it."""
     adapter: Adapter | None = None
@@ -95,30 +119,22 @@ class Program:
         return list(dict.fromkeys(stage for route in self.routes for stage, _ in route.nodes))
 
     def pack(self) -> bytes:
-        stages, routes = self.stages, [*self.routes, *[Route(0)] * (_ROUTES - len(self.routes))]
+        stages, routes = self.stages, self.routes
         nodes = b"".join(
             struct.pack("B8s", stages.index(stage), bytes(inputs))
             for route in routes
             for stage, inputs in route.nodes
         )
-        size, listed, blocks = _HEADER_BYTES + _RECORD.size * len(stages) + len(nodes), [], []
+        size = _HEADER_BYTES + _ROUTE.size * len(routes) + _RECORD.size * len(stages) + len(nodes)
+        listed, blocks = [], []
         for stage in stages:
             gap, length = -size % _ALIGNMENT, sum(array.nbytes for array in stage.data)
             listed.append(_RECORD.pack(stage.kind, bytes(stage.sizes), size + gap, length))
             blocks += [bytes(gap), *(array.tobytes() for array in stage.data)]
             size += gap + length
         adapter = self.adapter.pack(stages) if self.adapter else b""
-        fields = (size + len(adapter), size, self.demosaics, self.scale, False, self.padding, len(stages))
-        summed = b"".join(
-            [
-                struct.pack("<II5B", *fields),
-                *(struct.pack("B3s", len(route.nodes), bytes(route.results)) for route in routes),
-                *listed,
-                nodes,
-                *blocks,
-                adapter,
-            ]
-        )
+        header = struct.pack("<IIBxxBB", size + len(adapter), size, len(routes), self.padding, len(stages))
+        summed = b"".join([header, *map(Route.pack, routes), *listed, nodes, *blocks, adapter])
         return with_checksum(struct.pack("<8sII", _MAGIC, _VERSION, 0) + summed)
 
 
@@ -129,10 +145,11 @@ def with_checksum(packed: bytes) -> bytes:
 
 def corrects_colour(packed: bytes) -> bool:
     """Whether the model has been adapted to a source whose colours need correcting."""
-    return packed[_ADAPTED_AT] == _ALL_ADAPTED
+    return 1 << packed[_ADAPTED_AT] == When.ALL_ADAPTED
 
 
 def records(packed: bytes) -> list[tuple[Kind, bytes, int]]:
     """Each stage's kind, its sizes, and where its data begins."""
-    listed = packed[_HEADER_BYTES : _HEADER_BYTES + _RECORD.size * packed[_STAGES_AT]]
+    first = _HEADER_BYTES + _ROUTE.size * packed[_ROUTES_AT]
+    listed = packed[first : first + _RECORD.size * packed[_STAGES_AT]]
     return [(Kind(kind), sizes, offset) for kind, sizes, offset, _ in _RECORD.iter_unpack(listed)]

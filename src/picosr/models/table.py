@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from picosr import _native
 from picosr.models.model import Model, Pixels, StoredModel
-from picosr.models.packed import Kind, Plane, Program, Route
+from picosr.models.packed import Kind, Picture, Plane, Program, Route
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,17 +47,20 @@ class EngineModel(Model):
 class TableModel(EngineModel, StoredModel):
     """A model that packs itself from its own tensors."""
 
+    cell: ClassVar[int] = 1
+    """The side of the square of pixels that its stages take as one step."""
+
     @abstractmethod
     def connect(self, route: Route, planes: range) -> list[Plane]:
         """Add the stages that take a picture's `planes` to the output's channels, and give those."""
 
-    def route(self, count: int) -> Route:
-        route = Route(count)
-        route.results = self.connect(route, range(count))
+    def route(self, takes: Picture) -> Route:
+        route = Route(takes, self.scale * self.cell, self.cell)
+        route.results = self.connect(route, route.inputs)
         return route
 
     def program(self) -> Program:
-        return Program([self.route(1), self.route(3)], self.scale)
+        return Program([self.route(Picture.GREY), self.route(Picture.RGB)])
 
     @cached_property
     def engine(self) -> _native.Engine:

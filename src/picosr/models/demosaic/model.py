@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from picosr.models.demosaic.bayer import Site
 from picosr.models.model import Model, Pixels, Task
-from picosr.models.packed import Program
+from picosr.models.packed import Picture, Program
 from picosr.models.table import TableModel
 
 
@@ -46,13 +46,15 @@ def mosaic_format(red: Site) -> int:
 class TableDemosaicer(Demosaicer, TableModel):
     """Its planes are the four samples of each RGGB cell."""
 
+    cell: ClassVar[int] = 2
+
     @property
     def padding(self) -> int:
         """The cells to extend a mosaic by, so that no stage after the first meets an edge."""
         return 0
 
     def program(self) -> Program:
-        return Program([self.route(4)], self.scale, demosaics=True, padding=self.padding)
+        return Program([self.route(Picture.MOSAIC)], padding=self.padding)
 
     def fill(self, mosaic: Pixels, red: Site, start: int, stop: int, out: Pixels) -> None:
         self.engine.run(mosaic[..., None], mosaic_format(red), start, stop, out)

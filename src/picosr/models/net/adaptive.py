@@ -22,7 +22,7 @@ from picosr.models.net.adapter import (
     under,
 )
 from picosr.models.net.upscaler import NetUpscaler, is_crisp
-from picosr.models.packed import Adapter, EngineStage, Kind, Program, Route, corrects_colour
+from picosr.models.packed import Adapter, EngineStage, Kind, Picture, Program, Route, When, corrects_colour
 from picosr.models.source import MEASURED_SOURCES, Traits
 from picosr.models.table import EngineModel
 
@@ -31,7 +31,6 @@ _SPLIT = EngineStage(Kind.COLOUR, (0,), outputs=2)
 _ADD_TO_CHROMA = EngineStage(Kind.COLOUR, (1,), outputs=2)
 _ADD_TO_RGB = EngineStage(Kind.COLOUR, (2,), (np.zeros(2, np.uint8),), outputs=3)
 
-_YCBCR = 35  # This is the `picosr_format`.
 _FULL_STRENGTH = 256
 _NOTICEABLE = 30  # A trait below this is not mentioned, since it is mostly the picture's own look.
 
@@ -48,7 +47,8 @@ class AdaptiveUpscaler(NetUpscaler, AdaptiveModel):
     estimator: Estimator = field(repr=False)
 
     def program(self) -> Program:
-        colour, rgb, ycbcr = self.colour.base.stage(), Route(3), Route(3)
+        colour, rgb = self.colour.base.stage(), Route(Picture.RGB, self.scale, when=When.ALL_ADAPTED)
+        ycbcr = Route(Picture.YCBCR, 1, when=~When.NOT_ADAPTED)
         (luma,) = rgb.add(EngineStage(Kind.LUMA), 0, 1, 2)
         chroma = rgb.add(_SPLIT, 0, 2, luma)
         rgb.results = self.connect(
@@ -60,8 +60,8 @@ class AdaptiveUpscaler(NetUpscaler, AdaptiveModel):
             colour: self.colour.pack(),
             _ADD_TO_RGB: pack_dense(self.share),
         }
-        routes = [self.route(1), self.route(3), rgb, ycbcr]
-        return Program(routes, self.scale, adapter=Adapter(self.estimator.pack(), blends))
+        routes = [self.route(Picture.GREY), rgb, self.route(Picture.RGB), ycbcr]
+        return Program(routes, adapter=Adapter(self.estimator.pack(), blends))
 
     @property
     def resamples_quickly(self) -> bool:
@@ -154,7 +154,7 @@ class AdaptedUpscaler(EngineModel, AdaptedModel):
         return self.base.cost()
 
     def correct_chroma(self, planes: Pixels, start: int, stop: int, out: Pixels) -> None:
-        self.engine.run(planes, _YCBCR, start, stop, out)
+        self.engine.run(planes, Picture.YCBCR, start, stop, out)
 
 
 @lru_cache(maxsize=8)

@@ -1,4 +1,4 @@
-"""Packed models of version 1 keep their meaning. Never make these files again with a later version."""
+"""Packed models of every version keep their meaning. Never make these files again with a later version."""
 
 import json
 import lzma
@@ -10,21 +10,25 @@ import pytest
 
 from picosr import _native
 
-FILES = Path(__file__).with_name("packed-1")
-CHECKSUMS = json.loads((FILES / "checksums.json").read_text())
-PICTURE = np.load(Path(__file__).with_name("1") / "outputs.npz")["picture"]
+HERE = Path(__file__).parent
+CHECKSUMS = {
+    f"{listing.parent.name}/{name}": sums
+    for listing in sorted(HERE.glob("packed-*/checksums.json"))
+    for name, sums in json.loads(listing.read_text()).items()
+}
+PICTURE = np.load(HERE / "1/outputs.npz")["picture"]
 RGB, RGGB = 3, 17
 
 
 def checksums(packed):
     """Of the result as the model is opened and, if it adapts, as it suits a JPEG of quality 50."""
     opened = _native.Engine(packed)
-    demosaics, scale = packed[24:26]
+    demosaics = not opened.buffer_size(2, RGB, False)
     engines = [opened]
     if opened.adapt_size:
         engines.append(_native.Engine(opened.adapt(opened.estimate(PICTURE, 0, 50), 256)))
     height, width, _ = PICTURE.shape
-    out = np.empty((height * scale, width * scale, 3), np.uint8)
+    out = np.empty((opened.result_side(height), opened.result_side(width), 3), np.uint8)
     for engine in engines:
         engine.run(PICTURE[..., :1] if demosaics else PICTURE, RGGB if demosaics else RGB, 0, height, out)
         yield zlib.crc32(out)
@@ -32,4 +36,4 @@ def checksums(packed):
 
 @pytest.mark.parametrize("name", CHECKSUMS)
 def test_a_packed_model_gives_the_same_bytes(isa, name):
-    assert list(checksums(lzma.decompress((FILES / f"{name}.picosr.xz").read_bytes()))) == CHECKSUMS[name]
+    assert list(checksums(lzma.decompress((HERE / f"{name}.picosr.xz").read_bytes()))) == CHECKSUMS[name]
