@@ -1,4 +1,4 @@
-"""Adder VDSR beside its twin: a training step's time and memory, and inference. Prints a Markdown table.
+"""Adder VDSR beside its baseline: a training step's time and memory, and inference. Prints a Markdown table.
 
 python benchmarks/adder.py [--batch 16] [--gpu]
 
@@ -9,13 +9,12 @@ import argparse
 import multiprocessing
 import os
 import re
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from timing import hold_to, machine, median_milliseconds, photo
+from timing import Ratio, hold_to, judge, machine, median_milliseconds, photo
 
 import picosr
 
@@ -96,16 +95,16 @@ def main() -> None:
         model = trainers["adder-vdsr"].form.freeze("adder-vdsr", {})
         calls = {
             "int8": partial(picosr.upscale, picosr.shrink(plane, 2), 2, model, 2),
-            "twin": peers.vdsr(plane, 2),
+            "baseline": peers.vdsr(plane, 2),
         }
         what = "One plane of {}x{}: int8, against float32 in OpenVINO, ms".format(*SIZE)
-        rows.append((what, *median_milliseconds(calls, 5).values(), 1 / 1.5))
+        rows.append((what, *median_milliseconds(calls, 5).values(), 0.67))
 
     print(f"{machine()}, {'GPU' if options.gpu else isa + ', two threads'}\n")
-    print("| | `adder-vdsr` | `vdsr` | ratio | target |\n| --- | ---: | ---: | ---: | --- |")
-    for what, adder, twin, limit in rows:
-        print(f"| {what} | {adder:.0f} | {twin:.0f} | {adder / twin:.2f} | at most {limit:.2f} |")
-    sys.exit(any(adder / twin > limit for _, adder, twin, limit in rows))
+    print("| | `adder-vdsr` | `vdsr` |\n| --- | ---: | ---: |")
+    for what, adder, baseline, _ in rows:
+        print(f"| {what} | {adder:.0f} | {baseline:.0f} |")
+    judge([Ratio(what, adder / baseline, None, guard) for what, adder, baseline, guard in rows])
 
 
 if __name__ == "__main__":

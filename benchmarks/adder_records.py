@@ -1,4 +1,4 @@
-"""Scores adder networks and twins that `picosr train` made, for the results page.
+"""Scores adder networks and baselines that `picosr train` made, for the results page.
 
 python benchmarks/adder_records.py FILE... --sets SETS/Set5 SETS/Set14 SETS/BSD100 [-o FILE]
 

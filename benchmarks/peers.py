@@ -55,8 +55,8 @@ def _network(
         return ops.constant(rng.normal(0, 0.1, shape).astype(np.float32))
 
     given = plane[None, None] if int8 else plane[None, None].astype(np.float32) / 255
-    source = ops.parameter(given.shape, given.dtype)
-    node, inputs = ops.convert(source, np.float32), 1
+    given_node = ops.parameter(given.shape, given.dtype)
+    node, inputs = ops.convert(given_node, np.float32), 1
     for size, channels in layers:
         outputs, padding = channels or scale**2, [size // 2] * 2
         filters = weights(outputs, inputs, size, size)
@@ -68,7 +68,7 @@ def _network(
         if channels:
             node = ops.prelu(node, weights(1, outputs, 1, 1)) if prelu else ops.relu(node)
         inputs = outputs
-    model = openvino.Model([ops.depth_to_space(node, "blocks_first", scale)], [source])
+    model = openvino.Model([ops.depth_to_space(node, "blocks_first", scale)], [given_node])
     settings = {
         "INFERENCE_PRECISION_HINT": "f32",
         "INFERENCE_NUM_THREADS": threads,

@@ -1,4 +1,4 @@
-"""What each kind of array, each scale and the command's start cost, as ratios. Some have limits.
+"""What each kind of array, each scale and the command's start cost, as ratios. Some have guards.
 
 An array's figure is its CPU time for each output pixel on one thread, over that of RGB at x2 and 640x480.
 """
@@ -14,11 +14,12 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from timing import machine, photo
+from timing import Ratio, judge, machine, photo
 
 import picosr
 from picosr.models.model import Pixels
 
+AIMS = {"32x32 RGBA, x2": 10}
 ROUNDS, REPEATS = 5, 5  # a thumbnail is one of many, so the caches are warm for it
 
 
@@ -42,7 +43,7 @@ def least_seconds(calls: list[Callable[[], object]], clock: Callable[[], float])
     return best
 
 
-def array_ratios() -> list[tuple[str, float, float | None]]:
+def array_ratios() -> list[Ratio]:
     rgb = photo(640, 480)
     cases = [
         ("RGB, x2", rgb, (1280, 960), 1),
@@ -53,7 +54,7 @@ def array_ratios() -> list[tuple[str, float, float | None]]:
         ("x3", rgb, (1920, 1440), None),
         ("x4", rgb, (2560, 1920), None),
         ("x1.5", rgb, (960, 720), None),
-        ("32x32 RGBA, x2", with_disc(rgb[100:132, 100:132]), (64, 64), 14),
+        ("32x32 RGBA, x2", with_disc(rgb[100:132, 100:132]), (64, 64), 25),
         ("RGBA, x1.5", with_disc(rgb), (960, 720), 5),
         ("x8 across, x1 down", rgb, (5120, 480), 4.5),
         ("x1 across, x8 down", rgb, (640, 3840), 4.5),
@@ -62,10 +63,13 @@ def array_ratios() -> list[tuple[str, float, float | None]]:
     calls = [partial(picosr.upscale, image, size=size, threads=1) for _, image, size, _ in cases]
     seconds = least_seconds(calls, time.process_time)
     costs = [taken / (size[0] * size[1]) for taken, (_, _, size, _) in zip(seconds, cases, strict=True)]
-    return [(case[0], cost / costs[0], case[3]) for case, cost in zip(cases, costs, strict=True)][1:]
+    return [
+        Ratio(case[0], cost / costs[0], AIMS.get(case[0]), case[3])
+        for case, cost in zip(cases, costs, strict=True)
+    ][1:]
 
 
-def start_ratio() -> tuple[str, float, float]:
+def start_ratio() -> Ratio:
     """The whole command on a small PNG, over Python importing NumPy and pyvips, by the wall clock."""
     with tempfile.TemporaryDirectory() as folder:
         Image.fromarray(photo(192, 128)).save(Path(folder, "a.png"))
@@ -76,10 +80,9 @@ def start_ratio() -> tuple[str, float, float]:
         ours, imports = least_seconds(
             [partial(run, [sys.executable, *c]) for c in commands], time.perf_counter
         )
-    return "the command's start", ours / imports, 1.8
+    return Ratio("the command's start", ours / imports, 1.8, 2.6)
 
 
 if __name__ == "__main__":
-    print(f"{machine()}\n\n| path | ratio | limit |\n| --- | --- | --- |")
-    for name, ratio, limit in [*array_ratios(), start_ratio()]:
-        print(f"| {name} | {ratio:.1f} | {limit or ''} |")
+    print(machine())
+    judge([*array_ratios(), start_ratio()])

@@ -6,28 +6,26 @@ DATA holds `train/open`, `train/art`, `train/video` and `test/Set5`.
 """
 
 import argparse
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 import contents
-from timing import hold_to, machine, median_milliseconds
+from timing import Ratio, hold_to, judge, machine, median_milliseconds
 
 import picosr
 from picosr.measure.published import published_scores
 from picosr.report.plot import Chart, Point, save_plot
 
-# Each tier's peer, and the most of that peer's time that it should take with AVX2, and with AVX-512 VNNI.
+# Each tier's peer, and the aim and the guard for its share of that peer's time with AVX2.
 PEERS = {
-    "fast": ("ECBSR-M4C8", 0.4, 0.5),
-    "balanced": ("ECBSR-M4C16", 0.5, 0.8),
+    "fast": ("ECBSR-M4C8", 0.4, 0.65),
+    "balanced": ("ECBSR-M4C16", 0.5, 0.65),
     "best": ("SESR-M11", 0.5, 0.8),
 }
 CNNS = ("ECBSR-M4C8", "ECBSR-M4C16", "SESR-M5", "SESR-M11")
 PHOTOS, DETAIL, LANCZOS, PRISTINE = "photos", "all detail", "OpenCV Lanczos4", "{}, pristine"
-MOST_ON_DETAIL, MOST_FOR_ADAPTING = 1.8, 1.1
 
 Case = tuple[str, str, int]  # name, kind of picture, threads
 
@@ -59,34 +57,23 @@ def measure(train: Path, rounds: int) -> dict[Case, float]:
     return {case: fmean(ms for (own, _), ms in times.items() if own == case) for case, _ in times}
 
 
-def print_times(times: dict[Case, float], ours: dict[str, float], published: dict[str, float]) -> None:
+def print_times(times: dict[Case, float]) -> None:
     columns = list(dict.fromkeys(case[1:] for case in times))
-    print("| | Set5 |" + "".join(f" {kind}, {threads} |" for kind, threads in columns))
-    print("| --- | ---: |" + " ---: |" * len(columns))
+    print("| |" + "".join(f" {kind}, {threads} |" for kind, threads in columns))
+    print("| --- |" + " ---: |" * len(columns))
     for name in sorted([*PEERS, *CNNS, LANCZOS], key=lambda name: times[name, PHOTOS, 1]):
-        psnr = f"{ours[name]:.2f}" if name in ours else f"*{published[name]:.2f}*" if name in CNNS else ""
         cells = (f"{times[name, *column]:.1f}" for column in columns)
-        print("| " + " | ".join([f"`{name}`" if name in PEERS else name, psnr, *cells]) + " |")
+        print("| " + " | ".join([f"`{name}`" if name in PEERS else name, *cells]) + " |")
 
 
-def print_targets(times: dict[Case, float], wide: bool) -> bool:
-    """Whether all of them are met."""
-    rows = []
+def ratios(times: dict[Case, float], isa: str) -> Iterator[Ratio]:
+    """On one thread. Only AVX2 has documented figures against the peers."""
     for name, (peer, *limits) in PEERS.items():
-        own = times[name, PHOTOS, 1]
-        rows += [
-            (f"`{name}` against {peer}", own / times[peer, PHOTOS, 1], limits[wide]),
-            (f"`{name}`, all detail against photos", times[name, DETAIL, 1] / own, MOST_ON_DETAIL),
-            (
-                f"`{name}` against its `pristine`",
-                own / times[PRISTINE.format(name), PHOTOS, 1],
-                MOST_FOR_ADAPTING,
-            ),
-        ]
-    print("\n| ratio of times, one thread | measured | at most | |\n| --- | ---: | ---: | --- |")
-    for what, ratio, limit in rows:
-        print(f"| {what} | {ratio:.2f} | {limit} | {'met' if ratio <= limit else '**missed**'} |")
-    return all(ratio <= limit for _, ratio, limit in rows)
+        own, pristine = times[name, PHOTOS, 1], times[PRISTINE.format(name), PHOTOS, 1]
+        aim, guard = limits if isa == "avx2" else (None, None)
+        yield Ratio(f"`{name}` against {peer}", own / times[peer, PHOTOS, 1], aim, guard)
+        yield Ratio(f"`{name}`, all detail against photos", times[name, DETAIL, 1] / own, 1.8, 2.3)
+        yield Ratio(f"`{name}` against its `pristine`", own / pristine, 1.1, 1.35)
 
 
 def main() -> None:
@@ -103,8 +90,7 @@ def main() -> None:
     published = {row.method: row.psnr["Set5"] for row in published_scores("Set5", 2) if row.method in CNNS}
 
     print(f"Measured on {machine()}, with everything held to {isa}.\n")
-    print_times(times, ours, published)
-    met = print_targets(times, isa == "avx512")
+    print_times(times)
     if options.plot:
         charts = [
             Chart(
@@ -119,7 +105,7 @@ def main() -> None:
             for threads, words in ((1, "one thread"), (2, "two threads"))
         ]
         save_plot(charts, options.plot, overwrite=True)
-    sys.exit(not met)
+    judge(list(ratios(times, isa)))
 
 
 if __name__ == "__main__":

@@ -4,10 +4,11 @@ import os
 import platform
 import random
 import statistics
+import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -36,6 +37,25 @@ def median_milliseconds(
             call()
             times[key].append(1000 * (clock() - began))
     return {key: statistics.median(taken[1:]) for key, taken in times.items()}
+
+
+class Ratio(NamedTuple):
+    """A ratio of costs, where less is better. The aim is only printed. The guard is the documented figure
+    with room for noise and for other CPUs, so a ratio over it is a regression."""
+
+    what: str
+    measured: float
+    aim: float | None
+    guard: float | None
+
+
+def judge(ratios: Sequence[Ratio]) -> None:
+    """Print the ratios, and exit with an error if one is over its guard."""
+    print("\n| ratio | measured | aim | guard |\n| --- | ---: | ---: | ---: |")
+    for what, measured, aim, guard in ratios:
+        print(f"| {what} | {measured:.2f} | {aim or ''} | {guard or ''} |")
+    if over := [ratio.what for ratio in ratios if ratio.guard and ratio.measured > ratio.guard]:
+        sys.exit(f"slower than its guard: {'; '.join(over)}")
 
 
 def hold_to(isa: str | None = None) -> str:

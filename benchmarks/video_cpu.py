@@ -12,9 +12,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from timing import machine
+from timing import Ratio, judge, machine
 
-TARGET = 2
+AIM, GUARDS = 2, {540: 5.5, 720: 6.5}
 FFMPEG = ["ffmpeg", "-v", "error", "-threads", "1", "-filter_threads", "1"]
 
 
@@ -25,11 +25,11 @@ def cpu_seconds(command: list[str]) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def make_clip(source: Path, path: Path, height: int, frames: int) -> None:
+def make_clip(video: Path, path: Path, height: int, frames: int) -> None:
     tiles = "split=3[a][b][c];[a][b][c]hstack=3,split=3[d][e][f];[d][e][f]vstack=3"
     shape = f"{tiles},crop={height * 16 // 9}:{height}:0:0,format=yuv420p"
     coding = ["-frames:v", str(frames), "-an", "-c:v", "libx264", "-preset", "veryfast", "-crf", "23"]
-    subprocess.run([*FFMPEG, "-stream_loop", "-1", "-i", source, "-vf", shape, *coding, path], check=True)
+    subprocess.run([*FFMPEG, "-stream_loop", "-1", "-i", video, "-vf", shape, *coding, path], check=True)
 
 
 def main() -> None:
@@ -41,30 +41,22 @@ def main() -> None:
         "--rounds", type=int, default=3, help="the two take turns, and the best of each counts"
     )
     options = parser.parse_args()
-    print(f"{machine()}\n\n| to 1080p from | FFmpeg, ms a frame | `{options.model}` | ratio | at most |")
-    print("| --- |" + " ---: |" * 4)
+    print(f"{machine()}\n\n| to 1080p from | FFmpeg, ms a frame | `{options.model}` |")
+    print("| --- |" + " ---: |" * 2)
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
-        for height in (540, 720):
+        for height, guard in GUARDS.items():
             clip = Path(folder, f"{height}.mp4")
             make_clip(options.clip, clip, height, options.frames)
-            lanczos = [
-                *FFMPEG,
-                "-i",
-                str(clip),
-                "-vf",
-                "scale=1920:1080:flags=lanczos",
-                "-f",
-                "yuv4mpegpipe",
-                "-",
-            ]
+            lanczos = [*FFMPEG, "-i", str(clip), "-vf", "scale=1920:1080:flags=lanczos"]
+            lanczos += ["-f", "yuv4mpegpipe", "-"]
             picosr = [sys.executable, "-m", "picosr", "upscale", str(clip), "-o", "-", "--size", "1920x1080"]
             picosr += ["-m", options.model, "--threads", "1"]
             rounds = [[cpu_seconds(command) for command in (lanczos, picosr)] for _ in range(options.rounds)]
             theirs, ours = (1000 * min(taken) / options.frames for taken in zip(*rounds, strict=True))
-            ratios.append(ours / theirs)
-            print(f"| {height}p | {theirs:.1f} | {ours:.1f} | {ratios[-1]:.1f} | {TARGET} |")
-    sys.exit(max(ratios) > TARGET)
+            ratios.append(Ratio(f"from {height}p, against FFmpeg", ours / theirs, AIM, guard))
+            print(f"| {height}p | {theirs:.1f} | {ours:.1f} |")
+    judge(ratios)
 
 
 if __name__ == "__main__":

@@ -41,10 +41,12 @@ def counted(cli, *options):
 
 @pytest.mark.parametrize(("dtype", "saving"), [("float32", 2.55), ("int8", 3.81)])
 def test_adder_vdsr_has_the_paper_s_counts_and_saving(cli, dtype, saving):
-    twin, adder = counted(cli, "-m", "vdsr", "-m", "adder-vdsr", "--dtype", dtype).values()
-    counts = [round(row[key] / 1e9, 1) for row in (twin, adder) for key in ("multiplications", "additions")]
+    baseline, adder = counted(cli, "-m", "vdsr", "-m", "adder-vdsr", "--dtype", dtype).values()
+    counts = [
+        round(row[key] / 1e9, 1) for row in (baseline, adder) for key in ("multiplications", "additions")
+    ]
     assert counts == [612.6, 612.6, 1.1, 1224.1]
-    assert twin["picojoules"] / adder["picojoules"] == pytest.approx(saving, abs=0.01)
+    assert baseline["picojoules"] / adder["picojoules"] == pytest.approx(saving, abs=0.01)
 
 
 @pytest.mark.parametrize(

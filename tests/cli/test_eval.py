@@ -43,10 +43,12 @@ def test_the_authors_tables_give_the_authors_scores(cli, data, tmp_path):
     assert row["ssim"] == pytest.approx(0.8655, abs=1e-4)
 
     (tmp_path / "again").mkdir()
-    twin = shutil.copy(model, tmp_path / "again")
-    result = cli("eval", data / "test/Set5", "-m", model, "-m", twin, "-m", "nearest", "-s2", "-s4", "--json")
+    baseline = shutil.copy(model, tmp_path / "again")
+    result = cli(
+        "eval", data / "test/Set5", "-m", model, "-m", baseline, "-m", "nearest", "-s2", "-s4", "--json"
+    )
     shown = [(row["model"], row["scale"]) for row in json.loads(result.out)]
-    assert shown == [("nearest", 2), (str(model), 4), (twin, 4), ("nearest", 4)]
+    assert shown == [("nearest", 2), (str(model), 4), (baseline, 4), ("nearest", 4)]
     assert "left out: model authors is for scale 4" in result.err
 
 

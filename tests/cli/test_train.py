@@ -135,7 +135,7 @@ def test_any_folder_of_images_serves_and_its_path_stays_private(cli, tmp_path):
     [
         (["nothing"], 2, "unknown recipe 'nothing'"),
         (["fast", "-s", 5], 2, "no scale 5"),
-        (["fast", "--route", "network"], 2, "no route 'network'"),
+        (["fast", "--route", "network"], 2, "no --route 'network'"),
         (["fast", "--steps", 5, "--minutes", 1], 2, "not both"),
         (["fast", "--steps", 0], 2, "above zero"),
         (["fast", "--degrade", "smudge"], 2, "unknown degradation"),

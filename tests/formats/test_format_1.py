@@ -60,5 +60,5 @@ def test_a_checkpoint_resumes_with_the_shape_and_the_weights_that_it_holds(cli, 
     assert np.abs(run(tmp_path / "held.safetensors", CORNER).astype(int) - OUTPUTS[name]).mean() < 0.1
     moved = resume(tmp_path / "moved.safetensors", 2)
     assert {key: moved[key].shape for key in held} == {key: tensor.shape for key, tensor in held.items()}
-    assert all(key.startswith("integers.") for key in moved.keys() - held)  # a twin gains its 8-bit form
+    assert all(key.startswith("integers.") for key in moved.keys() - held)  # a baseline gains its 8-bit form
     assert any(not np.array_equal(held[key], moved[key]) for key in held)

@@ -38,7 +38,7 @@ typedef void picosr_finish_work(const picosr_adder_ending *ending, int width, in
                                 uint8_t *out);
 PICOSR_VERSIONS(picosr_finish_work, picosr_finish);
 
-/* A convolution, for the first and last layers and for twins. `weights` is [outputs][taps, padded to a
+/* A convolution, for the first and last layers and for baselines. `weights` is [outputs][taps, padded to a
  * multiple of 16]. */
 typedef void picosr_products_work(const picosr_adder_row *row, const int16_t *weights, int32_t *sums);
 PICOSR_VERSIONS(picosr_products_work, picosr_products);

@@ -133,7 +133,7 @@ def eval_(
         bool, typer.Option("--published", help="Also list the papers' other methods.")
     ] = False,
     in_float: Annotated[
-        bool, typer.Option("--float", help="Run adder networks and twins unrounded.")
+        bool, typer.Option("--float", help="Run adder networks and baselines unrounded.")
     ] = False,
     as_json: Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,

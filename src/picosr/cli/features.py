@@ -32,7 +32,7 @@ def features(
     ] = 6,
     overwrite: Overwrite = False,
 ) -> None:
-    """Draw the feature maps of adder networks or their twins, layer by layer."""
+    """Draw the feature maps of adder networks or their baselines, layer by layer."""
     from picosr.media import read_pixels
     from picosr.media.folders import display_name
     from picosr.report.comparison import most_detailed

@@ -28,7 +28,7 @@ def _stretched(plane: NDArray[np.float32]) -> Image.Image:
 def _rows(model: Model, picture: Pixels, channels: int) -> list[list[Image.Image]]:
     """For each layer, the mean of its maps and then those that vary most."""
     if not isinstance(model, AdderModel):
-        raise UsageError(f"{model.name} has no feature maps to draw; give an adder network or its twin")
+        raise UsageError(f"{model.name} has no feature maps to draw; give an adder network or its baseline")
     rows = []
     for maps in model.features(np.atleast_3d(picture)):
         busiest = np.argsort(-maps.std((0, 1)), kind="stable")[: channels if maps.shape[2] > 1 else 0]

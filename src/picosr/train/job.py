@@ -79,7 +79,7 @@ def _prepare(
         dataset = load_dataset(run, recipe, recipe.truth_size(run.scale, form.context), note)
     elif run.paired:
         raise UsageError(
-            f"route {run.method} makes its own inputs; for pairs or --degrade, leave out --route"
+            f"--route {run.method} makes its own inputs; for pairs or --degrade, leave out --route"
         )
     else:
         dataset = load_bank(run, recipe, note)

@@ -18,5 +18,5 @@ def find_recipe(name: str, method: str | None = None) -> Recipe:
         names = ", ".join(dict.fromkeys(recipe.name for recipe in RECIPES))
         raise UsageError(f"unknown recipe '{name}'; choose from {names}")
     if method is not None and method not in methods:
-        raise UsageError(f"{name} has no route '{method}'; choose from {', '.join(methods)}")
+        raise UsageError(f"{name} has no --route '{method}'; choose from {', '.join(methods)}")
     return methods[method or next(iter(methods))]

@@ -103,8 +103,8 @@ def test_the_shipped_network_keeps_its_quality_in_8_bits(data):
         picosr.measure.crop_to_multiple(picosr.media.read_pixels(p), 2)
         for p in (data / "test/Set5").iterdir()
     ]
-    whole, floats, twin = (
+    whole, floats, baseline = (
         np.mean([picosr.psnr(truth, picosr.upscale(picosr.shrink(truth, 2), 2, m), 2) for truth in truths])
         for m in (model, model.in_float(), "conv-small")
     )
-    assert whole >= max(37.0, floats - 0.1, twin - 0.3)
+    assert whole >= max(37.0, floats - 0.1, baseline - 0.3)

@@ -93,23 +93,19 @@ def test_a_set_shrunk_another_way_scores_a_decibel_above_lanczos(gains_over_lanc
     assert np.mean(list(gains_over_lanczos[1].values())) > 1
 
 
-KNOWN_MISSES = {
-    ("box", 2): {"barbara"},
-    ("box", 3): {"barbara"},
-    ("lanczos", 2): {"barbara", "foreman"},
-    ("lanczos", 3): {"barbara"},
+# These score below Lanczos, by a little less than this: see "Other input" in docs/table-networks.md.
+KNOWN_LOSSES = {
+    ("box", 2): {"barbara": 0.8},
+    ("box", 3): {"barbara": 0.25},
+    ("lanczos", 2): {"barbara": 0.06, "foreman": 0.28},
+    ("lanczos", 3): {"barbara": 0.22},
 }
 
 
-def test_no_image_shrunk_another_way_scores_below_lanczos(request, gains_over_lanczos):
+def test_no_image_shrunk_another_way_falls_further_below_lanczos(gains_over_lanczos):
     case, gains = gains_over_lanczos
-    below = {name for name, gain in gains.items() if gain < 0}
-    # Only the known images excuse a case: any other below Lanczos fails it.
-    if case in KNOWN_MISSES and below <= KNOWN_MISSES[case]:
-        request.applymarker(
-            pytest.mark.xfail(reason="see Other input in docs/table-networks.md", strict=True)
-        )
-    assert not below
+    allowed = KNOWN_LOSSES.get(case, {})
+    assert not {name: gain for name, gain in gains.items() if gain < -allowed.get(name, 0)}
 
 
 WORKING_MEMORY = """

@@ -3,7 +3,7 @@ import pytest
 
 @pytest.fixture
 def in_float(monkeypatch):
-    """A form runs as it does on a GPU, without rounding its adders. Nor does a twin round."""
+    """A form runs as it does on a GPU, without rounding its adders. Nor does a baseline round."""
     monkeypatch.setattr(
         "picosr.train.adder.methods.QuickForm.rounding_steps", lambda form: [0] * len(form.chain)
     )

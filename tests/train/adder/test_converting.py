@@ -1,4 +1,4 @@
-"""The routes that train an adder VDSR as a narrow twin with rounded weights."""
+"""The routes that train an adder VDSR as a narrow baseline with rounded weights."""
 
 import numpy as np
 import pytest
@@ -13,18 +13,18 @@ from picosr.train.adder.methods import QuickAdder
 IMAGES = torch.tensor(np.array([image[:36, :36, 1] for image in synthetic_images(4, 0)]))[:, None].float()
 
 
-def twin_and_converter(width):
+def baseline_and_converter(width):
     torch.manual_seed(0)
     design = Design("vdsr", width, 2)
-    twin, form = (
+    baseline, form = (
         QuickAdder(design._replace(channels=width // 2, adder=False), 2),
         ConvertingBaseline(design, 2),
     )
     with torch.no_grad():
-        for block in twin.blocks:
+        for block in baseline.blocks:
             block.bias.normal_(std=0.1)
-    form.start_from(twin.freeze("", {}))
-    return twin, form
+    form.start_from(baseline.freeze("", {}))
+    return baseline, form
 
 
 def detail(form):
@@ -34,8 +34,8 @@ def detail(form):
 
 
 @pytest.mark.parametrize("width", [8, 16, 24])
-def test_the_adder_network_equals_the_rounded_twin_which_is_near_the_trained_one(in_float, width):
-    twin, form = twin_and_converter(width)
+def test_the_adder_network_equals_the_rounded_baseline_which_is_near_the_trained_one(in_float, width):
+    baseline, form = baseline_and_converter(width)
     with torch.no_grad():
         for block in form.blocks[1:-1]:
             block.log_gains.normal_(std=0.1)
@@ -44,11 +44,11 @@ def test_the_adder_network_equals_the_rounded_twin_which_is_near_the_trained_one
     adders.start_from(model)
     assert model.graph.design == adders.graph.design
     assert (detail(adders.eval()) - rounded).std() < 0.002 * rounded.std()
-    assert 0.01 * rounded.std() < (detail(twin) - rounded).std() < 0.5 * rounded.std()
+    assert 0.01 * rounded.std() < (detail(baseline) - rounded).std() < 0.5 * rounded.std()
 
 
 def test_weights_stay_within_reach_and_keep_their_values_at_the_end():
-    _, form = twin_and_converter(16)
+    _, form = baseline_and_converter(16)
     optimizer, block = form.optimizer(1), form.blocks[1]
 
     def moves(progress):
@@ -65,7 +65,7 @@ def test_weights_stay_within_reach_and_keep_their_values_at_the_end():
 
 
 def test_a_converted_network_keeps_its_statistics_whenever_it_learns_again():
-    model = twin_and_converter(16)[1].freeze("", {})
+    model = baseline_and_converter(16)[1].freeze("", {})
     for _ in range(2):
         adders = QuickAdder(Design("vdsr", 16, 2), 2)
         scratch = adders.freeze("", {})
@@ -85,13 +85,13 @@ def test_what_would_be_lost_in_a_conversion_is_refused(change):
         ConvertingBaseline(Design("vdsr", 16, 2), 2).start_from(model)
 
 
-def test_a_twin_learns_on_grids_with_room_for_crisper_pictures():
-    twin, _ = twin_and_converter(16)
+def test_a_baseline_learns_on_grids_with_room_for_crisper_pictures():
+    baseline, _ = baseline_and_converter(16)
     seen = []
-    twin(IMAGES)
-    assert (twin.spans()[:-1, 1] > 1.1 * twin.ranges[:-1, 1]).all()
-    twin._watch = lambda _, values: seen.append(values)
-    twin(IMAGES)
-    for values, top in zip(seen[:-1], twin.spans()[:, 1], strict=False):
+    baseline(IMAGES)
+    assert (baseline.spans()[:-1, 1] > 1.1 * baseline.ranges[:-1, 1]).all()
+    baseline._watch = lambda _, values: seen.append(values)
+    baseline(IMAGES)
+    for values, top in zip(seen[:-1], baseline.spans()[:, 1], strict=False):
         whole = values * 255 / top
         assert (whole - whole.round()).abs().max() < 1e-3

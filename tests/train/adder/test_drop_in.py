@@ -29,14 +29,14 @@ def test_it_reads_the_pixels_that_a_convolution_reads(size, stride, padding, dil
     """With weights of -1 and inputs of 0 to 1, an adder is the same convolution, less its taps."""
     torch.manual_seed(0)
     arguments = 4, 6, size, 1 if padding == "same" else stride, padding, dilation, groups, bias, mode
-    adder, twin = Adder2d(*arguments), nn.Conv2d(*arguments)
-    nn.init.constant_(twin.weight, -1)
-    adder.load_state_dict(twin.state_dict())
+    adder, baseline = Adder2d(*arguments), nn.Conv2d(*arguments)
+    nn.init.constant_(baseline.weight, -1)
+    adder.load_state_dict(baseline.state_dict())
     x = torch.rand(2, 4, 9, 8, requires_grad=True)
-    ours, right = adder(x), twin(x) - twin.weight[0].numel()
+    ours, right = adder(x), baseline(x) - baseline.weight[0].numel()
     torch.testing.assert_close(ours.view(2, -1), right.view(2, -1))
     torch.testing.assert_close(*(torch.autograd.grad(y.sum(), x) for y in (ours, right)))
-    assert all(getattr(adder, name) == getattr(twin, name) for name in ATTRIBUTES.split())
+    assert all(getattr(adder, name) == getattr(baseline, name) for name in ATTRIBUTES.split())
 
 
 def test_a_dilated_filter_keeps_its_taps_in_order():

@@ -91,7 +91,7 @@ def test_layers_join_without_changing_the_output(in_float, adder):
 
 
 @pytest.mark.parametrize(
-    ("route", "width", "depth", "twin"),
+    ("route", "width", "depth", "baseline"),
     [
         ("direct", 8, 8, "vdsr"),
         ("tied", 8, 2, "vdsr"),
@@ -99,9 +99,9 @@ def test_layers_join_without_changing_the_output(in_float, adder):
         ("converted-tied", 16, 2, "tied"),
     ],
 )
-def test_a_taught_run_resumes_without_its_teacher_s_file(folder, tmp_path, route, width, depth, twin):
+def test_a_taught_run_resumes_without_its_teacher_s_file(folder, tmp_path, route, width, depth, baseline):
     teacher = tmp_path / "teacher.safetensors"
-    teacher.write_bytes((folder / f"{twin}.safetensors").read_bytes())
+    teacher.write_bytes((folder / f"{baseline}.safetensors").read_bytes())
     options = {"steps": 8, "batch": 3, "width": width, "depth": depth, "threads": 1, "route": route}
     untaught = train("adder-vdsr", tmp_path / "untaught.safetensors", **options)
     whole = train("adder-vdsr", tmp_path / "whole.safetensors", init=str(teacher), **options)
@@ -121,7 +121,7 @@ def test_a_taught_run_resumes_without_its_teacher_s_file(folder, tmp_path, route
 
 @pytest.mark.parametrize(
     ("name", "scale", "cause"),
-    [("adder-carn", 2, "not this architecture's twin"), ("adder-small", 3, "x2 alone")],
+    [("adder-carn", 2, "not this architecture's baseline"), ("adder-small", 3, "x2 alone")],
 )
 def test_a_teacher_that_does_not_fit_is_refused(tmp_path, name, scale, cause):
     with pytest.raises(picosr.UsageError, match=cause):
@@ -138,7 +138,7 @@ def test_the_paper_s_route_has_its_form_its_optimiser_and_its_steps():
         assert [form.schedule(progress) for progress in (0.1, 0.3, 0.6, 0.9)] == pytest.approx(rates)
 
 
-def test_a_twin_in_the_published_form_teaches_in_that_form():
+def test_a_baseline_in_the_published_form_teaches_in_that_form():
     pupil = QuickAdder(Design("vdsr", 16, 1), 2)
     pupil.start_from(QuickAdder(Design("vdsr", 8, 1, adder=False, published=True), 2).freeze("", {}))
     assert pupil.teacher.graph.design.published
@@ -170,7 +170,7 @@ def test_with_its_statistics_kept_an_adder_s_step_leaves_flat_input_alone(plan):
     assert left.norm() < 1e-4 * given.norm() or torch.cosine_similarity(left, given, 0).abs() < 0.5
 
 
-def test_without_a_gradient_vdsr_s_twin_decays_to_the_identity():
+def test_without_a_gradient_vdsr_s_baseline_decays_to_the_identity():
     form = QuickAdder(Design("vdsr", 8, 1, adder=False), 2)
     weight = form.blocks[1].weight
     identity, optimizer = torch.nn.init.dirac_(torch.empty_like(weight)), form.optimizer(1)
@@ -180,7 +180,7 @@ def test_without_a_gradient_vdsr_s_twin_decays_to_the_identity():
 
 
 @pytest.mark.parametrize("width", [8, 32])
-def test_at_another_width_vdsr_s_twin_stays_near_the_identity(width):
+def test_at_another_width_vdsr_s_baseline_stays_near_the_identity(width):
     torch.manual_seed(0)
     source, form = (QuickAdder(Design("vdsr", n, 3, adder=False), 2) for n in (16, width))
     form.start_from(source.freeze("", {}))

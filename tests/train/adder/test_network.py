@@ -112,7 +112,7 @@ def test_pruning_drops_the_channels_that_do_nothing():
 
 
 @pytest.mark.parametrize("plan", ["vdsr", "carn", "edsr"])
-def test_a_widened_twin_gives_the_same_picture_with_copies_that_can_part(plan):
+def test_a_widened_baseline_gives_the_same_picture_with_copies_that_can_part(plan):
     design = Design(plan, 16, 1, adder=False, published=True)
     _, inputs = picture(design, 16)
     narrow, wide = settled(design, 2, inputs), TrainableAdder(design._replace(channels=40), 2)
@@ -183,7 +183,7 @@ def test_two_processes_on_loopback_train_one_model_from_both_halves_of_a_batch(c
     assert 0.01 < np.linalg.norm(first - second) / np.linalg.norm(second) < 1
 
 
-def test_two_processes_convert_a_tied_twin_to_the_end(tmp_path):
+def test_two_processes_convert_a_tied_baseline_to_the_end(tmp_path):
     output = tmp_path / "m.safetensors"
     options = "--route", "converted-tied", "--width", 16, "--depth", 2, "--steps", 21, "--batch", 2
     done = torchrun("adder-vdsr", *options, "-o", output)

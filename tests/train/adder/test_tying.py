@@ -36,7 +36,7 @@ def test_a_tied_network_turns_with_its_input(in_float, plan, scale, adder):
 
 
 @pytest.mark.parametrize("width", [8, 16, 24, 40])
-def test_a_tied_twin_stays_tied_at_another_width(in_float, width):
+def test_a_tied_baseline_stays_tied_at_another_width(in_float, width):
     torch.manual_seed(0)
     source, form = (QuickAdder(Design("vdsr", n, 2, False), 2, tied=True) for n in (16, width))
     source.optimizer(0)
@@ -53,7 +53,7 @@ def test_a_network_that_learned_untied_is_not_tied():
         QuickAdder(design, 2, tied=True).start_from(QuickAdder(design, 2).freeze("", {}))
 
 
-def test_a_twin_with_rounded_weights_is_tied_from_its_first_weights(in_float):
+def test_a_baseline_with_rounded_weights_is_tied_from_its_first_weights(in_float):
     torch.manual_seed(0)
     form = ConvertingBaseline(Design("vdsr", 16, 2), 2, tied=True)
     form.optimizer(0)

@@ -1,4 +1,4 @@
-"""Upscaling with an adder network or its twin, a tile at a time."""
+"""Upscaling with an adder network or its baseline, a tile at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""One layer of an adder network or its twin while it learns, and its way to and from a `FloatLayer`."""
+"""One layer of an adder network or its baseline while it learns, and its way to and from a `FloatLayer`."""
 
 from collections.abc import Mapping
 
@@ -14,7 +14,7 @@ from picosr.train.rounding import round_passing_gradient
 
 
 class ConvBlock(nn.Module):
-    """An `AdderBlock`'s twin. With `zero_sum`, its filters give nothing on flat input."""
+    """An `AdderBlock`'s baseline. With `zero_sum`, its filters give nothing on flat input."""
 
     def __init__(self, layer: Layer, *, zero_sum: bool) -> None:
         super().__init__()
@@ -38,13 +38,13 @@ Block = AdderBlock | ConvBlock
 
 def gathered(layer: Layer, tensors: Mapping[int, Tensor]) -> tuple[Tensor, Tensor | None]:
     """A layer's input and its residual."""
-    parts = [tensors[source] for source in layer.sources]
+    parts = [tensors[index] for index in layer.sources]
     x = parts[0] if len(parts) == 1 else torch.cat(parts, 1)
     return x, None if layer.residual is None else tensors[layer.residual]
 
 
 def through(layer: Layer, block: Block, x: Tensor, residual: Tensor | None, step: float) -> Tensor:
-    """A layer's result, before any shuffle. A twin's is rounded to a multiple of `step`, if there is one."""
+    """A layer's result, before any shuffle. A convolution's is rounded to a multiple of `step`, if any."""
     if isinstance(block, AdderBlock) and can_fuse(layer, x):
         return fused(layer, block, x, residual)
     x = block.linear(x, 0) if isinstance(block, ConvBlock) and layer.sources == (0,) else block.linear(x)
@@ -67,8 +67,8 @@ def frozen(layer: Layer, block: Block) -> FloatLayer:
     return FloatLayer(layer, next(arrays), next(arrays), np.array(alpha, np.float32))
 
 
-def thaw(source: FloatLayer, block: Block) -> None:
-    weights, (mean, deviation, scale, bias) = torch.tensor(source.weights), torch.tensor(source.norm)
+def thaw(trained: FloatLayer, block: Block) -> None:
+    weights, (mean, deviation, scale, bias) = torch.tensor(trained.weights), torch.tensor(trained.norm)
     if isinstance(block, ConvBlock):
         state = {"weight": weights.permute(0, 3, 1, 2), "bias": bias}
     else:
@@ -78,6 +78,6 @@ def thaw(source: FloatLayer, block: Block) -> None:
             "norm.running_var": (deviation.square() - block.norm.eps).relu(),
             "norm.weight": scale,
             "norm.bias": bias,
-            "activation.log_alpha": torch.tensor(source.alpha).log(),
+            "activation.log_alpha": torch.tensor(trained.alpha).log(),
         }
     block.load_state_dict(state, strict=False)

@@ -1,9 +1,9 @@
 """Training an adder VDSR as a convolutional one of half its width, which is far quicker.
 
-Where a weight lies beyond its input's range, -|X - W| is X or -X, plus a constant. So an adder layer can be
-any convolution whose filters are signs, each filter with one gain. The adder network holds each of the twin's
-channels twice, once at half the size, and two signs then give a weight four values. A twin that learns with
-only those values has an adder network that equals it.
+Where a weight W lies beyond the range of its input X, -|X - W| is X or -X, plus a constant. So an adder layer
+can compute any convolution whose weights are signs, with one gain for each filter. The adder network carries
+each of the baseline's channels twice, as X and as X / 2, so that two signs make a weight of ±0.5 or ±1.5.
+A baseline that learns with only those four values therefore has an adder network that equals it.
 """
 
 from collections.abc import Mapping
@@ -83,7 +83,7 @@ def _copies(values: Floats, axis: int = 0) -> Floats:
 
 
 class ConvertingBaseline(QuickForm):
-    """A twin with rounded weights. It takes the adder network's design, and freezes as that network."""
+    """A baseline with rounded weights. It takes the adder network's design, and freezes as that network."""
 
     def __init__(self, design: Design, scale: int, *, tied: bool = False) -> None:
         super().__init__(design._replace(channels=design.channels // 2, adder=False), scale, tied=tied)

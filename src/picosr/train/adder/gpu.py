@@ -43,10 +43,10 @@ def forward_kernel(
     for tap in range(ROWS * COLUMNS):
         i, j = row * DOWN - TOP + tap // COLUMNS, column * ACROSS - LEFT + tap % COLUMNS
         inside = real_pixel & (i >= 0) & (i < height) & (j >= 0) & (j < width)
-        source = x + (((image * height + i) * width + j) * GROUPS + group) * INPUTS
+        pointer = x + (((image * height + i) * width + j) * GROUPS + group) * INPUTS
         filters = weights + (tap * INPUTS * GROUPS + group) * OUTPUTS + output
         for c in range(INPUTS):
-            value = tl.load(source + c, inside, 0.0)
+            value = tl.load(pointer + c, inside, 0.0)
             weight = tl.load(filters + c * GROUPS * OUTPUTS, real_output, 0.0)
             total -= tl.abs(value[:, None] - weight[None, :])
     target = y + (pixel[:, None] * GROUPS + group) * OUTPUTS + output[None, :]
@@ -74,10 +74,10 @@ def backward_kernel(
         inside = real_pixel & (i >= 0) & (j >= 0) & (i % DOWN == 0) & (j % ACROSS == 0)
         i, j = i // DOWN, j // ACROSS
         inside &= (i < out_height) & (j < out_width)
-        source = of_y + (((image * out_height + i) * out_width + j) * GROUPS + group) * OUTPUTS
+        pointer = of_y + (((image * out_height + i) * out_width + j) * GROUPS + group) * OUTPUTS
         filters = weights + (group * OUTPUTS * ROWS * COLUMNS + tap) * INPUTS + channel
         for o in range(OUTPUTS):
-            gradient = tl.load(source + o, inside, 0.0)
+            gradient = tl.load(pointer + o, inside, 0.0)
             weight = tl.load(filters + o * ROWS * COLUMNS * INPUTS, real_channel, 0.0)
             total += gradient[:, None] * tl.minimum(tl.maximum(weight[None, :] - value, -1.0), 1.0)
     tl.store(of_x + offsets, total, real)

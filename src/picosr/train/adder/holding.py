@@ -1,8 +1,8 @@
 """Training adders while batch norm keeps its statistics.
 
-An adder's result on zeros is minus the sum of |W|, which is large and moves with every step. Batch norm
-takes that off only while it follows each batch. So here the kept mean moves with the weights instead, and
-their gradient is X, as it is under batch norm, and not X - W.
+An adder's output has a large offset, minus the sum of |W|, which moves with every step. Batch norm removes it
+only while its statistics follow each batch. So here the frozen mean is moved to follow the weights, and the
+weights' gradient is X, as it is under live batch norm, in place of AdderNet's X - W.
 """
 
 from collections.abc import Sequence

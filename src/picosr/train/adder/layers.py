@@ -36,14 +36,14 @@ class Adder2d(nn.Module):
         super().__init__()
         geometry = kernel_size, stride, padding, dilation
         try:  # a convolution without storage checks the arguments
-            twin = nn.Conv2d(in_channels, out_channels, *geometry, groups, bias, padding_mode, "meta")
+            baseline = nn.Conv2d(in_channels, out_channels, *geometry, groups, bias, padding_mode, "meta")
         except ValueError as error:
             raise UsageError(str(error)) from error
         self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
         self.kernel_size, self.stride, self.dilation = pair(kernel_size), pair(stride), pair(dilation)
         self.padding = padding if isinstance(padding, str) else pair(padding)
-        self.padding_mode, self._arguments = padding_mode, str(twin.extra_repr())
-        self.weight = nn.Parameter(torch.empty(twin.weight.shape, device=device, dtype=dtype))
+        self.padding_mode, self._arguments = padding_mode, str(baseline.extra_repr())
+        self.weight = nn.Parameter(torch.empty(baseline.weight.shape, device=device, dtype=dtype))
         self.bias = nn.Parameter(torch.empty(out_channels, device=device, dtype=dtype)) if bias else None
         self.reset_parameters()
 

@@ -1,4 +1,4 @@
-"""The ways in which an adder network or its twin can learn: the paper's, and quicker ones."""
+"""The ways in which an adder network or its baseline can learn: the paper's, and quicker ones."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,7 +21,7 @@ from picosr.train.soap import Soap
 from picosr.train.trainable import Trainable, crop, log_loss
 
 _ADDER_RATE = 20  # times the other layers', with SOAP
-_BIAS_RATE = 0.1  # times the filters', in VDSR's twin. Most of its features are small
+_BIAS_RATE = 0.1  # times the filters', in VDSR's baseline. Most of its features are small
 SIGN_WEIGHT = 64.0  # the size of a converted adder weight, unless a feature comes near that
 _HEADROOM = 1.25  # VDSR's few small patches seldom hold the crispest edges
 _FIRST_DEPTH = 6  # inner layers at work when a network starts to grow
@@ -39,7 +39,7 @@ def _was_converted(model: Model, pupil: Design) -> bool:
 
 
 class PaperAdder(TrainableAdder):
-    """Adam, with the steps in the rate that the twins were published with. Batch norm learns to the end."""
+    """Adam, with the rate schedules of the baselines' own papers. Batch norm learns to the end."""
 
     def schedule(self, progress: float) -> float:
         if self.graph.enlarged:
@@ -73,7 +73,7 @@ class QuickForm(TrainableAdder):
         return self.ranges * (_HEADROOM if self.graph.near_identity else 1)
 
     def rounding_steps(self) -> list[float]:
-        """Those of its 8-bit grids for our VDSR's twin, since so long a chain adds up its rounding errors."""
+        """Our VDSR's baseline rounds to its 8-bit grids, since rounding errors add up over its depth."""
         if self.graph.design.adder or not self.graph.near_identity:
             return super().rounding_steps()
         return [*(self.spans()[:-1, 1] / 255).tolist(), 0.0]
@@ -97,7 +97,7 @@ class QuickForm(TrainableAdder):
 
 
 class QuickAdder(QuickForm):
-    """A deep VDSR starts shallow. An adder network that starts from its twin is taught by it."""
+    """A deep VDSR starts shallow. An adder network that starts from its baseline is taught by it."""
 
     working: Tensor
     """How many layers have been set to work, not counting the last one."""
@@ -169,7 +169,7 @@ class QuickAdder(QuickForm):
             return
         theirs = model.graph
         if (theirs.design.plan, theirs.on_bicubic) != (ours.design.plan, ours.on_bicubic):
-            raise UsageError(f"{model.name} is not this architecture's twin, so it cannot teach it")
+            raise UsageError(f"{model.name} is not this architecture's baseline, so it cannot teach it")
         if ours.scale not in model.scales or (ours.design.every_scale and not theirs.design.every_scale):
             raise UsageError(f"{model.name} was trained for x{model.scale} alone; give that scale as -s")
         require_floats(model)

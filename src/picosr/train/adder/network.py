@@ -70,7 +70,7 @@ class TrainableAdder(Trainable):
         return False
 
     def rounding_steps(self) -> list[float]:
-        """What each layer's result is rounded to, where a twin learns to bear its 8 bits. Zero is none."""
+        """The step that each layer's result is rounded to while it learns. Zero is no rounding."""
         return [0.0] * len(self.chain)
 
     def _layers(self, given: Tensor) -> Tensor:
@@ -119,7 +119,7 @@ class TrainableAdder(Trainable):
     def freeze(self, name: str, origin: Mapping[str, str]) -> AdderModel:
         floats = tuple(map(frozen, self.graph.layers, self.chain))
         model = AdderModel(name=name, scale=self.graph.scale, origin=origin, graph=self.graph, floats=floats)
-        # A twin stays in float until it has seen a batch, which gives it its ranges.
+        # A baseline stays in float until it has seen a batch, which gives it its ranges.
         known = self.graph.design.adder or self.ranges.any()
         return (model.quantised(self.spans().numpy(force=True)) if known else model).levelled()
 
@@ -132,12 +132,12 @@ class TrainableAdder(Trainable):
         require_floats(model)
         if ours.adder and model.graph.design.channels < ours.channels:
             raise UsageError(f"{model.name} has fewer channels than this recipe, so --init cannot use it")
-        for layer, block, source in zip(
+        for layer, block, trained in zip(
             self.graph.layers, self.chain, resized(model, ours.channels), strict=False
         ):
-            if source.weights.shape != layer.shape:
+            if trained.weights.shape != layer.shape:
                 break
-            thaw(source, block)
+            thaw(trained, block)
 
 
 def require_floats(model: AdderModel) -> None:

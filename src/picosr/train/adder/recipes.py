@@ -1,4 +1,4 @@
-"""The recipes of the adder networks and their twins."""
+"""The recipes of the adder networks and their baselines."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -44,7 +44,7 @@ def adder_form(
 
 
 def _as_published(recipe: Recipe, design: Design) -> Recipe:
-    """The patches and batches of each twin's own paper."""
+    """The patches and batches of each baseline's own paper."""
     if design.plan == "vdsr":
         return replace(recipe, batch=64, patch=41, patch_is_output=True)
     batch, patch = (16, 48) if design.plan == "edsr" else (64, 64)

@@ -26,7 +26,7 @@ def _turns(form: TrainableAdder) -> Iterator[tuple[Tensor, Tensor]]:
     """Each parameter, and the place that a quarter turn takes each of its values to."""
     counts = [form.graph.colours]
     for layer, block in zip(form.graph.layers, form.chain, strict=True):
-        parts = torch.arange(layer.inputs).split([counts[source] for source in layer.sources])
+        parts = torch.arange(layer.inputs).split([counts[index] for index in layer.sources])
         inputs = torch.cat([part[_next_channels(len(part))] for part in parts])
         counts.append(layer.outputs // layer.shuffle**2)
         outputs = torch.arange(layer.outputs).view(-1, layer.shuffle, layer.shuffle)
@@ -42,7 +42,7 @@ def require_tied(model: AdderModel) -> None:
     first = model.floats[0].weights
     if not np.allclose(first, np.rot90(first[_next_channels(len(first))], 1, (1, 2)), atol=1e-4):
         raise UsageError(
-            f"{model.name} was not trained with tied weights, so a tied route cannot start from it"
+            f"{model.name} was not trained with tied weights, so a tied method cannot start from it"
         )
 
 

@@ -1,7 +1,7 @@
 """Changing a trained network's width.
 
 To be narrower, each tensor keeps the channels whose filters weigh most (Li et al., ICLR 2017). To be wider, a
-twin repeats its channels, and shares each weight that reads one among the copies (Chen et al., ICLR 2016).
+baseline repeats its channels, and splits each weight among its input's copies (Chen et al., ICLR 2016).
 """
 
 from dataclasses import replace
@@ -14,10 +14,10 @@ from picosr.models.adder.graph import build_graph, joined_sets
 from picosr.models.adder.model import AdderModel
 
 
-def _importance(source: FloatLayer) -> NDArray[np.float32]:
+def _importance(trained: FloatLayer) -> NDArray[np.float32]:
     """By channel after the shuffle. An adder filter's effect shows in batch norm's scale, not in its norm."""
-    by_filter = np.abs(source.norm[2]) if source.layer.adder else np.abs(source.weights).sum((1, 2, 3))
-    by_channel: NDArray[np.float32] = by_filter.reshape(-1, source.layer.shuffle**2).sum(1)
+    by_filter = np.abs(trained.norm[2]) if trained.layer.adder else np.abs(trained.weights).sum((1, 2, 3))
+    by_channel: NDArray[np.float32] = by_filter.reshape(-1, trained.layer.shuffle**2).sum(1)
     return by_channel / max(float(by_channel.mean()), 1e-12)
 
 
@@ -41,10 +41,10 @@ def resized(model: AdderModel, channels: int) -> list[FloatLayer]:
     kept[1:-1] = [own[np.arange(channels) * len(own) // channels] for own in kept[1:-1]]
     other = build_graph(graph.design._replace(channels=channels), graph.scale)
     layers = []
-    for index, (source, layer) in enumerate(zip(model.floats, other.layers, strict=True)):
+    for index, (trained, layer) in enumerate(zip(model.floats, other.layers, strict=True)):
         inputs = np.concatenate([kept[s] + n * len(scores[s]) for n, s in enumerate(layer.sources)])
         outputs = (kept[index + 1][:, None] * layer.shuffle**2 + np.arange(layer.shuffle**2)).ravel()
-        weights, norm = source.weights[outputs][..., inputs], source.norm[:, outputs]
+        weights, norm = trained.weights[outputs][..., inputs], trained.norm[:, outputs]
         shares = _shares(inputs, weights.shape)
         weights = weights * shares
         if graph.near_identity and layer.inputs == layer.outputs:
@@ -53,5 +53,5 @@ def resized(model: AdderModel, channels: int) -> list[FloatLayer]:
             weights[:, middle, middle] += np.eye(channels) - shares[:, middle, middle] * (
                 inputs[:, None] == inputs
             )
-        layers.append(replace(source, layer=layer, weights=weights, norm=norm))
+        layers.append(replace(trained, layer=layer, weights=weights, norm=norm))
     return layers

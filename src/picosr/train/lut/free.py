@@ -1,4 +1,4 @@
-"""The direct route of the upscalers: smooth grids, and on top of them a correction to each single entry."""
+"""The direct method of the upscalers: smooth grids, and on top of them a correction to each single entry."""
 
 from collections.abc import Mapping, Sequence
 

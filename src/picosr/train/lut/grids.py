@@ -32,7 +32,7 @@ def _multilinear(points: NDArray[np.intp], span: int, size: int, gain: float = 1
 
 
 def _stack(parts: list[Terms]) -> tuple[Terms, int]:
-    """Sum `parts`, each of which has source rows of its own. Also gives the number of those."""
+    """Sum `parts`, each of which has input rows of its own. Also gives the number of those."""
     firsts = np.cumsum([0] + [rows.max() + 1 for rows, _ in parts])
     rows = np.hstack([rows + first for (rows, _), first in zip(parts, firsts[:-1], strict=True)])
     return (rows, np.hstack([weights for _, weights in parts])), int(firsts[-1])

@@ -1,4 +1,4 @@
-"""The papers' route: train a network for each table, fill the table from it, then fine-tune the table."""
+"""The papers' method: train a network for each table, fill the table from it, then fine-tune the table."""
 
 from collections.abc import Sequence
 

@@ -81,7 +81,7 @@ class Part(BankTrainable):
 
     def start_from(self, model: Model) -> None:
         if not isinstance(table_network(model), AdaptiveUpscaler) or model.scale != self.scale:
-            raise UsageError(f"this route needs an adaptive model of scale {self.scale} for --init")
+            raise UsageError(f"this --route needs an adaptive model of scale {self.scale} for --init")
         self.keep_from(model)
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:

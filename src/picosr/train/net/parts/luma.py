@@ -88,7 +88,7 @@ class LumaPart(Corrector):
             self.carry(NetUpscaler.tensors(model))
         elif model.scale == self.scale:
             raise UsageError(
-                "--init has another shape than the base that this route keeps; use --route adaptive"
+                "--init has another shape than the base that this method keeps; use --route adaptive"
             )
         if alike and part_of(tensors, "directions."):
             self.network.start_directions_from(tensors, outputs)

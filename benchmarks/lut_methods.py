@@ -1,6 +1,6 @@
-"""Trains 4-D tables at x4 by both routes in equal CPU time, and scores them before and after fine-tuning.
+"""Trains 4-D tables at x4 by both methods in equal CPU time, and scores them before and after fine-tuning.
 
-python benchmarks/lut_routes.py --data DIR SETS/Set5 SETS/Set14 SETS/BSD100 [--seconds 60] [-o FILE]
+python benchmarks/lut_methods.py --data DIR SETS/Set5 SETS/Set14 SETS/BSD100 [--seconds 60] [-o FILE]
 
 Each run has one thread. The test sets choose nothing: they score the tables that each run ends with, and
 those that the networks hand over.
@@ -31,12 +31,12 @@ RUNS = (
 )
 
 
-def train(name, route, data, seconds, datasets):
+def train(name, method, data, seconds, datasets):
     """Yields each finished model with what sets it apart. Runs share `datasets`, by patch size."""
-    recipe = find_recipe(name, route)
+    recipe = find_recipe(name, method)
     run = Run(
         name,
-        route,
+        method,
         SCALE,
         [str(data)],
         seed=0,
@@ -54,11 +54,11 @@ def train(name, route, data, seconds, datasets):
     began = time.process_time()
     for _ in trainer.steps():
         run.seconds = time.process_time() - began  # so that other work on the machine costs no steps
-        if route == "network" and run.progress >= FINE_TUNING_FROM and not form.transferred:
+        if method == "network" and run.progress >= FINE_TUNING_FROM and not form.transferred:
             form.advance(run.progress)
-            yield form.freeze(name, {}), {"route": route, "finetuned": False}
-    print(f"{name}, {route}: {run.step} steps", file=sys.stderr)
-    yield form.freeze(name, {}), {"route": route} | ({"finetuned": True} if route == "network" else {})
+            yield form.freeze(name, {}), {"route": method, "finetuned": False}
+    print(f"{name}, {method}: {run.step} steps", file=sys.stderr)
+    yield form.freeze(name, {}), {"route": method} | ({"finetuned": True} if method == "network" else {})
 
 
 def main():
