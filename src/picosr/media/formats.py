@@ -51,29 +51,35 @@ class Format:
     quality: int = 100
     """The default quality for writing."""
     written: bool = True
+    rewritten: bool = False
+    """Whether everything that is read of it can be written again."""
+    streamed: bool = False
+    """Whether its decoder gives a band at a time."""
     ending: bytes = b""
     """The last bytes of a whole file, if they are always the same."""
     states_length: bool = False
     """Whether opening a file shows that it is cut short, with no pixels decoded."""
 
 
+_BARE: dict[str, Any] = {"icc": False, "metadata": False}
+_STREAMED: dict[str, Any] = {"streamed": True, "rewritten": True}
 # fmt: off
 PNG = Format(
     "PNG", (".png", ".apng"), "png", rb"\x89PNG", bits=16, alpha=True, cicp=True, gamma=True, iptc=True,
-    texts=True, aspect=True, pixel_size=True, frames="animation", ending=b"IEND\xaeB`\x82",
+    texts=True, aspect=True, pixel_size=True, frames="animation", ending=b"IEND\xaeB`\x82", **_STREAMED,
 )
 JPEG = Format(
     "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"), "jpeg", rb"\xff\xd8\xff", 65_500, cmyk=True,
     iptc=True, texts=True, extended_xmp=True, aspect=True, companions="any", quality=95, ending=b"\xff\xd9",
-    block_bytes=(("exif", 65_527), ("xmp", 65_504), ("iptc", 65_506)),
+    block_bytes=(("exif", 65_527), ("xmp", 65_504), ("iptc", 65_506)), **_STREAMED,
 )
 WEBP = Format(
     "WebP", (".webp",), "webp", rb"RIFF....WEBP", 16_383, alpha=True, grey=False, frames="animation",
-    quality=95, states_length=True,
+    quality=95, rewritten=True, states_length=True,
 )
 TIFF = Format(
     "TIFF", (".tif", ".tiff"), "tiff", rb"II[*+]\0|MM\0[*+]", bits=32, alpha=True, cmyk=True, iptc=True,
-    aspect=True, measurements=True, frames="pages", states_length=True,
+    aspect=True, measurements=True, frames="pages", states_length=True, **_STREAMED,
 )
 AVIF = Format(
     "AVIF", (".avif",), "avif", rb"....ftyp(....){0,8}avi[fs]", 16_384, bits=16, alpha=True, cicp=True,
@@ -83,14 +89,15 @@ HEIC = Format(
     "HEIC", (".heic", ".heif", ".hif"), "heic", rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", written=False
 )
 JXL = Format("JPEG XL", (".jxl",), "jxl", rb"\xff\x0a|\0\0\0\x0cJXL ", alpha=True, icc=False, quality=95)
-_BARE: dict[str, Any] = {"icc": False, "metadata": False}
 GIF = Format(
     "GIF", (".gif",), "gif", rb"GIF8[79]a", 65_535, alpha=True, grey=False, texts=True, frames="animation",
-    ending=b"\0;", **_BARE,
+    rewritten=True, ending=b"\0;", **_BARE,
 )
 BMP = Format("BMP", (".bmp",), "bmp", rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", 37_000, **_BARE)
 DDS = Format("DDS", (".dds",), "dds", rb"DDS \x7c\0\0\0", 32_768, alpha=True, **_BARE)
-PNM = Format("PNM", (".pnm", ".ppm", ".pgm", ".pbm"), "pnm", rb"P[1-6]\s+[#\d]", bits=16, **_BARE)
+PNM = Format(
+    "PNM", (".pnm", ".ppm", ".pgm", ".pbm"), "pnm", rb"P[1-6]\s+[#\d]", bits=16, rewritten=True, **_BARE
+)
 # fmt: on
 
 FORMATS = (PNG, JPEG, WEBP, TIFF, AVIF, HEIC, JXL, GIF, BMP, DDS, PNM)

@@ -44,7 +44,7 @@ def _head(path: Path) -> bytes:
 
 
 def is_camera_raw(path: Path) -> bool:
-    """Going by its header, never its length: LibRaw would take some dumps for an old camera's files."""
+    """Judged by header or suffix. LibRaw also goes by length, and would take some dumps for camera files."""
     if sniff(path) is TIFF:
         return path.suffix.lower() in SUFFIXES or tags.is_camera_raw(path)
     named = path.suffix.lower() in SUFFIXES and not sniff(path)
@@ -62,7 +62,7 @@ def _pattern(raw: Any) -> str | None:
 
 
 def _matrix(raw: Any) -> NDArray[np.float64] | None:
-    """The file's own, or else the one that LibRaw knows for the camera."""
+    """The colour matrix that the file states, or else the one that LibRaw knows for the camera."""
     if raw.color_matrix.any():
         return np.array(raw.color_matrix[:, :3], np.float64)
     if not raw.rgb_xyz_matrix.any():

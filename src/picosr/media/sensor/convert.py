@@ -35,12 +35,12 @@ class _Conversion:
     source: Path
     settings: Settings
     holds_16_bits: bool
-    """Whether the output's format does."""
+    """Whether the output's format holds 16-bit samples."""
     threads: int
     summaries: list[str]
     notes: list[str]
     sizes: list[tuple[int, int]]
-    """Those of the frames before they were enlarged."""
+    """The sizes of the frames before they were enlarged."""
 
     def pictures(self, format: Format) -> tuple[list[Frame], int | None]:
         """The demosaiced frames, and how often they play."""
@@ -155,9 +155,8 @@ class _Conversion:
         listed = ",".join(f"{gain / gains[1]:.3f}" for gain in gains)
         method = f"model {settings.model.name}" if capture.pattern else "interpolated by LibRaw"
         balance = f"{'' if known else 'estimated '}gains {listed}"
-        deep = (
-            deep if settings.rendering == "srgb" else settings.enlarges
-        )  # the upscalers expect sRGB's curve
+        # Linear light is developed with sRGB's curve if it is to be enlarged, because the models expect that.
+        deep = deep if settings.rendering == "srgb" else settings.enlarges
         pixels, found = develop(
             capture,
             (red, green, blue),
@@ -214,9 +213,8 @@ def demosaic_file(
     conversion = _Conversion(source, settings, format.bits > 8, threads, [], [], [])
     frames, plays = conversion.pictures(format)
     pages, notes = [], conversion.notes
-    for (frame, changed), before in zip(
-        (fit(frame, format) for frame in frames), conversion.sizes, strict=True
-    ):
+    for made, before in zip(frames, conversion.sizes, strict=True):
+        frame, changed = fit(made, format)
         metadata = frame.metadata.resized(before, frame.layout.size)
         pages.append(Page(frame.layout, frame.bands(), metadata, frame.seconds))
         notes += changed

@@ -119,10 +119,8 @@ def _with_black_pattern(page: "TiffPage", capture: Capture, area: Area) -> Captu
 
 def _crop(page: "TiffPage", area: Area) -> tuple[slice, slice]:
     """The default crop, and within it the one that the photographer chose in the camera."""
-    origin, size = (
-        _numbers(page, _CROP_ORIGIN, (0, 0))[::-1],
-        _numbers(page, _CROP_SIZE, area.shape[::-1])[::-1],
-    )
+    origin = _numbers(page, _CROP_ORIGIN, (0, 0))[::-1]
+    size = _numbers(page, _CROP_SIZE, area.shape[::-1])[::-1]
     first, last = _numbers(page, _USER_CROP, (0, 0, 1, 1)).reshape(2, 2)
     sides = []
     for centres, start, stop in zip(

@@ -8,13 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _VIGNETTE, _GAIN_MAP = 3, 9
-_OTHERS = {
-    1: "lens distortion",
-    2: "lens distortion",
-    4: "bad pixels",
-    5: "bad pixels",
-    14: "lens distortion",
-}
+_OTHERS = dict.fromkeys((1, 2, 14), "lens distortion") | dict.fromkeys((4, 5), "bad pixels")
 _OPTIONAL = 1
 _MOST_OPCODES = 32  # each is a pass over the picture, and a camera writes four or five
 _MOST_POINTS, _MOST_GAIN = 4096, 1e4

@@ -24,7 +24,7 @@ CHROMATICITIES: dict[int, tuple[float, ...]] = {
     12: (*_D65, *_P3),
     22: (*_D65, 0.630, 0.340, 0.295, 0.605, 0.155, 0.077),
 }
-"""Those of each code point for primaries, from table 2 of ITU-T H.273."""
+"""The white, red, green and blue of each code point for primaries, from table 2 of ITU-T H.273."""
 
 # Browsers show a still picture that has a camera's curve, such as BT.709's, as if it had sRGB's.
 _GAMMAS = {4: 2.2, 5: 2.8, LINEAR: 1.0, 17: 2.6}
@@ -75,14 +75,13 @@ def profile_of(colour: Colour, grey: bool) -> bytes:
 
     white, *primaries = np.column_stack([np.reshape(_chromaticities(colour), (4, 2)), np.ones(4)])
     gamma = _gamma(colour)
+    curve = None if gamma else stored_as(srgb_decode(np.linspace(0, 1, 256)) * 65535, np.dtype("u2"))
     profile = imagecodecs.cms_profile(
         "gray" if grey else "rgb",
         whitepoint=white.tolist(),
         primaries=None if grey else np.ravel(primaries).tolist(),
         gamma=gamma,
-        transferfunction=None
-        if gamma
-        else stored_as(srgb_decode(np.linspace(0, 1, 256)) * 65535, np.dtype("u2")),
+        transferfunction=curve,
     )
     return _undated(profile)
 
@@ -94,7 +93,7 @@ def adobe_rgb() -> Colour:
 
 
 def _undated(profile: bytes) -> bytes:
-    """With a fixed date, so that equal runs give equal files."""
+    """`profile` with a fixed date, so that equal runs give equal files."""
     return profile[:24] + bytes((7, 208, 0, 1, 0, 1)).ljust(12, b"\0") + profile[36:]
 
 
@@ -140,9 +139,7 @@ def _encoded(light: Array, like: Array) -> Array:
 def lab_in_srgb(samples: Array, signed: bool, white: tuple[float, ...]) -> Array:
     """TIFF's 8-bit or 16-bit Lab, in sRGB. Its a* and b* are `signed`, or else have 128 added."""
     step = 256 ** (samples.itemsize - 1)
-    chroma = (
-        samples[..., 1:].astype(f"i{samples.itemsize}") / step if signed else samples[..., 1:] / step - 128
-    )
+    chroma = samples[..., 1:].astype(f"i{samples.itemsize}" if signed else float) / step - 128 * (not signed)
     y = (samples[..., 0] * (100 / (full_scale(samples.dtype) if signed else 255 * step)) + 16) / 116
     roots = np.dstack([y + chroma[..., 0] / 500, y, y - chroma[..., 1] / 200])
     xyz = np.where(roots > 6 / 29, roots**3, (roots - 4 / 29) * (108 / 841)) * _xyz(*white)
@@ -150,14 +147,13 @@ def lab_in_srgb(samples: Array, signed: bool, white: tuple[float, ...]) -> Array
 
 
 def _displayed_light(signal: Array, transfer: int) -> Array:
-    """In cd/m2, by ITU-R BT.2100. HLG is for a display that reaches 1000."""
+    """The light of a PQ or HLG signal in cd/m2, by ITU-R BT.2100. HLG is for a display that reaches 1000."""
     if transfer == HLG:
         scene = np.where(
             signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
         )
-        luminance = (
-            scene if scene.shape[2] == 1 else (scene @ np.array([0.2627, 0.6780, 0.0593], "f4"))[..., None]
-        )
+        weights = np.array([0.2627, 0.6780, 0.0593], "f4")
+        luminance = scene if scene.shape[2] == 1 else (scene @ weights)[..., None]
         return np.asarray(1000 * luminance**0.2 * scene)
     power = signal ** (32 / 2523)
     return np.asarray(

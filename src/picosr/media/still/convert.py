@@ -10,19 +10,7 @@ from typing import Any
 
 from picosr.atomic import check_target
 from picosr.errors import PicosrError
-from picosr.media.formats import (
-    AVIF,
-    BY_SUFFIX,
-    GIF,
-    HEIC,
-    JPEG,
-    PNG,
-    PNM,
-    TIFF,
-    WEBP,
-    format_for,
-    format_of,
-)
+from picosr.media.formats import AVIF, BY_SUFFIX, JPEG, PNG, TIFF, format_for, format_of
 from picosr.media.options import Options, takes_options
 from picosr.media.outcome import Outcome, Progress
 from picosr.media.still.fit import fit, holds, refuse_frames
@@ -36,8 +24,6 @@ from picosr.pipeline.enlarger import Enlarger
 from picosr.pipeline.plan import Plan
 from picosr.pipeline.steps import Array, Samples
 
-_STREAMED = (PNG, JPEG, TIFF)
-
 
 def output_suffix(path: Path) -> str:
     """The suffix of a result when none is asked for: that of `path`, unless something would be lost."""
@@ -45,13 +31,12 @@ def output_suffix(path: Path) -> str:
     suffix = ".pgm" if path.suffix.lower() == ".pbm" else path.suffix if named and named.written else ".png"
     with suppress(PicosrError, OSError):  # converting the file will report these
         actual = format_of(path)
-        # picosr writes everything that it reads from these formats.
-        if actual is named and actual in (PNG, JPEG, WEBP, TIFF, GIF, PNM):
+        if actual is named and actual.rewritten:
             return suffix
         still = open_still(path)
         if named and holds(named, still):
             return suffix
-        formats = (JPEG if actual is HEIC else actual, PNG, TIFF, AVIF)
+        formats = (actual if actual.written else JPEG, PNG, TIFF, AVIF)
         return next((format for format in formats if holds(format, still)), PNG).suffixes[0]
     return suffix
 
@@ -119,7 +104,7 @@ def convert_still(path: Path, target: Path, options: Options, progress: Progress
             if not enlarger.looks(plan):
                 samples = Samples(frame.layout.alpha, frame.levels())
             else:
-                if still.format not in _STREAMED or frame.layout.row_bytes * plan.input_size[1] <= HELD_BYTES:
+                if not still.format.streamed or frame.layout.row_bytes * plan.input_size[1] <= HELD_BYTES:
                     frame = held(frame)
                 samples, sample = survey(frame, decoded(frame.stored_bands()))
                 plan = enlarger.suit(plan, sample, jpeg_quality if enlarger is main else 0)
@@ -139,9 +124,9 @@ def convert_still(path: Path, target: Path, options: Options, progress: Progress
         frame, changed = fit(original, format)
         notes.extend(changed)
         layout = replace(frame.layout, size=plan.size)
-        frame = with_clear_holes(frame) if format is TIFF else frame
+        frame = with_clear_holes(frame) if format.measurements else frame
         bands, metadata = enlarged(frame, plan, enlarger), frame.metadata.resized(plan.input_size, plan.size)
-        if format is TIFF and metadata.no_data is not None:
+        if format.measurements and metadata.no_data is not None:
             bands = with_marked_holes(bands, frame, layout)
         return Page(layout, bands, metadata, frame.seconds)
 

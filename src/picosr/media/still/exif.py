@@ -1,7 +1,7 @@
 """Bringing an EXIF block up to date.
 
-It is edited in place. Pillow would write it out afresh, which moves the maker's notes with their absolute
-offsets, and turns text outside ASCII into question marks.
+The block is edited in place. Pillow would write it afresh, which breaks the absolute offsets in a maker's
+note, and turns text outside ASCII into question marks.
 """
 
 import struct
@@ -54,7 +54,7 @@ class Block(bytearray):
 
 
 def orientation_of(exif: bytes) -> int:
-    """From 1 to 8; 1 if the block does not say."""
+    """The Orientation tag, from 1 to 8, or 1 if the block has none."""
     block = Block(exif)
     try:
         value = block.number(next(block.directories())[_ORIENTATION])

@@ -94,13 +94,10 @@ def _in_whole_numbers(frame: Frame, bits: int) -> tuple[Frame, str]:
     black, white, how = 0.0, 1.0, ""
     if levels.limits != (0, 1):
         parts = (band[..., :count] for band in frame.stored_bands())
-        below, positive, above = np.sum(
-            [[(p < 0).sum(), (p > 0).sum(), (p > 1).sum()] for p in parts], axis=0
-        )
-        black, white = (
-            levels.black if 10 * below > positive else 0,
-            levels.white if 2 * above > positive else 1,
-        )
+        counts = [[(part < 0).sum(), (part > 0).sum(), (part > 1).sum()] for part in parts]
+        below, positive, above = np.sum(counts, axis=0)
+        black = levels.black if 10 * below > positive else 0
+        white = levels.white if 2 * above > positive else 1
         how = "clipped to 0..1 and " if (black, white) == (0, 1) else f"scaled from {black:g}..{white:g} and "
     ends = (white, black) if frame.metadata.inverted else (black, white)
 
@@ -120,9 +117,8 @@ def _fit_colour(frame: Frame, format: Format, notes: list[str]) -> Frame:
         colour = replace(colour, icc=None)
     if count == 4 and not format.cmyk:
         notes.append(f"{format.name} holds no CMYK, so the colours are converted to sRGB")
-        return _in_srgb(
-            frame, partial(colours.through_profile, profile=colour.icc) if colour.icc else _inks_as_shown
-        )
+        managed = partial(colours.through_profile, profile=colour.icc or b"")
+        return _in_srgb(frame, managed if colour.icc else _inks_as_shown)
     if colour.is_hdr:
         if format.cicp:
             return frame

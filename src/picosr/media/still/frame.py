@@ -27,7 +27,7 @@ Read = Callable[[], Iterable[Array]]
 """Gives the pixels as they are stored, from the top, as consecutive arrays of rows x W x C."""
 
 Check = Callable[[Size, int], None]
-"""Refuses so many frames of that size, before any is decoded."""
+"""Takes a size and a number of frames, and raises before decoding if they pass the pixel limit."""
 
 
 @dataclass(frozen=True)
@@ -96,13 +96,13 @@ class Frame:
     metadata: Metadata
     seconds: Fraction = Fraction(0)
     multiscan: bool = False
-    """Whether its decoder holds the whole picture, which is best let go before the work starts."""
+    """Whether the decoder holds the whole picture. Such a frame is first decoded to a temporary file."""
 
     @classmethod
     def stored(
         cls, path: Path, layout: Layout, read: Read, metadata: Metadata, multiscan: bool = False
     ) -> Self:
-        """From a picture as it is stored. Its crop is applied, and its alpha is made straight."""
+        """A frame from a picture as it is stored. Its crop is applied, and its alpha is made straight."""
         crop, (width, height) = metadata.crop, metadata.crop.shown(layout.size)
         if min(width, height) < 1 or min(crop) < 0:
             raise ValueError("it has no pixels, or its crop lies outside them")
@@ -127,7 +127,7 @@ class Frame:
 
     @classmethod
     def of(cls, path: Path, pixels: Array, metadata: Metadata, seconds: Fraction = Fraction(0)) -> Self:
-        """From an array of grey or RGB, with or without alpha, that is not yet turned upright."""
+        """A frame from an array of grey or RGB, with or without alpha, that is not yet turned upright."""
         layout = Layout.of(np.atleast_3d(pixels))
         if metadata.orientation > 4:
             layout = replace(layout, size=layout.size[::-1])
@@ -151,7 +151,7 @@ class Frame:
         return upright(self.stored_bands(), self.metadata.orientation, 4 * self.layout.band_rows)
 
     def levels(self) -> Levels | None:
-        """The range that a deep image spans, which takes a reading of its own."""
+        """The range of a deep image's samples. Finding it decodes the image once more."""
         if self.layout.bits == 8:
             return None
         return Levels.spanning(self.stored_bands(), self.layout.alpha, f"{self.path}: the image")

@@ -1,7 +1,7 @@
 """The parameters of an HDR gain map, as ISO 21496-1 stores them in JPEG, AVIF and HEIC alike.
 
-They are two versions, a byte of flags, the headrooms of the two renditions, and then five fractions for each
-channel. Apple's older maps are restated in these terms.
+The block holds two version numbers, a byte of flags, the headrooms of the two renditions, and five fractions
+for each channel. Apple's older maps are restated in these terms.
 """
 
 import re
@@ -85,7 +85,7 @@ def apple_headroom(xmp: bytes, exif: bytes) -> float | None:
 
 
 def with_apple_headroom(xmp: bytes, exif: bytes) -> bytes:
-    """The XMP of an iPhone's map, with what older ones leave to the maker's note, which may be stripped."""
+    """An iPhone map's XMP with its headroom. Older files have that only in EXIF, which may be stripped."""
     if b"HDRGainMapVersion" not in xmp or _APPLE_HEADROOM.search(xmp):
         return xmp
     headroom = apple_headroom(xmp, exif)
@@ -93,7 +93,7 @@ def with_apple_headroom(xmp: bytes, exif: bytes) -> bytes:
 
 
 def parameters_for(headroom: float) -> bytes:
-    """For one channel whose samples span the stops from no gain to `headroom`."""
+    """The parameters of a one-channel map whose samples span the stops from no gain to `headroom`."""
     stops = round(log2(headroom) * 10**6), 10**6
     headrooms, channel = (0, 1, *stops), (0, 1, *stops, 1, 1, 0, 1, 0, 1)  # least, most, gamma, two offsets
     return VERSIONS + struct.pack(">B14I", _OWN_COLOURS, *headrooms, *channel)

@@ -1,4 +1,4 @@
-"""Places with no measurement, as in a map of heights. They are enlarged as transparency is."""
+"""NoData: holes with no measurement, as in a map of heights. Holes are enlarged as transparent pixels."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -22,15 +22,14 @@ def _unmeasured(samples: Array) -> Array:
 
 
 def _mark(frame: Frame) -> float | None:
-    """The one that the file names, or else the first float that can be nothing else."""
+    """The NoData value that the file names, or else the first float that is NaN or huge."""
     mark, layout = frame.metadata.no_data, frame.layout
     if layout.bits != 32:
         return mark if mark is not None and 0 <= mark <= full_scale(layout.dtype) else None
     if mark is not None:
         return mark
-    return next(
-        (float(found[0]) for band in frame.stored_bands() if len(found := band[_unmeasured(band)])), None
-    )
+    unmeasured = (band[_unmeasured(band)] for band in frame.stored_bands())
+    return next((float(found[0]) for found in unmeasured if len(found)), None)
 
 
 def with_clear_holes(frame: Frame) -> Frame:
@@ -44,9 +43,7 @@ def with_clear_holes(frame: Frame) -> Frame:
     def step(band: Array) -> Array:
         marked = band[..., :count] == as_float32(mark)
         # A photo's dark pixel may have the mark, often 0, in one channel. A measurement never has it.
-        holes = (
-            (marked | _unmeasured(band[..., :count])).any(axis=2) if layout.bits == 32 else marked.all(axis=2)
-        )
+        holes = (marked | _unmeasured(band[..., :count])).any(2) if layout.bits == 32 else marked.all(2)
         out = np.full((*holes.shape, count + 1), full_scale(layout.dtype), layout.dtype)
         out[..., : layout.channels] = band
         out[holes] = 0

@@ -6,38 +6,19 @@ from typing import Any, Self
 
 import numpy as np
 
-DESCRIPTION, _PIXEL_SCALE, _TIE_POINTS, _MATRIX, _GEO_KEYS, _CAMERA_MODEL = (
-    270,
-    33550,
-    33922,
-    34264,
-    34735,
-    50844,
-)
-GEO_TAGS = {
-    _PIXEL_SCALE: "d",
-    _TIE_POINTS: "d",
-    _MATRIX: "d",
-    _GEO_KEYS: "H",
-    34736: "d",
-    34737: "s",
-    _CAMERA_MODEL: "d",
-}
+_PIXEL_SCALE, _TIE_POINTS, _MATRIX, _GEO_KEYS, _CAMERA_MODEL = 33550, 33922, 34264, 34735, 50844
+_GEO_DOUBLES = _PIXEL_SCALE, _TIE_POINTS, _MATRIX, 34736, _CAMERA_MODEL
+GEO_TAGS = {**dict.fromkeys(_GEO_DOUBLES, "d"), _GEO_KEYS: "H", 34737: "s"}
 COPIED_TAGS = {**GEO_TAGS, 297: "H", 42112: "s"}
 """Each tag that is carried from TIFF to TIFF, with its type. The last are PageNumber and GDAL_METADATA."""
 
-_PIXEL_IS_POINT = (
-    1025,
-    0,
-    1,
-    2,
-)  # the key that puts whole coordinates at pixels' centres, not at their corners
+_PIXEL_IS_POINT = 1025, 0, 1, 2  # the key that puts whole coordinates at pixels' centres, not corners
 
 
 @dataclass(frozen=True)
 class TiffTags:
     values: tuple[tuple[int, Any], ...] = ()
-    """Each with its number."""
+    """The number and the value of each tag that is copied."""
     ome: str | None = None
     """The description of an OME-TIFF."""
     resolution: tuple[float, float] | None = None
@@ -52,14 +33,10 @@ class TiffTags:
         return bool(self.resolution) or "PhysicalSizeX" in (self.ome or "")
 
     def resized(self, zoom: tuple[float, float]) -> Self:
-        return replace(
-            self,
-            values=tuple(_resized_geo(dict(self.values), zoom).items())
-            if self.is_georeferenced
-            else self.values,
-            ome=self.ome and _resized_ome(self.ome, zoom),
-            resolution=self.resolution and (self.resolution[0] * zoom[0], self.resolution[1] * zoom[1]),
-        )
+        values = tuple(_resized_geo(dict(self.values), zoom).items())
+        resolution = self.resolution and (self.resolution[0] * zoom[0], self.resolution[1] * zoom[1])
+        ome = self.ome and _resized_ome(self.ome, zoom)
+        return replace(self, values=values, ome=ome, resolution=resolution)
 
 
 def _resized_geo(tags: dict[int, Any], zoom: tuple[float, float]) -> dict[int, Any]:
@@ -68,9 +45,7 @@ def _resized_geo(tags: dict[int, Any], zoom: tuple[float, float]) -> dict[int, A
     # A place at column c is at c * zoom + shift in the result. `centred` is the shift between centres.
     factors, centred = np.array(zoom), (np.array(zoom) - 1) / 2
     shift = centred * is_point
-    arrays = {
-        tag: np.array(tags[tag], float) for tag, kind in GEO_TAGS.items() if kind == "d" and tag in tags
-    }
+    arrays = {tag: np.array(tags[tag], float) for tag in _GEO_DOUBLES if tag in tags}
     if len(steps := arrays.get(_PIXEL_SCALE, np.empty(0))) >= 2:
         steps[:2] /= factors
     if len(points := arrays.get(_TIE_POINTS, np.empty(0))) % 6 == 0:

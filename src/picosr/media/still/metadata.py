@@ -13,7 +13,7 @@ from picosr.pipeline.plan import Size
 EXIF_PREFIX = b"Exif\0\0"
 ISO_GAIN_MAP = b"urn:iso:std:iso:ts:21496:-1\0"
 COMMENT = "Comment"
-"""The name of a text that has none."""
+"""The name that is given to a comment with no name of its own."""
 IPTC_RESOURCE = 0x0404
 """The number that IPTC has among Photoshop's resources."""
 _IPTC_HEAD = b"8BIM" + IPTC_RESOURCE.to_bytes(2)
@@ -42,11 +42,11 @@ class Metadata(Description):
     """Reading turns the pixels by `orientation`, which `exif` and `xmp` do not reflect until `resized`."""
 
     exif: bytes | None = None
-    """Without `EXIF_PREFIX`."""
+    """The EXIF block, without `EXIF_PREFIX`."""
     xmp: bytes | None = None
     iptc: bytes | None = None
     dpi: tuple[float, float] | None = None
-    """Across and down the upright picture."""
+    """The density across and down the upright picture."""
     pixel_size: tuple[int, float, float] | None = None
     """PNG's physical scale: its unit, and what a stored pixel spans of the subject, across and down."""
     texts: tuple[tuple[str, bytes], ...] = ()
@@ -69,7 +69,7 @@ class Metadata(Description):
 
     @classmethod
     def of(cls, exif: bytes | None, xmp: bytes | None) -> Self:
-        """With the orientation and the DPI that `exif` states."""
+        """Metadata with these blocks, and the orientation and DPI that `exif` states."""
         exif = (exif or b"").removeprefix(EXIF_PREFIX)
         return cls(exif=exif or None, xmp=xmp or None, dpi=dpi_of(exif), orientation=orientation_of(exif))
 
@@ -81,11 +81,11 @@ class Metadata(Description):
         return in_xmp or in_segments or self.gain is not None
 
     def stripped(self) -> Self:
-        """With only what decides how the picture looks."""
+        """A copy with only what decides how the picture looks."""
         return replace(self, exif=None, xmp=None, iptc=None, texts=(), extended_xmp=(), tiff_tags=TiffTags())
 
     def resized(self, old: Size, new: Size) -> Self:
-        """For an upright picture of size `old` that now has size `new`, and so prints as large as before."""
+        """A copy for an upright picture resized from `old` to `new`. The DPI keeps its printed size."""
         zoom, transposed = (Fraction(new[0], old[0]), Fraction(new[1], old[1])), self.orientation > 4
         pixel_size = None
         if self.pixel_size:

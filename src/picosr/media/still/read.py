@@ -20,7 +20,7 @@ def open_still(
 ) -> Still:
     """Open an image of any format that picosr reads, whatever its name says.
 
-    Some are decoded on opening, so an `enlarged` size that would pass the limit is refused here too.
+    Some formats are decoded on opening, so a file whose `enlarged` size passes the limit is refused here too.
     """
 
     def check(size: Size, frames: int) -> None:
@@ -58,5 +58,5 @@ def is_whole(path: Path) -> bool:
         if not format.states_length or not any(tail):
             deque((band for frame in still.frames for band in frame.stored_bands()), 0)
     except InputError as error:
-        return error.__cause__ is None  # a file that is refused for what it is has not been cut
+        return error.__cause__ is None  # only a decoder's failure has a cause, and shows a cut
     return CUT_SHORT not in still.notes

@@ -86,7 +86,7 @@ def descriptive_tags(exif: bytes) -> dict[int, Any]:
 
 
 def append_directories(file: BinaryIO, exif: bytes, order: str, big: bool) -> dict[int, int]:
-    """Add a block's EXIF and GPS directories to a TIFF file that is being written. Tell where each is."""
+    """Add a block's EXIF and GPS directories to a TIFF file that is being written. Give their offsets."""
     groups = {tag: inner for tag, inner in descriptive_tags(exif).items() if tag in _GROUPS}
     if groups and file.tell() == len(_CLASSIC[order]):
         # A block is itself a TIFF file. At the start it keeps all its offsets, those in a maker's note too.
@@ -104,7 +104,7 @@ def append_directories(file: BinaryIO, exif: bytes, order: str, big: bool) -> di
 
 
 def _is_raw(file: BinaryIO, page: Directory) -> bool:
-    """Canon marks its header, and DNG has a tag. Other cameras start with a preview of a picture below it."""
+    """Canon marks its header, and DNG has a tag. Other raw files start with a preview that has SubIFDs."""
     file.seek(8)
     is_preview = page.get(Base.NewSubfileType, 0) & _REDUCED_OR_MASK and Base.SubIFDs in page
     return file.read(2) == b"CR" or Base.DNGVersion in page or bool(is_preview)

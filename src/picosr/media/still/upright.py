@@ -1,4 +1,4 @@
-"""Turning a picture upright without holding it in memory, as a quarter turn by libvips does."""
+"""Turning a picture upright in little memory. libvips would hold the whole picture for a quarter turn."""
 
 from collections.abc import Iterable, Iterator
 from tempfile import SpooledTemporaryFile, gettempdir
@@ -15,8 +15,8 @@ _IN_MEMORY_BYTES = 16 << 20
 def upright(bands: Iterable[Array], orientation: int, rows: int) -> Iterator[Array]:
     """Read all of `bands` into a temporary file, then give bands of the picture under that EXIF orientation.
 
-    Each is turned on its own. After a quarter turn it is a run of columns, and `rows` rows of every run
-    are put side by side.
+    Each band is turned on its own. A quarter turn makes it a run of columns, so a band of the result
+    is `rows` rows of every run, side by side.
     """
     transposed = orientation > 4
     down, across = directions(orientation)

@@ -28,7 +28,7 @@ def write_still(
     plays: how often an animation plays, 0 being for ever.
     poster: what an APNG shows where it is not played. Other formats have no place for it.
     quality: from 1 to 100, for a lossy format. In all but JPEG, 100 is lossless.
-    source: the file that the result is kept as private as.
+    source: a file whose permissions limit the result's.
     """
     format = format_for(path)
     width, height = max((page.layout.size for page in pages), key=max)
@@ -38,12 +38,9 @@ def write_still(
             f"{path}: {width}x{height} is too large for {format.name}, which holds "
             f"{format.max_side:,} pixels a side; choose a smaller size{advice}"
         )
-    codec, encoding = (
-        codec_for(format),
-        Encoding(plays, poster, quality or format.quality, thread_count(threads)),
-    )
+    encoding = Encoding(plays, poster, quality or format.quality, thread_count(threads))
     try:
         with atomic_path(path, overwrite=overwrite, source=source) as temporary, temporary.open("wb") as file:
-            codec.write(file, pages, encoding)
+            codec_for(format).write(file, pages, encoding)
     except RuntimeError as error:  # how the encoders fail
         raise InputError(f"{path}: cannot be written as {format.name} ({error}); try png or tif") from error

@@ -23,7 +23,7 @@ class Codec:
     """Players seldom take more, so deeper video defaults to the container's next codec."""
     alpha: bool = False
     whole_chroma: bool = False
-    """The sides must be multiples of the chroma step."""
+    """Whether the sides must be multiples of the chroma step."""
     hdr: bool = False
     captions: bool = False
 
@@ -129,7 +129,7 @@ def fitted(track: Track, codec: Codec, container: Container, name: str, note: No
 
 
 def _tells_siting(track: Track, codec: Codec, container: Container) -> bool:
-    """A decoder believes its own stream before the container, and these streams' default is left."""
+    """Whether the result can state its chroma siting. A codec's own default, left, overrides a container."""
     if codec.name in ("h264", "hevc"):
         return track.layout.sampling == "420"
     if codec.name == "av1":
@@ -138,7 +138,7 @@ def _tells_siting(track: Track, codec: Codec, container: Container) -> bool:
 
 
 def _untagged(track: Track, note: Note) -> Track:
-    """For a file with no colour tags. Its YUV is read as limited BT.601, so any other becomes RGB."""
+    """`track` for a file with no colour tags. Players take YUV as limited BT.601, so others become RGB."""
     colour, layout = track.colour, track.layout
     if colour.is_hdr or colour.primaries not in (UNSPECIFIED, BT709, BT601_525, BT601_625):
         note("ffv1 in .avi has no tags for HDR or wide colour; .mkv keeps them")

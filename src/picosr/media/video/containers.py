@@ -16,7 +16,7 @@ class Container:
     codecs: tuple[str, ...]
     """The video codecs that it holds. The default is the first that keeps the source's depth and alpha."""
     exact: tuple[str, ...] = ()
-    """Those for a lossless source, of which the first that keeps its colour model is the default."""
+    """The codecs for a lossless source. The default is the first that keeps the source's colour model."""
     sound: tuple[str, ...] = ("aac",)
     """The encoders for sound that it cannot hold as it is."""
     plays: str = ".*"
@@ -25,11 +25,11 @@ class Container:
     text: str | None = None
     """The encoder for text subtitles that it cannot hold as they are."""
     flows: bool = False
-    """It can be written to a pipe as it is made."""
+    """Whether it can be written to a pipe as the frames come."""
     rotation: bool = True
     chapters: bool = True
     reordering: bool = True
-    """B-frames fit, without shifting or losing the times at which frames are shown."""
+    """Whether it holds B-frames without shifting or losing the times at which frames are shown."""
     covers: bool = False
     copies: tuple[str, ...] | None = None
     """The codecs that can be copied into it, if its muxer takes any codec without complaint."""

@@ -27,7 +27,7 @@ RAW_TAGS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__versio
 class Copy:
     stream: Stream
     encoder: str | None = None
-    """What converts it, if it cannot go across as it is."""
+    """The encoder that converts the stream, if the container cannot hold it as it is."""
 
 
 def codec_name(stream: Stream) -> str:

@@ -32,7 +32,7 @@ def _ends(source: Path | Inflow) -> Ends:
 
 
 def _is_cut(format: str, ends: Ends) -> bool:
-    """For the formats whose demuxers take an early end for the true one. A pipe's states no length."""
+    """Whether a file is cut, in the formats whose demuxers do not notice. Piped ones state no length."""
     head, tail, length = ends
     match format:
         case "avi":
@@ -67,9 +67,9 @@ class Damage:
         self.name, self.note = name, note
         self.format = ""
         self.seconds = 0.0
-        """How far the packets have reached."""
+        """The time that the packets have reached."""
         self.longest = 0.0
-        """The longest that any packet took it further, which bounds how long the last one is shown."""
+        """The largest step in `seconds` so far, which bounds how long the last packet is shown."""
 
     @property
     def is_broadcast(self) -> bool:

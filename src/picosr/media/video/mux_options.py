@@ -36,7 +36,7 @@ def muxer_options(
     copies: Collection[Stream],
     is_edited: bool,
 ) -> dict[str, str]:
-    """For a file. A Matroska header that `is_edited` afterwards can have no checksum."""
+    """The options for writing a file. A Matroska header that `is_edited` afterwards can have no checksum."""
     if container.is_matroska:
         # Audio that starts before zero, as AAC's priming does, must not push the pictures later.
         return {"avoid_negative_ts": "disabled", "write_crc32": "0" if is_edited else "1"}

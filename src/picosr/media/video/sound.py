@@ -18,7 +18,7 @@ _LEAST_GAP = Fraction(1, 10)  # of a second. A smaller one is the rounding of th
 
 
 def is_lossless(stream: Stream) -> bool:
-    """Whether its codec, of sound or of pictures, can lose nothing."""
+    """Whether the stream's codec, of sound or of pictures, is always lossless."""
     codec = stream.codec_context.codec
     return codec.lossless and not codec.lossy
 
@@ -46,10 +46,8 @@ def sound_encoder(source: AudioStream, container: Container) -> str | None:
         exact = "pcm_s16le" if source.codec_context.format.bits <= 16 else "pcm_s24le"
     for encoder in filter(None, (exact, *container.sound)):
         with suppress(av.FFmpegError, ValueError):
-            trial, settings = (
-                cast(av.AudioCodecContext, av.CodecContext.create(encoder, "w")),
-                _settings(encoder, source),
-            )
+            trial = cast(av.AudioCodecContext, av.CodecContext.create(encoder, "w"))
+            settings = _settings(encoder, source)
             trial.sample_rate, trial.layout = settings["rate"], settings["layout"]
             trial.format, trial.bit_rate = settings["format"], settings["bit_rate"]
             trial.open()

@@ -15,7 +15,7 @@ from picosr.pipeline.steps import Array
 def animation(
     path: Path, pictures: Callable[[], Iterator[Array]], seconds: Sequence[Fraction], metadata: Metadata
 ) -> list[Frame]:
-    """Frames for `pictures`, which have alpha. A first reading finds whether any of them uses it."""
+    """Frames for `pictures`, which have alpha. A first reading finds whether any pixel is transparent."""
     alpha = False
     for picture in pictures():
         alpha = alpha or bool(picture[..., -1].min() < full_scale(picture.dtype))

@@ -22,12 +22,12 @@ _ESSENTIAL = 0x80
 @dataclass
 class _Item:
     kind: bytes
-    """Its type, and what follows that in its entry."""
+    """The item's type, and the rest of its entry in `iinf`."""
     data: bytes
     properties: list[tuple[bytes, int]] = field(default_factory=list)
     """Each box, with `_ESSENTIAL` or 0."""
     reference: tuple[bytes, list[int]] | None = None
-    """Its kind, and the items that it is to, counted from 1."""
+    """The kind of reference, and the items that it points to, counted from 1."""
     hidden: bool = False
 
 

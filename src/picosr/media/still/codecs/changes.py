@@ -20,14 +20,8 @@ def changes(pages: Sequence[Page]) -> Iterator[tuple[Page, int, int, Array]]:
         left, top, right, bottom = 0, 0, width, height
         if before is not None:
             changed = (pixels != before).reshape(height, -1)
-            rows, columns = (
-                np.flatnonzero(changed.any(axis=1)),
-                np.flatnonzero(changed.any(axis=0)) // channels,
-            )
-            left, top, right, bottom = (
-                (int(columns[0]) & ~1, int(rows[0]) & ~1, columns[-1] + 1, rows[-1] + 1)
-                if len(rows)
-                else (0, 0, 1, 1)
-            )
+            rows = np.flatnonzero(changed.any(axis=1)).tolist() or [0]
+            columns = (np.flatnonzero(changed.any(axis=0)) // channels).tolist() or [0]
+            left, top, right, bottom = columns[0] & ~1, rows[0] & ~1, columns[-1] + 1, rows[-1] + 1
         yield page, left, top, pixels[top:bottom, left:right]
         before = pixels

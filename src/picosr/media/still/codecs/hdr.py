@@ -10,7 +10,7 @@ _UNITS = (50_000,) * 8 + (10_000,) * 2
 
 class HdrCoding(NamedTuple):
     names: tuple[bytes, bytes]
-    """Of the mastering display, and of the light levels."""
+    """The names of the blocks for the mastering display and for the light levels."""
     order: tuple[int, ...]
     """Where the file has each number of `Hdr.mastering`."""
     light: str
@@ -23,10 +23,8 @@ class HdrCoding(NamedTuple):
             numbers = struct.unpack(">8H2I", display)
             mastering = tuple(numbers[at] / unit for at, unit in zip(self.order, _UNITS, strict=True))
         if len(levels) == struct.calcsize(self.light):
-            most, average = (
-                min(65535, round(n / self.light_unit)) for n in struct.unpack(self.light, levels)
-            )
-            light = most, average
+            most, average = (round(n / self.light_unit) for n in struct.unpack(self.light, levels))
+            light = min(65535, most), min(65535, average)
         return Hdr(mastering, light)
 
     def stored(self, hdr: Hdr) -> dict[bytes, bytes]:

@@ -41,25 +41,20 @@ def _parts(data: bytes) -> list[bytes]:
 
 
 def _new_exif(metadata: Metadata, cmyk: bool) -> bytes | None:
-    """For what has no other place: the DPI of CMYK, and a prompt where image generators look for it."""
+    """EXIF for a picture that has none, to hold the DPI of CMYK, or a prompt where generators look for it."""
     exif = Image.Exif()
     if cmyk and metadata.dpi:
-        exif.update(
-            {Base.XResolution: metadata.dpi[0], Base.YResolution: metadata.dpi[1], Base.ResolutionUnit: 2}
-        )
+        exif[Base.XResolution], exif[Base.YResolution], exif[Base.ResolutionUnit] = *metadata.dpi, 2
     if prompt := dict(metadata.texts).get(_PROMPT):
-        exif[IFD.Exif] = {
-            Base.UserComment: b"UNICODE\0" + prompt.decode(errors="replace").encode("utf-16-be")
-        }
+        comment = b"UNICODE\0" + prompt.decode(errors="replace").encode("utf-16-be")
+        exif[IFD.Exif] = {Base.UserComment: comment}
     return exif.tobytes().removeprefix(EXIF_PREFIX) if exif else None
 
 
 def _head(page: Page) -> bytes:
-    """The segments before the pixels, those that tie the file's pictures together last."""
+    """The segments before the pixels. Those that tie the file's pictures together come last."""
     metadata, cmyk = page.metadata, page.layout.colours == 4
-    unit, density = (
-        (1, metadata.dpi) if metadata.dpi else (0, (metadata.aspect or 1).as_integer_ratio()[::-1])
-    )
+    unit, density = bool(metadata.dpi), metadata.dpi or (metadata.aspect or 1).as_integer_ratio()[::-1]
     jfif = struct.pack(">5s3B2H2x", b"JFIF", 1, 1, unit, *(min(max(1, round(n)), 65535) for n in density))
     segments = [] if cmyk else [(_APP0, jfif)]
     exif, xmp, iptc = metadata.exif or _new_exif(metadata, cmyk), metadata.xmp, metadata.iptc
@@ -127,10 +122,8 @@ def write(file: BinaryIO, pages: Sequence[Page], encoding: Encoding) -> None:
     file.writelines(_body(main, encoding))
     if others:
         index = [data for data in metadata.jpeg_segments if data.startswith(mpf.SIGNATURE)][-1]
-        origin, entries = (
-            head.rindex(index) + len(mpf.SIGNATURE),
-            [mpf.Entry(metadata.jpeg_role, file.tell(), 0)],
-        )
+        origin = head.rindex(index) + len(mpf.SIGNATURE)
+        entries = [mpf.Entry(metadata.jpeg_role, file.tell(), 0)]
         for page, data in zip(others, companions, strict=True):
             entries.append(mpf.Entry(page.metadata.jpeg_role, len(data), file.tell() - origin))
             file.write(data)

@@ -1,4 +1,4 @@
-"""JPEG XL, through imagecodecs. That cannot tag colours, so what is written is 8-bit sRGB."""
+"""JPEG XL, through imagecodecs. Its encoder cannot tag colours, so what is written is 8-bit sRGB."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -34,9 +34,8 @@ def _parts(data: bytes) -> tuple[bytes, dict[bytes, bytes]]:
         elif name != b"brob":
             found[name] = bytes(content)
         elif bytes(content[:4]) in (b"Exif", b"xml "):
-            found[bytes(content[:4])] = bytes(
-                imagecodecs.brotli_decode(bytes(content[4:]), out=_MOST_METADATA_BYTES)
-            )
+            inflated = imagecodecs.brotli_decode(bytes(content[4:]), out=_MOST_METADATA_BYTES)
+            found[bytes(content[:4])] = bytes(inflated)
     return start, found
 
 
@@ -60,9 +59,8 @@ def read(path: Path, check: Check) -> Still:
     if b"jbrd" in found:  # a packed JPEG, which comes back with all its metadata
         from picosr.media.still.codecs.jpeg import read_bytes
 
-        return replace(
-            read_bytes(path, bytes(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1)), check), format=JXL
-        )
+        jpeg = bytes(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1))
+        return replace(read_bytes(path, jpeg, check), format=JXL)
     if header.depth_at is not None and header.bits == 8:
         # Linear light needs more than 8 bits. A lossy file's depth is only advice, and one bit makes it 12.
         byte, bit = divmod(header.depth_at + 2, 8)
@@ -101,7 +99,6 @@ def write(file: BinaryIO, pages: Sequence[Page], encoding: Encoding) -> None:
         numthreads=encoding.threads,
     )
     blocks = {b"Exif": metadata.exif and bytes(4) + metadata.exif, b"xml ": metadata.xmp}
-    file.writelines(
-        box(*pair) for pair in boxes(bytes(data))
-    )  # each with its length, so that more can follow
+    # Each box is written again with its length, because a last box may state none, and more must follow it.
+    file.writelines(box(*pair) for pair in boxes(bytes(data)))
     file.writelines(box(name, block) for name, block in blocks.items() if block)

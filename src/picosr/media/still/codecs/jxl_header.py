@@ -24,11 +24,11 @@ class Header:
     premultiplied: bool = False
     lossy: bool = True
     colour: Colour | None = Colour()  # noqa: RUF009 (frozen)
-    """That of the decoder's pixels. `None` if only a compressed ICC profile states it."""
+    """The colour of the decoded pixels, or `None` if only a compressed ICC profile states it."""
     depth_at: int | None = None
     """The bit at which the depth is stated, if the decoder gives linear light in place of ICC's colours."""
     unread: str | None = None
-    """What it holds that the decoder does not give."""
+    """What the file holds that the decoder does not give."""
 
 
 class _Bits:
@@ -59,9 +59,8 @@ class _Bits:
         return height * ratio[0] // ratio[1] if ratio else side(), height
 
     def skip_preview(self) -> None:
-        choices = (
-            ((16, 0), (32, 0), (1, 5), (33, 9)) if self.take() else ((1, 6), (65, 8), (321, 10), (1345, 12))
-        )
+        in_eights = (16, 0), (32, 0), (1, 5), (33, 9)
+        choices = in_eights if self.take() else ((1, 6), (65, 8), (321, 10), (1345, 12))
         self.number(*choices)
         if not self.take(3):
             self.number(*choices)
@@ -100,11 +99,9 @@ class _Bits:
             raise ValueError("its primaries enclose no colours")
         code = next((code for code, known in CHROMATICITIES.items() if known == points), UNSPECIFIED)
         colour = Colour(primaries=code, chromaticities=points if code == UNSPECIFIED else None)
-        colour = (
-            replace(colour, gamma=1e7 / self.take(24))
-            if self.take()
-            else replace(colour, transfer=self.enum())
-        )
+        if self.take():
+            return replace(colour, gamma=1e7 / self.take(24))
+        colour = replace(colour, transfer=self.enum())
         return Colour() if colour == Colour(primaries=BT709, transfer=SRGB) else colour
 
 

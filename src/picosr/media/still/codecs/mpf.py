@@ -18,7 +18,7 @@ class Entry(NamedTuple):
     role: int
     length: int
     offset: int
-    """From the start of the index, after its signature. The first picture has 0."""
+    """Counted from the start of the index, after its signature. The first picture has 0."""
 
     @property
     def is_thumbnail(self) -> bool:
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
 
 
 def entries(index: bytes) -> list[Entry]:
-    """None if the index is damaged."""
+    """The pictures that `index` lists. The list is empty if the index is damaged."""
     block = Block(index)
     try:
         tags = next(block.directories())
@@ -44,7 +44,7 @@ def new_index(count: int) -> bytes:
 
 
 def with_entries(index: bytes, listed: Sequence[Entry]) -> bytes:
-    """`index` for pictures that are no more than it had. What it says of the first view stays."""
+    """`index` with these entries, which must be no more than it had. Its other tags are kept."""
     block = Block(index)
     tags = next(block.directories())
     start = block.number(tags[_ENTRIES])

@@ -25,7 +25,7 @@ def metadata_of(image: Image.Image) -> Metadata:
 
 
 def single_frame(path: Path, opener: Opener, metadata: Metadata) -> Frame:
-    """A picture of 8 bits, which is decoded when it is read."""
+    """An 8-bit picture, whose decoding waits until its pixels are asked for."""
 
     def read() -> Iterator[Array]:
         with opener(path) as image:

@@ -42,9 +42,8 @@ def read(path: Path, check: Check) -> Still:
         frames, plays = animation(path, apng.pictures, apng.seconds, metadata), apng.plays
         poster = frames.pop(0) if apng.has_poster else None
     else:
-        layout = Layout(
-            (width, height), 3 if kind & 2 else 1, kind > 3 or b"tRNS" in named, 16 if depth > 8 else 8
-        )
+        has_alpha = kind > 3 or b"tRNS" in named
+        layout = Layout((width, height), 3 if kind & 2 else 1, has_alpha, 16 if depth > 8 else 8)
         frames = [Frame.stored(path, layout, partial(_bands, path, layout), metadata, bool(interlaced))]
     if metadata.colour.range == LIMITED:
         step = partial(full_range, colours=frames[0].layout.colours, bits=frames[0].layout.bits)
@@ -83,22 +82,21 @@ def _compressed(bands: Iterable[Array], layout: Layout, threads: int) -> Iterato
 
 
 def _delay(seconds: Fraction) -> tuple[int, int]:
-    """As a ratio of two 16-bit numbers."""
-    return (
-        min(seconds, Fraction(65535))
-        .limit_denominator(max(1, 65535 // (int(seconds) + 1)))
-        .as_integer_ratio()
-    )
+    """`seconds` as a ratio of two 16-bit numbers."""
+    finest = max(1, 65535 // (int(seconds) + 1))
+    return min(seconds, Fraction(65535)).limit_denominator(finest).as_integer_ratio()
 
 
 def _picture_chunks(page: Page, threads: int) -> Iterator[Chunk]:
     return ((b"IDAT", data) for data in _compressed(page.bands, page.layout, threads))
 
 
-def _animation_chunks(
-    pages: Sequence[Page], plays: int, poster: Page | None, threads: int
-) -> Iterator[Chunk]:
-    yield b"acTL", struct.pack(">2I", len(pages), plays)
+def _pixel_chunks(pages: Sequence[Page], encoding: Encoding) -> Iterator[Chunk]:
+    poster, threads = encoding.poster, encoding.threads
+    if len(pages) == 1 and not poster:
+        yield from _picture_chunks(pages[0], threads)
+        return
+    yield b"acTL", struct.pack(">2I", len(pages), encoding.plays)
     if poster:
         yield from _picture_chunks(poster, threads)
     numbers = count()
@@ -111,14 +109,10 @@ def _animation_chunks(
 
 
 def write(file: BinaryIO, pages: Sequence[Page], encoding: Encoding) -> None:
-    plays, poster, threads = encoding.plays, encoding.poster, encoding.threads
     layout = pages[0].layout
     colour_type = 2 * (layout.colours == 3) + 4 * layout.alpha
     header = b"IHDR", struct.pack(">2I2B3x", *layout.size, layout.bits, colour_type)
-    animated = len(pages) > 1 or poster
-    pixels = (
-        _animation_chunks(pages, plays, poster, threads) if animated else _picture_chunks(pages[0], threads)
-    )
+    pixels = _pixel_chunks(pages, encoding)
     file.write(PNG_SIGNATURE)
     for chunk in chain([header], metadata_chunks(pages[0].metadata), pixels, [(b"IEND", b"")]):
         file.write(png_chunk(*chunk))

@@ -76,9 +76,8 @@ def read_metadata(chunks: Sequence[Chunk], notes: list[str]) -> Metadata:
     metadata, colour = Metadata.of(exif, dict(texts).get(_XMP) or raw.get("xmp")), _colour(named)
     if len(named.get(b"pHYs", b"")) == 9:
         across, down, in_metres = struct.unpack(">2IB", named[b"pHYs"])
-        metadata = replace(
-            metadata, dpi=(across * _INCH, down * _INCH) if in_metres and across and down else None
-        )
+        dpi = (across * _INCH, down * _INCH) if in_metres and across and down else None
+        metadata = replace(metadata, dpi=dpi)
         if not in_metres and across and down:
             metadata = replace(metadata, aspect=Fraction(down, across))
     with suppress(KeyError, IndexError, ValueError):

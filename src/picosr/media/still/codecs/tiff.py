@@ -52,13 +52,12 @@ def _raw(file: BinaryIO, page: Any, code: int) -> bytes | None:
 
 def _ratios(page: Any, code: int) -> list[float]:
     numbers = np.ravel(page.tags.valueof(code, ())).tolist()
-    return [
-        above / below for above, below in zip(numbers[::2], numbers[1::2], strict=False) if above > 0 < below
-    ]
+    pairs = zip(numbers[::2], numbers[1::2], strict=False)
+    return [above / below for above, below in pairs if above > 0 < below]
 
 
 def _colour(file: BinaryIO, page: Any) -> Colour:
-    """By its profile, or else by its WhitePoint and PrimaryChromaticities."""
+    """The page's colour, from its profile, or else from its WhitePoint and PrimaryChromaticities."""
     if page.photometric in _LAB:
         return Colour()
     icc, points = _raw(file, page, 34675), (*_ratios(page, 318), *_ratios(page, 319))
@@ -68,10 +67,8 @@ def _colour(file: BinaryIO, page: Any) -> Colour:
 
 
 def _metadata(file: BinaryIO, page: Any) -> Metadata:
-    resolution, unit = (
-        [*_ratios(page, 282), *_ratios(page, 283)],
-        UNITS_AN_INCH.get(page.tags.valueof(296, 2)),
-    )
+    resolution = [*_ratios(page, 282), *_ratios(page, 283)]
+    unit = UNITS_AN_INCH.get(page.tags.valueof(296, 2))
     across, down = resolution if len(resolution) == 2 else (0, 0)
     named_unit = across and not unit and bool(re.search(r"^unit=(?!pixel)", page.description, re.MULTILINE))
     copied = {
@@ -87,15 +84,14 @@ def _metadata(file: BinaryIO, page: Any) -> Metadata:
     with suppress(ValueError):
         no_data = float((_raw(file, page, NO_DATA) or b"").rstrip(b"\0"))
     orientation = page.tags.valueof(274, 1)
+    aspect = across != down and not unit and Fraction(down / across).limit_denominator(1000)
     return Metadata(
         colour=_colour(file, page),
         exif=tags.page_exif(file, page.offset) if any(code in page.tags for code in tags.EXIF_TAGS) else None,
         xmp=_raw(file, page, 700),
         iptc=_raw(file, page, 33723),
         dpi=(across * unit, down * unit) if across and unit else None,
-        aspect=Fraction(down / across).limit_denominator(1000) or None
-        if across != down and not unit
-        else None,
+        aspect=aspect or None,
         # A map's coordinates refer to the stored rows, and programs for maps do not turn them.
         orientation=int(orientation) if orientation in range(1, 9) and not kept.is_georeferenced else 1,
         tiff_tags=kept,
@@ -106,14 +102,10 @@ def _metadata(file: BinaryIO, page: Any) -> Metadata:
 def _unreadable(page: Any) -> str | None:
     if page.photometric not in _COLOURS or page.samplesperpixel < _COLOURS[page.photometric]:
         return f"colours of kind {getattr(page.photometric, 'name', page.photometric)}"
-    if (
-        page.dtype is None
-        or page.dtype.kind == "c"
-        or page.imagedepth > 1
-        or page.samplesperpixel > _MOST_CHANNELS
-    ):
+    is_real = page.dtype is not None and page.dtype.kind != "c"
+    if not is_real or page.imagedepth > 1 or page.samplesperpixel > _MOST_CHANNELS:
         return "such samples"
-    # Programs disagree on the order of their bytes, and tifffile cannot undo a predictor on such floats.
+    # Programs disagree on the byte order of 17 to 31 bits, and tifffile cannot undo their predictor.
     if page.bitspersample in range(17, 32) and (page.dtype.kind != "f" or page.predictor != 1):
         return f"{page.bitspersample}-bit samples"
     if page.compression not in tifffile.TIFF.DECOMPRESSORS:
@@ -182,9 +174,8 @@ def _pages(tiff: Any) -> Iterator[Any]:
         if len(seen) == 1 or not (page.is_reduced or page.is_mask):
             yield page
     tiff.filehandle.seek(tiff.pages.next_page_offset)
-    link = int.from_bytes(
-        tiff.filehandle.read(tiff.tiff.offsetsize), "big" if tiff.byteorder == ">" else "little"
-    )
+    stored = tiff.filehandle.read(tiff.tiff.offsetsize)
+    link = int.from_bytes(stored, "big" if tiff.byteorder == ">" else "little")
     if not seen or (link and link not in seen):
         raise ValueError(f"page {len(seen) + 1} is missing")
 
@@ -215,6 +206,5 @@ def read(path: Path, check: Check) -> Still:
             check((page.imagewidth, page.imagelength), -(-page.samplesperpixel // 5))
         frames = [_frame(path, file, page) for page in pages]
         notes = [note for page in pages for note in _notes(page, len(pages))]
-    return Still(
-        TIFF, frames, lossy=any(page.compression in JPEG_COMPRESSIONS for page in pages), notes=notes
-    )
+    lossy = any(page.compression in JPEG_COMPRESSIONS for page in pages)
+    return Still(TIFF, frames, lossy=lossy, notes=notes)

@@ -30,9 +30,8 @@ def stored_bands(path: Path, page: Any, rows: int) -> Read:
         from picosr.media.still.codecs import vips
 
         return partial(vips.decode, "tiffload", path, page=page.index)
-    if page.tilewidth > max(page.imagewidth + 16, _MOST_TILE_SIDE) or page.tilelength > max(
-        page.imagelength + 16, _MOST_TILE_SIDE
-    ):
+    sides = (page.tilewidth, page.imagewidth), (page.tilelength, page.imagelength)
+    if any(tile > max(whole + 16, _MOST_TILE_SIDE) for tile, whole in sides):
         raise ValueError("its tiles are far larger than the picture")
     decode = partial(page.decode, jpegtables=page.jpegtables, jpegheader=page.jpegheader)
     return partial(_segments, path, page, decode)
@@ -41,12 +40,9 @@ def stored_bands(path: Path, page: Any, rows: int) -> Read:
 def _is_one_large_strip(page: Any) -> bool:
     """tifffile decodes a strip whole, while libvips can take a plain one row by row."""
     plain = (page.photometric, page.samplesperpixel) in ((PHOTOMETRIC.MINISBLACK, 1), (PHOTOMETRIC.RGB, 3))
-    plain &= (
-        page.bitspersample in (8, 16) and page.dtype.kind == "u" and page.compression in _STREAMED_BY_VIPS
-    )
-    return bool(
-        plain and not page.is_tiled and len(page.dataoffsets) == 1 and page.nbytes > _LARGE_STRIP_BYTES
-    )
+    plain &= page.bitspersample in (8, 16) and page.dtype.kind == "u"
+    is_one = not page.is_tiled and len(page.dataoffsets) == 1 and page.nbytes > _LARGE_STRIP_BYTES
+    return bool(plain and is_one and page.compression in _STREAMED_BY_VIPS)
 
 
 def _converted_by_libtiff(path: Path, index: int, orientation: int) -> Iterator[Array]:

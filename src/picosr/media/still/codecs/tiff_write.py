@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from math import prod
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -42,17 +43,13 @@ def _has_predictor(dtype: np.dtype[Any]) -> bool:
 
 
 def _tags(metadata: Metadata) -> Iterator[tuple[int, str | int, Any]]:
-    """Each with its type and its value."""
+    """The number, the type and the value of each tag that holds metadata."""
     if metadata.tiff_tags.ome:
         yield 270, "s", metadata.tiff_tags.ome.encode()
     if metadata.no_data is not None:
         yield NO_DATA, "s", repr(metadata.no_data).removesuffix(".0")
-    undefined = tifffile.DATATYPE.UNDEFINED
-    blocks = (
-        (34675, undefined, metadata.colour.icc),
-        (700, "B", metadata.xmp),
-        (33723, undefined, metadata.iptc),
-    )
+    raw = tifffile.DATATYPE.UNDEFINED
+    blocks = (34675, raw, metadata.colour.icc), (700, "B", metadata.xmp), (33723, raw, metadata.iptc)
     yield from (block for block in blocks if block[2])
     yield from ((code, COPIED_TAGS[code], value) for code, value in metadata.tiff_tags.values if value)
     for code, value in tags.descriptive_tags(metadata.exif or b"").items():
@@ -73,11 +70,8 @@ def _resolution(metadata: Metadata) -> dict[str, Any]:
 
 
 def write(file: BinaryIO, pages: Sequence[Page], encoding: Encoding) -> None:
-    samples = (page.layout.size[0] * page.layout.size[1] * page.layout.channels for page in pages)
-    big = (
-        sum(count * _sample_type(page).itemsize for count, page in zip(samples, pages, strict=True))
-        > _CLASSIC_BYTES
-    )
+    sizes = (prod(page.layout.size) * page.layout.channels * _sample_type(page).itemsize for page in pages)
+    big = sum(sizes) > _CLASSIC_BYTES
     order: Any = ">" if (pages[0].metadata.exif or b"").startswith(b"MM") else "<"
     with tifffile.TiffWriter(file, bigtiff=big, byteorder=order, ome=False, shaped=False) as tiff:
         for page in pages:

@@ -20,7 +20,7 @@ _IN_MEMORY_BYTES = 16 << 20
 
 # A cached load would hold on to its pixels, and would not see that its file had been replaced.
 pyvips.cache_set_max(0)
-# Its caches of rows also grow with its threads, which have little to do here.
+# libvips's caches of rows grow with its number of threads, and the threads have little to do here.
 pyvips.concurrency_set(min(2, pyvips.concurrency_get()))
 
 _forked = Event()
@@ -34,11 +34,10 @@ def decode(loader: str, stored: Path | bytes, **options: object) -> Iterator[Arr
     if isinstance(stored, Path) and stored.stat().st_size <= _IN_MEMORY_BYTES:
         stored = stored.read_bytes()
     try:
-        source = (
-            pyvips.Source.new_from_file(os.fsencode(stored))
-            if isinstance(stored, Path)
-            else pyvips.Source.new_from_memory(stored)
-        )
+        if isinstance(stored, Path):
+            source = pyvips.Source.new_from_file(os.fsencode(stored))
+        else:
+            source = pyvips.Source.new_from_memory(stored)
         image = pyvips.Operation.call(
             f"{loader}_source", source, access="sequential", fail_on="error", unlimited=True, **options
         )
@@ -61,9 +60,8 @@ def encode(saver: str, pixels: Array, fields: dict[str, Any], options: dict[str,
     image = pyvips.Image.new_from_memory(np.ascontiguousarray(pixels).data, width, height, channels, "uchar")
     image = image.copy(interpretation="srgb" if channels > 2 else "b-w")
     for name, value in fields.items():
-        image.set_type(
-            pyvips.GValue.array_int_type if isinstance(value, list) else pyvips.GValue.gint_type, name, value
-        )
+        kind = pyvips.GValue.array_int_type if isinstance(value, list) else pyvips.GValue.gint_type
+        image.set_type(kind, name, value)
     try:
         return bytes(pyvips.Operation.call(f"{saver}_buffer", image, **options))
     except pyvips.Error:

@@ -3,7 +3,7 @@
 The chunks are put together here: libwebp's assembler merges frames and alters short delays.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import BinaryIO
@@ -26,23 +26,25 @@ def _numbers(*values: int) -> bytes:
     return b"".join(min(value, 2**24 - 1).to_bytes(3, "little") for value in values)
 
 
+def _joined(chunks: Iterable[tuple[bytes, bytes | None]]) -> bytes:
+    return b"".join(riff_chunk(name, data) for name, data in chunks if data)
+
+
 def read(path: Path, check: Check) -> Still:
     data = path.read_bytes()
     names = {name for name, _ in riff_chunks(data)}
+    lossy = b"VP8 " in names
     with WebPImageFile(path) as image:
         metadata, plays = metadata_of(image), image.info.get("loop", 0)
     if b"ANIM" in names:
-        return Still(
-            WEBP, animated_frames(path, WebPImageFile, check, metadata), plays, lossy=b"VP8 " in names
-        )
-    return Still(WEBP, [single_frame(path, WebPImageFile, metadata)], lossy=b"VP8 " in names)
+        return Still(WEBP, animated_frames(path, WebPImageFile, check, metadata), plays, lossy)
+    return Still(WEBP, [single_frame(path, WebPImageFile, metadata)], lossy=lossy)
 
 
 def _pixel_chunks(pixels: Array, quality: int) -> list[Chunk]:
     lossy = {"Q": quality, "smart_subsample": True, "effort": 2}
-    encoded = vips.encode(
-        "webpsave", pixels, {}, {"lossless": True, "Q": 30, "effort": 1} if quality == 100 else lossy
-    )
+    options = {"lossless": True, "Q": 30, "effort": 1} if quality == 100 else lossy
+    encoded = vips.encode("webpsave", pixels, {}, options)
     return [chunk for chunk in riff_chunks(encoded) if chunk[0] in WEBP_PIXELS]
 
 
@@ -55,10 +57,7 @@ def _animation_chunks(pages: Sequence[Page], encoding: Encoding) -> Iterator[Chu
         delay = round(elapsed) - shown
         shown += delay
         place = _numbers(left // 2, top // 2, pixels.shape[1] - 1, len(pixels) - 1, delay) + _REPLACE
-        yield (
-            b"ANMF",
-            place + b"".join(riff_chunk(*chunk) for chunk in _pixel_chunks(pixels, encoding.quality)),
-        )
+        yield b"ANMF", place + _joined(_pixel_chunks(pixels, encoding.quality))
 
 
 def write(file: BinaryIO, pages: Sequence[Page], encoding: Encoding) -> None:
@@ -66,20 +65,8 @@ def write(file: BinaryIO, pages: Sequence[Page], encoding: Encoding) -> None:
     icc, exif, xmp = metadata.colour.icc, metadata.exif, metadata.xmp
     present = {_ANIMATED: animated, _ALPHA: layout.alpha, _ICC: icc, _EXIF: exif, _XMP: xmp}
     flags = sum(flag for flag, value in present.items() if value)
-    chunks = [
-        (
-            b"VP8X",
-            bytes([flags, 0, 0, 0]) + _numbers(layout.size[0] - 1, layout.size[1] - 1) if flags else None,
-        ),
-        (b"ICCP", icc),
-        *(
-            _animation_chunks(pages, encoding)
-            if animated
-            else _pixel_chunks(pages[0].pixels(), encoding.quality)
-        ),
-        (b"EXIF", exif),
-        (b"XMP ", xmp),
-    ]
-    file.write(
-        riff_chunk(b"RIFF", b"WEBP" + b"".join(riff_chunk(name, data) for name, data in chunks if data))
-    )
+    head = bytes([flags, 0, 0, 0]) + _numbers(layout.size[0] - 1, layout.size[1] - 1) if flags else None
+    quality = encoding.quality
+    body = _animation_chunks(pages, encoding) if animated else _pixel_chunks(pages[0].pixels(), quality)
+    chunks = [(b"VP8X", head), (b"ICCP", icc), *body, (b"EXIF", exif), (b"XMP ", xmp)]
+    file.write(riff_chunk(b"RIFF", b"WEBP" + _joined(chunks)))
