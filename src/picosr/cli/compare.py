@@ -9,20 +9,11 @@ import typer
 
 from picosr.atomic import atomic_path, check_target
 from picosr.cli.console import say
-from picosr.cli.options import (
-    Jpeg,
-    Methods,
-    Overwrite,
-    Pattern,
-    Scale,
-    Shrink,
-    Source,
-    TaskName,
-    Threads,
-)
+from picosr.cli.options import Jpeg, Methods, Overwrite, Pattern, Scale, Shrink, Source, TaskName, Threads
 from picosr.cli.selection import select_methods
 from picosr.cli.sizes import parse_crop
 from picosr.errors import InputError, UsageError
+from picosr.media.options import Options
 
 if TYPE_CHECKING:
     from picosr.models.model import Pixels
@@ -76,7 +67,7 @@ def compare(
     from picosr.media.file import is_video
     from picosr.media.folders import display_name
     from picosr.media.video.rgb import read_frame
-    from picosr.report.comparison import Box, Suited, compare_with_truth, compare_without_truth, most_detailed
+    from picosr.report.comparison import Box, Comparer, most_detailed
     from picosr.report.page import build_page
     from picosr.report.sheet import draw_sheet
 
@@ -123,18 +114,16 @@ def compare(
             f"{most // 10**6} megapixels for {suffix}; choose a smaller part with --crop"
         )
 
-    title, suited = protocol.title(subject), Suited(chosen, protocol)
+    comparer = Comparer(protocol.title(subject), image, region, protocol, chosen, threads)
 
     def compared(pixels: "Pixels") -> "Comparison":
-        if no_truth:
-            return compare_without_truth(title, image, pixels, region, protocol, suited(pixels), threads)
-        posed = problem if problem and pixels is whole else protocol.pose(pixels)
-        methods = suited(posed.given)
-        return compare_with_truth(title, image, posed, region, protocol, methods, threads, scored=not plays)
+        if not problem:
+            return comparer.without_truth(pixels)
+        return comparer.with_truth(problem if pixels is whole else protocol.pose(pixels), scored=not plays)
 
     comparison = compared(whole)
     if plays:
-        _write_video(image, output, comparison, compared, threads, overwrite)
+        _write_video(image, output, comparison, compared, Options(threads=threads, overwrite=overwrite))
     else:
         with atomic_path(output, overwrite=overwrite, source=image) as temporary:
             if suffix == ".png":
@@ -147,25 +136,19 @@ def compare(
 def _write_video(
     path: Path,
     output: Path,
-    sample: "Comparison",
+    first: "Comparison",
     compared: "Callable[[Pixels], Comparison]",
-    threads: int | None,
-    overwrite: bool,
+    options: Options,
 ) -> None:
     from picosr.cli.batch import converting, progress_bar
-    from picosr.media.options import Options
     from picosr.media.video.rgb import redraw_video
     from picosr.report.film import draw_grid
 
-    height, width = draw_grid(sample.panels).shape[:2]
+    def draw(pixels: "Pixels") -> "Pixels":
+        return draw_grid(compared(pixels).panels)
+
+    height, width = draw_grid(first.panels).shape[:2]
     with converting(), progress_bar(1) as part:
-        notes = redraw_video(
-            path,
-            output,
-            lambda pixels: draw_grid(compared(pixels).panels),
-            (width, height),
-            Options(threads=threads, overwrite=overwrite),
-            part(path),
-        )
+        notes = redraw_video(path, output, draw, (width, height), options, part(path))
     for note in notes:
         say(f"{path}: {note}")

@@ -1,6 +1,7 @@
 """`picosr demosaic`."""
 
 import re
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -9,12 +10,7 @@ import typer
 from typer import Option
 
 from picosr.cli.console import muting_libraries
-from picosr.cli.options import (
-    Outputs,
-    Overwrite,
-    Recursive,
-    Threads,
-)
+from picosr.cli.options import Outputs, Overwrite, Recursive, Threads, flag
 from picosr.cli.sizes import ANY_TAG, parse_sides, size_tag
 from picosr.errors import UsageError
 from picosr.media import formats
@@ -60,16 +56,12 @@ def demosaic(
             metavar="RGGB", help="The top-left 2x2 cell, read by rows: RGGB (default), BGGR, GRBG or GBRG."
         ),
     ] = None,
-    model: Annotated[
-        str | None, Option("-m", "--model", metavar="MODEL", help="A name or a model file.")
-    ] = None,
+    model: Annotated[str | None, flag("model", help="A name or a model file.")] = None,
     denoise: Annotated[
         float | None,
         Option(metavar="FACTOR", help="On the noise found, from 0 to 4. 0 keeps every sample. Default: 1."),
     ] = None,
-    scale: Annotated[
-        float | None, Option("-s", "--scale", metavar="SCALE", help="Enlarge the picture too.")
-    ] = None,
+    scale: Annotated[float | None, flag("scale", help="Enlarge the picture too.")] = None,
     upscale_model: Annotated[str | None, Option(metavar="MODEL", help="The model that enlarges it.")] = None,
     raw_size: Annotated[str | None, Option(metavar="WxH", help="Read headerless dumps of this size.")] = None,
     bits: Annotated[
@@ -103,9 +95,7 @@ def demosaic(
         str | None,
         Option("-f", "--format", metavar="FORMAT", help="png, tif, jpg, ... Default: the input's, or png."),
     ] = None,
-    quality: Annotated[
-        int | None, Option(min=1, max=100, metavar="Q", help="For JPEG, WebP and AVIF.")
-    ] = None,
+    quality: Annotated[int | None, flag("quality")] = None,
     recursive: Recursive = False,
     overwrite: Overwrite = False,
     threads: Threads = None,
@@ -165,8 +155,6 @@ def _run(
     overwrite: bool,
     threads: int | None,
 ) -> int:
-    import sys
-
     from picosr.cli.batch import Work, converting, run_batch
     from picosr.cli.outputs import Naming, plan_batch
     from picosr.cli.pipes import PIPE, is_piped, run_piped

@@ -8,7 +8,7 @@ import typer
 
 from picosr.cli.console import print_json, print_table, say
 from picosr.cli.options import Json, Models, Scales, TaskName
-from picosr.cli.selection import select_loaded, select_task
+from picosr.cli.selection import select_models, select_task
 from picosr.cli.sizes import parse_sides
 from picosr.errors import UsageError
 from picosr.models.catalogue import load_counted, trained_models
@@ -37,7 +37,7 @@ def energy(
     sides = parse_sides(size, "--size")
     task = select_task(task_name, models)
     if models:
-        chosen = [model for group in select_loaded(models, scales, load_counted).values() for model in group]
+        chosen = [model for group in select_models(models, scales, load_counted).values() for model in group]
     else:
         scales = scales or [2 if task == "upscale" else 1]
         chosen = [model for scale in scales for model in trained_models(scale) if model.task == task]
@@ -51,33 +51,17 @@ def energy(
     def by_type(counts: Mapping[DataType, int]) -> str:
         return "\n".join(f"{with_prefix(count)} {kind}" for kind, count in counts.items()) or "0"
 
-    print_table(
-        (
-            "model",
-            "scale",
-            "planes",
-            "multiplications",
-            "additions",
-            "look-ups",
-            "tables",
-            "field",
-            "pJ",
-            "pJ with\nreads",
-        ),
-        (
-            (
-                row.model,
-                f"x{row.scale}",
-                str(row.planes),
-                by_type(row.multiplications_by_type),
-                by_type(row.additions_by_type),
-                by_type(row.lookups_by_type),
-                memory(row.table_bytes),
-                f"{row.receptive_field}x{row.receptive_field}",
-                with_prefix(row.picojoules),
-                with_prefix(row.picojoules_with_reads),
-            )
-            for row in rows
-        ),
-    )
+    columns = {
+        "model": [row.model for row in rows],
+        "scale": [f"x{row.scale}" for row in rows],
+        "planes": [str(row.planes) for row in rows],
+        "multiplications": [by_type(row.multiplications_by_type) for row in rows],
+        "additions": [by_type(row.additions_by_type) for row in rows],
+        "look-ups": [by_type(row.lookups_by_type) for row in rows],
+        "tables": [memory(row.table_bytes) for row in rows],
+        "field": [f"{row.receptive_field}x{row.receptive_field}" for row in rows],
+        "pJ": [with_prefix(row.picojoules) for row in rows],
+        "pJ with\nreads": [with_prefix(row.picojoules_with_reads) for row in rows],
+    }
+    print_table(list(columns), zip(*columns.values(), strict=True))
     say(f"Both energies are estimates at 45 nm, for a {size} output. --dtype prices every model alike.")

@@ -96,12 +96,8 @@ class Enlargement:
         return output_suffix(given)
 
     def _convert(self, work: Work) -> str:
-        outcome = convert_file(
-            work.input,
-            work.target,
-            replace(self.options, threads=work.threads, overwrite=work.overwrite),
-            work.progress,
-        )
+        options = replace(self.options, threads=work.threads, overwrite=work.overwrite)
+        outcome = convert_file(work.input, work.target, options, work.progress)
         for note in outcome.notes:
             work.note(note)
         return outcome.summary

@@ -91,18 +91,15 @@ def _field_rows(
     per_image: bool,
     threads: int | None,
 ) -> "list[Row]":
-    from picosr.cli.scoring import scoring_bar
+    from picosr.cli.batch import progress_bar
     from picosr.measure.field import score_field
     from picosr.report.rows import field_rows
 
-    with scoring_bar() as progress:
-        bar = progress.add_task("Scoring")
-
-        def show(done: int, total: int) -> None:
-            progress.update(bar, completed=done, total=total)
-
-        jobs = [(folder, methods, scale) for folder in folders for scale, methods in chosen.items()]
-        results = [result for job in jobs for result in score_field(*job, names, threads, show, source)]
+    jobs = [(folder, methods, scale) for folder in folders for scale, methods in chosen.items()]
+    with progress_bar(len(jobs)) as part:
+        results = [
+            r for n, job in enumerate(jobs) for r in score_field(*job, names, threads, part(n), source)
+        ]
     return field_rows(results, per_image=per_image)
 
 

@@ -7,10 +7,7 @@ import typer
 
 from picosr.atomic import check_target
 from picosr.cli.console import say
-from picosr.cli.options import (
-    Overwrite,
-    Scale,
-)
+from picosr.cli.options import Overwrite, Scale
 from picosr.errors import UsageError
 from picosr.models.catalogue import load_model
 

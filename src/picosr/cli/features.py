@@ -7,14 +7,11 @@ import typer
 
 from picosr.atomic import atomic_path, check_target
 from picosr.cli.console import say
-from picosr.cli.options import (
-    Crop,
-    Overwrite,
-    Scale,
-)
+from picosr.cli.options import Crop, Overwrite, Scale
 from picosr.cli.selection import select_models
 from picosr.cli.sizes import parse_crop
 from picosr.errors import UsageError
+from picosr.models.catalogue import load_model
 
 _CROP_SIDE, _LARGEST_SIDE = 64, 256  # in the image's pixels
 
@@ -41,7 +38,7 @@ def features(
     if output.suffix.lower() != ".png":
         raise UsageError(f"{output}: name a .png file")
     check_target(output, image, overwrite)
-    [chosen] = select_models(models, None if scale is None else [scale]).values()
+    [chosen] = select_models(models, None if scale is None else [scale], load_model).values()
     picture = read_pixels(image)
     region = most_detailed(picture, _CROP_SIDE) if crop is None else parse_crop(crop, picture)
     if max(region.width, region.height) > _LARGEST_SIDE:

@@ -7,9 +7,7 @@ import typer
 
 from picosr.atomic import refuse_existing
 from picosr.cli.console import say
-from picosr.cli.options import (
-    Overwrite,
-)
+from picosr.cli.options import Overwrite
 from picosr.models.file import save_model
 
 

@@ -32,7 +32,7 @@ def models(
             ]
         )
         return
-    shown = [e for e in CATALOGUE.values() if every or e.trained(e.first_scale)]
+    shown = [e for e in CATALOGUE.values() if every or any(map(e.trained, e.scales))]
     rows = [
         (
             e.name,

@@ -8,10 +8,10 @@ import typer
 from picosr.media.options import OPTIONS
 
 
-def flag(name: str) -> Any:
+def flag(name: str, **changes: str) -> Any:
     """The command's form of one of the `Options` of a file job."""
     metadata = OPTIONS[name].metadata
-    return typer.Option(*metadata["flags"] or ["--" + name.replace("_", "-")], **metadata["about"])
+    return typer.Option(*metadata["flags"] or ["--" + name.replace("_", "-")], **metadata["about"] | changes)
 
 
 Models = Annotated[

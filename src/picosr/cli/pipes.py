@@ -55,17 +55,11 @@ def run_piped(
                 message = message.replace(temporary, name)
             return message
 
+        def note(line: str) -> None:
+            say(renamed(f"{path}: {line}"))
+
         try:
-            summary = convert(
-                Work(
-                    path,
-                    written,
-                    threads,
-                    part(path),
-                    lambda note: say(renamed(f"{path}: {note}")),
-                    overwrite,
-                )
-            )
+            summary = convert(Work(path, written, threads, part(path), note, overwrite))
         except PicosrError as error:
             raise type(error)(renamed(str(error))) from error
         if not target:

@@ -8,10 +8,7 @@ import typer
 
 from picosr.atomic import atomic_path, refuse_existing
 from picosr.cli.console import say
-from picosr.cli.options import (
-    Overwrite,
-    Threads,
-)
+from picosr.cli.options import Overwrite, Threads
 from picosr.errors import InputError
 from picosr.models.catalogue import trained_models
 

@@ -1,22 +1,16 @@
 """Scoring folders for a command."""
 
-import sys
 from collections.abc import Mapping, Sequence
+from itertools import count
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import Progress
-
+from picosr.cli.batch import progress_bar
 from picosr.cli.console import report_error, say
 from picosr.data.datasets import find_dataset
 from picosr.errors import InputError
 from picosr.measure.evaluate import Result, evaluate
 from picosr.measure.methods import Method
 from picosr.measure.protocol import Protocol
-
-
-def scoring_bar() -> Progress:
-    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
 
 
 def score_folders(
@@ -26,7 +20,6 @@ def score_folders(
     low: Path | None = None,
 ) -> tuple[list[Result], bool]:
     """Score every folder under a progress bar, reporting what fails. Also tell whether anything did."""
-
     failures: set[str] = set()
 
     def fail(error: Exception) -> None:
@@ -46,11 +39,11 @@ def score_folders(
     for note in dict.fromkeys(note for dataset, *_ in jobs for note in dataset.notes):
         say(note)
 
-    with scoring_bar() as progress:
-        bar = progress.add_task("Scoring", total=sum(len(dataset.samples) for dataset, *_ in jobs))
+    done, total = count(1), sum(len(dataset.samples) for dataset, *_ in jobs)
+    with progress_bar(1) as part:
 
         def on_image(error: Exception | None) -> None:
-            progress.advance(bar)
+            part("all")(next(done), total)
             if error:
                 fail(error)
 

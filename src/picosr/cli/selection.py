@@ -8,7 +8,7 @@ from picosr.cli.console import say
 from picosr.errors import UsageError
 from picosr.models.catalogue import DEFAULT_DEMOSAICER, DEFAULT_MODEL, ModelSet, load_model
 from picosr.models.cost import Counted
-from picosr.models.model import Model, Task
+from picosr.models.model import Task
 
 if TYPE_CHECKING:
     from picosr.measure.methods import Method
@@ -45,18 +45,14 @@ def select_methods(
     foreign = {name: method for name in dict.fromkeys(names or ()) if (method := foreign_method(name))}
     ours = [name for name in names or () if name not in foreign]
     task = select_task(task_name, ours)
-    models = select_models(ours or USUAL_MODELS[task], scales)
+    models = select_models(ours or USUAL_MODELS[task], scales, load_model)
     return task, {
         scale: [*(group if ours or not foreign else ()), *_told_apart(foreign)]
         for scale, group in models.items()
     }
 
 
-def select_models(names: Sequence[str], scales: Sequence[int] | None) -> dict[int, list[Model]]:
-    return select_loaded(names, scales, load_model)
-
-
-def select_loaded(
+def select_models(
     names: Sequence[str], scales: Sequence[int] | None, load: Callable[[str, int | None], Loaded]
 ) -> dict[int, list[Loaded]]:
     """The models at each scale. A model may lack some of several scales, but not all."""

@@ -63,7 +63,7 @@ class ModelSet:
 
     def at(self, ratio: Ratio) -> Model:
         model = self.loaded or _load_entry(self.name, ratio)
-        if ratio not in (model.ratio, *model.scales):
+        if ratio != model.ratio and ratio not in model.scales:
             raise UsageError(f"model {model.name} is for scale {model.ratio}, not {ratio}")
         model = model if ratio == model.ratio else model.at_scale(int(ratio))
         if self.adapted_to and isinstance(model, AdaptiveModel):
@@ -99,7 +99,7 @@ def _named(name: str) -> ModelSet:
 def _load_entry(name: str, scale: int | None) -> Model:
     entry = CATALOGUE[name]
     if scale is None:
-        model = _load_entry(name, entry.first_scale)
+        model = _load_entry(name, int(_named(name).ratios[0]))
         return replace(model, stands_for=replace(_named(name), ratio=model.ratio))
     entry.check_scale(scale)
     scale = int(scale)
@@ -171,7 +171,7 @@ class _Architecture:
 def load_counted(name: str, scale: int | None = None) -> Counted:
     """As `load_model`, but a name with no weights at that scale gives its architecture, to be counted."""
     if (entry := CATALOGUE.get(name)) and entry.count:
-        scale = entry.first_scale if scale is None else scale
+        scale = int(_named(name).ratios[0]) if scale is None else scale
         if scale in entry.scales and not entry.trained(scale):
             return _Architecture(name, scale, entry.count(scale))
     return load_model(name, scale)

@@ -45,7 +45,3 @@ class Entry:
 
     def trained(self, scale: int) -> bool:
         return self.build is not None or self.weights(scale).is_file()
-
-    @property
-    def first_scale(self) -> int:
-        return next(filter(self.trained, self.scales), self.scales[0])

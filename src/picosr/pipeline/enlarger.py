@@ -1,6 +1,6 @@
 """The one object that every picture goes through: arrays, files, video, the players and `compare`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -18,7 +18,7 @@ from picosr.pipeline.request import Request
 from picosr.pipeline.sample import as_seen, sample_of
 from picosr.pipeline.scene import Scene
 from picosr.pipeline.steps import Array, Samples
-from picosr.pipeline.stream import run_plan, run_plan_into, stream_plan
+from picosr.pipeline.stream import run_plan, stream_plan
 
 # Up to this scale, the resample after the pass takes off nearly all that a larger model would add.
 SLIGHT_SCALE, SLIGHT_MODEL = 1.05, "fast"
@@ -94,24 +94,8 @@ class Enlarger:
         shown = ([2, 0, 1] if format.kind == "gbr" else [0]) + [3] * format.alpha
         return self.suit(plan, as_seen(np.dstack([sample_of(planes[n]) for n in shown]), format.samples))
 
-    def run(
-        self,
-        plan: Plan,
-        image: Array,
-        samples: Samples,
-        threads: int,
-        out: Array | None = None,
-        order: slice | list[int] = np.s_[:],
-    ) -> Array:
-        """Enlarge a whole H x W x C picture, into the channels `order` of `out` if that is given."""
-        if out is None:
-            return run_plan(plan, image, samples, threads)
-        run_plan_into(plan, image, samples, threads, out, order)
-        return out
-
-    def stream(self, plan: Plan, bands: Iterable[Array], samples: Samples, threads: int) -> Iterator[Array]:
-        """Enlarge a picture that comes, and goes, as consecutive bands of rows."""
-        return stream_plan(plan, bands, samples, threads)
+    # A whole picture, and one that comes and goes as bands of rows, need nothing besides their plan.
+    run, stream = staticmethod(run_plan), staticmethod(stream_plan)
 
     def run_planes(
         self,

@@ -1,6 +1,5 @@
 """What has been found of the source of a picture, or of many frames, in words for the user."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from picosr.models.adapting import AdaptiveModel
@@ -25,8 +24,7 @@ class Findings:
     """
 
     def __init__(self) -> None:
-        self._frames: Counter[str] = Counter()
-        self._first: dict[str, Traits] = {}
+        self._seen: dict[str, tuple[int, Finding]] = {}
         self._latest: tuple[AdaptiveModel, Traits] | None = None
         self._uncounted = 0
 
@@ -38,10 +36,10 @@ class Findings:
     def _count(self) -> None:
         if self._latest:
             model, traits = self._latest
-            self._first.setdefault(summary := model.describe(traits), traits)
-            self._frames[summary] += self._uncounted
-            self._uncounted = 0
+            finding = Finding(model.describe(traits), traits)
+            frames, first = self._seen.get(finding.summary, (0, finding))
+            self._seen[finding.summary], self._uncounted = (frames + self._uncounted, first), 0
 
     def commonest(self) -> Finding | None:
         self._count()
-        return next((Finding(text, self._first[text]) for text, _ in self._frames.most_common(1)), None)
+        return max(self._seen.values(), key=lambda seen: seen[0])[1] if self._seen else None

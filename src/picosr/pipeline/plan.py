@@ -51,7 +51,8 @@ class Plan:
     @property
     def enlarged(self) -> Size:
         """The size after the last pass."""
-        return after_pass(self.sizes[-2], self.passes[-1]) if self.passes else self.input_size
+        size = self.sizes[-2] if len(self.passes) > 1 else self.input_size
+        return after_pass(size, self.passes[-1]) if self.passes else size
 
 
 @lru_cache(maxsize=64)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
 from math import gcd
 
 import numpy as np
@@ -101,33 +100,24 @@ def _stream(
         yield band
 
 
-def run_plan(plan: Plan, image: Array, samples: Samples, threads: int | None) -> Array:
-    """Run `plan` on a whole H x W x C image of uint8, uint16 or float32."""
-    bands = stream_plan(plan, [image], samples, threads)
-    first = next(bands)
-    if len(first) == plan.size[1] and not np.may_share_memory(first, image):
-        return first
-    out, top = np.empty((plan.size[1], *first.shape[1:]), image.dtype), 0
-    for band in chain([first], bands):
-        out[top : top + len(band)] = band
-        top += len(band)
-    return out
-
-
-def run_plan_into(
+def run_plan(
     plan: Plan,
     image: Array,
     samples: Samples,
     threads: int | None,
-    out: Array,
+    out: Array | None = None,
     order: slice | list[int] = np.s_[:],
-) -> None:
-    """`run_plan`, into the channels `order` of `out`. One pass over 8-bit grey or RGB needs no copy."""
+) -> Array:
+    """Run `plan` on an H x W x C image of uint8, uint16 or float32, into the channels `order` of `out`."""
+    made = np.empty((*plan.size[::-1], image.shape[2]), image.dtype) if out is None else out
     is_plain = image.dtype == np.uint8 and image.shape[2] in (1, 3) and not plan.wrap
     if is_plain and len(plan.passes) == 1 and plan.enlarged == plan.size:
-        run_model(plan.passes[0], image, threads, out=out[..., order])
-        return
+        run_model(plan.passes[0], image, threads, out=made[..., order])  # One pass over 8 bits needs no copy.
+        return made
     top = 0
     for band in stream_plan(plan, [image], samples, threads):
-        out[top : top + len(band), :, order] = band
+        if out is None and len(band) == len(made) and not np.may_share_memory(band, image):
+            return band
+        made[top : top + len(band), :, order] = band
         top += len(band)
+    return made

@@ -1,6 +1,6 @@
 """What a comparison shows: one region of a picture, as each model renders it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -57,27 +57,6 @@ class Comparison:
         return [*filter(None, [self.truth]), self.given, *self.answers]
 
 
-class Suited:
-    """Adapts the models among `methods` to a whole input, or to each frame in turn, as `upscale` would."""
-
-    def __init__(self, methods: Sequence[Method], protocol: Protocol) -> None:
-        self._methods = methods
-        self._enlargers = {
-            index: Enlarger(Request(model=method, source_kind=protocol.source), moving=True)
-            for index, method in enumerate(methods)
-            if isinstance(method, AdaptiveModel)
-        }
-
-    def __call__(self, given: Pixels) -> list[Method]:
-        methods = list(self._methods)
-        for index, enlarger in self._enlargers.items():
-            plan = enlarger.plan((given.shape[1], given.shape[0]))
-            methods[index] = (
-                enlarger.suit_image(plan, np.atleast_3d(given), Samples()).first or methods[index]
-            )
-        return methods
-
-
 def most_detailed(image: Pixels, side: int) -> Box:
     """The square, cut down to the image if need be, that holds the most gradient energy."""
     plane = luma(image)
@@ -93,46 +72,48 @@ def most_detailed(image: Pixels, side: int) -> Box:
     return Box(lefts[column], tops[row], width, height)
 
 
-def compare_with_truth(
-    title: str,
-    path: Path,
-    problem: Problem,
-    region: Box,
-    protocol: Protocol,
-    models: Sequence[Method],
-    threads: int | None,
-    scored: bool = True,
-) -> Comparison:
-    """Solve and score `problem` with each model. `region` lies in its ground truth, the file `path`."""
-    answers = []
-    for model in models:
-        answer = answer_of(model, protocol, problem.given, path, threads)
-        answers.append(Panel(model.name, region.cut(answer), problem.score(answer) if scored else None))
-    given = Panel("input", region.cut(protocol.preview(problem.given)))
-    return Comparison(
-        title, problem.truth, region, given, answers, Panel("ground truth", region.cut(problem.truth))
-    )
+@dataclass
+class Comparer:
+    """Compares `methods` on a `region` of the picture in the file `path`, or of each frame in turn."""
 
+    title: str
+    path: Path
+    region: Box
+    protocol: Protocol
+    methods: Sequence[Method]
+    threads: int | None
 
-def compare_without_truth(
-    title: str,
-    path: Path,
-    image: Pixels,
-    region: Box,
-    protocol: Protocol,
-    models: Sequence[Method],
-    threads: int | None,
-) -> Comparison:
-    """Run each model on `region` of `image` and its surroundings alone, so a huge picture costs no more.
+    def __post_init__(self) -> None:
+        self._enlargers = {
+            index: Enlarger(Request(model=method, source_kind=self.protocol.source), moving=True)
+            for index, method in enumerate(self.methods)
+            if isinstance(method, AdaptiveModel)
+        }
 
-    Other people's methods may depend on all of it.
-    """
-    margin = (
-        max(model.border if isinstance(model, Model) else max(image.shape) for model in models) + _CONTEXT
-    )
-    # An even corner keeps the phase of a colour mosaic.
-    left, top = (max(0, start - margin) // 2 * 2 for start in (region.x, region.y))
-    window = image[top : region.y + region.height + margin, left : region.x + region.width + margin]
-    inside = Box(*(n * protocol.scale for n in region._replace(x=region.x - left, y=region.y - top)))
-    answers = [Panel(m.name, inside.cut(answer_of(m, protocol, window, path, threads))) for m in models]
-    return Comparison(title, image, region, Panel("input", inside.cut(protocol.preview(window))), answers)
+    def _answers(self, given: Pixels, window: Pixels) -> Iterator[tuple[str, Pixels]]:
+        """What each method makes of a `window` of the input. A model adapts to all that is `given`."""
+        for index, method in enumerate(self.methods):
+            if enlarger := self._enlargers.get(index):
+                plan = enlarger.plan((given.shape[1], given.shape[0]))
+                method = enlarger.suit_image(plan, np.atleast_3d(given), Samples()).first or method
+            yield method.name, answer_of(method, self.protocol, window, self.path, self.threads)
+
+    def with_truth(self, problem: Problem, scored: bool = True) -> Comparison:
+        """Solve and score `problem` with each method. The region lies in its ground truth."""
+        cut, solved = self.region.cut, self._answers(problem.given, problem.given)
+        answers = [Panel(name, cut(made), problem.score(made) if scored else None) for name, made in solved]
+        given = Panel("input", cut(self.protocol.preview(problem.given)))
+        truth = Panel("ground truth", cut(problem.truth))
+        return Comparison(self.title, problem.truth, self.region, given, answers, truth)
+
+    def without_truth(self, image: Pixels) -> Comparison:
+        """Run models only around the region, so a huge picture costs no more. Other methods get all of it."""
+        borders = (m.border if isinstance(m, Model) else max(image.shape) for m in self.methods)
+        region, margin = self.region, max(borders) + _CONTEXT
+        # An even corner keeps the phase of a colour mosaic.
+        left, top = (max(0, start - margin) // 2 * 2 for start in (region.x, region.y))
+        window = image[top : region.y + region.height + margin, left : region.x + region.width + margin]
+        inside = Box(*(n * self.protocol.scale for n in region._replace(x=region.x - left, y=region.y - top)))
+        answers = [Panel(name, inside.cut(made)) for name, made in self._answers(image, window)]
+        given = Panel("input", inside.cut(self.protocol.preview(window)))
+        return Comparison(self.title, image, region, given, answers)

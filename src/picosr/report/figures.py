@@ -62,7 +62,7 @@ def recorded_figures(path: Path, skip: Container[tuple[str, int]]) -> list[Figur
         if key in skip:
             continue
         for run in runs:
-            traits = [
+            labels = [
                 f"{name} {value}"
                 for name, value in run[0].items()
                 if name not in ("dataset", "score", "spread")
@@ -71,5 +71,5 @@ def recorded_figures(path: Path, skip: Container[tuple[str, int]]) -> list[Figur
             ]
             scores = {record["dataset"]: record["score"] for record in run}
             spreads = {record["dataset"]: record["spread"] for record in run if "spread" in record}
-            figures.append(Figures(*key, ", ".join(["recorded", *traits]), scores, spreads=spreads))
+            figures.append(Figures(*key, ", ".join(["recorded", *labels]), scores, spreads=spreads))
     return figures

@@ -14,7 +14,7 @@ from picosr.measure.published import PublishedFigure, PublishedPicture, publishe
 from picosr.media import read_pixels
 from picosr.models.catalogue import load_counted
 from picosr.models.model import Model
-from picosr.report.comparison import compare_with_truth, most_detailed
+from picosr.report.comparison import Comparer, most_detailed
 from picosr.report.features import draw_features
 from picosr.report.figures import measured_figures
 from picosr.report.plot import energy_charts, save_plot
@@ -74,14 +74,8 @@ def _missing_weights(weights: Weights) -> str:
         name, _, route = label.partition(", ")
         file = f"{name}{'_' + route if route else ''}_x{scale}.safetensors"
         options = f"-s {scale}{' --route ' + route if route else ''} --data IMAGES --minutes M"
-        rows.append(
-            [
-                f"`{label}`",
-                f"x{scale}",
-                "; ".join(tables),
-                f"`picosr train {name} {options} -o WEIGHTS/{file}`",
-            ]
-        )
+        command = f"`picosr train {name} {options} -o WEIGHTS/{file}`"
+        rows.append([f"`{label}`", f"x{scale}", "; ".join(tables), command])
     return markdown_table(("model", "scale", "rows of", "command"), rows)
 
 
@@ -158,17 +152,8 @@ class Reproduction:
         drawn = [*self._trade_off(results), *(text for f in published_figures() for text in self._figure(f))]
         left_out = _left_out(self._sets, self._weights, self._undrawn)
         summary = [shortfalls(figures)] if figures else []
-        page = "\n".join(
-            [
-                _INTRODUCTION,
-                *tables,
-                _table_energies(),
-                *drawn,
-                *summary,
-                _weights_used(self._weights),
-                left_out,
-            ]
-        )
+        used = _weights_used(self._weights)
+        page = "\n".join([_INTRODUCTION, *tables, _table_energies(), *drawn, *summary, used, left_out])
         write_csv(score_rows(results, per_image=True), scores := io.StringIO())
         self._place("scores.csv").write_text(scores.getvalue(), "utf-8")
         self._place("index.md").write_text(page, "utf-8")
@@ -219,9 +204,8 @@ class Reproduction:
             draw_features(subject, given, models, _FEATURE_MAPS).save(self._place(file))
             return text
         region = most_detailed(problem.truth, _CROP_SIDE * max(2, figure.scale))
-        comparison = compare_with_truth(
-            protocol.title(subject), sample.truth, problem, region, protocol, models, self._threads
-        )
+        comparer = Comparer(protocol.title(subject), sample.truth, region, protocol, models, self._threads)
+        comparison = comparer.with_truth(problem)
         draw_sheet(comparison).save(self._place(file))
         rows = [
             [f"`{panel.label}`", panel.score_text, f"{psnr:.2f} dB / {ssim:.4f}"]

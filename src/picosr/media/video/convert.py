@@ -42,13 +42,9 @@ def upscale_video(
     progress: called with the frames done and their expected number, if that is known.
     note: called once with each thing that could not be kept as it was.
     """
-    convert_video(
-        Path(source) if isinstance(source, str | PathLike) else source,
-        Path(target) if isinstance(target, str | PathLike) else Stream(target, "." + format.lstrip(".")),
-        Options(**options),
-        progress or (lambda done, total: None),
-        note,
-    )
+    place = Path(source) if isinstance(source, str | PathLike) else source
+    sink = Path(target) if isinstance(target, str | PathLike) else Stream(target, "." + format.lstrip("."))
+    convert_video(place, sink, Options(**options), progress or (lambda done, total: None), note)
 
 
 def convert_video(
