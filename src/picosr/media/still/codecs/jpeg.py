@@ -97,7 +97,7 @@ def read_bytes(path: Path, data: bytes, check: Check) -> Still:
     frame, header = _picture(path, data, notes)
     check(header.size, 1)
     metadata, companions = frame.metadata, []
-    first, *others = mpf.entries(header.info.get("mp", b"")) or [mpf.Entry(0, 0, 0)]
+    first, *others = mpf.entries(header.info.get("mp", b"")) or [mpf.Listing(0, 0, 0)]
     for entry in (entry for entry in others if not entry.is_thumbnail):
         part = data[header.info["mpoffset"] + entry.offset :][: entry.length]
         try:

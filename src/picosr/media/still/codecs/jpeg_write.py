@@ -123,9 +123,9 @@ def write(file: BinaryIO, pages: Sequence[Page], encoding: Encoding) -> None:
     if others:
         index = [data for data in metadata.jpeg_segments if data.startswith(mpf.SIGNATURE)][-1]
         origin = head.rindex(index) + len(mpf.SIGNATURE)
-        entries = [mpf.Entry(metadata.jpeg_role, file.tell(), 0)]
+        entries = [mpf.Listing(metadata.jpeg_role, file.tell(), 0)]
         for page, data in zip(others, companions, strict=True):
-            entries.append(mpf.Entry(page.metadata.jpeg_role, len(data), file.tell() - origin))
+            entries.append(mpf.Listing(page.metadata.jpeg_role, len(data), file.tell() - origin))
             file.write(data)
         file.seek(origin)
         file.write(mpf.with_entries(index[len(mpf.SIGNATURE) :], entries))

@@ -14,7 +14,7 @@ _MOST_PICTURES = 64
 _DEPENDENCE = 0xC0000000  # the flags that tie a picture to its thumbnails
 
 
-class Entry(NamedTuple):
+class Listing(NamedTuple):
     role: int
     length: int
     offset: int
@@ -25,13 +25,13 @@ class Entry(NamedTuple):
         return self.role >> 16 & 0xFF == 1
 
 
-def entries(index: bytes) -> list[Entry]:
+def entries(index: bytes) -> list[Listing]:
     """The pictures that `index` lists. The list is empty if the index is damaged."""
     block = Block(index)
     try:
         tags = next(block.directories())
         start, count = block.number(tags[_ENTRIES]), min(block.number(tags[_COUNT]), _MOST_PICTURES)
-        return [Entry(*block.get("3I4x", start + _ENTRY_BYTES * number)) for number in range(count)]
+        return [Listing(*block.get("3I4x", start + _ENTRY_BYTES * number)) for number in range(count)]
     except (struct.error, KeyError):
         return []
 
@@ -43,7 +43,7 @@ def new_index(count: int) -> bytes:
     return b"".join((b"MM\0*\0\0\0\x08\0\x03", *tags, listed, bytes(4 + _ENTRY_BYTES * count)))
 
 
-def with_entries(index: bytes, listed: Sequence[Entry]) -> bytes:
+def with_entries(index: bytes, listed: Sequence[Listing]) -> bytes:
     """`index` with these entries, which must be no more than it had. Its other tags are kept."""
     block = Block(index)
     tags = next(block.directories())
