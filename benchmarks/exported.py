@@ -7,14 +7,12 @@ milliseconds of one thread. It fails if an export takes over 1.5 times as long, 
 import ctypes
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from timing import machine, photo
+from timing import least_milliseconds, machine, photo
 
 import picosr
 from picosr import _native
@@ -40,12 +38,6 @@ void enlarge(const uint8_t *in, uint8_t *out) {
 """
 
 
-def cpu_milliseconds(call: Callable[[], object]) -> float:
-    began = time.process_time()
-    call()
-    return 1000 * (time.process_time() - began)
-
-
 def compare(name: str, scale: int, compiler: list[str]) -> float:
     model, picture = picosr.load_model(name, scale), photo(960, 540)
     ours, theirs = np.zeros((2, 540 * scale, 960 * scale, 3), np.uint8)
@@ -57,7 +49,7 @@ def compare(name: str, scale: int, compiler: list[str]) -> float:
         )
         enlarge = ctypes.CDLL(f"{folder}/net.so").enlarge
     calls = partial(enlarge, picture.ctypes, theirs.ctypes), partial(model.run, picture, 0, 540, ours)
-    exported, library = np.min([list(map(cpu_milliseconds, calls)) for _ in range(ROUNDS)], axis=0)
+    exported, library = least_milliseconds(calls, ROUNDS)
     np.testing.assert_array_equal(theirs, ours)
     print(f"| `{name}` x{scale} | {exported:.1f} | {library:.1f} | {exported / library:.2f} |", flush=True)
     return exported / library

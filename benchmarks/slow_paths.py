@@ -8,13 +8,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from timing import Ratio, judge, machine, photo
+from timing import Ratio, judge, least_milliseconds, machine, photo
 
 import picosr
 from picosr.models.model import Pixels
@@ -29,18 +28,6 @@ def with_disc(pixels: Pixels) -> Pixels:
     rows, columns = np.mgrid[:height, :width]
     inside = 0.4 * min(height, width) - np.hypot(rows - height / 2, columns - width / 2)
     return np.dstack([pixels, (inside * 64).clip(0, 255).astype(np.uint8)])
-
-
-def least_seconds(calls: list[Callable[[], object]], clock: Callable[[], float]) -> list[float]:
-    """Each call's best time. They take turns, so that a slow spell hits all alike."""
-    best = [float("inf")] * len(calls)
-    for _ in range(ROUNDS):
-        for index, call in enumerate(calls):
-            for _ in range(REPEATS):
-                began = clock()
-                call()
-                best[index] = min(best[index], clock() - began)
-    return best
 
 
 def array_ratios() -> list[Ratio]:
@@ -61,8 +48,8 @@ def array_ratios() -> list[Ratio]:
         ("x1.01", rgb, (646, 485), 3.5),
     ]
     calls = [partial(picosr.upscale, image, size=size, threads=1) for _, image, size, _ in cases]
-    seconds = least_seconds(calls, time.process_time)
-    costs = [taken / (size[0] * size[1]) for taken, (_, _, size, _) in zip(seconds, cases, strict=True)]
+    times = least_milliseconds(calls, ROUNDS, repeats=REPEATS)
+    costs = [taken / (size[0] * size[1]) for taken, (_, _, size, _) in zip(times, cases, strict=True)]
     return [
         Ratio(case[0], cost / costs[0], AIMS.get(case[0]), case[3])
         for case, cost in zip(cases, costs, strict=True)
@@ -77,9 +64,8 @@ def start_ratio() -> Ratio:
         environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{folder}/cache"}
         run = partial(subprocess.run, cwd=folder, env=environment, check=True, capture_output=True)
         commands = (["-m", "picosr", "upscale", "a.png", "--overwrite"], ["-c", "import numpy, pyvips"])
-        ours, imports = least_seconds(
-            [partial(run, [sys.executable, *c]) for c in commands], time.perf_counter
-        )
+        calls = [partial(run, [sys.executable, *command]) for command in commands]
+        ours, imports = least_milliseconds(calls, ROUNDS, time.perf_counter, REPEATS)
     return Ratio("the command's start", ours / imports, 1.8, 2.6)
 
 

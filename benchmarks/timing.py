@@ -6,6 +6,7 @@ import random
 import statistics
 import sys
 import time
+import timeit
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -37,6 +38,20 @@ def median_milliseconds(
             call()
             times[key].append(1000 * (clock() - began))
     return {key: statistics.median(taken[1:]) for key, taken in times.items()}
+
+
+def least_milliseconds(
+    calls: Sequence[Callable[[], object]],
+    rounds: int,
+    clock: Callable[[], float] = time.process_time,
+    repeats: int = 1,
+) -> list[float]:
+    """Each call's best time. They take turns, so that a slow spell hits all alike."""
+    turns = [
+        [min(timeit.repeat(call, timer=clock, repeat=repeats, number=1)) for call in calls]
+        for _ in range(rounds)
+    ]
+    return [1000 * min(taken) for taken in zip(*turns, strict=True)]
 
 
 class Ratio(NamedTuple):

@@ -14,6 +14,7 @@ import time
 from itertools import cycle, islice
 
 import numpy as np
+from timing import Ratio, judge
 
 import picosr
 from picosr.models.catalogue import DEFAULT_MODEL
@@ -21,7 +22,6 @@ from picosr.pipeline.bands import run_model
 from picosr.pipeline.resample import resample
 
 WIDTH, HEIGHT = 960, 540
-TARGET = 1.25
 
 
 def make_frames(count=30):
@@ -80,9 +80,7 @@ def main():
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--frames", type=int, default=600)
-    parser.add_argument(
-        "--rounds", type=int, default=3, help="the two take turns, and the best of each counts"
-    )
+    parser.add_argument("--rounds", type=int, default=3, help="the best of these counts")
     options = parser.parse_args()
     count, threads = options.frames, options.threads
 
@@ -100,10 +98,8 @@ def main():
     print(f"{model.name}, {WIDTH}x{HEIGHT} to {2 * WIDTH}x{2 * HEIGHT}, {count} frames, {threads} threads")
     for label, total in (("model alone", min(alone)), ("picosr upscale - -o -", seconds)):
         print(f"{label:22} {1000 * total / count:7.2f} ms a frame {count / total:7.1f} frames a second")
-    print(
-        f"ratio {seconds / min(alone):.2f} (target: at most {TARGET}), with {first:.2f} s to the first frame"
-    )
-    sys.exit(seconds / min(alone) > TARGET)
+    print(f"{first:.2f} s to the first frame")
+    judge([Ratio("the command against the model alone", seconds / min(alone), None, 1.25)])
 
 
 if __name__ == "__main__":

@@ -6,30 +6,29 @@ CLIP is repeated to fill 540p and 720p, and saved by x264 at crf 23. This needs 
 """
 
 import argparse
-import resource
+import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from timing import Ratio, judge, machine
+from timing import Ratio, judge, least_milliseconds, machine
 
 AIM, GUARDS = 2, {540: 5.5, 720: 6.5}
 FFMPEG = ["ffmpeg", "-v", "error", "-threads", "1", "-filter_threads", "1"]
+run = partial(subprocess.run, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True)
 
 
-def cpu_seconds(command: list[str]) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def children_seconds() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def make_clip(video: Path, path: Path, height: int, frames: int) -> None:
     tiles = "split=3[a][b][c];[a][b][c]hstack=3,split=3[d][e][f];[d][e][f]vstack=3"
     shape = f"{tiles},crop={height * 16 // 9}:{height}:0:0,format=yuv420p"
     coding = ["-frames:v", str(frames), "-an", "-c:v", "libx264", "-preset", "veryfast", "-crf", "23"]
-    subprocess.run([*FFMPEG, "-stream_loop", "-1", "-i", video, "-vf", shape, *coding, path], check=True)
+    run([*FFMPEG, "-stream_loop", "-1", "-i", video, "-vf", shape, *coding, path])
 
 
 def main() -> None:
@@ -37,9 +36,7 @@ def main() -> None:
     parser.add_argument("clip", type=Path, help="of at least 427x240")
     parser.add_argument("--model", default="fast")
     parser.add_argument("--frames", type=int, default=240)
-    parser.add_argument(
-        "--rounds", type=int, default=3, help="the two take turns, and the best of each counts"
-    )
+    parser.add_argument("--rounds", type=int, default=3, help="the best of these counts")
     options = parser.parse_args()
     print(f"{machine()}\n\n| to 1080p from | FFmpeg, ms a frame | `{options.model}` |")
     print("| --- |" + " ---: |" * 2)
@@ -52,8 +49,10 @@ def main() -> None:
             lanczos += ["-f", "yuv4mpegpipe", "-"]
             picosr = [sys.executable, "-m", "picosr", "upscale", str(clip), "-o", "-", "--size", "1920x1080"]
             picosr += ["-m", options.model, "--threads", "1"]
-            rounds = [[cpu_seconds(command) for command in (lanczos, picosr)] for _ in range(options.rounds)]
-            theirs, ours = (1000 * min(taken) / options.frames for taken in zip(*rounds, strict=True))
+            calls = [partial(run, command) for command in (lanczos, picosr)]
+            theirs, ours = (
+                ms / options.frames for ms in least_milliseconds(calls, options.rounds, children_seconds)
+            )
             ratios.append(Ratio(f"from {height}p, against FFmpeg", ours / theirs, AIM, guard))
             print(f"| {height}p | {theirs:.1f} | {ours:.1f} |")
     judge(ratios)

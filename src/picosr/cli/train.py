@@ -1,6 +1,7 @@
 """`picosr train`."""
 
 import math
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -69,6 +70,7 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Train a model on folders of images."""
+    given = dict(locals())
     require_extra("train", "torch", "training")
     from rich.console import Console
     from rich.progress import Progress
@@ -80,28 +82,7 @@ def train(
     if length is not None and not shipped:
         raise UsageError("--length goes with --shipped; give --minutes or --steps")
 
-    job = TrainingJob(
-        recipe=recipe,
-        output=output,
-        scale=scale,
-        route=route,
-        steps=steps,
-        minutes=minutes,
-        seed=seed,
-        init=init,
-        resume=resume,
-        overwrite=overwrite,
-        threads=threads,
-        batch=batch,
-        rate=rate,
-        width=width,
-        depth=depth,
-        data=data or (),
-        low=low,
-        degrade=degrade or (),
-        validate=validate,
-        log=log,
-    )
+    job = TrainingJob(**{f.name: given[f.name] for f in fields(TrainingJob) if given[f.name] is not None})
     bar = Progress(console=Console(stderr=True), transient=True)
     task = bar.add_task("", total=1.0)
     logged = float("nan")

@@ -56,9 +56,8 @@ class Team:
             return form
         if self.device != "cpu":
             form = torch.nn.SyncBatchNorm.convert_sync_batchnorm(form)
-        return torch.nn.parallel.DistributedDataParallel(
-            form, find_unused_parameters=True
-        )  # layers may join late
+        # Some layers join late, and have no gradient until then.
+        return torch.nn.parallel.DistributedDataParallel(form, find_unused_parameters=True)
 
 
 ALONE = Team()
@@ -84,11 +83,6 @@ def join_team(recipe: str, *, portable: bool, note: Callable[[str], None]) -> It
         raise UsageError(f"{recipe} trains in one process; run it without torchrun")
     distributed.init_process_group("cpu:gloo,cuda:nccl" if gpu else "gloo")
     try:
-        yield Team(
-            distributed.get_rank(),
-            distributed.get_world_size(),
-            here,
-            device,
-        )
+        yield Team(distributed.get_rank(), distributed.get_world_size(), here, device)
     finally:
         distributed.destroy_process_group()

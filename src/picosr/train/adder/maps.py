@@ -13,8 +13,3 @@ def as_array(tensor: Tensor) -> Floats:
 
 def as_tensor(array: Floats) -> Tensor:
     return torch.from_numpy(array.transpose(0, 3, 1, 2))
-
-
-def aligned(*shape: int) -> Floats:
-    """An empty array that starts on a cache line, as PyTorch's do and NumPy's may not."""
-    return torch.empty(shape, dtype=torch.float32).numpy()

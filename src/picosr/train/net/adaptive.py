@@ -74,7 +74,7 @@ class AdaptiveNetwork(torch.nn.Module):
         idle: bool = False,
     ) -> None:
         super().__init__()
-        self.base, self._count, self._idle = base, len(following), idle
+        self.base, self._count = base, len(following)
         self._kept: Network | None = None
         # Directions are stacked on the rows, so that they share one basis of the columns in SOAP.
         self.head, self.hinges, self.tail, self.skip = (
