@@ -4,11 +4,10 @@ python benchmarks/demosaic.py [--isa avx2]
 """
 
 import argparse
-import sys
 from functools import partial
 
 import numpy as np
-from timing import hold_to, machine, median_milliseconds, photo
+from timing import Ratio, hold_to, judge, machine, median_milliseconds, photo
 
 import picosr
 from picosr.models.catalogue import DEFAULT_DEMOSAICER, trained_models
@@ -37,7 +36,7 @@ def main() -> None:
     print(f"{machine()}, {isa}, two threads\n\n| method | ms | against VNG |\n| --- | ---: | ---: |")
     for name in sorted(times, key=times.get):
         print(f"| {name} | {times[name]:.1f} | {times[name] / times['OpenCV VNG']:.2f} |")
-    sys.exit(times[f"`{DEFAULT_DEMOSAICER}`"] > times["OpenCV VNG"])
+    judge([Ratio("8 bits against VNG", times[f"`{DEFAULT_DEMOSAICER}`"] / times["OpenCV VNG"], 1, 2)])
 
 
 if __name__ == "__main__":
