@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from picosr import InputError, UsageError, upscale_file
-from picosr.media.video import is_video, output_suffix
+from picosr.media.video import is_video, is_whole, output_suffix
 
 
 @pytest.fixture
@@ -291,3 +291,10 @@ def test_videos_are_told_by_their_names(clip, tmp_path):
     names = ["a.MP4", "a.y4m", "a.vob", "broadcast.ts", "code.ts", "a.gif", "a.m3u8", "mp4"]
     assert [name for name in names if is_video(tmp_path / name)] == names[:4]
     assert [output_suffix(tmp_path / name) for name in names[:3]] == [".MP4", ".y4m", ".mkv"]
+
+
+def test_a_stream_that_only_gets_a_note_for_its_early_end_is_not_whole(noisy):
+    path = noisy("in.ts")
+    assert is_whole(path)
+    path.write_bytes(path.read_bytes()[:-100])
+    assert not is_whole(path)
