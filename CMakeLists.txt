@@ -15,7 +15,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 # The C library is the engine alone. Python and the checks also have the other kernels, and training.
-set(folders native/engine native/stages/* native/adapt)
+set(folders native/engine native/stages/* native/adapt native/alpha)
 if(PICOSR_PYTHON OR PICOSR_CHECK)
   enable_language(CXX)
   list(APPEND folders native/kernels/* native/train/*)
@@ -107,7 +107,7 @@ elseif(PICOSR_PYTHON)
   target_link_libraries(_native PRIVATE kernels)
   install(TARGETS _native LIBRARY DESTINATION picosr)
   # `picosr export` copies the engine's source text.
-  install(DIRECTORY native/include native/engine native/simd native/stages native/adapt
+  install(DIRECTORY native/include native/engine native/simd native/stages native/adapt native/alpha
           DESTINATION picosr/export/native)
   # `picosr web` serves these. Without Clang the wheel has no WebAssembly, and the command compiles it.
   if(SKBUILD_STATE STREQUAL "wheel")
@@ -122,6 +122,7 @@ else()
   add_library(picosr ${objects})
   set_target_properties(picosr PROPERTIES PUBLIC_HEADER native/include/picosr.h WINDOWS_EXPORT_ALL_SYMBOLS ON
                         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  target_include_directories(picosr INTERFACE ${PROJECT_SOURCE_DIR}/native/include)
   add_executable(upscale examples/c/upscale.c)
   target_link_libraries(upscale PRIVATE picosr)
   file(RELATIVE_PATH prefix_from_pc "/${CMAKE_INSTALL_LIBDIR}/pkgconfig" /)

@@ -1,4 +1,4 @@
-/* Enlarges a binary PPM or PGM file of 8 bits with libpicosr.
+/* Enlarges a binary PGM or PPM file of 8 bits with libpicosr, or a PAM file, which may have alpha.
  *
  *   picosr export -m fast --packed -o fast.picosr
  *   cc upscale.c $(pkg-config --cflags --libs picosr) -o upscale
@@ -54,8 +54,30 @@ static int read_number(void) {
     }
 }
 
+/* Reads a header. Each of these formats is its own number of channels. Gives 0 for any other file. */
+static picosr_format read_header(int kind, int *width, int *height) {
+    int depth = kind == '6' ? 3 : 1, most = 0, end = 0;
+    if (kind == '5' || kind == '6')
+        *width = read_number(), *height = read_number(), most = read_number();
+    else if (kind != '7' ||
+             scanf(" WIDTH %8d HEIGHT %8d DEPTH %1d MAXVAL %5d TUPLTYPE %*s ENDHDR%n", width, height, &depth,
+                   &most, &end) != 4 ||
+             !end || getchar() != '\n')
+        return 0;
+    return most == 255 && depth <= PICOSR_RGBA ? depth : 0;
+}
+
+static void write_header(int kind, const picosr_picture *picture) {
+    static const char *const types[] = {"GRAYSCALE", "GRAYSCALE_ALPHA", "RGB", "RGB_ALPHA"};
+    if (kind == '7')
+        printf("P7\nWIDTH %d\nHEIGHT %d\nDEPTH %d\nMAXVAL 255\nTUPLTYPE %s\nENDHDR\n", picture->width,
+               picture->height, (int)picture->format, types[picture->format - 1]);
+    else
+        printf("P%c\n%d %d\n255\n", kind, picture->width, picture->height);
+}
+
 static picosr_picture new_picture(int width, int height, picosr_format format) {
-    const ptrdiff_t channels = format % 4, row = width * channels;
+    const ptrdiff_t channels = picosr_channels(format), row = width * channels;
     const picosr_picture picture = {
         allocate((size_t)height, (size_t)row), width, height, format, row, channels, 1};
     return picture;
@@ -75,10 +97,10 @@ int main(int argc, char **argv) {
     void *prepared = allocate(size = picosr_prepared_size(&model), 1);
     check(picosr_prepare(&model, prepared, size));
 
-    const int kind = getchar() == 'P' ? getchar() : 0, width = read_number(), height = read_number();
-    require((kind == '5' || kind == '6') && read_number() == 255,
-            "the input is not a binary PPM or PGM file of 8 bits");
-    const picosr_format format = kind == '6' ? PICOSR_RGB : PICOSR_GREY;
+    int width = 0, height = 0;
+    const int kind = getchar() == 'P' ? getchar() : 0;
+    const picosr_format format = read_header(kind, &width, &height);
+    require(format != 0, "the input is not a binary PGM, PPM or PAM file of 8 bits");
     require(picosr_buffer_size(&model, width, format) && height >= 1 && height <= PICOSR_MAX_SIDE,
             picosr_message(PICOSR_WRONG_PICTURE));
     const picosr_picture in = new_picture(width, height, format);
@@ -93,10 +115,11 @@ int main(int argc, char **argv) {
         check(picosr_adapt(&model, &traits, 256, &model, adapted, size));
     }
 
-    const picosr_picture out = new_picture(width * model.scale, height * model.scale, format);
+    const picosr_picture out =
+        new_picture(picosr_result_side(&model, width), picosr_result_side(&model, height), format);
     void *buffer = allocate(size = picosr_buffer_size(&model, width, format), 1);
     check(picosr_run(&model, &in, 0, height, &out, buffer, size));
-    printf("P%c\n%d %d\n255\n", kind, out.width, out.height);
+    write_header(kind, &out);
     fwrite(out.samples, (size_t)out.row, (size_t)out.height, stdout);
     require(!fflush(stdout) && !ferror(stdout), "the output could not be written");
     free(buffer), free(out.samples), free(adapted), free(in.samples), free(prepared), free(packed);

@@ -53,16 +53,14 @@ size_t picosr_adapt_size(const picosr_model *model) {
     picosr_adapter adapter;
     if (!picosr_find_adapter(model, &adapter))
         return 0;
-    const size_t copy = PICOSR_BLOCK + picosr_value(picosr_header_of(model)->adapter),
-                 work = picosr_estimate_size(&adapter);
-    return copy > work ? copy : work;
+    return PICOSR_BLOCK + picosr_value(picosr_header_of(model)->adapter) + picosr_estimate_size(&adapter);
 }
 
 picosr_status picosr_adapt(const picosr_model *model, const picosr_traits *traits, int strength,
                            picosr_model *adapted, void *memory, size_t size) {
     picosr_adapter adapter;
     const uint32_t length = picosr_value(picosr_header_of(model)->adapter);
-    const int level = model->level;
+    const picosr_model given = *model; /* `adapted` may be `model`. */
     if (!picosr_find_adapter(model, &adapter))
         return PICOSR_NOT_ADAPTIVE;
     if (!memory || size < PICOSR_BLOCK + (size_t)length)
@@ -82,12 +80,13 @@ picosr_status picosr_adapt(const picosr_model *model, const picosr_traits *trait
             packed[blend->offset] = (uint8_t)picosr_clamp(colour[0], 0, 256);
             packed[blend->offset + 1] = colour[0] >= 256;
         } else {
-            blend_net(blend, level, values, picosr_clamp(strength, 0, 256), (int8_t *)packed + blend->offset);
+            blend_net(blend, given.level, values, picosr_clamp(strength, 0, 256),
+                      (int8_t *)packed + blend->offset);
         }
     }
     ((picosr_header *)packed)->adapted = colour[1] ? PICOSR_ALL_ADAPTED : PICOSR_LUMA_ADAPTED;
     picosr_seal(packed, length);
     const picosr_status status = picosr_open(adapted, packed, length);
-    adapted->level = level;
+    adapted->level = given.level, adapted->unadapted = given.packed;
     return status;
 }

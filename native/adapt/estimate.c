@@ -2,31 +2,18 @@
  * detail is pooled and goes through a dense layer, and the tiles are then pooled in turn: by attention, by
  * their greatest and by their mean. Two more dense layers give the traits. */
 #include "adapt/adapter.h"
+#include "adapt/sample.h"
 #include "stages/luma/luma.h"
 
-enum { MOST_TILES = 6, TILE_BYTES = 2048 };
+enum { TILE_BYTES = 2048 };
 
-static int tile_count(int side) { return picosr_clamp((side - 4) / PICOSR_PATCH_SIDE, 1, MOST_TILES); }
-
-int picosr_sample_place(int side, int index) {
-    const int count = tile_count(side), tile = index / PICOSR_PATCH_INPUT;
-    if (index < 0 || tile >= count)
-        return -1;
-    const int start = (2 * tile + 1) * side / (2 * count) - PICOSR_PATCH_INPUT / 2;
-    return picosr_clamp(start + index % PICOSR_PATCH_INPUT, 0, side - 1);
-}
-
-static void read_tile(const picosr_picture *picture, int row, int column, uint8_t *tile) {
-    const ptrdiff_t channel = picture->format == PICOSR_RGB ? picture->channel : 0;
-    ptrdiff_t across[PICOSR_PATCH_INPUT];
-    for (int x = 0; x < PICOSR_PATCH_INPUT; x++)
-        across[x] = picosr_sample_place(picture->width, column * PICOSR_PATCH_INPUT + x) * picture->pixel;
-    for (int y = 0; y < PICOSR_PATCH_INPUT; y++) {
-        const uint8_t *red =
-            picture->samples +
-            picosr_sample_place(picture->height, row * PICOSR_PATCH_INPUT + y) * picture->row;
-        const uint8_t *green = red + channel, *blue = green + channel;
-        for (int x = 0; x < PICOSR_PATCH_INPUT; x++)
+static void read_tile(const picosr_picture *picture, const picosr_tiles *tiles, int index, uint8_t *tile) {
+    const ptrdiff_t channel = tiles->colours == 3 ? picture->channel : 0;
+    ptrdiff_t down[PICOSR_TILE], across[PICOSR_TILE];
+    picosr_place_tile(picture, tiles, index, down, across);
+    for (int y = 0; y < PICOSR_TILE; y++) {
+        const uint8_t *red = picture->samples + down[y], *green = red + channel, *blue = green + channel;
+        for (int x = 0; x < PICOSR_TILE; x++)
             *tile++ = (uint8_t)((PICOSR_RED * red[across[x]] + PICOSR_GREEN * green[across[x]] +
                                  PICOSR_BLUE * blue[across[x]] + 64) >>
                                 7);
@@ -60,14 +47,13 @@ static void measure_tile(const picosr_net *net, int level, uint8_t *tile, int32_
 
 /* No sum here overflows: there are at most 36 tiles, a tile's sum is under 2^25, and a unit is under 2^12. */
 static void pool_tiles(const picosr_adapter *adapter, int level, const picosr_picture *picture,
-                       uint8_t *memory, int32_t *pooled) {
+                       const picosr_tiles *tiles, uint8_t *memory, int32_t *pooled) {
     const int count = adapter->tile.outputs - 1, outputs = adapter->net.outputs;
-    const int across = tile_count(picture->width), tiles = across * tile_count(picture->height);
     int32_t *const attended = pooled, *const greatest = attended + count, *const means = greatest + count,
                    all_attention = 0;
-    for (int tile = 0; tile < tiles; tile++) {
+    for (int tile = 0; tile < tiles->count; tile++) {
         int32_t sums[PICOSR_NET_MAX_OUTPUTS], units[PICOSR_MAX_UNITS];
-        read_tile(picture, tile / across, tile % across, memory);
+        read_tile(picture, tiles, tile, memory);
         measure_tile(&adapter->net, level, memory, sums);
         for (int o = 0; o < outputs; o++) {
             means[o] += sums[o];
@@ -84,7 +70,7 @@ static void pool_tiles(const picosr_adapter *adapter, int level, const picosr_pi
     for (int i = 0; i < count; i++)
         attended[i] /= all_attention;
     for (int o = 0; o < outputs; o++)
-        means[o] = logarithm(means[o] / tiles);
+        means[o] = logarithm(means[o] / tiles->count);
 }
 
 picosr_status picosr_estimate(const picosr_model *model, const picosr_picture *picture, picosr_source source,
@@ -92,16 +78,23 @@ picosr_status picosr_estimate(const picosr_model *model, const picosr_picture *p
     picosr_adapter adapter;
     if (!picosr_find_adapter(model, &adapter))
         return PICOSR_NOT_ADAPTIVE;
-    if (!picture->samples || (picture->format != PICOSR_GREY && picture->format != PICOSR_RGB) ||
-        picture->width < 1 || picture->height < 1 ||
-        picosr_max(picture->width, picture->height) > PICOSR_MAX_SIDE || (unsigned)source >= PICOSR_SOURCES ||
-        jpeg_quality < 0 || jpeg_quality > 100)
+    if (!picosr_can_sample(picture) || (unsigned)source >= PICOSR_SOURCES || jpeg_quality < 0 ||
+        jpeg_quality > 100)
         return PICOSR_WRONG_PICTURE;
     if (!memory || size < picosr_estimate_size(&adapter))
         return PICOSR_SHORT_BUFFER;
 
+    const picosr_tiles tiles =
+        picosr_find_tiles(picture, picosr_channels(picture->format), picosr_has_alpha(picture->format));
+    if (!tiles.count) {
+        const picosr_traits none = {{0}};
+        *traits = none;
+        return PICOSR_OK;
+    }
+    /* The work is done at the end of the memory, which leaves whole any adapted model at its start. */
+    uint8_t *work = picosr_aligned((uint8_t *)memory + size - picosr_estimate_size(&adapter));
     int32_t pooled[PICOSR_MAX_UNITS] = {0}, hidden[PICOSR_MAX_UNITS], found[PICOSR_TRAITS];
-    pool_tiles(&adapter, model->level, picture, picosr_aligned(memory), pooled);
+    pool_tiles(&adapter, model->level, picture, &tiles, work, pooled);
     picosr_run_dense(adapter.hidden, pooled, 0, hidden);
     picosr_run_dense(adapter.sources[source], hidden, 0, found);
     if (jpeg_quality)

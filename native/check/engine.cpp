@@ -109,6 +109,16 @@ void expect_ok(picosr_status status) {
         throw std::runtime_error(picosr_message(status));
 }
 
+// Makes runs of one channel clear or opaque, some of them many rows long.
+void add_level_runs(Bytes &image, size_t channels, size_t at, int width, Random &random) {
+    while (at < image.size()) {
+        const int kind = random.between(0, 2);
+        for (int n = random.between(1, random.between(0, 5) ? 9 : 30 * width); n-- && at < image.size();
+             at += channels)
+            image[at] = kind == 2 ? image[at] : uint8_t(255 * kind);
+    }
+}
+
 // Every array has its exact size, so that a sanitizer sees any access past it.
 void compare_levels(picosr_model model, int level, Random &random) {
     Bytes adapted[2];
@@ -134,11 +144,12 @@ void compare_levels(picosr_model model, int level, Random &random) {
     Bytes prepared(picosr_prepared_size(&model));
     expect_ok(picosr_prepare(&model, prepared.data(), prepared.size()));
     for (const picosr_format format :
-         {PICOSR_GREY, PICOSR_RGB, picosr_format(PICOSR_RGGB + 4 * random.between(0, 3))}) {
+         {PICOSR_GREY, PICOSR_RGB, random.between(0, 1) ? PICOSR_RGBA : PICOSR_GREY_ALPHA,
+          picosr_format(PICOSR_RGGB + 4 * random.between(0, 3))}) {
         const int least = 1 + model.demosaics, channels = picosr_channels(format),
                   colours = model.demosaics ? 3 : channels;
-        const int height = random.between(least, 8),
-                  width = random.between(least, random.between(0, 3) ? 140 * least : 3);
+        const int height = random.between(least, picosr_has_alpha(format) && !random.between(0, 3) ? 70 : 8),
+                  width = random.between(least, height <= 8 && random.between(0, 3) ? 140 * least : 3);
         const int start = random.between(0, height - 1), stop = random.between(start + 1, height);
         const auto enlarged = [&](int side) { return picosr_result_side(&model, side); };
         const int order = random.between(0, 1) ? 1 : -1, row = enlarged(width) * colours;
@@ -146,6 +157,8 @@ void compare_levels(picosr_model model, int level, Random &random) {
         if (!size)
             continue;
         Bytes image = random.values<uint8_t>(height * width * channels, 0, random.between(1, 255)), out[2];
+        if (picosr_has_alpha(format))
+            add_level_runs(image, channels, order < 0 ? 0 : channels - 1, width, random);
         const picosr_picture in{
             &image[order < 0 ? channels - 1 : 0], width, height, format, width * channels, channels, order};
         for (int i = 0; i < 2; i++) { // The portable kernels do the whole picture, and the others one band.

@@ -3,36 +3,30 @@
  *
  * A mosaic's cells begin at a red sample, so the outer cells may overhang the picture. Each of a cell's four
  * samples is a plane with edges of its own, so past an edge the nearest sample of the same colour repeats. */
-#include "engine/packed.h"
+#include "engine/driver.h"
 #include "engine/weave.h"
 
 #include <string.h>
-
-struct picosr_stream {
-    picosr_stage *stages;
-    picosr_plane *planes;
-    picosr_route route;
-    int level, lag;
-    int channels, pitch;      /* The picture's channels, and picosr_pitch of the route. */
-    int width, height;        /* The size of the whole picture, in pixels. */
-    int top, left;            /* The picture begins this many pixels into the grid. */
-    int span, steps;          /* The width and height of the grid, in steps. */
-    int first, time;          /* The band's first row of steps, and the next row of steps to go in. */
-    int pushed, pulled, last; /* The next row in, the next row out and the band's end, from the very top. */
-};
 
 /* A stream's own state is given the same room on every host, so that a buffer's size can be a constant. */
 enum { STREAM_BYTES = 128, STAGE_BYTES = 256, PLANE_BYTES = 64 };
 typedef char stream_fits[sizeof(picosr_stream) <= STREAM_BYTES ? 1 : -1];
 typedef char stage_fits[sizeof(picosr_stage) <= STAGE_BYTES && sizeof(picosr_plane) <= PLANE_BYTES ? 1 : -1];
 
-/* Each format's kind of route and its channels, and how far into a cell its first pixel lies. */
+/* For each format: the kind of route that takes it, if any, its channels, and how far into a cell its first
+ * pixel lies. */
 static const struct picosr_layout {
     uint8_t format, takes, channels, top, left;
-} picosr_layouts[] = {{PICOSR_GREY, PICOSR_GREY, 1, 0, 0},   {PICOSR_RGB, PICOSR_RGB, 3, 0, 0},
-                      {PICOSR_YCBCR, PICOSR_YCBCR, 3, 0, 0}, {PICOSR_RGGB, PICOSR_RGGB, 1, 0, 0},
-                      {PICOSR_GRBG, PICOSR_RGGB, 1, 0, 1},   {PICOSR_GBRG, PICOSR_RGGB, 1, 1, 0},
-                      {PICOSR_BGGR, PICOSR_RGGB, 1, 1, 1},   {0, 0, 0, 0, 0}};
+} picosr_layouts[] = {{PICOSR_GREY, PICOSR_GREY, 1, 0, 0},
+                      {PICOSR_RGB, PICOSR_RGB, 3, 0, 0},
+                      {PICOSR_YCBCR, PICOSR_YCBCR, 3, 0, 0},
+                      {PICOSR_RGGB, PICOSR_RGGB, 1, 0, 0},
+                      {PICOSR_GRBG, PICOSR_RGGB, 1, 0, 1},
+                      {PICOSR_GBRG, PICOSR_RGGB, 1, 1, 0},
+                      {PICOSR_BGGR, PICOSR_RGGB, 1, 1, 1},
+                      {PICOSR_GREY_ALPHA, 0, 2, 0, 0},
+                      {PICOSR_RGBA, 0, 4, 0, 0},
+                      {0, 0, 0, 0, 0}};
 
 static struct picosr_layout layout_of(picosr_format format) {
     const struct picosr_layout *layout = picosr_layouts;
@@ -73,11 +67,6 @@ static int find_route(picosr_stream *s, const picosr_model *model, int width, in
     return index;
 }
 
-/* Gives how many pixels of the result so many pixels of the picture make, rounded up. */
-static int enlarged(const picosr_stream *s, int pixels) {
-    return (pixels * s->route.zoom + s->route.cell - 1) / s->route.cell;
-}
-
 /* Sizes a ring, and returns its bytes. Kernels may read two blocks past a row, and write a few bytes past it.
  */
 static uint64_t size_plane(const picosr_stream *s, picosr_need need, picosr_plane *plane) {
@@ -104,7 +93,7 @@ static size_t total_size(const picosr_stream *s, const picosr_plan *plan) {
     return size < SIZE_MAX / 2 ? (size_t)size : 0;
 }
 
-size_t picosr_buffer_size(const picosr_model *model, int width, picosr_format format) {
+size_t picosr_driver_size(const picosr_model *model, int width, picosr_format format) {
     picosr_stream s;
     picosr_plan plan;
     const int route = find_route(&s, model, width, 2, format);
@@ -156,8 +145,8 @@ static void connect_stages(picosr_stream *s, const picosr_plan *plan, const pico
     }
 }
 
-picosr_status picosr_start(picosr_stream **stream, const picosr_model *model, int width, int height,
-                           picosr_format format, void *buffer, size_t size) {
+picosr_status picosr_driver_start(picosr_stream **stream, const picosr_model *model, int width, int height,
+                                  picosr_format format, void *buffer, size_t size) {
     picosr_stream geometry;
     picosr_plan plan;
     const int route = find_route(&geometry, model, width, height, format);
@@ -175,7 +164,7 @@ picosr_status picosr_start(picosr_stream **stream, const picosr_model *model, in
     picosr_make_plan(model, route, s->span, &plan, s->stages);
     connect_stages(s, &plan, picosr_nodes(model, route));
     s->lag = plan.lag;
-    s->last = enlarged(s, height);
+    s->last = picosr_enlarged(s, height);
     return PICOSR_OK;
 }
 
@@ -193,10 +182,10 @@ static int is_waiting(const picosr_stream *s) {
 }
 
 static int is_row_ready(const picosr_stream *s) {
-    return s->pulled < s->last && (enlarged(s, s->top) + s->pulled) / s->route.zoom < s->time - s->lag;
+    return s->pulled < s->last && (picosr_enlarged(s, s->top) + s->pulled) / s->route.zoom < s->time - s->lag;
 }
 
-static void take_row(picosr_stream *s, const uint8_t *samples, ptrdiff_t pixel, ptrdiff_t channel) {
+void picosr_driver_take_row(picosr_stream *s, const uint8_t *samples, ptrdiff_t pixel, ptrdiff_t channel) {
     const int y = s->top + s->pushed++, count = s->pitch * s->channels;
     const picosr_plane *planes = s->planes + y % s->pitch * 2;
     picosr_woven row = {(uint8_t *)samples, pixel * s->pitch, s->pitch == 2 ? pixel : channel, count,
@@ -231,56 +220,24 @@ static void run_stages(picosr_stream *s) {
     s->time++;
 }
 
-static int give_row(picosr_stream *s, uint8_t *samples, ptrdiff_t pixel, ptrdiff_t channel) {
+int picosr_driver_wants_row(const picosr_stream *s) { return is_waiting(s) && !is_row_ready(s); }
+
+int picosr_driver_next_row(picosr_stream *s, uint8_t **rows) {
     while (!is_row_ready(s)) {
         if (s->pulled == s->last || is_waiting(s))
             return 0;
         run_stages(s);
     }
-    const picosr_woven row = {samples, pixel, channel, s->route.outputs, enlarged(s, s->width)};
-    uint8_t *rows[3];
-    for (int c = 0; c < row.count; c++)
-        rows[c] = picosr_plane_row(s->planes + s->route.results[c], enlarged(s, s->top) + s->pulled) +
-                  enlarged(s, s->left);
-    PICOSR_CHOOSE(picosr_weave, s->level)(row, rows);
-    s->pulled++;
+    const int y = picosr_enlarged(s, s->top) + s->pulled++;
+    for (int c = 0; c < s->route.outputs; c++)
+        rows[c] = picosr_plane_row(s->planes + s->route.results[c], y) + picosr_enlarged(s, s->left);
     return 1;
 }
 
-int picosr_push(picosr_stream *s, const uint8_t *row) {
-    if (!is_waiting(s) || is_row_ready(s))
-        return 0;
-    take_row(s, row, s->channels, 1);
-    return 1;
-}
-
-int picosr_pull(picosr_stream *s, uint8_t *row) { return give_row(s, row, s->route.outputs, 1); }
-
-picosr_status picosr_run_while(const picosr_model *model, const picosr_picture *in, int start, int stop,
-                               const picosr_picture *out, void *buffer, size_t size, picosr_wanted *wanted,
-                               void *context) {
-    picosr_stream *s;
-    const picosr_status status = picosr_start(&s, model, in->width, in->height, in->format, buffer, size);
-    if (status != PICOSR_OK)
-        return status;
-    if (!in->samples || !out->samples || start < 0 || start > stop || stop > in->height ||
-        out->width != enlarged(s, in->width) || out->height != enlarged(s, stop) - enlarged(s, start) ||
-        picosr_channels(out->format) != s->route.outputs)
-        return PICOSR_WRONG_PICTURE;
-
+void picosr_driver_seek(picosr_stream *s, int start, int stop) {
     s->first = (s->top + start) / s->route.cell;
     s->time = picosr_max(0, s->first - s->lag);
     s->pushed = picosr_clamp(s->route.cell * s->time - s->top, 0, s->height - s->pitch);
-    s->pulled = enlarged(s, start);
-    s->last = enlarged(s, stop);
-    for (int y = 0;
-         y < out->height && (!wanted || wanted(context, s->pulled * s->route.cell / s->route.zoom)); y++)
-        while (!give_row(s, out->samples + y * out->row, out->pixel, out->channel))
-            take_row(s, in->samples + s->pushed * in->row, in->pixel, in->channel);
-    return PICOSR_OK;
-}
-
-picosr_status picosr_run(const picosr_model *model, const picosr_picture *in, int start, int stop,
-                         const picosr_picture *out, void *buffer, size_t size) {
-    return picosr_run_while(model, in, start, stop, out, buffer, size, NULL, NULL);
+    s->pulled = picosr_enlarged(s, start);
+    s->last = picosr_enlarged(s, stop);
 }

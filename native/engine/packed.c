@@ -194,7 +194,7 @@ picosr_status picosr_open(picosr_model *model, const void *packed, size_t size) 
     if (!picosr_value(header->version) || !is_intact(header, size))
         return PICOSR_DAMAGED_MODEL;
 
-    picosr_model opened = {0, 0, picosr_best_level(), packed, NULL};
+    picosr_model opened = {0, 0, picosr_best_level(), packed, NULL, packed};
     const picosr_status status = check_parts(&opened);
     if (status != PICOSR_OK)
         return status;

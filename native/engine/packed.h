@@ -82,6 +82,12 @@ static inline const picosr_record *picosr_records(const picosr_model *model) {
 
 PICOSR_API picosr_route picosr_route_at(const picosr_model *model, int index);
 
+/* A pixel is hidden if its alpha is at most 1 / PICOSR_FAINT of an alpha near it. */
+enum { PICOSR_FAINT = 32 };
+static inline int picosr_has_alpha(picosr_format format) {
+    return format == PICOSR_GREY_ALPHA || format == PICOSR_RGBA;
+}
+
 /* The pixels from one sample of an input plane to the next, along either side. */
 static inline int picosr_pitch(picosr_route route) { return route.takes == PICOSR_RGGB ? 2 : 1; }
 

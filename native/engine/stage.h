@@ -68,6 +68,7 @@ static inline int picosr_clamp(int value, int low, int high) {
     return value < low ? low : value > high ? high : value;
 }
 static inline int picosr_max(int a, int b) { return a > b ? a : b; }
+static inline int picosr_distance(int a, int b) { return a - b < 0 ? b - a : a - b; }
 
 /* Divides by 2^bits, rounding down. C leaves a negative number's shift to the compiler, so this shifts its
  * complement. */

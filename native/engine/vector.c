@@ -8,15 +8,15 @@ INLINE int is_tight(picosr_woven row, int count) {
 
 /* The last vector overlaps the one before it, so nothing outside the row is touched. */
 INLINE void move_vectors(picosr_woven row, uint8_t *const *planes, int count, int weaving) {
-    uint8_t *const woven = row.samples - (row.channel < 0 ? count - 1 : 0), *ordered[3];
+    uint8_t *const woven = row.samples - (row.channel < 0 ? count - 1 : 0), *ordered[4];
     for (int c = 0; c < count; c++)
         ordered[c] = planes[row.channel < 0 ? count - 1 - c : c];
     for (int next = 0; next < row.n; next += V) {
         const ptrdiff_t x = next + V <= row.n ? next : row.n - V;
-        Vector vectors[3];
+        Vector vectors[4];
         if (!weaving)
             load_woven(woven + x * count, vectors, count);
-        UNROLL(3)
+        UNROLL(4)
         for (int c = 0; c < count; c++) {
             if (weaving)
                 vectors[c] = load(ordered[c] + x);
@@ -31,6 +31,10 @@ INLINE void move_vectors(picosr_woven row, uint8_t *const *planes, int count, in
 void VERSION(picosr_weave)(picosr_woven row, uint8_t *const *planes) {
     if (is_tight(row, 3))
         move_vectors(row, planes, 3, 1);
+    else if (is_tight(row, 4))
+        move_vectors(row, planes, 4, 1);
+    else if (is_tight(row, 2))
+        move_vectors(row, planes, 2, 1);
     else
         picosr_weave_scalar(row, planes);
 }
@@ -38,6 +42,8 @@ void VERSION(picosr_weave)(picosr_woven row, uint8_t *const *planes) {
 void VERSION(picosr_unweave)(picosr_woven row, uint8_t *const *planes) {
     if (is_tight(row, 3))
         move_vectors(row, planes, 3, 0);
+    else if (is_tight(row, 4))
+        move_vectors(row, planes, 4, 0);
     else if (is_tight(row, 2))
         move_vectors(row, planes, 2, 0);
     else

@@ -25,14 +25,16 @@ typedef enum {
     PICOSR_NOT_ADAPTIVE
 } picosr_status;
 
-/* An upscaler takes grey or RGB, and gives the same. A demosaicer takes a mosaic of at least 2 x 2, named by
- * its top-left cell, and gives RGB.
+/* An upscaler takes grey or RGB, with or without alpha, and gives the same. Colour is not multiplied by
+ * alpha. A demosaicer takes a mosaic of at least 2 x 2, named by its top-left cell, and gives RGB.
  *
- * Only a model that picosr_adapt made with some strength takes YCBCR. It corrects Cb and Cr, guided by a Y of
- * their size, and does not enlarge them, whatever its scale. */
+ * Only a model that picosr_adapt made with some strength takes YCBCR. The model corrects Cb and Cr, guided by
+ * a Y of their size, and does not enlarge them, whatever its scale. */
 typedef enum {
     PICOSR_GREY = 1,
+    PICOSR_GREY_ALPHA = 2,
     PICOSR_RGB = 3,
+    PICOSR_RGBA = 4,
     PICOSR_RGGB = 17,
     PICOSR_GRBG = 21,
     PICOSR_GBRG = 25,
@@ -47,7 +49,7 @@ enum { PICOSR_MAX_SIDE = 1 << 24 };
 typedef struct {
     int scale, demosaics;
     int level;
-    const uint8_t *packed, *prepared;
+    const uint8_t *packed, *prepared, *unadapted;
 } picosr_model;
 
 /* The bytes from one row, pixel or channel to the next may be any number. For BGR, point `samples` at the
@@ -85,7 +87,8 @@ PICOSR_API picosr_status picosr_select(picosr_model *model, const char *name);
  * take. Ask after preparing, and after each picosr_adapt. A buffer may have any alignment and contents. */
 PICOSR_API size_t picosr_buffer_size(const picosr_model *model, int width, picosr_format format);
 
-/* How many input rows above and below a row its result depends on. Adapting can change it. */
+/* How many input rows above and below a row its result depends on. Adapting can change the number.
+ * With alpha, the result depends on twice as many rows and 9 more. */
 PICOSR_API int picosr_border(const picosr_model *model);
 
 /* Writes the result of the input's rows from `start` up to `stop`. `out` is that band alone, from row
@@ -127,11 +130,12 @@ typedef struct {
     uint8_t of[8];
 } picosr_traits;
 
-/* The bytes of memory that serve picosr_estimate and then picosr_adapt, or 0 if the model does not adapt. */
+/* The bytes of memory that serve both picosr_estimate and picosr_adapt, or 0 if the model does not adapt. A
+ * later estimate in the same memory leaves the adapted model whole. */
 PICOSR_API size_t picosr_adapt_size(const picosr_model *model);
 
-/* The picture is grey or RGB. `jpeg_quality` is 1 to 100 if it is known to come from such a JPEG, and
- * otherwise 0. */
+/* The picture is grey or RGB. With alpha, only its visible parts are read. `jpeg_quality` is 1 to 100 if it
+ * is known to come from such a JPEG, and otherwise 0. */
 PICOSR_API picosr_status picosr_estimate(const picosr_model *model, const picosr_picture *picture,
                                          picosr_source source, int jpeg_quality, picosr_traits *traits,
                                          void *memory, size_t size);
@@ -140,9 +144,22 @@ PICOSR_API picosr_status picosr_estimate(const picosr_model *model, const picosr
  * made of those alone gets the same estimate. */
 PICOSR_API int picosr_sample_place(int side, int index);
 
-/* `adapted` lives in `memory`. The strength is from 0, which leaves the model as it is, to 256. */
+/* `adapted` lives in `memory`, and runs alpha through the packed bytes of `model`. The strength is from 0,
+ * which leaves the model as it is, to 256. */
 PICOSR_API picosr_status picosr_adapt(const picosr_model *model, const picosr_traits *traits, int strength,
                                       picosr_model *adapted, void *memory, size_t size);
+
+/* Holds a video's traits steady through each scene. Begin with all its bytes zero, and read only `traits`. */
+typedef struct {
+    picosr_traits traits;
+    int32_t shape, detail, motions[3], age, estimates, mean[8];
+    uint8_t sample[216 * 216 * 3];
+} picosr_scene;
+
+/* Call picosr_follow for every frame, in order. When it returns 1, estimate that frame and give the estimate
+ * to picosr_learn. The scene's `traits` are then those to adapt the model to for that frame. */
+PICOSR_API int picosr_follow(picosr_scene *scene, const picosr_picture *frame);
+PICOSR_API void picosr_learn(picosr_scene *scene, const picosr_traits *estimate);
 #endif
 
 #endif

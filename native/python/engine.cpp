@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "engine/packed.h"
+#include "adapt/sample.h"
 #include "python/bind.h"
 
 namespace picosr {
@@ -14,9 +14,10 @@ template <class T> using Strided = nb::ndarray<T, nb::ndim<3>, nb::device::cpu>;
 
 void check(picosr_status status) { require(status == PICOSR_OK, picosr_message(status)); }
 
-template <class T> picosr_picture picture_of(const Strided<T> &array, int format) {
+template <class T>
+picosr_picture picture_of(const Strided<T> &array, int format, bool has_its_channels = true) {
     require(array.shape(0) <= 4u * PICOSR_MAX_SIDE && array.shape(1) <= 4u * PICOSR_MAX_SIDE &&
-                array.shape(2) == size_t(picosr_channels(picosr_format(format))),
+                (!has_its_channels || array.shape(2) == size_t(picosr_channels(picosr_format(format)))),
             picosr_message(PICOSR_WRONG_PICTURE));
     return {const_cast<uint8_t *>(array.data()),
             int(array.shape(1)),
@@ -35,6 +36,30 @@ std::vector<uint8_t> &buffer_of(size_t size) {
 }
 
 using Traits = std::array<uint8_t, sizeof(picosr_traits)>;
+
+picosr_traits from_array(Traits array) {
+    picosr_traits traits;
+    std::copy(array.begin(), array.end(), traits.of);
+    return traits;
+}
+
+Traits to_array(picosr_traits traits) {
+    Traits array;
+    std::copy_n(traits.of, array.size(), array.begin());
+    return array;
+}
+
+// Writes the tiles of a sample whose last channel is alpha. Returns whether any part of it is visible.
+bool visible_tiles(Strided<const uint8_t> sample, Array<uint8_t, 3> out) {
+    const picosr_picture picture = picture_of(sample, PICOSR_GREY_ALPHA, false);
+    require(sample.size() && sample.shape(2) > 1, "a sample has colour and alpha");
+    const picosr_tiles tiles = picosr_find_tiles(&picture, int(sample.shape(2)), 1);
+    require(!tiles.count || has_shape(out, tiles.count / tiles.across * PICOSR_TILE,
+                                      tiles.across * PICOSR_TILE, tiles.colours),
+            "a sample is whole tiles");
+    picosr_update_sample(&picture, &tiles, out.data());
+    return tiles.count;
+}
 
 class Engine {
   public:
@@ -81,20 +106,18 @@ class Engine {
         auto &buffer = buffer_of(adapt_size);
         check(picosr_estimate(&model, &picture, picosr_source(source), jpeg_quality, &found, buffer.data(),
                               buffer.size()));
-        Traits traits;
-        std::copy_n(found.of, traits.size(), traits.begin());
-        return traits;
+        return to_array(found);
     }
 
-    // Gives the adapted model, packed.
-    nb::bytes adapt(Traits traits, int strength) {
+    Engine adapt(Traits traits, int strength) {
         picosr_model model = plain;
         model.level = level();
-        picosr_traits given;
-        std::copy(traits.begin(), traits.end(), given.of);
+        const picosr_traits given = from_array(traits);
         auto &buffer = buffer_of(adapt_size);
         check(picosr_adapt(&model, &given, strength, &model, buffer.data(), buffer.size()));
-        return nb::bytes(model.packed, picosr_value(picosr_header_of(&model)->size));
+        Engine adapted(nb::bytes(model.packed, picosr_value(picosr_header_of(&model)->size)));
+        adapted.unadapted = packed, adapted.plain.unadapted = plain.packed;
+        return adapted;
     }
 
     nb::bytes packed;
@@ -127,6 +150,7 @@ class Engine {
         return with_tables;
     }
 
+    nb::bytes unadapted; // Keeps alive the bytes that an adapted model runs alpha through.
     picosr_model plain, with_tables;
     std::unique_ptr<uint8_t[]> tables;
 };
@@ -135,6 +159,19 @@ class Engine {
 
 void bind_engine(nb::module_ &m) {
     m.def("sample_place", picosr_sample_place);
+    m.def("visible_tiles", visible_tiles, exact, exact);
+    nb::class_<picosr_scene>(m, "Scene")
+        .def("__init__", [](picosr_scene *scene) { *scene = {}; })
+        .def_prop_ro("traits", [](const picosr_scene &scene) { return to_array(scene.traits); })
+        .def("follow",
+             [](picosr_scene &scene, Strided<const uint8_t> frame) {
+                 const picosr_picture picture = picture_of(frame, int(frame.shape(2)), frame.size());
+                 return picosr_follow(&scene, &picture) != 0;
+             })
+        .def("learn", [](picosr_scene &scene, Traits estimate) {
+            const picosr_traits traits = from_array(estimate);
+            picosr_learn(&scene, &traits);
+        });
     nb::class_<Engine>(m, "Engine")
         .def(nb::init<nb::bytes>())
         .def_ro("packed", &Engine::packed)

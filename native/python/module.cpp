@@ -8,6 +8,7 @@ namespace picosr {
 void bind_adder(nb::module_ &m);
 void bind_adder_block(nb::module_ &m);
 void bind_adder_float(nb::module_ &m);
+void bind_alpha(nb::module_ &m);
 void bind_engine(nb::module_ &m);
 void bind_lut_train(nb::module_ &m);
 void bind_mosaic(nb::module_ &m);
@@ -62,6 +63,7 @@ NB_MODULE(_native, m) {
     bind_adder(m);
     bind_adder_block(m);
     bind_adder_float(m);
+    bind_alpha(m);
     bind_engine(m);
     bind_lut_train(m);
     bind_mosaic(m);

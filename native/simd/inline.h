@@ -17,4 +17,10 @@
 #define UNROLL(times)
 #endif
 
+#ifdef __cplusplus
+#define RESTRICT __restrict
+#else
+#define RESTRICT restrict
+#endif
+
 #endif

@@ -123,14 +123,27 @@ INLINE void store_woven(uint8_t *to, const Vector *planes, int count) {
     }
 }
 
-/* Reads 2 or 3 planes of V bytes that are interleaved. */
+/* Gives the even or the odd bytes of `a` and then of `b`. */
+INLINE Vector alternate_bytes(Vector a, Vector b, int odd) {
+    return odd ? narrow_in_order(shift_right_u16(a, 8), shift_right_u16(b, 8))
+               : narrow_in_order(and_bits(a, splat16(255)), and_bits(b, splat16(255)));
+}
+
+/* Reads 2 to 4 planes of V bytes that are interleaved. */
 INLINE void load_woven(const uint8_t *from, Vector *planes, int count) {
     static const uint8_t indices[3][3][16] = {THREE(FROM_PIECE, 0), THREE(FROM_PIECE, 1),
                                               THREE(FROM_PIECE, 2)};
-    if (count == 2) {
-        const Vector a = load(from), b = load(from + V);
-        planes[0] = narrow_in_order(and_bits(a, splat16(255)), and_bits(b, splat16(255)));
-        planes[1] = narrow_in_order(shift_right_u16(a, 8), shift_right_u16(b, 8));
+    if (count != 3) {
+        UNROLL(4)
+        for (int plane = 0; plane < count; plane++) {
+            const Vector first = alternate_bytes(load(from), load(from + V), plane % 2);
+            planes[plane] =
+                count == 2
+                    ? first
+                    : alternate_bytes(first,
+                                      alternate_bytes(load(from + 2 * V), load(from + 3 * V), plane % 2),
+                                      plane / 2);
+        }
     } else {
         const Vector pieces[3] = {load_lanes(from, 48), load_lanes(from + 16, 48), load_lanes(from + 32, 48)};
         UNROLL(3)

@@ -11,10 +11,11 @@
 #define PICOSR_NUMBER_KIND(number, name) PICOSR_KIND_##name = number,
 enum { PICOSR_ALL_KINDS(PICOSR_NUMBER_KIND) PICOSR_KIND_end };
 
-/* An exported model lists only the kinds that it uses, and may leave out adapting. */
+/* An exported model lists only the kinds that it uses, and may leave out adapting and alpha. */
 #ifndef PICOSR_KINDS
 #define PICOSR_KINDS PICOSR_ALL_KINDS
 #define PICOSR_ADAPTS 1
+#define PICOSR_ALPHA 1
 #endif
 
 #endif

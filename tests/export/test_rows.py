@@ -29,15 +29,17 @@ SIZES = [
 ]
 
 
-def python_results(model, rng, width, height):
+def python_results(model, rng, width, height, alpha):
     """An input in each format, the format's number and the output."""
     if model.task == "demosaic":
         for pattern, format in FORMATS.items() if min(width, height) >= 2 else ():
             mosaic = rng.integers(256, size=(height, width), dtype=np.uint8)
             yield mosaic, format, picosr.demosaic(mosaic, pattern, model)
         return
-    for channels in (1, 3):
+    for channels in (1, 2, 3, 4) if alpha else (1, 3):
         image = rng.integers(256, size=(height, width, channels), dtype=np.uint8)
+        if channels in (2, 4):
+            image[..., -1] *= rng.random((height, width)) < 0.2
         out = np.empty((height * model.scale, width * model.scale, channels), np.uint8)
         model.run(image, 0, height, out)
         yield image, channels, out
@@ -57,7 +59,9 @@ def check(target, folder, models, *flags):
     rng, given, wanted = np.random.default_rng(1), b"", []
     for number, model in enumerate(models):
         for width, height in SIZES:
-            for image, format, out in python_results(model, rng, width, height):
+            for image, format, out in python_results(
+                model, rng, width, height, f"-DM{number}_ALPHA=1" in flags
+            ):
                 case = f"{number} {width} {height} {format}"
                 given += f"{case}\n".encode() + image.tobytes()
                 wanted.append((case, out))
@@ -82,7 +86,8 @@ def flags(target, tmp_path):
 
 def test_upscalers(target, flags, random_models, tmp_path):
     make = random_models
-    check(target, tmp_path, [make.net(3, 5), make.net(4, 1), make.lut(4, 0), make.lut(3, 7, 1, 2)], *flags)
+    models = [make.net(3, 5), make.net(4, 1), make.lut(4, 0), make.lut(3, 7, 1, 2)]
+    check(target, tmp_path, models, "-DM0_ALPHA=1", *flags)
 
 
 def test_demosaicers(target, flags, random_models, tmp_path):

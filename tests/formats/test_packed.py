@@ -26,7 +26,7 @@ def checksums(packed):
     demosaics = not opened.buffer_size(2, RGB, False)
     engines = [opened]
     if opened.adapt_size:
-        engines.append(_native.Engine(opened.adapt(opened.estimate(PICTURE, 0, 50), 256)))
+        engines.append(opened.adapt(opened.estimate(PICTURE, 0, 50), 256))
     height, width, _ = PICTURE.shape
     out = np.empty((opened.result_side(height), opened.result_side(width), 3), np.uint8)
     for engine in engines:

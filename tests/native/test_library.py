@@ -1,4 +1,4 @@
-"""The C library, built and installed as the manual says, and its example program."""
+"""The C library, built within another CMake project and installed, and programs that use it."""
 
 import os
 import shutil
@@ -6,6 +6,7 @@ import subprocess
 from io import BytesIO
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -27,8 +28,15 @@ def installed(tmp_path_factory):
     if missing := [tool for tool in ("cmake", "cc", "pkg-config", "nm") if not shutil.which(tool)]:
         pytest.skip(f"{', '.join(missing)} not installed")
     folder = tmp_path_factory.mktemp("library")
+    (folder / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.18)
+        project(app C)
+        add_subdirectory("{ROOT}" picosr)
+        add_executable(video "{Path(__file__).with_name("video.c")}")
+        target_link_libraries(video picosr)
+    """)
     script = f"""
-        CFLAGS="-Werror -pedantic" cmake -S "{ROOT}" -B build -DPICOSR_PYTHON=OFF -DCMAKE_C_EXTENSIONS=OFF
+        CFLAGS="-Werror -pedantic" cmake -S . -B build -DPICOSR_PYTHON=OFF -DCMAKE_C_EXTENSIONS=OFF
         cmake --build build --parallel 2
         cmake --install build --prefix "$PWD/prefix"
         export PKG_CONFIG_PATH=$(echo "$PWD"/prefix/lib*/pkgconfig)
@@ -57,6 +65,24 @@ def test_the_example_gives_pythons_bytes(cli, example, tmp_path, name, scale):
         wanted = netpbm(picosr.upscale(image, scale, name))
         for isa in _native.supported_isas():
             assert example(tmp_path / "model", netpbm(image), isa).stdout == wanted
+
+
+@pytest.mark.parametrize("kind", ["GRAYSCALE_ALPHA", "RGB_ALPHA"])
+def test_the_example_gives_pythons_alpha(cli, example, tmp_path, kind):
+    def pam(pixels):
+        header = "P7\nWIDTH {1}\nHEIGHT {0}\nDEPTH {2}\nMAXVAL 255\nTUPLTYPE {3}\nENDHDR\n"
+        return header.format(*pixels.shape, kind).encode() + pixels.tobytes()
+
+    image = np.array(PICTURE.convert("RGBA" if "RGB" in kind else "LA"))
+    image[:, 90:, -1] = np.maximum(0, 200 - 20 * np.arange(51))
+    assert cli("export", "-m", "fast", "--packed", "-o", tmp_path / "model").status == 0
+    assert example(tmp_path / "model", pam(image)).stdout == pam(picosr.upscale(image, 2, "fast"))
+
+
+def test_a_video_keeps_its_adapted_model_through_later_estimates(cli, installed, tmp_path):
+    assert cli("export", "-m", "fast", "--packed", "-o", tmp_path / "model").status == 0
+    done = subprocess.run([installed / "build/video"], input=(tmp_path / "model").read_bytes())
+    assert done.returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_a_route_on_cells_gives_its_definition(isa, rng, zoom, shape):
 
 
 @pytest.mark.parametrize("zoom", [3, 4])
-@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
 def test_bands_of_cells_equal_the_portable_whole(isa, rng, zoom, channels):
     packed, image = (
         by_cells(network(rng, 4, zoom * zoom), zoom),

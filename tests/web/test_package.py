@@ -17,6 +17,8 @@ import picosr
 from picosr.export import export_packed
 from picosr.models.catalogue import load_model
 from picosr.models.source import SOURCES
+from picosr.pipeline.sample import sample_of
+from picosr.pipeline.scene import Scene
 
 ROOT = Path(__file__).parents[2]
 PHOTO = np.asarray(Image.open(ROOT / "examples/cat.png").convert("RGBA"))[90:150, 130:207]
@@ -159,6 +161,7 @@ def test_mistakes_are_named_and_the_model_still_works(project):
         "model.upscale({ ...image, width: 9000, height: 9000 })": "9000x9000 is too large at x2",
         'model.upscale(image, { source: "dirty" })': "unknown source 'dirty'; choose from auto",
         "model.upscale(image, { strength: NaN })": "strength must be a number from 0 to 1",
+        "model.upscale(image, { traits: [1, 2] })": "traits must be 8 whole numbers",
         'model.upscale(image, { onProgress() { throw new Error("stopped"); } })': "stopped",
     }
     script = f"""
@@ -197,6 +200,39 @@ def test_progress_rises_to_one_and_memory_stays_level(project):
     for parts in (call["parts"] for call in calls):
         assert parts == sorted(set(parts))
         assert 0 < parts[0] < parts[-1] == 1
+
+
+def test_a_scene_gives_pythons_traits_and_they_replace_the_estimate(project):
+    random, model = np.random.default_rng(4), load_model("fast", 2)
+    grain = [random.normal(0, [sigma] * 3 + [0], (60, 50, 4)) for sigma in [8, 9, 10] * 3 + [0] * 3]
+    frames = np.uint8([(PHOTO[:, x : x + 50] + grain[x]).clip(0, 255) for x in range(12)])
+    frames[9:, ..., :3] ^= 255
+    frames.tofile(project / "frames")
+    script = """
+        import { readFileSync } from "node:fs";
+        import { load } from "picosr";
+        const [model, bytes] = [await load("fast", 2), readFileSync("frames")];
+        const frame = (i) => ({ data: bytes.subarray(12000 * i, 12000 * (i + 1)), width: 50, height: 60 });
+        const scene = model.scene(), traits = Array.from({ length: 12 }, (_, i) => scene.follow(frame(i)));
+        const { data } = await model.upscale(frame(2), { traits: traits[2] });
+        console.log(JSON.stringify([traits, [...data]]));
+    """
+    traits, pixels = json.loads(node(project, script))
+    scene = Scene(model.estimate)
+    expected = [scene.follow(sample_of(frame[..., :3])) for frame in frames]
+    assert list(map(tuple, traits)) == expected
+    assert model.estimate(frames[2]) != expected[2] == expected[0] != expected[9]
+    assert pixels == picosr.upscale(frames[2], 2, model.adapted(expected[2])).ravel().tolist()
+
+
+def test_base_may_be_a_path_or_a_url(project):
+    folder = shutil.copytree(project / "node_modules/picosr/dist", project / "copy #1")
+    script = f"""
+        import {{ load }} from "picosr";
+        for (const base of {json.dumps(["./copy #1", str(folder), folder.as_uri()])})
+          console.log((await load("fast", 3, {{ base }})).scale);
+    """
+    assert node(project, script).split() == ["3"] * 3
 
 
 def test_the_manuals_example(project):

@@ -1,6 +1,6 @@
 // Playing a video or the camera through the workers. The sound comes from the video element itself.
 
-import { enlarge, hasRoom } from "./pool.js";
+import { enlarge, Follower, hasRoom } from "./pool.js";
 import { checkSize } from "./still.js";
 
 const MAX_REFUSALS = 60;
@@ -23,10 +23,12 @@ export class Film {
   #refusals = 0;
   #missed = false;
   #counts = null;
+  #follower;
 
   /** `on` has settings(), frame(done), rate(shown, offered) and error(error). `signal` ends it for good. */
   constructor(signal, on) {
     Object.assign(this, { signal, on, video: document.createElement("video") });
+    this.#follower = new Follower(signal);
     this.video.playsInline = true;
     signal.addEventListener("abort", () => this.#close());
   }
@@ -81,7 +83,7 @@ export class Film {
     const [number, settings] = [++this.#sent, this.on.settings()];
     try {
       checkSize(video.videoWidth, video.videoHeight, settings.scale);
-      const done = await enlarge(createImageBitmap(video), settings, signal);
+      const done = await enlarge(this.#follower.follow(createImageBitmap(video), settings), settings, signal);
       this.#refusals = 0;
       if (number > this.#shown) {
         this.#shown = number;

@@ -1,8 +1,7 @@
 // One model in an instance of the WebAssembly module, and that instance's memory.
 
-export const GREY = 1;
-export const RGB = 3;
-const TRAITS = 8;
+export const TRAITS = 8;
+const RGBA = 4; // The picosr_format, and the bytes of a pixel.
 const PAGE = 65536;
 const ALIGNMENT = 64;
 const STRIP_BYTES = 1 << 18; // A strip of the result stays in the cache until it is copied out.
@@ -19,21 +18,22 @@ export class Engine {
     this.#check(calls.picosr_open(this.model, this.put(packed), packed.length));
     const size = calls.picosr_prepared_size(this.model);
     this.#check(calls.picosr_prepare(this.model, this.reserve(size), size));
-    this.scale = calls.model_scale(this.model);
+    this.scale = calls.picosr_result_side(this.model, 2) / 2;
     this.demosaics = Boolean(calls.model_demosaics(this.model));
+    this.sceneSize = calls.scene_size();
     this.adaptSize = calls.picosr_adapt_size(this.model);
   }
 
-  /** A view of the memory. It lasts until the next `reserve`. */
+  /** A view of the memory, which is valid until the next `reserve`. */
   view(address, size) {
     return new Uint8Array(this.#calls.memory.buffer, address, size);
   }
 
-  /** The address of `size` free bytes. A few more follow them, for the kernels that move whole vectors. */
+  /** The address of `size` free bytes. */
   reserve(size) {
     const { memory } = this.#calls;
     const address = Math.ceil(this.#top / ALIGNMENT) * ALIGNMENT;
-    const top = address + size + ALIGNMENT;
+    const top = address + size;
     if (top > memory.buffer.byteLength) memory.grow(Math.ceil((top - memory.buffer.byteLength) / PAGE));
     this.#top = top;
     return address;
@@ -61,61 +61,56 @@ export class Engine {
     throw new Error(new TextDecoder().decode(text.subarray(0, text.indexOf(0))));
   }
 
-  /** Copies RGBA in as RGB. Gives its address, and whether every pixel was opaque. */
-  putColour(rgba) {
-    const address = this.put(rgba);
-    return { address, opaque: Boolean(this.#calls.drop_alpha(address, rgba.length / 4)) };
+  resultSide(side) {
+    return this.#calls.picosr_result_side(this.model, side);
   }
 
-  /** The rows, or the columns, that an estimate reads. */
-  samplePlaces(side) {
-    const places = [];
-    for (let place; (place = this.#calls.picosr_sample_place(side, places.length)) >= 0;) places.push(place);
-    return places;
+  /** Copies an image in. Gives the addresses of its samples and of its picosr_picture, and its size. */
+  putImage({ data, width, height }) {
+    const [samples, picture] = [this.put(data), this.reserve(this.#calls.picture_size())];
+    this.#calls.set_picture(picture, samples, width, height);
+    return { samples, picture, width, height };
   }
 
-  /** The model, adapted to the RGB picture that is `seen`. With none to see, it is adapted to no traits. */
-  adapted(seen, source, jpegQuality, strength) {
-    const [calls, size] = [this.#calls, this.adaptSize];
-    const [traits, memory] = [this.put(new Uint8Array(TRAITS)), this.reserve(size)];
-    if (seen) {
-      const { address, width, height } = seen;
-      this.#check(
-        calls.estimate(this.model, address, width, height, source, jpegQuality, traits, memory, size),
-      );
-    }
-    const model = this.reserve(calls.model_size());
-    this.#check(calls.picosr_adapt(this.model, traits, strength, model, memory, size));
+  /** Gives the address of the traits of an image that has been put. */
+  estimate({ picture }, source, jpegQuality) {
+    const [traits, size] = [this.reserve(TRAITS), this.adaptSize];
+    const memory = this.reserve(size);
+    this.#check(this.#calls.picosr_estimate(this.model, picture, source, jpegQuality, traits, memory, size));
+    return traits;
+  }
+
+  /** Moves a scene on by one frame, and gives that frame's traits. `state` holds the scene's bytes. */
+  follow(state, image, source) {
+    const [calls, scene] = [this.#calls, this.put(state)];
+    if (calls.picosr_follow(scene, image.picture)) calls.picosr_learn(scene, this.estimate(image, source, 0));
+    state.set(this.view(scene, state.length));
+    return [...this.view(calls.scene_traits(scene), TRAITS)];
+  }
+
+  /** Gives the address of the model, adapted to the traits at that address. */
+  adapted(traits, strength) {
+    const [model, memory] = [this.reserve(this.#calls.model_size()), this.reserve(this.adaptSize)];
+    this.#check(this.#calls.picosr_adapt(this.model, traits, strength, model, memory, this.adaptSize));
     return model;
   }
 
-  border(model) {
-    return this.#calls.picosr_border(model);
-  }
-
-  /** Runs `model` on the picture at `address`. Grey comes out as grey, and RGB as opaque RGBA. */
-  run(model, address, width, height, format, out, onProgress) {
-    const calls = this.#calls;
-    const [wide, high] = [width * this.scale, height * this.scale];
-    const rowBytes = wide * (format === RGB ? 4 : 1);
+  /** Runs `model` on an image that has been put, and fills the image `out`. */
+  run(model, { samples, width, height }, out, onProgress) {
+    const [calls, rowBytes] = [this.#calls, out.width * RGBA];
     const stripRows = Math.ceil(STRIP_BYTES / rowBytes);
-    const size = calls.picosr_buffer_size(model, width, format);
-    const [handle, buffer] = [this.reserve(4), this.reserve(size)];
-    const [colours, strip] = [this.reserve(wide * RGB), this.reserve(stripRows * rowBytes)];
-    this.#check(calls.picosr_start(handle, model, width, height, format, buffer, size));
+    const size = calls.picosr_buffer_size(model, width, RGBA);
+    const [handle, buffer, strip] = [this.reserve(4), this.reserve(size), this.reserve(stripRows * rowBytes)];
+    this.#check(calls.picosr_start(handle, model, width, height, RGBA, buffer, size));
     const stream = new DataView(calls.memory.buffer).getUint32(handle, true);
 
-    for (let top = 0, next = address; top < high; top += stripRows) {
-      const rows = Math.min(stripRows, high - top);
+    for (let top = 0, next = samples; top < out.height; top += stripRows) {
+      const rows = Math.min(stripRows, out.height - top);
       for (let row = strip; row < strip + rows * rowBytes; row += rowBytes) {
-        while (!calls.picosr_pull(stream, format === RGB ? colours : row)) {
-          calls.picosr_push(stream, next);
-          next += width * format;
-        }
-        if (format === RGB) calls.add_alpha(row, colours, wide);
+        for (; !calls.picosr_pull(stream, row); next += width * RGBA) calls.picosr_push(stream, next);
       }
-      out.set(this.view(strip, rows * rowBytes), top * rowBytes);
-      onProgress?.((top + rows) / high);
+      out.data.set(this.view(strip, rows * rowBytes), top * rowBytes);
+      onProgress?.((top + rows) / out.height);
     }
   }
 }

@@ -1,7 +1,8 @@
 // Reading what `npm run build` made: the WebAssembly modules, the list of models, and the packed models.
 
 const DIST = "../dist/";
-const NODE_FILES = "node:fs/promises"; // A bundler leaves an import alone if its name is not a literal.
+// A bundler leaves an import alone if its name is not a literal.
+const [NODE_FILES, NODE_URLS] = ["node:fs/promises", "node:url"];
 
 // This is the smallest module that has a relaxed swizzle.
 const RELAXED_PROBE = Uint8Array.of(
@@ -28,13 +29,19 @@ async function openFolder(folder) {
   return { ...index, folder, module: await WebAssembly.compile(bytes) };
 }
 
+/** A `base` that is no URL is relative to the page, or in Node is a path. A drive's letter is no scheme. */
+async function folderAt(base) {
+  const folder = String(base).replace(/\/?$/, "/");
+  if (globalThis.location || /^[a-z][a-z\d+.-]+:/i.test(folder)) return new URL(folder, globalThis.location?.href);
+  const { pathToFileURL } = await import(/* webpackIgnore: true */ /* @vite-ignore */ NODE_URLS);
+  return pathToFileURL(folder);
+}
+
 const opened = new Map();
 
 /** The index of the folder at `base`, with its URL and its compiled module. A failure is not remembered. */
-export function distribution(base) {
-  const folder = base
-    ? new URL(String(base).replace(/\/?$/, "/"), globalThis.location?.href)
-    : new URL(DIST, import.meta.url);
+export async function distribution(base) {
+  const folder = base ? await folderAt(base) : new URL(DIST, import.meta.url);
   if (!opened.has(folder.href)) {
     opened.set(folder.href, openFolder(folder));
     opened.get(folder.href).catch(() => opened.delete(folder.href));

@@ -1,7 +1,6 @@
 // The package's interface. picosr.d.ts documents it.
 
-import { alphaOf, fillHidden, putAlpha, visibleSample } from "./alpha.js";
-import { Engine, GREY, RGB } from "./engine.js";
+import { Engine, TRAITS } from "./engine.js";
 import { distribution, read } from "./files.js";
 
 const FULL_STRENGTH = 256;
@@ -60,6 +59,13 @@ function checkImage(image, scale) {
   }
 }
 
+function checkTraits(traits) {
+  const isByte = (value) => Number.isInteger(value) && value >= 0 && value <= 255;
+  if (!Array.isArray(traits) || traits.length !== TRAITS || !traits.every(isByte)) {
+    throw new RangeError(`traits must be ${TRAITS} whole numbers from 0 to 255, as a scene's follow() gives`);
+  }
+}
+
 /** ImageData where the host has it, so that a canvas takes the result as it is. */
 function newImage(width, height, colorSpace) {
   if (globalThis.ImageData) return new ImageData(width, height, { colorSpace });
@@ -88,31 +94,43 @@ class Model {
     return this.#engine.adaptSize > 0;
   }
 
-  async upscale(image, { source = "auto", strength = 1, jpegQuality = 0, onProgress } = {}) {
+  async upscale(image, { source = "auto", strength = 1, jpegQuality = 0, traits, onProgress } = {}) {
     const [engine, scale] = [this.#engine, this.scale];
     checkImage(image, scale);
     this.#checkOptions(source, strength, jpegQuality);
-    const { data, width, height } = image;
-    const out = newImage(width * scale, height * scale, image.colorSpace);
+    if (traits !== undefined) checkTraits(traits);
+    const out = newImage(engine.resultSide(image.width), engine.resultSide(image.height), image.colorSpace);
     const undoes = this.adapts && source !== "pristine" && strength > 0;
     if (scale === 1 && !undoes) {
-      out.data.set(data);
+      out.data.set(image.data);
       onProgress?.(1);
       return out;
     }
 
     engine.borrowing(() => {
-      const { address, opaque } = engine.putColour(data);
+      const given = engine.putImage(image);
       let model = engine.model;
       if (undoes) {
-        const seen = opaque ? { address, width, height } : this.#visiblePart(image);
         const kind = this.#files.measured.indexOf(source);
-        model = engine.adapted(seen, kind, jpegQuality, round(strength * FULL_STRENGTH));
+        const found = traits ? engine.put(traits) : engine.estimate(given, kind, jpegQuality);
+        model = engine.adapted(found, round(strength * FULL_STRENGTH));
       }
-      if (opaque) engine.run(model, address, width, height, RGB, out.data, onProgress);
-      else this.#runWithAlpha(model, address, image, out, onProgress);
+      engine.run(model, given, out, onProgress);
     });
     return out;
+  }
+
+  scene({ source = "auto" } = {}) {
+    this.#checkOptions(source, 1, 0);
+    const [engine, kind] = [this.#engine, this.#files.measured.indexOf(source)];
+    const state = new Uint8Array(engine.sceneSize);
+    return {
+      follow: (frame) => {
+        checkImage(frame, this.scale);
+        if (!this.adapts || source === "pristine") return Array(TRAITS).fill(0);
+        return engine.borrowing(() => engine.follow(state, engine.putImage(frame), kind));
+      },
+    };
   }
 
   #checkOptions(source, strength, jpegQuality) {
@@ -129,22 +147,5 @@ class Model {
     if (!(Number.isInteger(jpegQuality) && jpegQuality >= 0 && jpegQuality <= 100)) {
       throw new RangeError(`jpegQuality must be a whole number from 0 to 100, not ${jpegQuality}`);
     }
-  }
-
-  #visiblePart(image) {
-    const sample = visibleSample(image, (side) => this.#engine.samplePlaces(side));
-    return sample && { ...sample, address: this.#engine.put(sample.rgb) };
-  }
-
-  /** Alpha is drawn, not captured, so its model does not adapt. */
-  #runWithAlpha(model, address, { data, width, height }, out, onProgress) {
-    const [engine, alpha] = [this.#engine, alphaOf(data)];
-    const enlarged = new Uint8Array(out.width * out.height);
-    const reach = Math.max(engine.border(model), engine.border(engine.model));
-    const half = (before) => (done) => onProgress?.((before + done) / 2);
-    fillHidden(engine.view(address, RGB * alpha.length), alpha, width, reach);
-    engine.run(model, address, width, height, RGB, out.data, half(0));
-    engine.run(engine.model, engine.put(alpha), width, height, GREY, enlarged, half(1));
-    putAlpha(out.data, enlarged, alpha, width, this.scale);
   }
 }

@@ -20,10 +20,11 @@ _PRIVATE = """\
 """
 
 
-def engine_text(kinds: set[Kind], adapting: set[Kind], adapts: str) -> str:
+def engine_text(kinds: set[Kind], adapting: set[Kind], prefix: str) -> str:
     """The driver and those kinds of stage, with each header put in place once.
 
-    Where the C expression `adapts` holds, it also has the adapter and the `adapting` kinds, if there are any.
+    The macro `prefix`_ADAPTS adds the adapter and the `adapting` kinds, if there are any, and `prefix`_ALPHA
+    adds alpha.
     """
     seen = {NATIVE / "engine/isa.c"}  # An exported model's instruction set is chosen when it is compiled.
 
@@ -51,11 +52,26 @@ def engine_text(kinds: set[Kind], adapting: set[Kind], adapts: str) -> str:
         # The stages come before the driver, so that a stage can ask for narrow vectors.
         always = of([*folders(kinds), NATIVE / "engine"])
         optional = of([*folders(adapting), NATIVE / "adapt"]) if adapting else []
-        return [*always, "#if PICOSR_ADAPTS", *optional, "#endif"]
+        return [
+            *always,
+            "#if PICOSR_ADAPTS",
+            *optional,
+            "#endif",
+            "#if PICOSR_ALPHA",
+            *of([NATIVE / "alpha"]),
+            "#endif",
+        ]
 
     choice = ["#if PICOSR_ADAPTS", listed(kinds | adapting), "#else", listed(kinds), "#endif\n"]
     # Code on both sides of the conditions needs this header, so it must not first appear inside one.
     portable = [expand(NATIVE / "simd/inline.h"), *sources(vector=False)]
     vector = sources(vector=True)
-    lines = [f"{_PRIVATE}#define PICOSR_ADAPTS {adapts}", *choice, *portable, "#if PICOSR_LEVELS", *vector]
+    lines = [
+        _PRIVATE,
+        *(f"#define PICOSR_{part} {prefix}_{part}" for part in ("ADAPTS", "ALPHA")),
+        *choice,
+        *portable,
+        "#if PICOSR_LEVELS",
+        *vector,
+    ]
     return "\n".join([*lines, "#endif\n"])

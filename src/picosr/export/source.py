@@ -37,9 +37,9 @@ class _Task:
 _TASKS = {
     "upscale": _Task(
         step=1,
-        colours="(format % 4)",
-        formats={"GREY": 1, "RGB": 3},
-        about_formats="A pixel is one byte, or three interleaved. The output has the input's format.",
+        colours="picosr_channels((picosr_format)format)",
+        formats={"GREY": 1, "GREY_ALPHA": 2, "RGBA": 4, "RGB": 3},
+        about_formats="Each is its number of interleaved channels. The output has the input's format.",
         files="PGM or PPM",
         usage="< small.ppm > large.ppm",
     ),
@@ -86,7 +86,7 @@ def _buffer_size(model: EngineModel, *, fast: bool) -> str:
 
     if model.task == "demosaic":  # This pattern needs the most.
         return for_format(task.formats["BGGR"], 3)
-    return f"(format) == 1 ? {for_format(1, 1)} : {for_format(3, 3)}"
+    return "".join(f"(format) == {n} ? {for_format(n, n)} : " for n in (1, 2, 4)) + for_format(3, 3)
 
 
 def _adapting(model: EngineModel, name: str) -> str:
@@ -96,7 +96,9 @@ def _adapting(model: EngineModel, name: str) -> str:
     corners = (model.adapted(Traits(*corner)) for corner in product((0, 255), repeat=len(Traits._fields)))
     worst = next((m for m in corners if cast(AdaptedModel, m).corrects_chroma), model.adapted(Traits()))
     size = _buffer_size(cast(EngineModel, worst), fast=False)
-    return _fill("adapting.h", name, memory=model.engine.adapt_size, bytes=size)
+    # Each picture is estimated before its model is adapted, so the two can use the same memory.
+    copy = _BLOCK + len(cast(EngineModel, worst).engine.packed)
+    return _fill("adapting.h", name, memory=max(copy, model.engine.adapt_size - copy), bytes=size)
 
 
 def header(model: EngineModel, name: str) -> str:
@@ -130,7 +132,7 @@ def source(model: EngineModel, name: str) -> str:
         values = f"#if {adapts}\n{_array(model.engine.packed)}\n#else\n{values}\n#endif"
     parts = [
         f'{_banner(model)}#include "{name}.h"\n{sizes}',
-        engine_text(pristine.kinds, model.kinds - pristine.kinds, adapts),
+        engine_text(pristine.kinds, model.kinds - pristine.kinds, name.upper()),
         "#ifdef __GNUC__\n__attribute__((aligned(64)))\n#endif",
         f"static const uint8_t packed_model[] = {{\n{values}\n}};\n",
         _fill("model.c", name, colours=_TASKS[model.task].colours),

@@ -32,6 +32,9 @@ class Model(ABC):
     any_strides: ClassVar[bool] = False
     """Whether `run` takes arrays that are not C-contiguous."""
 
+    takes_alpha: ClassVar[bool] = False
+    """Whether `run` also takes grey or RGB with alpha as a last channel."""
+
     name: str
     scale: int
     stands_for: "ModelSet | None" = field(default=None, repr=False)

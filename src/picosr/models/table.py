@@ -18,6 +18,7 @@ class EngineModel(Model):
     """A model that has a packed form, and so can be exported."""
 
     any_strides: ClassVar[bool] = True
+    takes_alpha: ClassVar[bool] = True
 
     @property
     @abstractmethod

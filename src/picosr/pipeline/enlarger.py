@@ -84,7 +84,7 @@ class Enlarger:
         if not self.looks(plan):
             return plan
         # A model can take its own tiles from plain bytes, which saves a copy. A scene keeps the sample.
-        is_plain = not (self._moving or samples.alpha or samples.levels) and image.shape[2] in (1, 3)
+        is_plain = not (self._moving or samples.levels) and image.shape[2] - samples.alpha in (1, 3)
         return self.suit(plan, image if is_plain else as_seen(sample_of(image), samples))
 
     def suit_planes(self, plan: Plan, planes: Sequence[Plane], format: PixelFormat) -> Plan:

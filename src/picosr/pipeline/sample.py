@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from picosr import _native
 from picosr.models.model import Pixels
 from picosr.models.source import sample_places
-from picosr.pipeline.alpha import surely_visible
 from picosr.pipeline.steps import Array, Samples
-
-_TILE = len(sample_places(1))
 
 
 def sample_of(image: Array) -> Array:
@@ -42,27 +40,6 @@ class Gatherer:
         return self._sample
 
 
-def _visible_tiles(colour: Pixels, visible: Array) -> Pixels:
-    """Tiles made only of the squares that are wholly visible. A fill would be read as blur or compression.
-
-    If whole tiles are too small a share of what is visible, quarters of tiles are mirrored out to that size.
-    """
-    (height, width, channels), share = colour.shape, np.count_nonzero(visible) // 4
-    for side in (_TILE, _TILE // 2):
-        strips = np.logical_and.reduce(visible.reshape(-1, side, width // side, side), axis=1)
-        rows, columns = np.nonzero(strips.all(axis=2))
-        if len(rows) * side * side > share:
-            break
-    if not len(rows):
-        return colour[:0]
-    count = height * width // _TILE**2
-    chosen = (2 * np.arange(count) + 1) * len(rows) // (2 * count)
-    squares = colour.reshape(-1, side, width // side, side, channels)[rows[chosen], :, columns[chosen]]
-    mirrored = side - 1 - np.abs(np.arange(_TILE) % (2 * side - 2) - side + 1)
-    tiles = squares.take(mirrored, axis=1).take(mirrored, axis=2)
-    return tiles.reshape(-1, width // _TILE, _TILE, _TILE, channels).swapaxes(1, 2).reshape(colour.shape)
-
-
 def as_seen(sample: Array, samples: Samples) -> Pixels:
     """An H x W x C sample as 8-bit grey or RGB, with no trace of what alpha hides. Empty if that is all."""
     levels = samples.levels
@@ -70,8 +47,11 @@ def as_seen(sample: Array, samples: Samples) -> Pixels:
     if levels:
         colour = np.rint(levels.steps(colour.astype(np.float32))).astype(np.uint8)
     if samples.alpha:
-        visible = surely_visible(sample[..., -1], levels.of_alpha.white if levels else 255)
-        colour = colour if visible.all() else _visible_tiles(colour, visible)
+        if levels:  # The engine needs to know only which pixels are too faint to count.
+            visible = sample[..., -1] > np.float32(levels.of_alpha.white) / _native.FAINT
+            sample = np.dstack([colour, visible * np.uint8(255)])
+        colour = np.empty(colour.shape, np.uint8)
+        colour = colour if _native.visible_tiles(sample, colour) else colour[:0]
     # Inks and spectral bands run one by one, so the liveliest stands for all.
     if colour.shape[2] not in (1, 3) and colour.size:
         liveliest = int(colour.var(axis=(0, 1)).argmax())

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from picosr import _native
 from picosr.models.model import Model
 from picosr.pipeline import depth
-from picosr.pipeline.alpha import enlarge_alpha, fill_hidden, fill_margin, resample_weighted, with_alpha
+from picosr.pipeline.alpha import enlarge_alpha, fill_hidden, resample_weighted, with_alpha
 from picosr.pipeline.bands import run_model
 from picosr.pipeline.depth import Levels, run_deep
 from picosr.pipeline.plan import Size
@@ -24,6 +25,12 @@ class Samples:
 
     alpha: bool = False
     levels: Levels | None = None
+
+
+def runs_whole(model: Model, image: Array, samples: Samples) -> bool:
+    """Whether one call of the model takes all the channels of an H x W x C image as they are."""
+    is_usual = image.dtype == np.uint8 and not samples.levels and image.shape[2] - samples.alpha in (1, 3)
+    return is_usual and (model.takes_alpha or not samples.alpha)
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,7 @@ class ModelPass:
     @property
     def reach(self) -> int:
         """How many input pixels away a pixel can still affect the result."""
-        return self._reach + (fill_margin(self._reach) if self.samples.alpha else 0)
+        return self._reach + (_native.fill_margin(self._reach) if self.samples.alpha else 0)
 
     def _inputs(self, rows: range) -> range:
         return range(rows.start // self.model.scale, -(-rows.stop // self.model.scale))
@@ -59,6 +66,9 @@ class ModelPass:
     def run(self, window: Array, rows: range, threads: int | None) -> Array:
         inputs, top = self._inputs(rows), self.needs(rows).start
         local, levels = range(inputs.start - top, inputs.stop - top), self.samples.levels
+        skip = rows.start - inputs.start * self.model.scale
+        if runs_whole(self.model, window, self.samples):
+            return run_model(self.model, window, threads, local)[skip : skip + len(rows)]
 
         def enlarge(planes: Array, levels: Levels | None, model: Model = self.model) -> Array:
             if levels:
@@ -77,7 +87,6 @@ class ModelPass:
         elif alpha is not None:
             run = partial(enlarge, levels=levels and levels.of_alpha, model=self.alpha_model)
             parts.append(enlarge_alpha(alpha, local, self.model.scale, run))
-        skip = rows.start - inputs.start * self.model.scale
         return _interleave([part[skip : skip + len(rows)] for part in parts])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from picosr.models.adapting import unadapted
 from picosr.pipeline.bands import run_model
 from picosr.pipeline.plan import Plan, after_pass
-from picosr.pipeline.steps import Array, ModelPass, Resize, Samples
+from picosr.pipeline.steps import Array, ModelPass, Resize, Samples, runs_whole
 
 # The largest array that a band may need. Smaller bands spend more of their time on the model's border.
 BAND_BYTES = 16 << 20
@@ -110,8 +110,8 @@ def run_plan(
 ) -> Array:
     """Run `plan` on an H x W x C image of uint8, uint16 or float32, into the channels `order` of `out`."""
     made = np.empty((*plan.size[::-1], image.shape[2]), image.dtype) if out is None else out
-    is_plain = image.dtype == np.uint8 and image.shape[2] in (1, 3) and not plan.wrap
-    if is_plain and len(plan.passes) == 1 and plan.enlarged == plan.size:
+    is_one_pass = len(plan.passes) == 1 and plan.enlarged == plan.size and not plan.wrap
+    if is_one_pass and isinstance(order, slice) and runs_whole(plan.passes[0], image, samples):
         run_model(plan.passes[0], image, threads, out=made[..., order])  # One pass over 8 bits needs no copy.
         return made
     top = 0

@@ -16,9 +16,9 @@ _FLAGS = [
     *("-ffreestanding", "-nostdlib", "-Wl,--no-entry,--strip-all,--export=__heap_base"),
     "-Wl,--stack-first,-z,stack-size=262144",  # A stack that overflows then traps, and spoils no data.
 ]
-_CALLS = ["message", "open", "prepared_size", "prepare", "buffer_size", "border", "start", "push", "pull"]
-_CALLS += ["adapt_size", "adapt", "sample_place"]
-_FOLDERS = ["engine", "adapt", "stages/*"]
+_CALLS = ["message", "open", "prepared_size", "prepare", "buffer_size", "start", "push", "pull"]
+_CALLS += ["adapt_size", "estimate", "adapt", "follow", "learn", "result_side"]
+_FOLDERS = ["engine", "adapt", "alpha", "stages/*"]
 _OLDEST, _OLDEST_RELAXED = 14, 17
 
 

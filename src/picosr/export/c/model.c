@@ -37,9 +37,9 @@ model_stream *model_start(void *buffer, size_t size, int width, int height, int 
 #if MODEL_ADAPTS
 model_stream *model_start_adapted(void *buffer, size_t size, const uint8_t *picture, int width, int height,
                                   int format) {
-    const picosr_picture whole = {
-        (uint8_t *)picture, width, height, (picosr_format)format, (ptrdiff_t)width * (format % 4),
-        format % 4,         1};
+    const ptrdiff_t channels = picosr_channels((picosr_format)format);
+    const picosr_picture whole = {(uint8_t *)picture, width,    height, (picosr_format)format,
+                                  width * channels,   channels, 1};
     picosr_model model;
     picosr_traits traits;
     if (!picosr_open_exported(&model, buffer, width) || size < MODEL_ADAPTED_BUFFER_SIZE(width, format) ||

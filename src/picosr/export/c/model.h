@@ -12,11 +12,17 @@ extern "C" {
 #define MODEL_MAX_WIDTH 65536
 #define MODEL_MAX_HEIGHT 16777216
 
-/* An input row's result can be pulled once this many more rows are in, or the last one is. */
+/* An input row's result can be pulled once this many more rows are in, or the last one is. With
+ * alpha, the delay is twice this and 9 more. */
 #define MODEL_DELAY $delay
 
 /* Formats. $about_formats */
 #define $formats
+
+/* An upscaler takes the formats with alpha only if this is defined as 1 when its source is compiled. */
+#ifndef MODEL_ALPHA
+#define MODEL_ALPHA 0
+#endif
 
 /* The bytes of buffer for input rows of up to `width` pixels. A constant expression, if its arguments are. */
 #define MODEL_BUFFER_SIZE(width, format) ($bytes)

@@ -140,7 +140,7 @@ class AdaptedUpscaler(EngineModel, AdaptedModel):
 
     @cached_property
     def engine(self) -> _native.Engine:
-        return _native.Engine(self.base.engine.adapt(self.traits, round(self.strength * _FULL_STRENGTH)))
+        return self.base.engine.adapt(self.traits, round(self.strength * _FULL_STRENGTH))
 
     @property
     def kinds(self) -> set[Kind]:
