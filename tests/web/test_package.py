@@ -188,7 +188,7 @@ def test_progress_rises_to_one_and_memory_stays_level(project):
           calls.at(-1).grew = true;
           return grow.call(this, pages);
         };
-        for (const alpha of [0, 0, 255]) {
+        for (const alpha of [255, 255, 0]) {
           const image = { data: new Uint8Array(4 * 300 * 300).fill(alpha), width: 300, height: 300 };
           calls.push({ grew: false, parts: [] });
           await model.upscale(image, { onProgress: (part) => calls.at(-1).parts.push(part) });

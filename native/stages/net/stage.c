@@ -1,8 +1,14 @@
 /* Runs all the layers of a table network in one ring of states.
  *
  * A shift moves no data: it moves the place where later layers look for that channel. Each layer runs as many
- * rows behind the head as the shifts so far can reach, so all of them update the ring in place. */
+ * rows behind the head as the shifts so far can reach, so all of them update the ring in place.
+ *
+ * Past the picture's edge the input only repeats, so after n layers that shift, the state repeats too from
+ * n + 2 pixels out. Those states are copied instead of computed, which gives the same bytes. A chip's
+ * kernels, which have the least memory, compute them all. */
 #include "stages/net/net.h"
+
+#include <string.h>
 
 /* Vector kernels keep to whole, aligned blocks. A chip's kernels work on just the pixels that are needed. */
 #ifdef PICOSR_CHIP
@@ -90,10 +96,11 @@ static int state_stride(const picosr_stage *stage) {
     return (picosr_blocks(stage->width + 2 * inset) + picosr_blocks(2 * inset)) | PICOSR_BLOCK;
 }
 
-/* This begins the stage's memory, and the ring follows it. */
+/* The start of the stage's memory. The ring of states follows, and then one spare row of states. */
 typedef struct {
     picosr_net net;
     int rows, stride;
+    int inset; /* The columns of states on each side of the picture. */
     int8_t *states;
 } net_ring;
 enum { NET_RING_BYTES = 128 };
@@ -107,11 +114,30 @@ static void find_taps(const picosr_stage *stage, int row, int column, const uint
         }
 }
 
+/* Fills in the states that the next layer, which lags, reads from rows that repeat and were not computed.
+ * Above the picture, the present row stands for the two before it. Below, `past` counts the rows since the
+ * last one that differs from the row before: that row is kept in the spare, and stands for the next two. */
+static void repeat_states(const net_ring *ring, int8_t *const *state, const int *rows, size_t n, int is_top,
+                          int past) {
+    const int planes = picosr_net_state_planes(&ring->net);
+    const ptrdiff_t row_bytes = (ptrdiff_t)planes * ring->stride;
+    for (int c = 0; c < planes; c++) {
+        int8_t *spare = ring->states + ring->rows * row_bytes + (ptrdiff_t)c * ring->stride;
+        for (int up = 1; is_top && up <= 2; up++)
+            memcpy(state[c] + ((rows[c] + 2 * ring->rows - up) % ring->rows - rows[c]) * row_bytes, state[c],
+                   n);
+        if (!is_top && c < ring->net.channels)
+            memcpy(past ? state[c] : spare, past ? spare : state[c], n);
+    }
+}
+
 /* Starts the head on one more row, `dy` below the output's, and moves each layer on by a row if it has the
  * rows that it needs. `count` rows came before this one. Leaves `state` at the last layer's row. */
 static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int count, int8_t **state) {
     const picosr_net *net = &ring->net;
-    const int channels = net->channels, planes = picosr_net_state_planes(net), inset = stage->margin - 2;
+    const int channels = net->channels, planes = picosr_net_state_planes(net), inset = ring->inset;
+    const int is_top = stage->y + dy == -2;
+    int past = EXACT_LAYERS ? -1 : stage->y + dy - stage->out->bottom - 2;
     const ptrdiff_t row_bytes = (ptrdiff_t)planes * ring->stride;
     const uint8_t *taps[PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS];
     int rows[PICOSR_NET_MAX_CHANNELS + 1], end = stage->width + 2 * inset;
@@ -120,15 +146,18 @@ static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int
         state[c] = ring->states + rows[c] * row_bytes + (ptrdiff_t)c * ring->stride;
     }
     find_taps(stage, dy, -inset, taps);
-    END(picosr_head, stage->level)(net, taps, state, end);
+    if (past <= 0)
+        END(picosr_head, stage->level)(net, taps, state, end);
     if (net->exits)
         END(picosr_roughness, stage->level)(taps, state[channels], end);
 
     const int8_t *shift = net->shifts, *tables = net->tables;
     for (int layer = 0; layer < net->layers; layer++, tables += channels * channels * PICOSR_NET_LEVELS) {
-        /* A layer that shifts loses a row above and below, or a column at each end. */
-        const int lag = moves(net, layer, 0), lost = moves(net, layer, 1), skipped = EXACT_LAYERS ? lost : 0;
-        end -= lost + skipped;
+        /* A layer that shifts loses a row above and below. On a chip it also loses a column at each end. */
+        const int lag = moves(net, layer, 0), skipped = EXACT_LAYERS && moves(net, layer, 1);
+        if (!EXACT_LAYERS && lag && (is_top || (past >= 0 && past <= 2)))
+            repeat_states(ring, state, rows, (size_t)end, is_top, past);
+        end -= 2 * skipped, past -= 2 * lag;
         if ((count -= 2 * lag) < 0)
             return;
         for (int c = 0; c < channels; c++, shift += 2) {
@@ -136,13 +165,18 @@ static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int
             const int move = shift[0] - lag + (rows[c] + shift[0] < lag ? ring->rows : 0);
             rows[c] += move;
             state[c] += move * row_bytes + shift[1] + skipped;
+            if (!EXACT_LAYERS && shift[1]) { /* The column that shifts in repeats its neighbour. */
+                int8_t *outer = state[c] + (shift[1] > 0 ? end - 1 : 0);
+                *outer = outer[-shift[1]];
+            }
         }
         if (net->exits) { /* The roughness never shifts. */
             const int move = rows[channels] < lag ? ring->rows - lag : -lag;
             rows[channels] += move;
             state[channels] += move * row_bytes + skipped;
         }
-        LAYER(stage->level)(tables, channels, state, picosr_net_exit(net, layer), end);
+        if (past <= 0)
+            LAYER(stage->level)(tables, channels, state, picosr_net_exit(net, layer), end);
     }
 }
 
@@ -155,13 +189,17 @@ static void run_net(const picosr_stage *stage) {
         find_tensors(&ring->net, stage->sizes, stage->data);
         ring->rows = state_rows(&ring->net);
         ring->stride = state_stride(stage);
+        /* Repeating the outer column is right for the first half of the layers. The errors that it makes in
+         * the second half spread by a column a layer, and so stop short of the picture. */
+        ring->inset =
+            EXACT_LAYERS ? stage->margin - 2 : picosr_clamp(stage->margin / 2, 0, stage->margin - 2);
         ring->states = (int8_t *)ring + NET_RING_BYTES + PICOSR_BLOCK;
-        for (int dy = -ahead; dy < ahead; dy++)
+        for (int dy = EXACT_LAYERS ? -ahead : picosr_max(-ahead, -2 - stage->y); dy < ahead; dy++)
             advance(stage, ring, dy, ahead + dy, state);
     }
     advance(stage, ring, ahead, 2 * ahead + stage->done, state);
     for (int c = 0; c < ring->net.channels; c++)
-        state[c] += EXACT_LAYERS ? 0 : stage->margin - 2;
+        state[c] += EXACT_LAYERS ? 0 : ring->inset;
     find_taps(stage, 0, 0, taps);
     END(picosr_tail, stage->level)(&ring->net, taps, state, (int16_t *)picosr_output(stage, 0, 0),
                                    EXACT_ENDS ? stage->width : stage->length);
@@ -174,8 +212,9 @@ int picosr_net_stage(picosr_stage *stage) {
     picosr_declare(stage, net.planes, 1, PICOSR_DETAIL(net.outputs));
     stage->border = reach(&net, 0);
     stage->margin = reach(&net, 1);
-    stage->memory_size = (uint64_t)state_rows(&net) * picosr_net_state_planes(&net) * state_room(stage) +
-                         NET_RING_BYTES + 2 * PICOSR_BLOCK;
+    stage->memory_size =
+        (uint64_t)(state_rows(&net) + !EXACT_LAYERS) * picosr_net_state_planes(&net) * state_room(stage) +
+        NET_RING_BYTES + 2 * PICOSR_BLOCK;
     stage->run = run_net;
     return 1;
 }
