@@ -1,14 +1,15 @@
 /* The adapter is the last part of an adaptive packed model. It reads a picture's traits, and sets the stages'
  * weights to suit them. The stages as they are packed suit a pristine picture.
  *
- * Its parts follow one another with no gaps. The estimator comes first: a network's 5 sizes, its data's size
- * in 4 bytes, and its data. Then come the dense layers `tile`, `hidden` and one for each picosr_source, and
- * then 101 floors, by JPEG quality.
+ * The adapter's parts follow one another with no gaps. The estimator comes first: a network's 5 sizes, its
+ * data's size in 4 bytes, and its data. Then come the dense layers `tile`, `hidden` and one for each
+ * picosr_source, and then 101 floors, by JPEG quality.
  *
  * The blends come next, after their count in a byte. Each begins with a stage's number in a byte. A network's
- * blend then has the dense layers `easing`, `hidden` and `amounts`, and a direction for each amount, shaped
- * as its tables, head, tail and skip. The last colour step's blend has a dense layer of two outputs: its
- * share, and a number that is above zero if the colours need correcting at all.
+ * blend then has the dense layers `easing`, `hidden` and `amounts`, and for each amount a direction: basis
+ * weights that are shaped as the network's tables, head, tail and skip. The last colour step's blend has a
+ * dense layer of two outputs: its share, and a number that is above zero if the colours need correcting at
+ * all.
  *
  * A dense layer has its number of outputs in a byte. Each output then has an int16 weight, in 1024ths, for
  * each input, and a bias. */
@@ -21,8 +22,8 @@
 enum {
     PICOSR_TRAITS = 8,
     PICOSR_SOURCES = 5,
-    PICOSR_MAX_UNITS = 128,  /* It bounds a dense layer's inputs and outputs. */
-    PICOSR_MAX_VALUE = 4095, /* It bounds their values and weights, so that a sum fits int32. */
+    PICOSR_MAX_UNITS = 128,  /* The most inputs or outputs of a dense layer. */
+    PICOSR_MAX_VALUE = 4095, /* The largest value or weight there, so that a sum fits int32. */
     PICOSR_MAX_DIRECTIONS = 8,
     PICOSR_MAX_BLENDS = 4
 };
@@ -33,10 +34,10 @@ typedef struct {
 } picosr_dense;
 
 typedef struct {
-    uint32_t offset; /* It is that of the stage's data in the packed model. */
+    uint32_t offset; /* Where the stage's data begins in the packed model. */
     int is_share;
     picosr_net net;
-    /* This gives how far to lower the exits, since a source's faults lie in smooth areas too. */
+    /* `easing` gives how far to lower the exits, since a source's faults lie in smooth areas too. */
     picosr_dense easing;
     picosr_dense hidden, amounts;
     const int8_t *directions;

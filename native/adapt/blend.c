@@ -11,8 +11,8 @@ void picosr_mix_scalar(int8_t *weights, int n, const int8_t *directions, ptrdiff
 
 int32_t picosr_pool_scalar(const int16_t *detail) { return pool_detail(detail); }
 
-/* Rounding may leave a filter with a sum, which would give flat areas detail. Its centre takes the excess, or
- * if that is full, its taps do in order. */
+/* Rounding may leave a filter with a sum, which would give flat areas detail. The sum is taken off the centre
+ * tap, and any part that would put the centre out of range off the other taps in order. */
 static void level_filters(int8_t *filter, const int8_t *end, int taps) {
     for (; filter < end; filter += taps) {
         int excess = 0;

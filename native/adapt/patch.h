@@ -10,7 +10,7 @@ enum {
     PICOSR_PATCH_INPUT = PICOSR_PATCH_SIDE + 4,
     PICOSR_PATCH_PIXELS = PICOSR_PATCH_SIDE * PICOSR_PATCH_SIDE,
     PICOSR_PATCH_STRIDE = PICOSR_PATCH_PIXELS +
-        PICOSR_BLOCK /* It keeps planes out of each other's cache sets. */
+        PICOSR_BLOCK /* The extra block keeps planes out of each other's cache sets. */
 };
 
 /* Copies each of the 25 taps of `planes` input squares to a plane of its own in `memory`, and points `taps`

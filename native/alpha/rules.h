@@ -8,8 +8,8 @@
  * 2. Where alpha is level over 3x3 pixels, it keeps exactly that level, so clear and opaque areas stay so. */
 
 /* A pixel is hidden if it is PICOSR_FAINT times fainter than one within FILL_NEAR pixels, since editors leave
- * any colour there. It is solid if that holds of no pixel within FILL_AHEAD, which keeps the faint side of a
- * hidden ring from giving its colour. */
+ * any colour there. A pixel is solid if it is not that much fainter than any within FILL_AHEAD. Only solid
+ * pixels give their colour, which keeps the faint side of a hidden ring out of the fill. */
 enum { FILL_NEAR = 4, FILL_AHEAD = FILL_NEAR + 1 };
 
 /* The fill spreads by one pixel in each round. All rounds run in one pass down the picture, each a row behind

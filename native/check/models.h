@@ -61,7 +61,7 @@ inline Stage random_lut(int scale, bool last, int zoom, bool small, Random &rand
             lut.data[8 * p + 2 * k + 1] = int8_t(left + (k + first) % 2 * side);
         }
     }
-    // These give the whole range, pixels that are rarely clipped, and the sums most likely to overflow.
+    // The ranges give all values, pixels that are rarely clipped, and the sums most likely to overflow.
     constexpr int ranges[][2] = {{-128, 127}, {0, 63}, {0, 63}, {0, 63}, {-128, -128}, {126, 127}};
     const int *range = ranges[random.between(0, last ? 5 : 0)];
     lut.append(
@@ -74,7 +74,7 @@ inline void put_number(picosr_number to, size_t value) {
         to[i] = uint8_t(value >> 8 * i);
 }
 
-// This builds a model of one route, with a stage for each node.
+// Builds a model of one route, with a stage for each node.
 struct Packer {
     int add(Stage stage, std::vector<int> inputs) {
         picosr_node node{uint8_t(stages.size()), {}};

@@ -110,8 +110,9 @@ int picosr_border(const picosr_model *model) {
     return border;
 }
 
-/* These give an input plane's first and last sample within a side that begins `offset` pixels into the grid.
- * `site` is 1 for a plane of a mosaic that holds the second pixel of each cell along that side, or else 0. */
+/* The next two functions give an input plane's first and last sample within a side that begins `offset`
+ * pixels into the grid. `site` is 1 for a plane of a mosaic that holds the second pixel of each cell along
+ * that side, or else 0. */
 static int first_sample(const picosr_stream *s, int offset, int site) {
     return (offset - site + s->pitch - 1) / s->pitch;
 }

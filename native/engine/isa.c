@@ -22,7 +22,7 @@ int picosr_best_level(void) {
     /* The bits are FMA and OSXSAVE, that the system saves the YMM registers, and AVX2. */
     if (!has(1, 2, 0x08001000) || (_xgetbv(0) & 6) != 6 || !has(7, 1, 0x20))
         return 0;
-    /* These are that it saves the ZMM registers, and AVX-512 F and BW. */
+    /* The bits are that the system saves the ZMM registers, and AVX-512 F and BW. */
     return (_xgetbv(0) & 0xe6) == 0xe6 && has(7, 1, 0x40010000) ? 2 : 1;
 }
 int picosr_has_vnni(void) { return picosr_best_level() == 2 && has(7, 2, 0x800); }

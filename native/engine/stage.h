@@ -15,7 +15,7 @@ enum {
 };
 
 /* A plane's layout is a zoom or a detail. A zoom of z has z x z bytes a step. PICOSR_DETAIL(n) has n rows of
- * `length` int16 values in each of its rows. They are in 32nds of a grey level, and have no border. */
+ * `length` int16 values in each of its rows. The values are in 32nds of a grey level, and have no border. */
 #define PICOSR_DETAIL(count) (-(count))
 
 /* The last few rows of a plane, in a ring. */
@@ -30,26 +30,27 @@ typedef struct picosr_stage picosr_stage;
 typedef void picosr_stage_work(const picosr_stage *stage);
 
 struct picosr_stage {
-    /* These are given to the stage's kind. `sizes` and `data` come from the packed model, unchecked. */
+    /* Given to the stage's kind. `sizes` and `data` come from the packed model, unchecked. */
     const uint8_t *sizes;
     const int8_t *data;
     uint32_t data_size;
-    const uint8_t *prepared; /* It is null unless `prepare` has been called. */
+    const uint8_t *prepared; /* What `prepare` wrote, or null if it has not been called. */
     int level;
-    int width, length; /* These count the steps in a row, and that rounded up to blocks. */
+    int width, length; /* The steps in a row, and the same rounded up to whole blocks. */
 
-    /* The kind declares these. The border is in steps up and down, and the margin in steps left and right. */
+    /* Declared by the kind. The border is in steps up and down, and the margin in steps left and right. */
     int inputs, outputs, takes[PICOSR_MAX_INPUTS], makes;
     int border, margin;
     uint64_t memory_size;
     picosr_stage_work *run;
-    size_t (*prepare)(const picosr_stage *stage, uint8_t *memory); /* It may be null, and so may `memory`. */
+    size_t (*prepare)(const picosr_stage *stage,
+                      uint8_t *memory); /* Optional. With null `memory`, gives the size. */
 
-    /* The driver sets these. The memory is aligned, and zeroed before the first row. */
+    /* Set by the driver. The memory is aligned, and zeroed before the first row. */
     picosr_plane *in[PICOSR_MAX_INPUTS], *out;
     void *memory;
     int lag;     /* The stage runs this many steps behind the picture. */
-    int y, done; /* `done` counts the rows of steps before this one. */
+    int y, done; /* The present row of steps, and how many this stage has run before it. */
 };
 
 /* A kind of stage fills in what it declares. It returns 0 if the sizes or the data are out of range. */
@@ -82,7 +83,8 @@ static inline uint8_t *picosr_plane_row(const picosr_plane *plane, int y) {
            (size_t)(picosr_clamp(y, plane->top, plane->bottom) % plane->rows) * plane->stride;
 }
 
-/* These give row `dy` of an input or an output, counted in its own rows from the top of the present step. */
+/* The next two functions give row `dy` of an input or an output, counted in its own rows from the top of the
+ * present step. */
 static inline const uint8_t *picosr_input(const picosr_stage *stage, int input, int dy) {
     return picosr_plane_row(stage->in[input], stage->y * stage->in[input]->zoom + dy);
 }

@@ -101,7 +101,8 @@ PICOSR_API picosr_status picosr_run(const picosr_model *model, const picosr_pict
 PICOSR_API picosr_status picosr_start(picosr_stream **stream, const picosr_model *model, int width,
                                       int height, picosr_format format, void *buffer, size_t size);
 
-/* Copies in the next row and returns 1. Returns 0, taking nothing, if pulling comes first or all rows are in.
+/* Copies in the next row and returns 1. Returns 0, taking nothing, if an output row must be pulled first or
+ * all rows are in.
  */
 PICOSR_API int picosr_push(picosr_stream *stream, const uint8_t *row);
 
@@ -112,7 +113,7 @@ PICOSR_API int picosr_pull(picosr_stream *stream, uint8_t *row);
  * traits, adapt the model to them, and run the adapted model. */
 #if !defined(PICOSR_ADAPTS) || PICOSR_ADAPTS
 
-/* Any but the first pins the kind of source, and leaves its strength to be measured. */
+/* Any value but PICOSR_AUTO fixes the kind of source, and leaves its strength to be measured. */
 typedef enum { PICOSR_AUTO, PICOSR_COMPRESSED, PICOSR_NOISY, PICOSR_SOFT, PICOSR_SHARP } picosr_source;
 
 /* Each trait is from 0, for none, to 255. */

@@ -34,7 +34,7 @@ template <class Kernel, class... Arguments> void without_gil(Kernel kernel, cons
     kernel(arguments...);
 }
 
-// The level of kernels in use. It is the best, unless PICOSR_ISA or `select_isa` names another.
+// The level of kernels in use: the best that the CPU has, unless PICOSR_ISA or `select_isa` names another.
 int level();
 
 } // namespace picosr

@@ -11,7 +11,7 @@ namespace {
 
 using Site = std::pair<unsigned, unsigned>;
 
-// This is `picosr.pipeline.coding.Coding.native`: black, the spans, the limits, the curve and the nearest
+// The tuple `picosr.pipeline.coding.Coding.native`: black, the spans, the limits, the curve and the nearest
 // codes.
 using Curve = nb::ndarray<const float, nb::shape<256>, nb::c_contig, nb::device::cpu>;
 using CodingFields = std::tuple<float, std::tuple<float, float, float>, std::pair<float, float>, Curve,

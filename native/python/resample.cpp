@@ -13,7 +13,7 @@ namespace {
 using Indices = Array<const int32_t, 2>;
 using Weights = Array<const float, 2>;
 
-// It holds an input sample of each row that a kernel works on.
+// Scratch memory for one input sample of each row that a kernel works on.
 union alignas(32) Column {
     float floats[PICOSR_RESAMPLE_LANES];
     int16_t words[PICOSR_STRETCH_ROWS];

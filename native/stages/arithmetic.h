@@ -31,7 +31,7 @@ INLINE void weigh_rows(uint16_t *sums, const uint8_t *const *rows, const int8_t 
 /* Gives sum * factor / 2^bits, rounded half up, for a factor within int8. The sum counts as signed. */
 static inline int scaled(uint16_t sum, int factor, int bits) {
     const int value = (int)(sum ^ 0x8000) - 0x8000;
-    const uint32_t offset = UINT32_C(1) << 24; /* It keeps the total positive, where a shift is a floor. */
+    const uint32_t offset = UINT32_C(1) << 24; /* Keeps the total positive, so a shift rounds down. */
     uint32_t total = offset + (UINT32_C(1) << (bits - 1)), term = (uint32_t)(factor < 0 ? -value : value);
     for (int rest = factor < 0 ? -factor : factor; rest; rest >>= 1, term <<= 1)
         if (rest & 1)

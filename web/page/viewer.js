@@ -21,8 +21,8 @@ function checkerboard(context) {
 export class Viewer {
   original = null;
   result = null;
-  #zoom = null; // It is null while the picture fits the view.
-  #centre = [0.5, 0.5]; // This point of the picture, from 0 to 1 each way, is in the middle of the view.
+  #zoom = null; // Null while the picture fits the view.
+  #centre = [0.5, 0.5]; // The point of the picture in the middle of the view, from 0 to 1 each way.
   #pointers = new Map();
   #dividing = false;
 

@@ -9,7 +9,7 @@ const context = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently:
 
 function pixelsOf(bitmap) {
   const { width, height } = bitmap;
-  Object.assign(context.canvas, { width, height }); // This also clears it.
+  Object.assign(context.canvas, { width, height }); // Setting the size also clears the canvas.
   context.drawImage(bitmap, 0, 0);
   return context.getImageData(0, 0, width, height);
 }

@@ -4,7 +4,7 @@ const DIST = "../dist/";
 // A bundler leaves an import alone if its name is not a literal.
 const [NODE_FILES, NODE_URLS] = ["node:fs/promises", "node:url"];
 
-// This is the smallest module that has a relaxed swizzle.
+// The smallest module that has a relaxed swizzle.
 const RELAXED_PROBE = Uint8Array.of(
   ...[0, 97, 115, 109, 1, 0, 0, 0, 1, 6, 1, 96, 1, 123, 1, 123, 3, 2, 1, 0],
   ...[10, 11, 1, 9, 0, 32, 0, 32, 0, 253, 128, 2, 11],

@@ -13,11 +13,10 @@ constexpr int ROOTS = 4096;
 
 // Code c stands for black + span * curve[c].
 struct Coding {
-    float black, spans[3]; // The spans are those of red, green and blue.
-    float low, high;       // These are the output's limits.
-    const float *curve;    // It has 256 values, from 0 to 1.
-    const uint8_t
-        *nearest; // This is the nearest code to each of ROOTS even steps of the curve's square root.
+    float black, spans[3];  // The spans are those of red, green and blue.
+    float low, high;        // The lowest and the highest output.
+    const float *curve;     // What each of the 256 codes stands for, from 0 to 1.
+    const uint8_t *nearest; // The nearest code to each of ROOTS even steps of the curve's square root.
 };
 
 // A sample that lies far beyond those of its colour around it, with the code that belongs there.
@@ -30,7 +29,7 @@ template <class T> struct DeepKernels {
     void (*encode)(const Mosaic<T> &mosaic, const Coding &coding, uint8_t *codes);
 
     // Each row of `out` begins with the model's answer for it, as bytes of RGB, and is replaced by samples.
-    // These are the answer's, plus the interpolated part that coding rounded or clipped away. If the model
+    // The model's colours, plus the interpolated part that coding rounded or clipped away. If the model
     // took out noise, `unbiased` is the curve of its answers. Otherwise it is null, and slopes on which the
     // model would see only the steps between codes are interpolated from the samples.
     void (*deepen)(const Mosaic<T> &mosaic, const uint8_t *codes, const Coding &coding, const float *unbiased,

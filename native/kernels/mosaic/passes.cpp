@@ -1,5 +1,5 @@
-// These are plain loops, which the compiler vectorises for each instruction set. None reorders a float sum,
-// so all give the same bytes.
+// The kernels are plain loops, which the compiler vectorises for each instruction set. None reorders a float
+// sum, so all give the same bytes.
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -38,7 +38,7 @@ template <class T> void encode(const Mosaic<T> &mosaic, const Coding &coding, ui
     }
 }
 
-// This holds what each code stands for in each colour, above black.
+// What each code stands for in each colour, above black.
 struct Levels {
     float of[3][256];
 
@@ -71,7 +71,7 @@ void mark_bends(Ring<uint8_t> &codes, int y, int width, const uint8_t *greens, u
     const uint8_t *above = codes[y - 2], *up = codes[y - 1], *at = codes[y], *down = codes[y + 1],
                   *below = codes[y + 2];
     for (int x = -1; x <= width; x++) {
-        // This is whether a + b is over 2 away from twice the centre, in operations on bytes.
+        // Whether a + b is over 2 away from twice the centre, in operations on bytes.
         const auto bent = [&](uint8_t a, uint8_t b) {
             const uint8_t upper = uint8_t((a + b + 1) >> 1), lower = uint8_t(upper - ((a ^ b) & 1));
             return uint8_t(uint8_t(most(upper, at[x]) - at[x]) | uint8_t(at[x] - least(lower, at[x]))) > 1;

@@ -10,7 +10,7 @@
 enum { PICOSR_STRETCH_TAPS = 12, PICOSR_STRETCH_ROWS = 16 /* No kernel works on more rows at once. */ };
 
 typedef struct {
-    int32_t offset;    /* It is that of the input sample, in rows or along the row. */
+    int32_t offset;    /* The input sample's place, in rows or along the row. */
     int16_t weight[2]; /* The weight is there twice, since words are broadcast more slowly than pairs. */
 } picosr_tap;
 
@@ -18,9 +18,9 @@ typedef struct {
     const uint8_t *image;
     uint8_t *out;
     size_t length, out_length, out_rows; /* A length counts the samples of every channel in a row. */
-    const picosr_tap *down, *along;      /* These are [out_rows][down_count] and [out_length][along_count]. */
+    const picosr_tap *down, *along;      /* [out_rows][down_count] and [out_length][along_count] */
     size_t down_count, along_count;
-    int16_t *scratch; /* It holds PICOSR_STRETCH_ROWS * length values. */
+    int16_t *scratch; /* Room for PICOSR_STRETCH_ROWS * length values. */
 } picosr_stretching;
 
 typedef void picosr_stretcher(const picosr_stretching *job);

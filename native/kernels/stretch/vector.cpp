@@ -1,4 +1,5 @@
-// It takes as many output rows at once as a vector has words, and holds them transposed between the passes.
+// The filter takes as many output rows at once as a vector has words, and holds them transposed between the
+// passes.
 #define PICOSR_NARROW
 #include "simd/simd.h"
 

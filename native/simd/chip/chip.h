@@ -1,4 +1,5 @@
-/* The operations of a microcontroller's kernels. They are named as in simd/simd.h, which a chip never uses.
+/* The operations of a microcontroller's kernels. The operations are named as in simd/simd.h, which a chip
+ * never uses.
  *
  * A Vector is V bytes: a register of Helium, or else a word. Every chip has the operations of a layer:
  *

@@ -1,8 +1,8 @@
 /* Looks up the twelve samples of an RGGB cell from its four. It reads four planes, and writes red, green and
  * blue.
  *
- * Its data is a 4-D table of [17^4][3][2][2]. An entry is added to the cell's own sample of that colour,
- * which for green is the one in the same row. */
+ * The stage's data is a 4-D table of [17^4][3][2][2]. An entry is added to the cell's own sample of that
+ * colour, which for green is the one in the same row. */
 #include "stages/lut/lut.h"
 
 enum { CELL_INTERVAL = 4, CELL_VALUES = 12 };

@@ -5,9 +5,9 @@
  *   CHROMA    reads Cb, Cr and two rows of detail, and writes Cb and Cr with that detail added.
  *   RGB       reads the same and then red, green and blue, and writes those three with the detail added.
  *
- * The last step holds luma still. Its data is a 16-bit `share`, from 0 to 256, of how far to hold the mean of
- * the three colours instead, which has less white noise. A pixel gets no detail if it and both its neighbours
- * are exactly grey.
+ * The RGB step keeps each pixel's luma unchanged. That step's data is a 16-bit `share`, from 0 to 256, which
+ * says how far to keep the mean of the three colours unchanged instead. The mean has less white noise than
+ * luma has. A pixel gets no detail if it and both its neighbours are exactly grey.
  *
  * The compiler vectorises these loops, so every instruction set's version is this one definition. */
 #ifndef PICOSR_COLOUR_H
@@ -50,7 +50,7 @@ static inline void recolour_block(const uint8_t *restrict red, const uint8_t *re
     for (int x = 0; x < PICOSR_BLOCK; x++) {
         const int32_t cb = detail[x], cr = detail[PICOSR_BLOCK + x];
         const int32_t luma =
-            -shift_rounded(share * (17 * cb + 11 * cr), 13); /* It is the change, in 32nds. */
+            -shift_rounded(share * (17 * cb + 11 * cr), 13); /* The change of luma, in 32nds. */
         const int32_t r = picosr_clamp(red[x] + shift_rounded(luma + 2 * cr, 5), 0, 255) - red[x];
         const int32_t b = picosr_clamp(blue[x] + shift_rounded(luma + 2 * cb, 5), 0, 255) - blue[x];
         const int32_t wanted = green[x] + shift_rounded(7 * luma - 65 * r - 25 * b, 7),

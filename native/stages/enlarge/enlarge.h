@@ -1,8 +1,9 @@
 /* Enlarges a plane by interpolation, adds a network's detail, and rounds once. It reads the plane and
  * scale * scale rows of detail, one for each pixel of a block.
  *
- * Its first sizes are the scale, and whether the filter is the crisp one. Where a network gives each colour
- * its own detail, the next two are the number of colours whose rows come before and after this plane's. */
+ * The stage's first sizes are the scale, and whether the filter is the crisp one. Where a network gives each
+ * colour its own detail, the next two are the number of colours whose rows come before and after this
+ * plane's. */
 #ifndef PICOSR_ENLARGE_H
 #define PICOSR_ENLARGE_H
 
@@ -10,9 +11,9 @@
 
 enum { PICOSR_FILTER_TAPS = 5 };
 
-/* Gives a phase's weights for the pixels from two before the input pixel to two after it. They are in 64ths,
- * and sum to 64. The plain filter is Keys' cubic with a = -0.5. The crisp one is fitted to the colour planes
- * of shrunk photos, which get no detail from the network. */
+/* Gives a phase's weights for the pixels from two before the input pixel to two after it. The weights are in
+ * 64ths, and sum to 64. The plain filter is Keys' cubic with a = -0.5. The crisp one is fitted to the colour
+ * planes of shrunk photos, which get no detail from the network. */
 static inline const int8_t *picosr_filter(int crisp, int scale, int phase) {
     static const int8_t taps[2][4][4][PICOSR_FILTER_TAPS] = {
         {
@@ -31,7 +32,7 @@ static inline const int8_t *picosr_filter(int crisp, int scale, int phase) {
     return taps[crisp][scale - 1][phase];
 }
 
-/* The plain filter needs only four of its taps. This gives the first of those that a phase uses. */
+/* The plain filter needs only four of its taps. Gives the first tap that a phase uses. */
 static inline int picosr_first_tap(int crisp, int scale, int phase) {
     return !crisp && 2 * phase + 1 >= scale;
 }

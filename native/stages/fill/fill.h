@@ -4,8 +4,8 @@
  * A missing sample is the mean of its nearest ones, plus its detail, plus half of what the pixel's own sample
  * exceeds its four neighbours two pixels away by.
  *
- * If its one size is 1, it reads twelve rows of detail, by site and then by colour, and a measured sample
- * gets its own detail too. */
+ * If the stage's one size is 1, the stage reads twelve rows of detail, by site and then by colour, and a
+ * measured sample gets its own detail too. */
 #ifndef PICOSR_FILL_H
 #define PICOSR_FILL_H
 

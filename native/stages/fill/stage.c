@@ -18,7 +18,7 @@ void picosr_fill_scalar(const picosr_stage *stage) {
             const int centre = near[2][2][x],
                       around = near[0][2][x] + near[4][2][x] + near[2][0][x] + near[2][4][x];
             const int across = near[2][1][x] + near[2][3][x], down = near[1][2][x] + near[3][2][x];
-            int quarters[3]; /* These are the means of the nearest samples, times four. */
+            int quarters[3]; /* Each colour's mean of the nearest samples, times four. */
             if (own == 1) {
                 quarters[2 * row] = across << 1;
                 quarters[2 - 2 * row] = down << 1;

@@ -1,7 +1,7 @@
 #include "simd/simd.h"
 #include "stages/fill/fill.h"
 
-/* This is one site of V cells from `x` on. */
+/* One site, at `row` and `column`, of the V cells from `x` on. */
 typedef struct {
     const uint8_t *(*sites)[6];
     int row, column;

@@ -1,6 +1,6 @@
 /* Vector look-ups in a table of cells. */
 
-/* These are the four rows of pixels that a pattern reads, each from its own offset. */
+/* The four rows of pixels that a pattern reads, each from its own offset. */
 typedef struct {
     const uint8_t *pixels[4];
 } Window;

@@ -1,7 +1,8 @@
 /* One stage of a 4-D table model (SR-LUT, MuLUT), which averages its tables over the four rotations of a
  * plane.
  *
- * Its sizes are the first five fields of picosr_lut, and its data is the patterns and then the tables. */
+ * The stage's sizes are the first five fields of picosr_lut, and its data is the patterns and then the
+ * tables. */
 #ifndef PICOSR_LUT_H
 #define PICOSR_LUT_H
 
@@ -14,9 +15,9 @@ enum { PICOSR_LUT_MAX_REACH = 7, PICOSR_LUT_MAX_PATTERNS = 16 };
 typedef struct {
     int interval;           /* Grid points lie 2^interval apart, from 16 to 64. */
     int scale;              /* A look-up gives a block of scale x scale values. */
-    int last;               /* It chooses how sums become pixels: see picosr_lut_shift. */
+    int last;               /* Whether this is a model's last stage: see picosr_lut_shift. */
     int count;              /* There are so many patterns, with a table each. */
-    int zoom;               /* It is that of the input. Only a plane of zoom 1 can be enlarged. */
+    int zoom;               /* The input plane's zoom. Only a plane of zoom 1 can be enlarged. */
     const int8_t *patterns; /* [count][4][2]: the row and column offset of each pixel */
     const int8_t *tables;   /* [count][picosr_lut_rows][scale][scale], the first pixel slowest */
 } picosr_lut;
@@ -28,7 +29,7 @@ static inline picosr_lut picosr_lut_of(const picosr_stage *stage) {
     return lut;
 }
 
-/* These count the grid points along one axis of a table, and the rows in it. */
+/* The number of grid points along one axis of a table, and the number of the table's rows. */
 static inline int picosr_lut_levels(int interval) { return (256 >> interval) + 1; }
 static inline int32_t picosr_lut_rows(int interval) {
     const int32_t n = picosr_lut_levels(interval);

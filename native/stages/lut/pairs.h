@@ -9,7 +9,8 @@ typedef struct {
         uint32_t of[4][LUT_RUN]; /* Each is a corner's pair of weights, twice over. */
         Vector aligned;
     } weights;
-    uint32_t corners[3][LUT_RUN]; /* They count 8 bytes. The last corner is a fixed way from the first. */
+    uint32_t corners[3][LUT_RUN]; /* Offsets in units of 8 bytes. The last corner is a fixed distance from the
+                                     first. */
 } Walks;
 
 typedef struct {
@@ -117,7 +118,7 @@ INLINE Vector quarter_turn(Vector slots) {
     return look_up(slots, load_table(from));
 }
 
-/* These two sum a pattern's four turns, by Horner's rule in quarter turns. */
+/* The next two functions sum a pattern's four turns, by Horner's rule in quarter turns. */
 static void sum_narrow(const int8_t *rows, int q, const Window *turns, int width, int16_t *out) {
     enum { GROUPS = LUT_RUN / (V / 4) };
     const PairTable table = pair_table(rows, q, 4);
@@ -163,7 +164,8 @@ static void sum_wide(const int8_t *rows, int q, const Window *turns, int width, 
     }
 }
 
-/* These two look up a run of rows that hold four turns side by side, and write each turn to a row of its own.
+/* The next two functions look up a run of rows that hold four turns side by side, and write each turn to a
+ * row of its own.
  */
 INLINE void split_narrow(PairTable table, const Walks *walks, int16_t *const *out, ptrdiff_t x) {
     UNROLL(4)

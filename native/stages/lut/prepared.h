@@ -17,7 +17,7 @@
 #include "stages/lut/lut.h"
 
 typedef struct {
-    picosr_offset pixels[4][4]; /* They go by turn, and then by pixel. */
+    picosr_offset pixels[4][4]; /* The pattern's offsets, as [turn][pixel]. */
 
     /* If each turn of the pattern is a shifted copy of it, as with S and D, one look-up of a wider row serves
      * four pixels. Turn k of a pixel is then found in the window that lies shifts[k] from it. */
@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
     picosr_prepared_pattern patterns[PICOSR_LUT_MAX_PATTERNS];
-    uint8_t slot_of[16]; /* Its index is 4 * row + column of the block. */
+    uint8_t slot_of[16]; /* Indexed by 4 * row + column of the block. */
     int sum_rows;
 } picosr_prepared_lut;
 

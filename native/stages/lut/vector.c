@@ -71,7 +71,7 @@ static void unfold(const uint8_t *in, const uint8_t *slot_of, int scale, int wid
     }
 }
 
-/* This is one row of a stage's work. */
+/* What the kernels need to run a stage on one row. */
 typedef struct {
     picosr_lut lut;
     const uint8_t *const *rows;

@@ -3,7 +3,7 @@
 #include "stages/net/net.h"
 
 #ifdef PICOSR_CHIP
-/* So many outputs are summed at once. */
+/* Gives the number of outputs that are summed at once. */
 INLINE int group_of(int channels) { return channels % ROW_BYTES ? ROW_BYTES / 2 : ROW_BYTES; }
 
 /* Gives each state's row among the 256 that 16 channels have. Each addition holds the level to one end of its

@@ -1,7 +1,7 @@
 /* A table network: layers of 16-entry tables that turn 8-bit planes into rows of detail.
  *
- * Its sizes are the first four fields of picosr_net, and then whether it has exits. Its data is the other
- * fields, one after another. */
+ * The stage's sizes are the first four fields of picosr_net, and then whether the network has exits. The
+ * stage's data is the other fields, one after another. */
 #ifndef PICOSR_NET_H
 #define PICOSR_NET_H
 
@@ -14,12 +14,13 @@ enum {
     PICOSR_NET_MAX_CHANNELS = 64, /* The number of channels is also a multiple of 8. */
     PICOSR_NET_MAX_LAYERS = 64,
     PICOSR_NET_MAX_OUTPUTS = 16,
-    PICOSR_NET_MAX_WEIGHT = 64, /* It bounds head, tail and skip, so that two weighted pixels fit int16. */
-    PICOSR_NET_TAPS = 25        /* They are a 5x5 window, row by row. */
+    PICOSR_NET_MAX_WEIGHT = 64, /* For head, tail and skip, so that two weighted pixels fit int16. */
+    PICOSR_NET_TAPS = 25        /* The pixels of a 5x5 window, row by row. */
 };
 
 /* The layers work at one contrast, which is what lets 16 levels suffice. The head is scaled by `gains`, and
- * the tail is scaled back by `losses`. Both are looked up by the range of the pixel's 3x3 window. */
+ * the tail is scaled back by `losses`, their inverses. Both are looked up by the range of the pixel's 3x3
+ * window. */
 typedef struct {
     int planes, channels, layers, outputs;
     const int8_t *tables; /* [layers][channels in][channels out][levels], in halves */
@@ -55,10 +56,11 @@ static inline int picosr_net_exit(const picosr_net *net, int layer) {
 /* Gives the place of the head's tap `i` among the 5x5 windows. */
 static inline int picosr_net_head_tap(int i) { return i / 9 * PICOSR_NET_TAPS + i % 9 / 3 * 5 + i % 3 + 6; }
 
-/* These work on `n` pixels of a row, and may run on to the end of a block. The tail's `n` is a whole number
- * of blocks, except on a chip. `taps[plane][25]` point at the first pixel's window, `state[channels]` at its
- * state, and `detail` is [outputs][n]. Sums of weighted values wrap at 16 bits, and states saturate at 8.
- * Unless its `least` is zero, a layer changes only the pixels where `state[channels]` is at least that. */
+/* Each kernel works on `n` pixels of a row, and may run on to the end of a block. The tail's `n` is a whole
+ * number of blocks, except on a chip. `taps[plane][25]` point at the first pixel's window, `state[channels]`
+ * at its state, and `detail` is [outputs][n]. Sums of weighted values wrap at 16 bits, and states saturate
+ * at 8. Unless its `least` is zero, a layer changes only the pixels where `state[channels]` is at least that.
+ */
 typedef void picosr_roughness_work(const uint8_t *const *taps, int8_t *roughness, int n);
 typedef void picosr_head_work(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state, int n);
 typedef void picosr_layer_work(const int8_t *tables, int channels, int8_t *const *state, int least, int n);
@@ -70,9 +72,9 @@ PICOSR_VERSIONS(picosr_layer_work, picosr_layer);
 PICOSR_VERSIONS(picosr_tail_work, picosr_tail);
 
 /* A chip's kernels are compiled for the sizes that the export lists in PICOSR_NETWORKS, of which the largest
- * are MOST_PLANES, MOST_CHANNELS and MOST_OUTPUTS. HAS_EXITS is whether any has exits. They take any `n`, and
- * may work on up to 15 pixels more. A chip's tables are [layers][channels in][levels][channels out], so that
- * one level picks one row of entries.
+ * are MOST_PLANES, MOST_CHANNELS and MOST_OUTPUTS. HAS_EXITS is whether any has exits. The chip's kernels
+ * take any `n`, and may work on up to 15 pixels more. A chip's tables are [layers][channels
+ * in][levels][channels out], so that one level picks one row of entries.
  */
 #ifdef PICOSR_CHIP
 NOINLINE picosr_layer_work picosr_layer_chip;
@@ -83,7 +85,7 @@ NOINLINE picosr_head_work picosr_head_chip;
 NOINLINE picosr_tail_work picosr_tail_chip;
 #endif
 
-/* Writes the contrast level of a block of pixels from `at` on. It is that of the widest range in any plane.
+/* Writes the contrast level of a block of pixels from `at` on. The widest range in any plane decides.
  */
 PICOSR_API void picosr_find_contrast(const picosr_net *net, const uint8_t *const *taps, int at,
                                      uint8_t *levels);

@@ -101,9 +101,16 @@ typedef struct {
     picosr_net net;
     int rows, stride;
     int inset; /* The columns of states on each side of the picture. */
+    ptrdiff_t row_bytes, size;
     int8_t *states;
 } net_ring;
 enum { NET_RING_BYTES = 128 };
+
+/* Moves a place in the ring up by rows and sideways by a column. No place strays sideways by half a stride,
+ * so one that would lie further than that before the ring has left its top, and wraps around. */
+INLINE int8_t *moved(net_ring ring, int8_t *place, ptrdiff_t by) {
+    return place + (by < ring.states - place - ring.stride / 2 ? by + ring.size : by);
+}
 
 static void find_taps(const picosr_stage *stage, int row, int column, const uint8_t **taps) {
     for (int plane = 0; plane < stage->inputs; plane++)
@@ -117,16 +124,12 @@ static void find_taps(const picosr_stage *stage, int row, int column, const uint
 /* Fills in the states that the next layer, which lags, reads from rows that repeat and were not computed.
  * Above the picture, the present row stands for the two before it. Below, `past` counts the rows since the
  * last one that differs from the row before: that row is kept in the spare, and stands for the next two. */
-static void repeat_states(const net_ring *ring, int8_t *const *state, const int *rows, size_t n, int is_top,
-                          int past) {
-    const int planes = picosr_net_state_planes(&ring->net);
-    const ptrdiff_t row_bytes = (ptrdiff_t)planes * ring->stride;
-    for (int c = 0; c < planes; c++) {
-        int8_t *spare = ring->states + ring->rows * row_bytes + (ptrdiff_t)c * ring->stride;
+static void repeat_states(const net_ring *ring, int8_t *const *state, size_t n, int is_top, int past) {
+    for (int c = 0; c < ring->net.channels + (is_top && ring->net.exits); c++) {
+        int8_t *spare = ring->states + ring->size + (ptrdiff_t)c * ring->stride;
         for (int up = 1; is_top && up <= 2; up++)
-            memcpy(state[c] + ((rows[c] + 2 * ring->rows - up) % ring->rows - rows[c]) * row_bytes, state[c],
-                   n);
-        if (!is_top && c < ring->net.channels)
+            memcpy(moved(*ring, state[c], -up * ring->row_bytes), state[c], n);
+        if (!is_top)
             memcpy(past ? state[c] : spare, past ? spare : state[c], n);
     }
 }
@@ -138,13 +141,11 @@ static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int
     const int channels = net->channels, planes = picosr_net_state_planes(net), inset = ring->inset;
     const int is_top = stage->y + dy == -2;
     int past = EXACT_LAYERS ? -1 : stage->y + dy - stage->out->bottom - 2;
-    const ptrdiff_t row_bytes = (ptrdiff_t)planes * ring->stride;
+    const net_ring local = *ring; /* A copy stays in registers, though states are written. */
     const uint8_t *taps[PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS];
-    int rows[PICOSR_NET_MAX_CHANNELS + 1], end = stage->width + 2 * inset;
-    for (int c = 0, row = count % ring->rows; c < planes; c++) {
-        rows[c] = row;
-        state[c] = ring->states + rows[c] * row_bytes + (ptrdiff_t)c * ring->stride;
-    }
+    int end = stage->width + 2 * inset, repeats = EXACT_LAYERS ? 0 : inset;
+    for (int c = 0, row = count % ring->rows; c < planes; c++)
+        state[c] = ring->states + row * ring->row_bytes + (ptrdiff_t)c * ring->stride;
     find_taps(stage, dy, -inset, taps);
     if (past <= 0)
         END(picosr_head, stage->level)(net, taps, state, end);
@@ -156,25 +157,25 @@ static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int
         /* A layer that shifts loses a row above and below. On a chip it also loses a column at each end. */
         const int lag = moves(net, layer, 0), skipped = EXACT_LAYERS && moves(net, layer, 1);
         if (!EXACT_LAYERS && lag && (is_top || (past >= 0 && past <= 2)))
-            repeat_states(ring, state, rows, (size_t)end, is_top, past);
+            repeat_states(ring, state, (size_t)end, is_top, past);
         end -= 2 * skipped, past -= 2 * lag;
         if ((count -= 2 * lag) < 0)
             return;
-        for (int c = 0; c < channels; c++, shift += 2) {
-            /* The channel's place moves by its shift less the layer's lag, and wraps around the ring. */
-            const int move = shift[0] - lag + (rows[c] + shift[0] < lag ? ring->rows : 0);
-            rows[c] += move;
-            state[c] += move * row_bytes + shift[1] + skipped;
-            if (!EXACT_LAYERS && shift[1]) { /* The column that shifts in repeats its neighbour. */
-                int8_t *outer = state[c] + (shift[1] > 0 ? end - 1 : 0);
-                *outer = outer[-shift[1]];
-            }
+        /* A channel's place moves by its shift less the layer's lag. The roughness never shifts. */
+        const ptrdiff_t common = skipped - lag * local.row_bytes;
+        for (int c = 0; c < channels; c++)
+            state[c] = moved(local, state[c], common + shift[2 * c] * local.row_bytes + shift[2 * c + 1]);
+        if (net->exits)
+            state[channels] = moved(local, state[channels], common);
+        if (repeats && moves(net, layer, 1)) { /* The column that shifts in repeats its neighbour. */
+            for (int c = 0; c < channels; c++)
+                if (shift[2 * c + 1] > 0)
+                    state[c][end - 1] = state[c][end - 2];
+                else if (shift[2 * c + 1] < 0)
+                    state[c][0] = state[c][1];
+            repeats--;
         }
-        if (net->exits) { /* The roughness never shifts. */
-            const int move = rows[channels] < lag ? ring->rows - lag : -lag;
-            rows[channels] += move;
-            state[channels] += move * row_bytes + skipped;
-        }
+        shift += 2 * channels;
         if (past <= 0)
             LAYER(stage->level)(tables, channels, state, picosr_net_exit(net, layer), end);
     }
@@ -189,8 +190,10 @@ static void run_net(const picosr_stage *stage) {
         find_tensors(&ring->net, stage->sizes, stage->data);
         ring->rows = state_rows(&ring->net);
         ring->stride = state_stride(stage);
-        /* Repeating the outer column is right for the first half of the layers. The errors that it makes in
-         * the second half spread by a column a layer, and so stop short of the picture. */
+        ring->row_bytes = (ptrdiff_t)picosr_net_state_planes(&ring->net) * ring->stride;
+        ring->size = ring->rows * ring->row_bytes;
+        /* The outer column repeats through the first half of the layers. In the second half it is left wrong,
+         * and the errors spread by a column a layer, so they stop short of the picture. */
         ring->inset =
             EXACT_LAYERS ? stage->margin - 2 : picosr_clamp(stage->margin / 2, 0, stage->margin - 2);
         ring->states = (int8_t *)ring + NET_RING_BYTES + PICOSR_BLOCK;

@@ -6,9 +6,9 @@ enum {
     MAX_TAPS = PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS,
     MAX_PLACES = 64,
     CRAMPED = V * REGISTERS < 512,
-    LAYER_VECTORS = V == 16 && !CRAMPED ? 4 : 2, /* So many vectors of pixels share each load of a table. */
+    LAYER_VECTORS = V == 16 && !CRAMPED ? 4 : 2, /* The vectors of pixels that share a table's load. */
     LAYER_TURNS = CRAMPED ? 1 : 5,   /* WebAssembly runtimes spill the sums of an unrolled loop. */
-    LAYER_OUTPUTS = V == 64 ? 8 : 4, /* The sums of so many channels stay in registers. */
+    LAYER_OUTPUTS = V == 64 ? 8 : 4, /* The channels whose sums stay in registers. */
     HEAD_FILTERS = LAYER_OUTPUTS
 };
 
@@ -51,8 +51,8 @@ static int pack_filters(const int8_t *weights, int rows, int count, const uint8_
     return (used + 1) / 2;
 }
 
-/* These are `count` pairs of rows. A pair is read with the bits of `flip` flipped. Where several groups of
- * filters use the pairs, `kept` holds them, so that they are zipped once. */
+/* `count` pairs of rows that filters read. A pair is read with the bits of `flip` flipped. Where several
+ * groups of filters use the pairs, `kept` holds them, so that they are zipped once. */
 typedef struct {
     const uint8_t *const *window;
     int count, flip;
@@ -203,7 +203,7 @@ INLINE int find_places(const int8_t *roughness, int least, int x, int end, int *
     return count;
 }
 
-/* Lists the vectors before it runs them, since a branch for each would be a guess. */
+/* Lists the rough vectors first and then runs them, since a branch for each would be mispredicted. */
 INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, int least, int n) {
     for (int x = 0; x < n; x += MAX_PLACES * V) {
         int places[MAX_PLACES], done = 0;

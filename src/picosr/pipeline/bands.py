@@ -36,6 +36,9 @@ def _pool(pid: int) -> ThreadPoolExecutor:
 def for_each_band(work: Callable[[int, int], None], rows: range, width: int, threads: int | None) -> None:
     """Call `work(start, stop)` on one band of `rows` a thread. `work` must not call this function."""
     count = max(1, min(thread_count(threads), len(rows), len(rows) * width // _MIN_BAND_PIXELS))
+    if count == 1:
+        work(rows.start, rows.stop)
+        return
     first, *rest = pairwise(rows.start + len(rows) * i // count for i in range(count + 1))
     futures = [_pool(os.getpid()).submit(work, *band) for band in rest]
     try:

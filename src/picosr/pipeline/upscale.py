@@ -13,7 +13,7 @@ from picosr.pipeline.depth import Levels
 from picosr.pipeline.enlarger import Enlarger
 from picosr.pipeline.findings import Finding
 from picosr.pipeline.request import Request, WantedSize
-from picosr.pipeline.steps import Samples
+from picosr.pipeline.steps import Array, Samples
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -101,7 +101,7 @@ def _run(
     enlarger, cores, bgr = Enlarger(request), thread_count(threads), order == "bgr"
     _check_image(image, order, out)
 
-    def enlarge(array: NDArray[Any], alpha: bool) -> NDArray[Any]:
+    def enlarge(array: Array, alpha: bool) -> Array:
         plan = enlarger.plan((array.shape[1], array.shape[0]))
         shape = (plan.size[1], plan.size[0], *array.shape[2:])
         result = np.empty(shape, array.dtype) if out is None else _checked_out(out, shape, array.dtype)
