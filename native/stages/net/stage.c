@@ -100,16 +100,18 @@ static int state_stride(const picosr_stage *stage) {
 typedef struct {
     picosr_net net;
     int rows, stride;
-    int inset; /* The columns of states on each side of the picture. */
+    int inset;    /* The columns of states on each side of the picture. */
+    int shifting; /* No channel from this one on ever shifts. */
     ptrdiff_t row_bytes, size;
     int8_t *states;
 } net_ring;
 enum { NET_RING_BYTES = 128 };
+typedef char net_ring_fits[sizeof(net_ring) <= NET_RING_BYTES ? 1 : -1];
 
-/* Moves a place in the ring up by rows and sideways by a column. No place strays sideways by half a stride,
- * so one that would lie further than that before the ring has left its top, and wraps around. */
-INLINE int8_t *moved(net_ring ring, int8_t *place, ptrdiff_t by) {
-    return place + (by < ring.states - place - ring.stride / 2 ? by + ring.size : by);
+/* Wraps a place's move, up by rows and sideways by a column, around the ring. No place strays sideways by
+ * half a stride, so one that would lie further than that before the ring has left its top. */
+INLINE ptrdiff_t wrapped(net_ring ring, const int8_t *place, ptrdiff_t move) {
+    return move + (ring.size & -(ptrdiff_t)(place - ring.states + move < -(ring.stride / 2)));
 }
 
 static void find_taps(const picosr_stage *stage, int row, int column, const uint8_t **taps) {
@@ -128,7 +130,7 @@ static void repeat_states(const net_ring *ring, int8_t *const *state, size_t n, 
     for (int c = 0; c < ring->net.channels + (is_top && ring->net.exits); c++) {
         int8_t *spare = ring->states + ring->size + (ptrdiff_t)c * ring->stride;
         for (int up = 1; is_top && up <= 2; up++)
-            memcpy(moved(*ring, state[c], -up * ring->row_bytes), state[c], n);
+            memcpy(state[c] + wrapped(*ring, state[c], -up * ring->row_bytes), state[c], n);
         if (!is_top)
             memcpy(past ? state[c] : spare, past ? spare : state[c], n);
     }
@@ -161,14 +163,16 @@ static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int
         end -= 2 * skipped, past -= 2 * lag;
         if ((count -= 2 * lag) < 0)
             return;
-        /* A channel's place moves by its shift less the layer's lag. The roughness never shifts. */
-        const ptrdiff_t common = skipped - lag * local.row_bytes;
-        for (int c = 0; c < channels; c++)
-            state[c] = moved(local, state[c], common + shift[2 * c] * local.row_bytes + shift[2 * c + 1]);
-        if (net->exits)
-            state[channels] = moved(local, state[channels], common);
+        /* A channel's place moves by its shift less the layer's lag. Planes that never shift move together.
+         */
+        const ptrdiff_t common = skipped - lag * local.row_bytes,
+                        rest = wrapped(local, state[planes - 1], common);
+        for (int c = 0; c < local.shifting; c++)
+            state[c] += wrapped(local, state[c], common + shift[2 * c] * local.row_bytes + shift[2 * c + 1]);
+        for (int c = local.shifting; c < planes; c++)
+            state[c] += rest;
         if (repeats && moves(net, layer, 1)) { /* The column that shifts in repeats its neighbour. */
-            for (int c = 0; c < channels; c++)
+            for (int c = 0; c < local.shifting; c++)
                 if (shift[2 * c + 1] > 0)
                     state[c][end - 1] = state[c][end - 2];
                 else if (shift[2 * c + 1] < 0)
@@ -192,6 +196,9 @@ static void run_net(const picosr_stage *stage) {
         ring->stride = state_stride(stage);
         ring->row_bytes = (ptrdiff_t)picosr_net_state_planes(&ring->net) * ring->stride;
         ring->size = ring->rows * ring->row_bytes;
+        for (const int8_t *shift = ring->net.shifts; shift < ring->net.gains;)
+            for (int c = 0; c < ring->net.channels; c++, shift += 2)
+                ring->shifting = picosr_max(ring->shifting, shift[0] | shift[1] ? c + 1 : 0);
         /* The outer column repeats through the first half of the layers. In the second half it is left wrong,
          * and the errors spread by a column a layer, so they stop short of the picture. */
         ring->inset =

@@ -33,7 +33,7 @@ class Model(ABC):
     """Whether `run` takes arrays that are not C-contiguous."""
 
     takes_alpha: ClassVar[bool] = False
-    """Whether `run` also takes grey or RGB with alpha as a last channel."""
+    """Whether `run`, and any `estimate`, also take grey or RGB with alpha as a last channel."""
 
     name: str
     scale: int

@@ -17,7 +17,7 @@ from picosr.pipeline.planes import PixelFormat, Plane
 from picosr.pipeline.request import Request
 from picosr.pipeline.sample import as_seen, sample_of
 from picosr.pipeline.scene import Scene
-from picosr.pipeline.steps import Array, Samples
+from picosr.pipeline.steps import Array, Samples, runs_whole
 from picosr.pipeline.stream import run_plan, stream_plan
 
 # Up to this scale, the resample after the pass takes off nearly all that a larger model would add.
@@ -84,7 +84,7 @@ class Enlarger:
         if not self.looks(plan):
             return plan
         # A model can take its own tiles from plain bytes, which saves a copy. A scene keeps the sample.
-        is_plain = not (self._moving or samples.levels) and image.shape[2] - samples.alpha in (1, 3)
+        is_plain = not self._moving and runs_whole(plan.passes[0], image, samples)
         return self.suit(plan, image if is_plain else as_seen(sample_of(image), samples))
 
     def suit_planes(self, plan: Plan, planes: Sequence[Plane], format: PixelFormat) -> Plan:
