@@ -8,7 +8,7 @@ import pytest
 from picosr import _native
 from picosr.errors import UsageError
 from picosr.models.net.network import Network
-from picosr.models.packed import EngineStage, Kind, Picture, Program, Route
+from picosr.models.packed import EngineStage, Kind, PictureKind, Program, Route
 
 SPLIT = EngineStage(Kind.SPLIT, outputs=4)
 
@@ -38,7 +38,7 @@ def bilinear(zoom):
 
 def by_cells(net, zoom):
     """A model whose network reads the cells of grey, or of green."""
-    routes = [Route(takes, zoom, cell=2) for takes in (Picture.GREY, Picture.RGB)]
+    routes = [Route(takes, zoom, cell=2) for takes in (PictureKind.GREY, PictureKind.RGB)]
     resize = EngineStage(Kind.RESIZE, (zoom,), (bilinear(zoom),))
     for route in routes:
         detail = route.add(net, *route.add(SPLIT, len(route.inputs) // 2))
@@ -47,7 +47,7 @@ def by_cells(net, zoom):
 
 
 def on_colours(net):
-    route = Route(Picture.RGB, 2)
+    route = Route(PictureKind.RGB, 2)
     detail = route.add(net, *route.inputs)
     stages = [EngineStage(Kind.ENLARGE, (2, 0, colour, 2 - colour)) for colour in range(3)]
     route.results = [route.add(stage, colour, *detail)[0] for colour, stage in enumerate(stages)]
@@ -105,7 +105,7 @@ def test_each_colour_gets_its_own_detail(isa, rng):
 
 
 def test_routes_that_enlarge_differently_are_refused(rng):
-    routes = [Route(Picture.GREY, 2), Route(Picture.RGB, 3)]
+    routes = [Route(PictureKind.GREY, 2), Route(PictureKind.RGB, 3)]
     for route in routes:
         detail = route.add(network(rng, 1, route.zoom**2), 0)
         route.results = [*route.add(EngineStage(Kind.ENLARGE, (route.zoom,)), 0, *detail)] * len(route.inputs)

@@ -33,7 +33,7 @@ class Kind(IntEnum):
     RESIZE = 10
 
 
-class Picture(IntEnum):
+class PictureKind(IntEnum):
     """What a route takes, as a `picosr_format`. `MOSAIC` stands for every Bayer pattern."""
 
     GREY = 1
@@ -64,7 +64,7 @@ class EngineStage:
 class Route:
     """How one kind of picture goes through stages. Each step turns cell x cell pixels into zoom x zoom."""
 
-    takes: Picture
+    takes: PictureKind
     zoom: int
     cell: int = 1
     when: When = ~When(0)
@@ -74,7 +74,7 @@ class Route:
     @property
     def inputs(self) -> range:
         """The first planes: the picture's channels, or the four sites of a mosaic's RGGB cell."""
-        return range({Picture.GREY: 1, Picture.MOSAIC: 4}.get(self.takes, 3))
+        return range({PictureKind.GREY: 1, PictureKind.MOSAIC: 4}.get(self.takes, 3))
 
     def pack(self) -> bytes:
         planes = len(self.inputs), len(self.results), bytes(self.results)

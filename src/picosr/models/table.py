@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from picosr import _native
 from picosr.models.model import Model, Pixels, StoredModel
-from picosr.models.packed import Kind, Picture, Plane, Program, Route
+from picosr.models.packed import Kind, PictureKind, Plane, Program, Route
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -55,13 +55,13 @@ class TableModel(EngineModel, StoredModel):
     def connect(self, route: Route, planes: range) -> list[Plane]:
         """Add the stages that take a picture's `planes` to the output's channels, and give those."""
 
-    def route(self, takes: Picture) -> Route:
+    def route(self, takes: PictureKind) -> Route:
         route = Route(takes, self.scale * self.cell, self.cell)
         route.results = self.connect(route, route.inputs)
         return route
 
     def program(self) -> Program:
-        return Program([self.route(Picture.GREY), self.route(Picture.RGB)])
+        return Program([self.route(PictureKind.GREY), self.route(PictureKind.RGB)])
 
     @cached_property
     def engine(self) -> _native.Engine:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import picosr
 from picosr import _native
 from picosr.models.lut.stage import PATTERNS, levels, offsets
-from picosr.models.packed import EngineStage, Kind, Picture, Program, Route
+from picosr.models.packed import EngineStage, Kind, PictureKind, Program, Route
 from picosr.pipeline.bands import run_model
 
 
@@ -106,7 +106,7 @@ def test_the_binding_refuses_wrong_shapes(random_model, image, start, stop, out)
     [(offsets("s") * 8, (1, 625, 2, 2)), (offsets("sd"), (1, 625, 2, 2)), (offsets("s"), (1, 624, 2, 2))],
 )
 def test_the_engine_refuses_wrong_tables(patterns, shape):
-    route = Route(Picture.GREY, 2)
+    route = Route(PictureKind.GREY, 2)
     stage = EngineStage(Kind.LUT, (6, 2, 1, len(patterns), 1), (patterns, np.zeros(shape, np.int8)))
     route.results = route.add(stage, 0)
     with pytest.raises(picosr.UsageError, match="damaged"):

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from picosr.models.demosaic.bayer import Site
 from picosr.models.model import Model, Pixels, Task
-from picosr.models.packed import Picture, Program
+from picosr.models.packed import PictureKind, Program
 from picosr.models.table import TableModel
 
 
@@ -54,7 +54,7 @@ class TableDemosaicer(Demosaicer, TableModel):
         return 0
 
     def program(self) -> Program:
-        return Program([self.route(Picture.MOSAIC)], padding=self.padding)
+        return Program([self.route(PictureKind.MOSAIC)], padding=self.padding)
 
     def fill(self, mosaic: Pixels, red: Site, start: int, stop: int, out: Pixels) -> None:
         self.engine.run(mosaic[..., None], mosaic_format(red), start, stop, out)

@@ -22,7 +22,16 @@ from picosr.models.net.adapter import (
     under,
 )
 from picosr.models.net.upscaler import NetUpscaler, is_crisp
-from picosr.models.packed import Adapter, EngineStage, Kind, Picture, Program, Route, When, corrects_colour
+from picosr.models.packed import (
+    Adapter,
+    EngineStage,
+    Kind,
+    PictureKind,
+    Program,
+    Route,
+    When,
+    corrects_colour,
+)
 from picosr.models.source import MEASURED_SOURCES, Traits
 from picosr.models.table import EngineModel
 
@@ -47,8 +56,8 @@ class AdaptiveUpscaler(NetUpscaler, AdaptiveModel):
     estimator: Estimator = field(repr=False)
 
     def program(self) -> Program:
-        colour, rgb = self.colour.base.stage(), Route(Picture.RGB, self.scale, when=When.ALL_ADAPTED)
-        ycbcr = Route(Picture.YCBCR, 1, when=~When.NOT_ADAPTED)
+        colour, rgb = self.colour.base.stage(), Route(PictureKind.RGB, self.scale, when=When.ALL_ADAPTED)
+        ycbcr = Route(PictureKind.YCBCR, 1, when=~When.NOT_ADAPTED)
         (luma,) = rgb.add(EngineStage(Kind.LUMA), 0, 1, 2)
         chroma = rgb.add(_SPLIT, 0, 2, luma)
         rgb.results = self.connect(
@@ -60,7 +69,7 @@ class AdaptiveUpscaler(NetUpscaler, AdaptiveModel):
             colour: self.colour.pack(),
             _ADD_TO_RGB: pack_dense(self.share),
         }
-        routes = [self.route(Picture.GREY), rgb, self.route(Picture.RGB), ycbcr]
+        routes = [self.route(PictureKind.GREY), rgb, self.route(PictureKind.RGB), ycbcr]
         return Program(routes, adapter=Adapter(self.estimator.pack(), blends))
 
     @property
@@ -154,7 +163,7 @@ class AdaptedUpscaler(EngineModel, AdaptedModel):
         return self.base.cost()
 
     def correct_chroma(self, planes: Pixels, start: int, stop: int, out: Pixels) -> None:
-        self.engine.run(planes, Picture.YCBCR, start, stop, out)
+        self.engine.run(planes, PictureKind.YCBCR, start, stop, out)
 
 
 @lru_cache(maxsize=8)
