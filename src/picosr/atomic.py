@@ -28,9 +28,9 @@ def refuse_existing(path: Path, overwrite: bool) -> None:
         raise InputError(f"{path}: already exists; pass --overwrite to replace it")
 
 
-def check_target(target: Path, source: Path | None, overwrite: bool) -> None:
+def check_target(target: Path, original: Path | None, overwrite: bool) -> None:
     """Stop, before any work, if `target` is the input or may not be replaced."""
-    if source and (known := identity(source)) and known == identity(target):
+    if original and (known := identity(original)) and known == identity(target):
         raise InputError(f"{target}: is the input; name another file to write")
     refuse_existing(target, overwrite)
 
@@ -46,10 +46,10 @@ def _permissions(*originals: Path | None) -> int:
 
 
 @contextmanager
-def atomic_path(path: Path, *, overwrite: bool, source: Path | None = None) -> Iterator[Path]:
+def atomic_path(path: Path, *, overwrite: bool, original: Path | None = None) -> Iterator[Path]:
     """Give a hidden file beside `path` to write to, and rename it to `path` if the block succeeds.
 
-    From its first byte, the file is as private as its `source`, and as the file that it replaces.
+    From its first byte, the file is as private as its `original`, and as the file that it replaces.
     """
     refuse_existing(path, overwrite)
     temporary = path.with_name(f".picosr-{os.urandom(6).hex()}{path.suffix}")
@@ -57,12 +57,12 @@ def atomic_path(path: Path, *, overwrite: bool, source: Path | None = None) -> I
         if blocker := next((p for p in path.parents if os.path.lexists(p) and not p.is_dir()), None):
             raise InputError(f"{path}: cannot be written, as {blocker} is not a folder; name another place")
         path.parent.mkdir(parents=True, exist_ok=True)
-        temporary.touch(_permissions(source, path), exist_ok=False)
+        temporary.touch(_permissions(original, path), exist_ok=False)
         yield temporary
         refuse_existing(path, overwrite)  # the block may have run for hours
         temporary.replace(path)
     except OSError as error:  # a full disk is told of `path`, and not of the hidden name
-        if source and error.filename and Path(os.fsdecode(error.filename)) == source:
+        if original and error.filename and Path(os.fsdecode(error.filename)) == original:
             raise
         cause = error.strerror or error
         raise InputError(f"{path}: cannot be written ({cause}); name another place with -o") from error

@@ -125,7 +125,7 @@ def compare(
     if plays:
         _write_video(image, output, comparison, compared, Options(threads=threads, overwrite=overwrite))
     else:
-        with atomic_path(output, overwrite=overwrite, source=image) as temporary:
+        with atomic_path(output, overwrite=overwrite, original=image) as temporary:
             if suffix == ".png":
                 draw_sheet(comparison).save(temporary)
             else:

@@ -12,7 +12,7 @@ from picosr.models.file import save_model
 
 
 def import_tables(
-    sources: Annotated[
+    tables: Annotated[
         list[Path],
         typer.Argument(
             metavar="NPY_FILE_OR_DIR...", help="An SR-LUT table, or a MuLUT model's tables or their folder."
@@ -25,7 +25,7 @@ def import_tables(
     from picosr.models.lut import npy
 
     refuse_existing(output, overwrite)
-    model = npy.import_tables(sources, output.stem)
+    model = npy.import_tables(tables, output.stem)
     save_model(model, output, overwrite=overwrite)
     stages = " + ".join(str(len(stage.tables)) for stage in model.stages)
     say(f"{output}: x{model.scale}, tables by stage {stages}, {model.cost().table_bytes / 2**20:.3f} MiB")

@@ -40,7 +40,10 @@ def write_still(
         )
     encoding = Encoding(plays, poster, quality or format.quality, thread_count(threads))
     try:
-        with atomic_path(path, overwrite=overwrite, source=source) as temporary, temporary.open("wb") as file:
+        with (
+            atomic_path(path, overwrite=overwrite, original=source) as temporary,
+            temporary.open("wb") as file,
+        ):
             codec_for(format).write(file, pages, encoding)
     except RuntimeError as error:  # how the encoders fail
         raise InputError(f"{path}: cannot be written as {format.name} ({error}); try png or tif") from error

@@ -70,7 +70,7 @@ def _flows(source: Reader, container: Container, file: BinaryIO) -> bool:
 
 
 def _temporary(target: Path, source: Reader, options: Options, stack: ExitStack) -> Path:
-    return stack.enter_context(atomic_path(target, overwrite=options.overwrite, source=source.path))
+    return stack.enter_context(atomic_path(target, overwrite=options.overwrite, original=source.path))
 
 
 def _open_y4m(source: Reader, target: Path | Stream, options: Options, note: Note, stack: ExitStack) -> Sink:
