@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from picosr.errors import InputError
 from picosr.models.model import Model
 from picosr.pipeline.bands import for_each_band, run_model
-from picosr.pipeline.neighbours import spread
 from picosr.pipeline.resample import resample
 from picosr.pipeline.span import Span
 
@@ -84,7 +83,11 @@ def _detail_weight(steps: NDArray[np.float32]) -> NDArray[np.float32]:
     bend = np.zeros_like(steps)
     bend[1:-1] = np.abs(np.diff(steps, 2, axis=0))
     np.maximum(bend[:, 1:-1], np.abs(np.diff(steps, 2, axis=1)), out=bend[:, 1:-1])
-    weight: NDArray[np.float32] = ((spread(bend, np.maximum) - _SMOOTH) / (_BUSY - _SMOOTH)).clip(0, 1)
+    for lines in bend, bend.swapaxes(0, 1):  # Each pixel takes the greatest bend of the 3x3 around it.
+        before = lines.copy("K")
+        np.maximum(lines[1:], before[:-1], out=lines[1:])
+        np.maximum(lines[:-1], before[1:], out=lines[:-1])
+    weight: NDArray[np.float32] = ((bend - _SMOOTH) / (_BUSY - _SMOOTH)).clip(0, 1)
     return weight
 
 
