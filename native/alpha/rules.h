@@ -22,6 +22,7 @@ typedef struct {
     int width, top, height; /* Rows above `top` are not read. */
     int rounds, next;
     uint8_t *memory; /* fill_size bytes, aligned to a block and zeroed. */
+    int reached[2];  /* The last round that filled a pixel, in each of the last two calls of advance_fill. */
 } hidden_fill;
 
 /* The fill's record of one row. `places` lists the columns that can give colour, in the order of the rounds
@@ -150,10 +151,17 @@ static inline void advance_fill(hidden_fill *fill) {
     if (newest < fill->height)
         begin_fill_row(fill, newest);
     fill_record records[3] = {record_of(fill, first), record_of(fill, first + 1), record_of(fill, first + 1)};
-    for (int y = first; y >= picosr_max(fill->top, newest - fill->rounds); y--) {
+    /* A round can fill a pixel only if the round before it did, in this call or in one of the last two. */
+    const int earlier = picosr_max(fill->reached[0], fill->reached[1]);
+    int reached = 0;
+    for (int y = first;
+         y >= fill->top && newest - y <= picosr_clamp(picosr_max(earlier, reached) + 1, 1, fill->rounds);
+         y--) {
         records[2] = records[1], records[1] = records[0], records[0] = record_of(fill, y - 1);
         spread_colour(fill, y, records);
+        reached = records[1].ends[2] > records[1].ends[1] ? newest - y : reached;
     }
+    fill->reached[1] = fill->reached[0], fill->reached[0] = reached;
 }
 
 /* Gives the first column from `x` on where any of three rows differs from the middle row's value at `x`. */

@@ -30,7 +30,8 @@ template <class picosr_opacity> struct Rules {
                          height,
                          fill_rounds(border),
                          0,
-                         nullptr};
+                         nullptr,
+                         {}};
         nb::gil_scoped_release released;
         std::vector<uint8_t> memory(fill_size(width, fill.rounds) + PICOSR_BLOCK);
         fill.memory = picosr_aligned(memory.data());

@@ -14,14 +14,14 @@ def test_a_picture_equals_the_middle_of_one_with_its_edges_repeated(isa, seed):
     def values(most, *shape):
         return rng.integers(-most, most + 1, shape, np.int8)
 
-    layers, level = 1 + seed, np.full(16, 32, np.uint8)
+    layers, level = 1 + seed * seed // 4, np.full(16, 32, np.uint8)
     shifts = values(1, layers, 8, 2) * (rng.random((layers, 1, 2)) < 0.8)
     shifts[:, 8 - seed % 3 :] = 0
     shifts[:, 0] = np.abs(shifts).max(axis=1) * rng.choice([-1, 1])  # One channel reaches as far as any can.
     parts = (
         values(3, 8, 1, 3, 3),
         shifts,
-        values(12, layers, 8, 8, 16),
+        values(12 if layers < 10 else 5, layers, 8, 8, 16),
         values(16, 4, 8),
         values(0, 4, 1, 5, 5),
     )

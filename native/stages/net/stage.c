@@ -96,7 +96,10 @@ static int state_stride(const picosr_stage *stage) {
     return (picosr_blocks(stage->width + 2 * inset) + picosr_blocks(2 * inset)) | PICOSR_BLOCK;
 }
 
-/* The start of the stage's memory. The ring of states follows, and then one spare row of states. */
+/* Copying states below the picture takes a spare row of them, which only a deep network repays. */
+static int has_spare(const picosr_stage *stage) { return !EXACT_LAYERS && stage->border > 16; }
+
+/* The start of the stage's memory. The ring of states follows, and then any spare row of states. */
 typedef struct {
     picosr_net net;
     int rows, stride;
@@ -142,7 +145,7 @@ static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int
     const picosr_net *net = &ring->net;
     const int channels = net->channels, planes = picosr_net_state_planes(net), inset = ring->inset;
     const int is_top = stage->y + dy == -2;
-    int past = EXACT_LAYERS ? -1 : stage->y + dy - stage->out->bottom - 2;
+    int past = has_spare(stage) ? stage->y + dy - stage->out->bottom - 2 : -1;
     const net_ring local = *ring; /* A copy stays in registers, though states are written. */
     const uint8_t *taps[PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS];
     int end = stage->width + 2 * inset, repeats = EXACT_LAYERS ? 0 : inset;
@@ -223,7 +226,7 @@ int picosr_net_stage(picosr_stage *stage) {
     stage->border = reach(&net, 0);
     stage->margin = reach(&net, 1);
     stage->memory_size =
-        (uint64_t)(state_rows(&net) + !EXACT_LAYERS) * picosr_net_state_planes(&net) * state_room(stage) +
+        (uint64_t)(state_rows(&net) + has_spare(stage)) * picosr_net_state_planes(&net) * state_room(stage) +
         NET_RING_BYTES + 2 * PICOSR_BLOCK;
     stage->run = run_net;
     return 1;

@@ -33,12 +33,13 @@ def _pool(pid: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(os.cpu_count(), "picosr")
 
 
+def _band_count(rows: range, width: int, threads: int | None) -> int:
+    return max(1, min(thread_count(threads), len(rows), len(rows) * width // _MIN_BAND_PIXELS))
+
+
 def for_each_band(work: Callable[[int, int], None], rows: range, width: int, threads: int | None) -> None:
     """Call `work(start, stop)` on one band of `rows` a thread. `work` must not call this function."""
-    count = max(1, min(thread_count(threads), len(rows), len(rows) * width // _MIN_BAND_PIXELS))
-    if count == 1:
-        work(rows.start, rows.stop)
-        return
+    count = _band_count(rows, width, threads)
     first, *rest = pairwise(rows.start + len(rows) * i // count for i in range(count + 1))
     futures = [_pool(os.getpid()).submit(work, *band) for band in rest]
     try:
@@ -99,14 +100,14 @@ def run_model(
     elif not (model.any_strides or out.flags.c_contiguous):
         out[...] = run_model(model, image, threads, rows)
         return out
+    if _band_count(rows, width, threads) == 1:
+        model.run(image, rows.start, rows.stop, out)
+        return out
 
     shared = _SharedBands(model.border, width)
 
     def work(start: int, stop: int) -> None:
         own = range(start, stop)
-        if own == rows:
-            model.run(image, start, stop, out)
-            return
         while own:  # Detail and cores are uneven, so a thread that comes free helps another.
             part = out[(own.start - top) * scale : (own.stop - top) * scale]
             model.run_shared(image, shared.begin(own.start, own.stop), part)
