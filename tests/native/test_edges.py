@@ -14,7 +14,7 @@ def test_a_picture_equals_the_middle_of_one_with_its_edges_repeated(isa, seed):
     def values(most, *shape):
         return rng.integers(-most, most + 1, shape, np.int8)
 
-    layers, level = 1 + seed * seed // 4, np.full(16, 32, np.uint8)
+    layers, level = 1 + seed * seed // 3, np.full(16, 32, np.uint8)
     shifts = values(1, layers, 8, 2) * (rng.random((layers, 1, 2)) < 0.8)
     shifts[:, 8 - seed % 3 :] = 0
     shifts[:, 0] = np.abs(shifts).max(axis=1) * rng.choice([-1, 1])  # One channel reaches as far as any can.

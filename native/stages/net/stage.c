@@ -97,7 +97,7 @@ static int state_stride(const picosr_stage *stage) {
 }
 
 /* Copying states below the picture takes a spare row of them, which only a deep network repays. */
-static int has_spare(const picosr_stage *stage) { return !EXACT_LAYERS && stage->border > 16; }
+static int has_spare(const picosr_stage *stage) { return !EXACT_LAYERS && stage->border > 24; }
 
 /* The start of the stage's memory. The ring of states follows, and then any spare row of states. */
 typedef struct {
