@@ -1,12 +1,15 @@
 """Writing a file so that its final name never holds part of one."""
 
 import os
+import shutil
 import stat
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from picosr.errors import InputError
+
+_temporaries: set[Path] = set()
 
 
 def identity(path: Path) -> Hashable | None:
@@ -24,6 +27,8 @@ def refuse_existing(path: Path, overwrite: bool) -> None:
     """Stop if writing `path` would replace something without leave."""
     if path.is_dir():
         raise InputError(f"{path}: is a folder; name a file to write")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: is a pipe or a device, which picosr never replaces; name a file to write")
     if not overwrite and os.path.lexists(path):
         raise InputError(f"{path}: already exists; pass --overwrite to replace it")
 
@@ -54,6 +59,7 @@ def atomic_path(path: Path, *, overwrite: bool, original: Path | None = None) ->
     refuse_existing(path, overwrite)
     temporary = path.with_name(f".picosr-{os.urandom(6).hex()}{path.suffix}")
     try:
+        _temporaries.add(temporary)
         if blocker := next((p for p in path.parents if os.path.lexists(p) and not p.is_dir()), None):
             raise InputError(f"{path}: cannot be written, as {blocker} is not a folder; name another place")
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -69,3 +75,22 @@ def atomic_path(path: Path, *, overwrite: bool, original: Path | None = None) ->
     finally:
         with suppress(OSError):
             temporary.unlink()
+        _temporaries.discard(temporary)
+
+
+@contextmanager
+def temporary_folder(parent: Path | None = None) -> Iterator[Path]:
+    """A private folder that goes with the block. It is hidden in `parent`, or else lies in `TMPDIR`."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix=".picosr-" if parent else "picosr-", dir=parent) as name:
+        _temporaries.add(Path(name))
+        yield Path(name)
+    _temporaries.discard(Path(name))
+
+
+def remove_temporaries() -> None:
+    """For a process that must end before its blocks do."""
+    for path in _temporaries.copy():
+        with suppress(OSError):
+            shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink()

@@ -245,7 +245,7 @@ def test_files_that_share_a_name_are_each_compared_with_their_own_result(upscale
     make(*(f"in/{number}/cover.png" for number in range(20)))
     upscale("in", "-r", "-o", "in/large")
     compared = []
-    monkeypatch.setattr("picosr.cli.enlargement.fits_tag", lambda *a: compared.append(a) or fits_tag(*a))
+    monkeypatch.setattr("picosr.cli.outputs.fits_tag", lambda *a: compared.append(a) or fits_tag(*a))
     assert "20 skipped" in upscale("in", "-r", "-o", "in/large").err
     assert len(compared) == 20
 
@@ -275,3 +275,17 @@ def test_few_file_descriptors_are_enough(upscale):
         noise(f"in/{number}.{['jpg', 'png', 'tif'][number % 3]}")
     command = ["sh", "-c", 'ulimit -n 12; exec "$0" -m picosr upscale in --threads 8', sys.executable]
     assert subprocess.run(command, capture_output=True, text=True).stderr.endswith("\n24 done\n")
+
+
+def test_commands_do_not_feed_each_other(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.new("L", (4, 4), 90).save("a.png")
+    commands = ("restore", ".", "-m", "fast"), ("upscale", ".", "-m", "nearest"), ("demosaic", ".")
+    for command in commands:
+        assert cli(*command).status == 0
+    assert heights() == {"a.png": 4, "a_restored.png": 4, "a_x2.png": 8, "a_rgb.png": 4}
+    assert closing(cli(*commands[2]))[1].startswith("0 done")
+    Path("a_rgb.png").unlink()  # A demosaiced picture is there to be enlarged.
+    assert [closing(cli(*command))[1][:6] for command in commands[:2]] == ["0 done"] * 2
+    assert cli("upscale", "a_restored.png", "-m", "nearest").status == 0
+    assert heights()["a_restored_x2.png"] == 8

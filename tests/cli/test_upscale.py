@@ -12,7 +12,6 @@ import pyvips
 from PIL import Image
 
 import picosr
-from picosr.cli.batch import converting
 from picosr.models.catalogue import DEFAULT_MODEL
 from picosr.models.entry import WEIGHTS
 
@@ -219,15 +218,6 @@ def test_a_kill_leaves_no_partial_file(upscale, sent, suffix):
         assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == (-sent if sent == signal.SIGKILL else 128 + sent)
     assert [name for name in names() if sent != signal.SIGKILL or not name.startswith(".")] == ["a.png"]
-
-
-def test_under_nohup_a_hangup_is_still_ignored():
-    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    try:
-        with converting():
-            assert signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
-    finally:
-        signal.signal(signal.SIGHUP, before)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the peak is read from /proc")

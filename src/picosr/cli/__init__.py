@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from picosr.cli.console import report_error
+from picosr.cli.process import ending_on_signals, fill_closed_descriptors
 from picosr.errors import PicosrError, UsageError
 
 COMMANDS = {
@@ -71,8 +72,10 @@ def main() -> None:
 def start() -> None:
     """`main` as a program of its own. Searching its modules for garbage would take a tenth of a short run."""
     gc.freeze()
+    fill_closed_descriptors()
     try:
-        main()
+        with ending_on_signals():
+            main()
     finally:
         if "torch" not in sys.modules:  # Triton, which it loads, would report all that is frozen as leaked
             gc.freeze()

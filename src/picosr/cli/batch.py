@@ -1,7 +1,6 @@
 """Running a batch: several files at once, with progress, a line for each and a closing count."""
 
 import os
-import signal
 import sys
 import warnings
 from collections import Counter
@@ -42,7 +41,7 @@ Convert = Callable[[Work], str]
 @contextmanager
 def progress_bar(parts: int) -> Iterator[Callable[[object], Progress]]:
     """A bar on a terminal. It gives a function that makes the `Progress` of each of its equal `parts`."""
-    if not sys.stderr.isatty():
+    if not (sys.stderr and sys.stderr.isatty()):
         yield lambda part: lambda done, total: None
         return
     from rich import progress as rich
@@ -56,6 +55,7 @@ def progress_bar(parts: int) -> Iterator[Callable[[object], Progress]]:
     )
     console, shares = Console(stderr=True, soft_wrap=True), dict[object, float]()
     with rich.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        console.show_cursor()  # a signal may end the process before the bar can put it back
         task = bar.add_task("", total=parts)
 
         def advance(part: object, done: int, total: int | None) -> None:
@@ -70,20 +70,10 @@ def progress_bar(parts: int) -> Iterator[Callable[[object], Progress]]:
 
 @contextmanager
 def converting() -> Iterator[None]:
-    """Let a plain `kill` or a closed terminal remove temporary files, as Ctrl-C does, and quieten Pillow."""
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    before = {
-        number: signal.signal(number, lambda number, _: sys.exit(128 + number))
-        for number in numbers
-        if signal.getsignal(number) != signal.SIG_IGN  # as it is under nohup
-    }
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="PIL")
-            yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    """Quieten Pillow, whose warnings would stand among the lines about each file."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="PIL")
+        yield
 
 
 def _most_at_once() -> int:

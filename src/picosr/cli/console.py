@@ -5,11 +5,25 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr
+from typing import TextIO
+
+from picosr.errors import UsageError
 
 
 def say(message: str) -> None:
-    """Print one line on standard error."""
-    print(" ".join(message.splitlines()), file=sys.stderr)
+    """Print one line on standard error. If that is closed, full or broken, the work goes on without it."""
+    if sys.stderr is None:
+        return
+    try:
+        print(" ".join(message.splitlines()), file=sys.stderr)
+    except OSError:  # The line stays buffered, and must not fail again at the exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
+def standard_output() -> TextIO:
+    if sys.stdout is None:
+        raise UsageError("standard output is closed; redirect it to a file or a pipe")
+    return sys.stdout
 
 
 def report_error(error: Exception) -> None:
@@ -40,7 +54,7 @@ def muting_libraries() -> Iterator[None]:
 
 
 def print_json(rows: Sequence[Mapping[str, object]]) -> None:
-    print(json.dumps(rows, indent=2))
+    print(json.dumps(rows, indent=2), file=standard_output())
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text_columns: int = 1) -> None:
@@ -54,5 +68,5 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text_co
         table.add_column(title, justify="left" if index < text_columns else "right", overflow="fold")
     for row in rows:
         table.add_row(*row)
-    width = None if sys.stdout.isatty() else 10_000
+    width = None if standard_output().isatty() else 10_000
     Console(markup=False, emoji=False, highlight=False, width=width).print(table)

@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Collection
+from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -11,8 +12,8 @@ from typing import BinaryIO, cast
 from picosr.cli.batch import Work, converting, progress_bar, run_batch
 from picosr.cli.console import say
 from picosr.cli.outputs import Naming, check_same_format, plan_batch
-from picosr.cli.pipes import PIPE, is_piped, run_piped
-from picosr.cli.sizes import ANY_TAG, RESTORED_TAG, fits_tag, size_tag
+from picosr.cli.pipes import PIPE, is_piped, output_name, run_piped
+from picosr.cli.sizes import size_tag
 from picosr.errors import UsageError
 from picosr.media import formats, video
 from picosr.media.file import convert_file, is_animation, is_video
@@ -20,20 +21,11 @@ from picosr.media.folders import is_image
 from picosr.media.options import Options
 from picosr.pipeline.bands import thread_count
 from picosr.pipeline.enlarger import Enlarger
-from picosr.pipeline.plan import Size
 
 
 def _is_wanted(path: Path) -> bool:
     """Pictures that cannot be read are taken too, so that each is named."""
     return is_image(path) or is_video(path) or path.suffix.lower() in formats.UNREADABLE_SUFFIXES
-
-
-def _size(path: Path) -> Size:
-    if is_video(path):
-        return video.frame_size(path)
-    from picosr.media.still.read import open_still
-
-    return open_still(path).frames[0].layout.size
 
 
 @dataclass(frozen=True)
@@ -45,23 +37,29 @@ class Enlargement:
     def run(self, inputs: list[str], output: str | None, recursive: bool) -> int:
         """Do the command's work, and return its exit status."""
         self._check(output)
+        if output not in (None, PIPE) and Path(output).is_fifo():
+            return self._run_into_pipe(inputs, Path(output))
         cores, overwrite = thread_count(self.options.threads), self.options.overwrite
         with converting():
             if is_piped(inputs, output):
                 self._run_piped(inputs[0], None if output in (None, PIPE) else Path(output), cores)
                 return 0
-            tag, size = size_tag(self.options), cache(_size)
-            naming = Naming(
-                _is_wanted,
-                partial(self._suffix, named=set(map(Path, inputs))),
-                tag,
-                RESTORED_TAG if self.options.restore else ANY_TAG,
-                lambda result, given, tag: fits_tag(size(result), size(given), tag),
-            )
+            suffix = partial(self._suffix, named=set(map(Path, inputs)))
+            naming = Naming(_is_wanted, suffix, size_tag(self.options))
             batch = plan_batch(inputs, output, naming, recursive=recursive, overwrite=overwrite)
             if batch.single and batch.jobs:
                 self._refuse_other_kind(is_video(batch.jobs[0].input), batch.jobs[0].target)
             return run_batch(batch, self._convert, overwrite=overwrite, threads=cores, alone=is_video)
+
+    def _run_into_pipe(self, inputs: list[str], pipe: Path) -> int:
+        """A named pipe is written as standard output is. Its suffix, if it has one, names the format."""
+        job = replace(self, format=pipe.suffix.lower() or self.format)
+        if job.format and not video.is_written(job.format):
+            formats.format_named(job.format, pipe)
+        if len(inputs) > 1 or Path(inputs[0]).is_dir():
+            raise UsageError(f"{pipe}: is a pipe, which takes one file at a time")
+        with pipe.open("w") as file, redirect_stdout(file):  # Opening it waits for a reader.
+            return job.run(inputs, PIPE, recursive=False)
 
     def _check(self, output: str | None) -> None:
         """Refuse a wrong call once, before any file is touched."""
@@ -107,7 +105,7 @@ class Enlargement:
         from picosr.media.video.pipe import Inflow
         from picosr.media.video.reader import STANDARD_INPUT
         from picosr.media.video.signatures import is_still, kind_of
-        from picosr.media.video.sink import STANDARD_OUTPUT, Stream
+        from picosr.media.video.sink import Stream
 
         given: Path | Inflow
         if name == PIPE:
@@ -140,4 +138,4 @@ class Enlargement:
                 part(name),
                 lambda note: say(f"{name}: {note}"),
             )
-        say(f"{name} -> {target or STANDARD_OUTPUT} ({outcome.summary})")
+        say(f"{name} -> {target or output_name()} ({outcome.summary})")

@@ -1,6 +1,5 @@
 """`picosr eval`."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from picosr.cli.console import print_json, print_table
+from picosr.cli.console import print_json, print_table, standard_output
 from picosr.cli.options import (
     Degrade,
     Jpeg,
@@ -68,7 +67,7 @@ def _print(rows: "Sequence[Row]", as_json: bool, as_csv: bool) -> None:
     if as_json:
         print_json(json_safe(rows))
     elif as_csv:
-        write_csv(rows, sys.stdout)
+        write_csv(rows, standard_output())
     elif rows:
         _print_scores(rows)
 

@@ -7,14 +7,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
 from picosr.atomic import identity
+from picosr.cli.sizes import ANY_TAG, RESTORED_TAG, fits_tag
 from picosr.errors import InputError, PicosrError, UsageError
-from picosr.media.file import is_unfinished
+from picosr.media import video
+from picosr.media.file import is_unfinished, is_video
 from picosr.media.folders import list_files
 from picosr.media.formats import BY_SUFFIX
+from picosr.pipeline.plan import Size
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,10 @@ class Naming:
     suffix: Callable[[Path], str]
     """Gives the suffix of an input's result."""
     tag: str
-    any_tag: str
-    """A pattern for the tags that the command gives with any options."""
-    made_from: Callable[[Path, Path, str], bool]
-    """Whether a file that is named like a result really was made from that input, with that tag."""
+    any_tag: str | None = None
+    """A pattern for the command's tags, besides those of enlarging and restoring, which always count."""
+    made_from: Callable[[Path, Path, str], bool] = lambda result, given, tag: False
+    """Whether a file with such a tag really was made from that input."""
 
 
 @dataclass(frozen=True)
@@ -136,13 +140,31 @@ def _stems(original: Path) -> tuple[str, str, str, str]:
     )
 
 
+def _size(path: Path) -> Size:
+    if is_video(path):
+        return video.frame_size(path)
+    from picosr.media.still.read import open_still
+
+    return open_still(path).frames[0].layout.size
+
+
 def _earlier_results(folders: dict[Path, Path], out: Path | None, naming: Naming) -> set[Path]:
-    """The files with a result's name that lie beside their input, or in the output folder."""
+    """The files with a result's name that lie beside their input, or in the output folder.
+
+    Other commands' results count too. Otherwise two commands would feed each other, run after run.
+    """
+    size = cache(_size)
+    sizing = f"{ANY_TAG}|{RESTORED_TAG}"
+
+    def is_made_from(file: Path, original: Path, tag: str) -> bool:
+        if re.fullmatch(sizing, tag):
+            return fits_tag(size(file), size(original), tag)
+        return naming.made_from(file, original, tag)
 
     def is_result(file: Path, originals: Iterable[Path], tag: str) -> bool:
         for original in originals:
             try:
-                if naming.made_from(file, original, tag):
+                if is_made_from(file, original, tag):
                     return True
             except (PicosrError, OSError):  # an input was readable, and so is its result if it is finished
                 with suppress(PicosrError, OSError):
@@ -160,7 +182,8 @@ def _earlier_results(folders: dict[Path, Path], out: Path | None, naming: Naming
             anywhere[stem].append(file)
     results = set()
     for file in folders:
-        if found := re.fullmatch(f"(.+)({naming.any_tag})", file.stem):
+        matches = (re.fullmatch(f"(.+)({tags})", file.stem) for tags in (naming.any_tag, sizing) if tags)
+        for found in filter(None, matches):
             stem, folder = found[1], _place(file).parent
             in_out = out is not None and folder.is_relative_to(out.resolve())
             originals = chain(beside[stem, folder], bound_for[stem, folder], anywhere[stem] if in_out else ())

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
+from picosr.atomic import temporary_folder
 from picosr.cli.batch import Convert, Work, progress_bar
-from picosr.cli.console import say
+from picosr.cli.console import say, standard_output
 from picosr.cli.outputs import names_a_folder
 from picosr.errors import PicosrError, UsageError
 
@@ -24,11 +25,18 @@ def is_piped(inputs: list[str], output: str | None) -> bool:
         raise UsageError(
             f"{output}: standard input has no name for its result; give -o a file with its suffix"
         )
-    if inputs == [PIPE] and sys.stdin.isatty():
-        raise UsageError("standard input is a terminal; pipe a file in, or name one")
-    if output in (None, PIPE) and sys.stdout.isatty():
+    if inputs == [PIPE] and (sys.stdin is None or sys.stdin.isatty()):
+        state = "a terminal" if sys.stdin else "closed"
+        raise UsageError(f"standard input is {state}; pipe a file in, or name one")
+    if output in (None, PIPE) and standard_output().isatty():
         raise UsageError("standard output is a terminal; redirect it, or name a file with -o")
     return True
+
+
+def output_name() -> str:
+    """Standard output's name in messages, which is that of a named pipe if one stands in for it."""
+    name = getattr(sys.stdout, "name", None)
+    return name if isinstance(name, str) and Path(name).is_fifo() else "standard output"
 
 
 def run_piped(
@@ -40,15 +48,13 @@ def run_piped(
     overwrite: bool,
 ) -> None:
     """Convert one file. With no `target`, it goes to standard output in the format that `suffix` gives."""
-    from tempfile import TemporaryDirectory
-
-    with TemporaryDirectory(prefix="picosr-") as folder, progress_bar(1) as part:
+    with temporary_folder() as folder, progress_bar(1) as part:
         path = given if isinstance(given, Path) else Path(folder, "input")
         if not isinstance(given, Path):
             with path.open("wb") as file:
                 shutil.copyfileobj(given, file)
         written = target or Path(folder, "output" + suffix(path))
-        names = {str(Path(folder, "input")): "standard input", str(written): str(target or "standard output")}
+        names = {str(Path(folder, "input")): "standard input", str(written): str(target or output_name())}
 
         def renamed(message: str) -> str:
             for temporary, name in names.items():

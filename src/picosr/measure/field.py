@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
 
+from picosr.atomic import temporary_folder
 from picosr.data.datasets import find_dataset
 from picosr.data.degrade import crop_to_multiple
 from picosr.data.sources.codecs import Planes, read_video
@@ -108,12 +108,12 @@ def _score_picture(
     truth = crop_to_multiple(truth, 2 * scale)
     frames = pan(truth, clip_size(truth, scale)) if width > height and CLIPS.keys() & rows else []
     score_still, scores = _scorer(_of_still(truth), scale), {}
-    with TemporaryDirectory(prefix="picosr-") as folder:
+    with temporary_folder() as folder:
         for row in rows:
             if row not in CLIPS:
-                file, score = save_still(truth, row, scale, Path(folder)), score_still
+                file, score = save_still(truth, row, scale, folder), score_still
             elif frames:
-                file, score = save_clip(frames, row, scale, Path(folder)), _scorer(_of_clip(frames), scale)
+                file, score = save_clip(frames, row, scale, folder), _scorer(_of_clip(frames), scale)
             else:
                 continue
             everyone = [Function("Lanczos", lanczos4), *methods]

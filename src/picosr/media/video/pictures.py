@@ -6,13 +6,13 @@ from fractions import Fraction
 from functools import partial
 from math import prod
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from picosr.atomic import check_target
+from picosr.atomic import check_target, temporary_folder
 from picosr.media.description import BT601_525, BT601_625, BT709, UNSPECIFIED, Colour
 from picosr.media.formats import GIF, format_for
 from picosr.media.options import Options
@@ -79,7 +79,7 @@ class NumberedFrames(_Writer):
         if not target.parent.exists():
             target.parent.mkdir(parents=True)
             stack.callback(self._remove_empty_folder)
-        self.folder = Path(stack.enter_context(TemporaryDirectory(prefix=".picosr-", dir=target.parent)))
+        self.folder = stack.enter_context(temporary_folder(target.parent))
 
     def _remove_empty_folder(self) -> None:
         with suppress(OSError):

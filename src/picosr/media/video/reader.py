@@ -6,9 +6,9 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
+from picosr.atomic import temporary_folder
 from picosr.errors import InputError, require_extra
 from picosr.media import formats
 from picosr.media.options import Options
@@ -71,7 +71,7 @@ def _open_stream(
         return _from_y4m(Y4mReader(cast(BinaryIO, BufferedReader(inflow, 64)), name), None, options, note)
     inflow.head(lambda head: False, _FIRST_READ)
     if kind.demuxer == "mov" and not _is_fragmented(inflow):  # its index may come last
-        spooled = Path(stack.enter_context(TemporaryDirectory(prefix="picosr-")), "input")
+        spooled = Path(stack.enter_context(temporary_folder()), "input")
         with spooled.open("wb") as file:
             shutil.copyfileobj(inflow, file)
         return _from_container(spooled, kind.demuxer, name, options, note, stack)

@@ -5,10 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, NamedTuple
 
-from picosr.atomic import atomic_path
+from picosr.atomic import atomic_path, temporary_folder
 from picosr.errors import UsageError, require_extra
 from picosr.media.options import Options
 from picosr.media.outcome import Note
@@ -49,7 +48,7 @@ def open_sink(source: Reader, target: Path | Stream, options: Options, note: Not
     if not is_pictures(name) and _flows(source, container_for(name), target.file):
         return _open_container(source, target, options, note, stack)
     # The other formats go back to their start once they are whole.
-    spooled = Path(stack.enter_context(TemporaryDirectory(prefix="picosr-")), name)
+    spooled = Path(stack.enter_context(temporary_folder()), name)
     inner = stack.enter_context(ExitStack())
     sink = open_sink(source, spooled, options, note, inner)
 
