@@ -234,3 +234,40 @@ def test_the_camera_plays_and_is_released(page):
     expect(page.locator("#status")).to_contain_text(re.compile(r"camera: 640\xd7\d+ to 1280\xd7"))
     page.get_by_role("button", name="Stop camera").click()
     assert page.evaluate("stream.getTracks().map((track) => track.readyState)") == ["ended"]
+
+
+@pytest.mark.parametrize(
+    ("aspect", "turn", "shown"),
+    [("4/3", 0, (128, 256)), ("1/2", 0, (256, 192)), ("1", 90, (192, 128)), ("4/3", 90, (256, 128))],
+)
+def test_the_model_gets_a_videos_stored_pixels(page, tmp_path, aspect, turn, shown):
+    if not shutil.which("ffmpeg"):
+        pytest.skip("ffmpeg is not installed")
+    frames = ["-f", "lavfi", "-i", "testsrc=size=96x64:rate=5:duration=30", "-vf", f"setsar={aspect}"]
+    coding = ["-c:v", "vp9", "-deadline", "realtime", "-pix_fmt", "yuv420p", "-movflags", "faststart"]
+    subprocess.run(["ffmpeg", "-v", "error", *frames, *coding, tmp_path / "clip.mp4"], check=True)
+    clip = bytearray((tmp_path / "clip.mp4").read_bytes())
+    if turn:  # The track's matrix says a quarter turn.
+        struct.pack_into(">5i", clip, clip.index(b"tkhd") + 44, 0, 1 << 16, 0, -1 << 16, 0)
+    pick(page, {"clip.mp4": bytes(clip)})
+    sizes = "64\xd796 to 128\xd7192" if turn else "96\xd764 to 192\xd7128"
+    expect(page.locator("#status")).to_have_text(f"clip.mp4: {sizes}")
+    frame = saved(page)[1]
+    assert (frame.shape[:2], frame.std() > 50) == (shown, True)
+
+
+@pytest.mark.parametrize("refusal", ["return null", "throw new RangeError()", "this.width = 1"])
+def test_a_browsers_canvas_limit_is_told_before_the_work(page, refusal):
+    page.evaluate(f"""() => {{
+        const getContext = OffscreenCanvas.prototype.getContext;
+        OffscreenCanvas.prototype.getContext = function (kind) {{
+            if (this.width * this.height > 50000) {refusal};
+            return getContext.call(this, kind);
+        }};
+    }}""")
+    page.get_by_label("Scale").select_option("3")
+    pick(page, {"cat.png": encoded(PHOTO)})
+    expect(page.get_by_role("alert")).to_contain_text("This browser has no canvas of 360\xd7240")
+    assert not page.workers
+    page.get_by_label("Scale").select_option("2")
+    expect(page.locator("#save")).to_be_enabled()

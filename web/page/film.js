@@ -17,6 +17,22 @@ async function openCamera() {
   });
 }
 
+/** The present frame as it is stored, and its pixels' aspect. A bitmap of the video would be stretched already. */
+function grab(video, scale) {
+  const frame = globalThis.VideoFrame && new VideoFrame(video, { timestamp: 0 });
+  const stored = frame?.visibleRect ?? { width: video.videoWidth, height: video.videoHeight };
+  const [width, height] = frame?.rotation % 180 ? [stored.height, stored.width] : [stored.width, stored.height];
+  const aspect = frame ? (frame.displayWidth * height) / (frame.displayHeight * width) : 1;
+  try {
+    checkSize(width, height, scale);
+    const square = aspect !== 1 && new VideoFrame(frame, { displayWidth: width, displayHeight: height });
+    const making = createImageBitmap(square || video).finally(() => square && square.close());
+    return { making, aspect };
+  } finally {
+    frame?.close();
+  }
+}
+
 export class Film {
   #sent = 0;
   #shown = 0;
@@ -82,13 +98,13 @@ export class Film {
     if (this.#missed || video.readyState < video.HAVE_CURRENT_DATA) return;
     const [number, settings] = [++this.#sent, this.on.settings()];
     try {
-      checkSize(video.videoWidth, video.videoHeight, settings.scale);
-      const done = await enlarge(this.#follower.follow(createImageBitmap(video), settings), settings, signal);
+      const { making, aspect } = grab(video, settings.scale);
+      const done = await enlarge(this.#follower.follow(making, settings), settings, signal);
       this.#refusals = 0;
       if (number > this.#shown) {
         this.#shown = number;
         if (this.#counts) this.#counts.shown++;
-        this.on.frame(done);
+        this.on.frame({ ...done, aspect });
       } else {
         done.original.close();
         done.result.close();

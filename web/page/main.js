@@ -27,10 +27,10 @@ function restart() {
   return job.signal;
 }
 
-function show({ original = null, result = null }) {
+function show({ original = null, result = null, aspect = 1 }) {
   ui.welcome.hidden = Boolean(result);
   ui.looking.hidden = ui.save.disabled = !result;
-  viewer.show(original, result);
+  viewer.show(original, result, aspect);
 }
 
 function fail(error) {
@@ -164,7 +164,8 @@ ui.camera.onclick = () => {
 };
 ui.save.onclick = () => {
   const name = `${current.name.replace(/\.[^.]*$/, "")}_x${viewer.result.width / viewer.original.width}.png`;
-  savePng(viewer.result, name).catch((error) => (ui.error.textContent = `${name}: ${error.message}`));
+  const report = (error) => (ui.error.textContent = `${name}: ${error.message}`);
+  savePng(viewer.result, viewer.aspect, name).catch(report);
 };
 ui.cancel.onclick = cancel;
 ui.retry.onclick = () => open(current);

@@ -7,6 +7,11 @@ const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowD
 
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 
+/** `aspect` is a pixel's width over its height. One side grows, so that no pixel is lost. */
+export function shownSize({ width, height }, aspect) {
+  return [Math.round(width * Math.max(1, aspect)), Math.round(height / Math.min(1, aspect))];
+}
+
 function checkerboard(context) {
   const tile = new OffscreenCanvas(20, 20).getContext("2d");
   tile.fillStyle = "#999";
@@ -21,6 +26,7 @@ function checkerboard(context) {
 export class Viewer {
   original = null;
   result = null;
+  aspect = 1;
   #zoom = null; // Null while the picture fits the view.
   #centre = [0.5, 0.5]; // The point of the picture in the middle of the view, from 0 to 1 each way.
   #pointers = new Map();
@@ -42,11 +48,11 @@ export class Viewer {
   }
 
   /** Takes over two bitmaps, or nulls. A new scale keeps the same part of the picture in view. */
-  show(original, result) {
+  show(original, result, aspect) {
     if (this.#zoom && result && this.result) this.#zoom *= this.result.width / result.width;
     this.original?.close();
     this.result?.close();
-    Object.assign(this, { original, result });
+    Object.assign(this, { original, result, aspect });
     this.canvas.hidden = !result;
     result ? this.#draw() : this.fit();
   }
@@ -73,7 +79,8 @@ export class Viewer {
   }
 
   get #fitting() {
-    return Math.min(this.canvas.width / this.result.width, this.canvas.height / this.result.height);
+    const [width, height] = shownSize(this.result, this.aspect);
+    return Math.min(this.canvas.width / width, this.canvas.height / height);
   }
 
   get #shownZoom() {
@@ -81,7 +88,7 @@ export class Viewer {
   }
 
   get #size() {
-    return [this.result.width * this.#shownZoom, this.result.height * this.#shownZoom];
+    return shownSize(this.result, this.aspect).map((side) => side * this.#shownZoom);
   }
 
   get #divider() {
