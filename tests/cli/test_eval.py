@@ -151,3 +151,9 @@ def test_a_plot_without_its_extra_names_the_install_command(cli, tmp_path, monke
     assert result.status == 2
     assert "pip install" in result.err
     assert "[plot]" in result.err
+
+
+def test_a_functions_file_may_end_in_capitals_and_a_syntax_error_is_one_line(cli, tmp_path):
+    (tmp_path / "OWN.PY").write_text("def enlarge(image, scale:\n")
+    result = cli("eval", tmp_path, "-m", f"{tmp_path / 'OWN.PY'}:enlarge")
+    assert (result.status, "cannot load that function (SyntaxError" in result.err) == (2, True)

@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from picosr.errors import InputError
+from picosr.report.figures import recorded_figures
+
 
 @pytest.fixture
 def set5(tmp_path):
@@ -66,3 +69,11 @@ def test_bad_input_leaves_no_page(cli, set5, tmp_path, file, content, message):
     assert (result.status, result.err.count("\n")) == (1, 1)
     assert message in result.err
     assert not (tmp_path / "results.md").exists()
+
+
+@pytest.mark.parametrize("score", ["NaN", "Infinity"])
+def test_a_recorded_score_must_be_finite(tmp_path, score):
+    path = tmp_path / "recorded.json"
+    path.write_text(f'[{{"model": "a", "scale": 2, "dataset": "Set5", "psnr": {score}, "ssim": 0.9}}]')
+    with pytest.raises(InputError, match="a score is"):
+        recorded_figures(path, ())

@@ -85,12 +85,12 @@ def foreign_method(given: MethodLike) -> Function | Outputs | None:
         return None
     if Path(given).is_dir():
         return Outputs(display_name(layouts.absolute(Path(given))), Path(given))
-    if not (named := re.fullmatch(r"(.+\.py|[\w.]+):(\w+)", str(given))):
+    if not (named := re.fullmatch(r"(?:(.+\.py)|[\w.]+):(\w+)", str(given), re.IGNORECASE)):
         return None
-    place, name = named.groups()
+    file, name = named.groups()
     try:
-        call = runpy.run_path(place)[name] if place.endswith(".py") else pkgutil.resolve_name(str(given))
-    except (ImportError, FileNotFoundError, KeyError, AttributeError, ValueError) as error:
+        call = runpy.run_path(file)[name] if file else pkgutil.resolve_name(str(given))
+    except (ImportError, FileNotFoundError, KeyError, AttributeError, ValueError, SyntaxError) as error:
         raise UsageError(f"{given}: cannot load that function ({type(error).__name__}: {error})") from error
     if not callable(call):
         raise UsageError(f"{given}: is not a function")

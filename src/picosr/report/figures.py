@@ -1,6 +1,7 @@
 """Our own figures for the results page: measured now, or recorded from models that ship no weights."""
 
 import json
+import math
 from collections import Counter, defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -37,6 +38,12 @@ def measured_figures(results: Sequence[Result]) -> list[Figures]:
     return [Figures(*key, "measured", scores[key], estimate(models[key])) for key in scores]
 
 
+def _finite(value: Any) -> float:
+    if not math.isfinite(number := float(value)):
+        raise ValueError(f"a score is {value}")
+    return number
+
+
 def _runs(path: Path) -> dict[tuple[str, int], list[list[dict[str, Any]]]]:
     """The records by model and scale, then by run: a model's nth record for a set belongs to its nth run."""
     runs: dict[tuple[str, int], dict[int, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
@@ -44,8 +51,8 @@ def _runs(path: Path) -> dict[tuple[str, int], list[list[dict[str, Any]]]]:
     try:
         for record in json.loads(path.read_bytes()):
             key = str(record.pop("model")), int(record.pop("scale"))
-            record["score"] = Score(float(record.pop("psnr")), float(record.pop("ssim")))
-            record |= {"spread": float(record["spread"])} if "spread" in record else {}
+            record["score"] = Score(_finite(record.pop("psnr")), _finite(record.pop("ssim")))
+            record |= {"spread": _finite(record["spread"])} if "spread" in record else {}
             runs[key][seen[key, record["dataset"]]].append(record)
             seen[key, record["dataset"]] += 1
     except (ValueError, KeyError, TypeError, AttributeError) as error:
