@@ -5,7 +5,6 @@ python benchmarks/adder.py [--batch 16] [--gpu]
 With --gpu, it times the training step there, in Triton and cuDNN. The CPU's memory is measured on Linux only.
 """
 
-import argparse
 import multiprocessing
 import os
 import re
@@ -14,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import typer
 from timing import Ratio, hold_to, judge, machine, median_milliseconds, photo
 
 import picosr
@@ -70,25 +70,21 @@ def step_megabytes(name: str, batch: int, device: str) -> float:
     return (kilobytes("VmHWM") - before) * 1024 / 1e6
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--batch", type=int, default=16)
-    parser.add_argument("--gpu", action="store_true")
-    options = parser.parse_args()
-    isa, device = hold_to(), "cuda" if options.gpu else "cpu"
+def main(batch: int = 16, gpu: bool = False) -> None:
+    isa, device = hold_to(), "cuda" if gpu else "cpu"
     os.environ["PICOSR_ISA"] = isa
     os.environ["MALLOC_MMAP_THRESHOLD_"] = "65536"  # so that in those processes freed maps leave the count
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        memory = pool.starmap(step_megabytes, [(name, options.batch, device) for name in MODELS], 1)
+        memory = pool.starmap(step_megabytes, [(name, batch, device) for name in MODELS], 1)
 
-    trainers = {name: trainer(name, options.batch, device) for name in MODELS}
+    trainers = {name: trainer(name, batch, device) for name in MODELS}
     steps = {name: stepper(trained) for name, trained in trainers.items()}
     times = median_milliseconds(steps, 5)
     rows = [
-        (f"Training step of {options.batch} patches, ms", *times.values(), 2.5),
+        (f"Training step of {batch} patches, ms", *times.values(), 2.5),
         ("Its memory, MB", *memory, 1.5),
     ]
-    if not options.gpu:
+    if not gpu:
         import peers
 
         plane = np.ascontiguousarray(photo(*SIZE)[..., 1])
@@ -100,7 +96,7 @@ def main() -> None:
         what = "One plane of {}x{}: int8, against float32 in OpenVINO, ms".format(*SIZE)
         rows.append((what, *median_milliseconds(calls, 5).values(), 0.67))
 
-    print(f"{machine()}, {'GPU' if options.gpu else isa + ', two threads'}\n")
+    print(f"{machine()}, {'GPU' if gpu else isa + ', two threads'}\n")
     print("| | `adder-vdsr` | `vdsr` |\n| --- | ---: | ---: |")
     for what, adder, baseline, _ in rows:
         print(f"| {what} | {adder:.0f} | {baseline:.0f} |")
@@ -108,4 +104,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -3,10 +3,10 @@
 python benchmarks/demosaic.py [--isa avx2]
 """
 
-import argparse
 from functools import partial
 
 import numpy as np
+import typer
 from timing import Ratio, hold_to, judge, machine, median_milliseconds, photo
 
 import picosr
@@ -14,10 +14,9 @@ from picosr.models.catalogue import DEFAULT_DEMOSAICER, trained_models
 from picosr.models.demosaic.bayer import mosaic_of
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--isa", help="avx2 by default, where the CPU has it")
-    isa = hold_to(parser.parse_args().isa)
+def main(isa: str | None = None) -> None:
+    """The instruction set is avx2 by default, where the CPU has it."""
+    isa = hold_to(isa)
     import cv2
 
     cv2.setNumThreads(2)
@@ -40,4 +39,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

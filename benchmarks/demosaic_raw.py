@@ -3,7 +3,6 @@
 python benchmarks/demosaic_raw.py SETS/Kodak
 """
 
-import argparse
 import time
 from collections import defaultdict
 from functools import partial
@@ -14,6 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import rawpy
 import tifffile
+import typer
 
 import picosr
 from picosr.measure.scores import colour_psnr
@@ -90,15 +90,12 @@ METHODS = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--every", type=int, default=1, help="take every so many pictures")
-    options = parser.parse_args()
+def main(folder: Path, every: int = 1) -> None:
+    """Scores every so many pictures of the folder."""
     scores, seconds, pixels = defaultdict(list), defaultdict(float), 0
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "shot.dng")
-        for seed, picture in enumerate(map(read_pixels, list_images(options.folder)[:: options.every])):
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "shot.dng")
+        for seed, picture in enumerate(map(read_pixels, list_images(folder)[::every])):
             for sensor, faults in SENSORS.items():
                 write_dng(path, samples := sense(picture, *faults, seed))
                 pixels += samples.size
@@ -115,4 +112,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -3,13 +3,13 @@
 python benchmarks/restoring.py SETS/Kodak
 """
 
-import argparse
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 import cv2
 import numpy as np
+import typer
 from timing import machine, median_milliseconds
 
 import picosr
@@ -21,10 +21,8 @@ from picosr.media import list_images, read_pixels
 SIGMAS, QUALITIES = (15, 25, 50), (10, 20, 30, 40)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("set", type=Path)
-    truths = [read_pixels(path) for path in list_images(parser.parse_args().set)]
+def main(folder: Path) -> None:
+    truths = [read_pixels(path) for path in list_images(folder)]
     rng = np.random.default_rng(0)
     noisy = [[rounded(truth + rng.normal(0, sigma, truth.shape)) for truth in truths] for sigma in SIGMAS]
     lossy = [[compress(truth, quality) for truth in truths] for quality in QUALITIES]
@@ -50,4 +48,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

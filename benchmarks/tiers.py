@@ -5,13 +5,13 @@
 DATA holds `train/open`, `train/art`, `train/video` and `test/Set5`.
 """
 
-import argparse
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 import contents
+import typer
 from timing import Ratio, hold_to, judge, machine, median_milliseconds
 
 import picosr
@@ -76,22 +76,17 @@ def ratios(times: dict[Case, float], isa: str) -> Iterator[Ratio]:
         yield Ratio(f"`{name}` against its `pristine`", own / pristine, 1.1, 1.35)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--plot", type=Path, help="draw PSNR against time")
-    parser.add_argument("--isa", help="avx2 by default, where the CPU has it")
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    isa = hold_to(options.isa)
-    times = measure(options.data / "train", options.rounds)
-    scored = picosr.evaluate(options.data / "test/Set5", list(PEERS), scale=2, source="pristine")
+def main(data: Path, plot: Path | None = None, isa: str | None = None, rounds: int = 3) -> None:
+    """The instruction set is avx2 by default, where the CPU has it. The plot is of PSNR against time."""
+    isa = hold_to(isa)
+    times = measure(data / "train", rounds)
+    scored = picosr.evaluate(data / "test/Set5", list(PEERS), scale=2, source="pristine")
     ours = {name: row["psnr"] for name, row in zip(PEERS, scored, strict=True)}
     published = {row.method: row.psnr["Set5"] for row in published_scores("Set5", 2) if row.method in CNNS}
 
     print(f"Measured on {machine()}, with everything held to {isa}.\n")
     print_times(times)
-    if options.plot:
+    if plot:
         charts = [
             Chart(
                 f"Set5 at x2, {words}",
@@ -104,9 +99,9 @@ def main() -> None:
             )
             for threads, words in ((1, "one thread"), (2, "two threads"))
         ]
-        save_plot(charts, options.plot, overwrite=True)
+        save_plot(charts, plot, overwrite=True)
     judge(list(ratios(times, isa)))
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -3,11 +3,11 @@
 python benchmarks/upscale.py [--isa avx2] [--rounds 5]
 """
 
-import argparse
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+import typer
 from timing import Ratio, hold_to, judge, machine, median_milliseconds, photo
 
 import picosr
@@ -77,15 +77,12 @@ def ratios(times: dict[Case, float]) -> Iterator[Ratio]:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--isa", help="avx2 by default, where the CPU has it")
-    parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_args()
-    options.isa = hold_to(options.isa)
+def main(isa: str | None = None, rounds: int = 5) -> None:
+    """The instruction set is avx2 by default, where the CPU has it."""
+    isa = hold_to(isa)
 
-    print(f"Measured on {machine()}, with everything held to {options.isa}.")
-    times = {scale: measure(scale, options.rounds) for scale in (2, 4)}
+    print(f"Measured on {machine()}, with everything held to {isa}.")
+    times = {scale: measure(scale, rounds) for scale in (2, 4)}
     for scale, own in times.items():
         print(f"\n### x{scale}\n")
         print_table(own)
@@ -93,4 +90,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -6,7 +6,6 @@ The command's time runs from its launch to its exit, and this script feeds and d
 cores. The model's time is that of its luma planes alone, as pristine, on the same number of threads.
 """
 
-import argparse
 import subprocess
 import sys
 import threading
@@ -14,6 +13,7 @@ import time
 from itertools import cycle, islice
 
 import numpy as np
+import typer
 from timing import Ratio, judge
 
 import picosr
@@ -75,32 +75,25 @@ def time_command(name, frames, count, threads):
     return time.perf_counter() - start, arrivals[0] - start, made
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--model", default=DEFAULT_MODEL)
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--frames", type=int, default=600)
-    parser.add_argument("--rounds", type=int, default=3, help="the best of these counts")
-    options = parser.parse_args()
-    count, threads = options.frames, options.threads
-
-    frames, model = make_frames(), picosr.load_model(options.model, 2)
-    first_luma = picosr.upscale(frames[0][0], 2, model, threads).tobytes()
+def main(model: str = DEFAULT_MODEL, threads: int = 2, frames: int = 600, rounds: int = 3) -> None:
+    """The best of the rounds counts."""
+    scene, loaded = make_frames(), picosr.load_model(model, 2)
+    first_luma = picosr.upscale(scene[0][0], 2, loaded, threads).tobytes()
     alone, piped = [], []
-    for _ in range(options.rounds):
-        alone.append(time_model(model, frames, count, threads))
-        seconds, first, made = time_command(options.model, frames, count, threads)
+    for _ in range(rounds):
+        alone.append(time_model(loaded, scene, frames, threads))
+        seconds, first, made = time_command(model, scene, frames, threads)
         if not made.startswith(first_luma):
             sys.exit("the command's luma is not the model's")
         piped.append((seconds, first))
 
     seconds, first = min(piped)
-    print(f"{model.name}, {WIDTH}x{HEIGHT} to {2 * WIDTH}x{2 * HEIGHT}, {count} frames, {threads} threads")
+    print(f"{loaded.name}, {WIDTH}x{HEIGHT} to {2 * WIDTH}x{2 * HEIGHT}, {frames} frames, {threads} threads")
     for label, total in (("model alone", min(alone)), ("picosr upscale - -o -", seconds)):
-        print(f"{label:22} {1000 * total / count:7.2f} ms a frame {count / total:7.1f} frames a second")
+        print(f"{label:22} {1000 * total / frames:7.2f} ms a frame {frames / total:7.1f} frames a second")
     print(f"{first:.2f} s to the first frame")
     judge([Ratio("the command against the model alone", seconds / min(alone), None, 1.25)])
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

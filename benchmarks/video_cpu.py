@@ -5,7 +5,6 @@
 CLIP is repeated to fill 540p and 720p, and saved by x264 at crf 23. This needs `ffmpeg`.
 """
 
-import argparse
 import os
 import subprocess
 import sys
@@ -13,6 +12,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import typer
 from timing import Ratio, judge, least_milliseconds, machine
 
 AIM, GUARDS = 2, {540: 5.5, 720: 6.5}
@@ -31,32 +31,25 @@ def make_clip(video: Path, path: Path, height: int, frames: int) -> None:
     run([*FFMPEG, "-stream_loop", "-1", "-i", video, "-vf", shape, *coding, path])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("clip", type=Path, help="of at least 427x240")
-    parser.add_argument("--model", default="fast")
-    parser.add_argument("--frames", type=int, default=240)
-    parser.add_argument("--rounds", type=int, default=3, help="the best of these counts")
-    options = parser.parse_args()
-    print(f"{machine()}\n\n| to 1080p from | FFmpeg, ms a frame | `{options.model}` |")
+def main(clip: Path, model: str = "fast", frames: int = 240, rounds: int = 3) -> None:
+    """The clip must have at least 427x240 pixels. The best of the rounds counts."""
+    print(f"{machine()}\n\n| to 1080p from | FFmpeg, ms a frame | `{model}` |")
     print("| --- |" + " ---: |" * 2)
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
         for height, guard in GUARDS.items():
-            clip = Path(folder, f"{height}.mp4")
-            make_clip(options.clip, clip, height, options.frames)
-            lanczos = [*FFMPEG, "-i", str(clip), "-vf", "scale=1920:1080:flags=lanczos"]
+            tiled = Path(folder, f"{height}.mp4")
+            make_clip(clip, tiled, height, frames)
+            lanczos = [*FFMPEG, "-i", str(tiled), "-vf", "scale=1920:1080:flags=lanczos"]
             lanczos += ["-f", "yuv4mpegpipe", "-"]
-            picosr = [sys.executable, "-m", "picosr", "upscale", str(clip), "-o", "-", "--size", "1920x1080"]
-            picosr += ["-m", options.model, "--threads", "1"]
+            picosr = [sys.executable, "-m", "picosr", "upscale", str(tiled), "-o", "-", "--size", "1920x1080"]
+            picosr += ["-m", model, "--threads", "1"]
             calls = [partial(run, command) for command in (lanczos, picosr)]
-            theirs, ours = (
-                ms / options.frames for ms in least_milliseconds(calls, options.rounds, children_seconds)
-            )
+            theirs, ours = (ms / frames for ms in least_milliseconds(calls, rounds, children_seconds))
             ratios.append(Ratio(f"from {height}p, against FFmpeg", ours / theirs, AIM, guard))
             print(f"| {height}p | {theirs:.1f} | {ours:.1f} |")
     judge(ratios)
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

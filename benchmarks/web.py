@@ -6,7 +6,6 @@ DIR is where `npm install onnxruntime-web` was run. The CNNs then run in its Web
 random weights. Building them needs the `onnx` package.
 """
 
-import argparse
 import subprocess
 import time
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import typer
 from cnns import CNNS
 from timing import hold_to, machine, median_milliseconds, photo
 
@@ -78,25 +78,21 @@ def start_node(stack: ExitStack, folder: str, peers: str, *flags: str) -> Callab
     return call
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--peers", default="")
-    parser.add_argument("--rounds", type=int, default=15)
-    options = parser.parse_args()
+def main(peers: str = "", rounds: int = 15) -> None:
     isa, image = hold_to(), photo(WIDTH, HEIGHT)
-    peers = PEERS if options.peers else ()
+    cnns = PEERS if peers else ()
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory())
         np.pad(image, ((0, 0), (0, 0), (0, 1)), constant_values=255).tofile(Path(folder, "rgba"))
         hosts = {"native": lambda name: picosr.upscale(image, 2, name, 1)}
-        hosts["Node"] = start_node(stack, folder, options.peers)
+        hosts["Node"] = start_node(stack, folder, peers)
         if RELAXED in subprocess.getoutput("node --v8-options"):
-            hosts["Node with relaxed SIMD"] = start_node(stack, folder, options.peers, RELAXED)
+            hosts["Node with relaxed SIMD"] = start_node(stack, folder, peers, RELAXED)
         calls = {(name, host): partial(call, name) for name in MODELS for host, call in hosts.items()}
-        for name in peers:
+        for name in cnns:
             write_cnn(name, Path(folder, f"{name}.onnx"))
             calls[name, "Node"] = partial(hosts["Node"], f"{name}.onnx")
-        times = median_milliseconds(calls, options.rounds, lambda: time.process_time() + sum(NODE_SECONDS))
+        times = median_milliseconds(calls, rounds, lambda: time.process_time() + sum(NODE_SECONDS))
 
     node = subprocess.getoutput("node --version")
     print(f"{machine()}, {isa}, Node {node}, {WIDTH}x{HEIGHT} at x2. CPU ms, and times the native call.\n")
@@ -107,7 +103,7 @@ def main() -> None:
         )
         print(f"| `{name}` | {' | '.join(cells)} |")
     print("\nThe target is at most 3 times the native call, and under half of a CNN's time.")
-    for name in peers:
+    for name in cnns:
         taken = times[name, "Node"]
         print(
             f"{name}, one plane: {taken:.0f} ms, of which `fast` takes {times['fast', 'Node'] / taken:.2f}."
@@ -115,4 +111,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)
