@@ -106,6 +106,10 @@ elseif(PICOSR_PYTHON)
   add_library(kernels STATIC ${objects})
   target_link_libraries(_native PRIVATE kernels)
   install(TARGETS _native LIBRARY DESTINATION picosr)
+  if(NOT SKBUILD_STATE STREQUAL "wheel") # A developer's build also writes the bindings' types, for mypy.
+    nanobind_add_stub(types MODULE _native OUTPUT ${PROJECT_SOURCE_DIR}/src/picosr/_native.pyi
+                      PYTHON_PATH $<TARGET_FILE_DIR:_native> DEPENDS _native)
+  endif()
   # `picosr export` copies the engine's source text.
   install(DIRECTORY native/include native/engine native/simd native/stages native/adapt native/alpha
           DESTINATION picosr/export/native)

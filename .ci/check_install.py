@@ -21,7 +21,7 @@ def check_files():
     installed, source = Path(picosr.__file__).parent, ROOT / "src/picosr"
     assert installed.is_relative_to(sysconfig.get_path("platlib")), f"{installed} is not an installed copy"
     for file in source.rglob("*.*"):
-        if file.suffix not in (".pyc", ".so", ".pyd"):
+        if file.suffix not in (".pyc", ".pyi", ".so", ".pyd"):
             assert (installed / file.relative_to(source)).exists(), f"{file} was not installed"
 
 

@@ -54,7 +54,7 @@ NB_MODULE(_native, m) {
     m.def("isa", [] { return picosr_level_name(level()); });
     m.def("select_isa", &select_isa);
     m.def("supported_isas", [] {
-        nb::list names;
+        nb::typed<nb::list, nb::str> names;
         for (int level = 0; level <= picosr_best_level(); level++)
             names.append(picosr_level_name(level));
         return names;

@@ -73,7 +73,7 @@ void bind_net_train(nb::module_ &m) {
     m.attr("NET_STATE_STRIDE") = STRIDE;
     m.def("net_filter", [](bool crisp, int scale) {
         require(scale >= 1 && scale <= PICOSR_MAX_SCALE, "the scale must be 1 to 4");
-        nb::list phases;
+        nb::typed<nb::list, nb::typed<nb::tuple, int, nb::ellipsis>> phases;
         for (int phase = 0; phase < scale; phase++) {
             const int8_t *w = picosr_filter(crisp, scale, phase);
             phases.append(nb::make_tuple(w[0], w[1], w[2], w[3], w[4]));
