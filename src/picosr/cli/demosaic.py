@@ -2,9 +2,10 @@
 
 import re
 import sys
-from enum import StrEnum
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
@@ -14,19 +15,11 @@ from picosr.cli.options import Outputs, Overwrite, Recursive, Threads, flag
 from picosr.cli.sizes import ANY_TAG, parse_sides, size_tag
 from picosr.errors import UsageError
 from picosr.media import formats
-from picosr.media.formats import MAX_PIXELS
-from picosr.media.options import Options
-
-if TYPE_CHECKING:
-    from picosr.media.sensor.settings import Settings
+from picosr.media.options import Options, takes_options
+from picosr.media.sensor.settings import SETTINGS, Settings
 
 _TAG = "_rgb"
 _MOSAIC_FORMATS = (formats.PNG, formats.TIFF, formats.PNM, formats.BMP)
-
-
-class ByteOrder(StrEnum):
-    little = "little"
-    big = "big"
 
 
 def _parse_blacks(text: str) -> tuple[int, ...]:
@@ -42,6 +35,21 @@ def _parse_gains(text: str) -> tuple[float, ...] | Literal["auto"]:
         raise UsageError(f"--gains is R,G,B above zero, such as 2.1,1,1.6, or auto, not '{text}'") from None
 
 
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "raw_size": lambda text: parse_sides(text, "--raw-size", 2),
+    "black_level": _parse_blacks,
+    "gains": _parse_gains,
+    "model": str,
+    "upscale_model": str,
+}
+"""For the options that are given as text."""
+
+
+def _annotation(name: str) -> object:
+    return Annotated[str | None if name in _PARSERS else SETTINGS[name].type, flag(name, SETTINGS)]
+
+
+@takes_options(annotation=_annotation, options=SETTINGS)
 def demosaic(
     inputs: Annotated[
         list[str],
@@ -50,86 +58,23 @@ def demosaic(
         ),
     ],
     output: Outputs = None,
-    pattern: Annotated[
-        str | None,
-        Option(
-            metavar="RGGB", help="The top-left 2x2 cell, read by rows: RGGB (default), BGGR, GRBG or GBRG."
-        ),
-    ] = None,
-    model: Annotated[str | None, flag("model", help="A name or a model file.")] = None,
-    denoise: Annotated[
-        float | None,
-        Option(metavar="FACTOR", help="On the noise found, from 0 to 4. 0 keeps every sample. Default: 1."),
-    ] = None,
-    scale: Annotated[float | None, flag("scale", help="Enlarge the picture too.")] = None,
-    upscale_model: Annotated[str | None, Option(metavar="MODEL", help="The model that enlarges it.")] = None,
-    raw_size: Annotated[str | None, Option(metavar="WxH", help="Read headerless dumps of this size.")] = None,
-    bits: Annotated[
-        int | None, Option(min=8, max=16, metavar="N", help="The bits in use in a sample.")
-    ] = None,
-    byte_order: Annotated[ByteOrder | None, Option(help="Of a dump's 16-bit words. Default: little.")] = None,
-    packed: Annotated[bool, Option("--packed", help="The dump is MIPI RAW10, RAW12 or RAW14.")] = False,
-    black_level: Annotated[
-        str | None, Option(metavar="N", help="One level, or four as R,Gr,Gb,B. Default: the file's, or 0.")
-    ] = None,
-    white_level: Annotated[
-        int | None, Option(min=1, max=65535, metavar="N", help="Where the sensor clips.")
-    ] = None,
-    gains: Annotated[
-        str | None, Option(metavar="R,G,B", help="White balance, or auto. Default: the file's, or else auto.")
-    ] = None,
-    exposure: Annotated[
-        float | None, Option(min=-8, max=8, metavar="STOPS", help="Brighten or darken.")
-    ] = None,
-    linear: Annotated[bool, Option("--linear", help="Write linear light in 16 bits.")] = False,
-    deep: Annotated[bool, Option("--deep", help="Write a camera's file as sRGB in 16 bits, not 8.")] = False,
-    develop: Annotated[
-        bool | None,
-        Option(
-            "--develop/--no-develop",
-            help="Apply levels, white balance and colour, or keep the samples as they are. "
-            "Default: develop, except an image that is given none of the options for that.",
-        ),
-    ] = None,
     format: Annotated[
         str | None,
         Option("-f", "--format", metavar="FORMAT", help="png, tif, jpg, ... Default: the input's, or png."),
     ] = None,
     quality: Annotated[int | None, flag("quality")] = None,
+    strip: Annotated[bool, flag("strip")] = False,
     recursive: Recursive = False,
     overwrite: Overwrite = False,
     threads: Threads = None,
-    max_pixels: Annotated[int, Option(min=1, metavar="N", help="Refuse a file of more pixels.")] = MAX_PIXELS,
+    **options: Any,
 ) -> None:
     """Turn Bayer mosaics, sensor dumps and camera raw files into pictures."""
-    from picosr.media.sensor.settings import Settings, dump_layout
-    from picosr.pipeline.demosaic import resolve_demosaicer
-
-    size = None if raw_size is None else parse_sides(raw_size, "--raw-size", 2)
-    developing = (
-        linear or deep or any(value is not None for value in (black_level, white_level, gains, exposure))
-    )
-    if developing and develop is False:
-        raise UsageError("--no-develop keeps the samples as they are; leave out levels, gains and rendering")
-    settings = Settings(
-        model=resolve_demosaicer(model),
-        pattern=pattern and pattern.upper(),
-        dump=dump_layout(size, bits, byte_order is ByteOrder.big, packed),
-        bits=bits,
-        blacks=None if black_level is None else _parse_blacks(black_level),
-        white=white_level,
-        gains=None if gains is None else _parse_gains(gains),
-        develop=True if develop is None and developing else develop,
-        rendering="linear" if linear else "srgb16" if deep else "srgb",
-        exposure=exposure or 0,
-        denoise=float(develop is not False) if denoise is None else denoise,
-        scale=scale,
-        upscaler=upscale_model,
-        quality=quality,
-        max_pixels=max_pixels,
-    )
-    suffix = _checked_suffix(format, output, needs_16_bits=linear or deep)
-    raise typer.Exit(_run(inputs, output, suffix, settings, recursive, overwrite, threads))
+    parsed = {name: parse(options[name]) for name, parse in _PARSERS.items() if options[name] is not None}
+    settings = Settings(**options | parsed)
+    writing = Options(quality=quality, strip=strip, overwrite=overwrite, threads=threads)
+    suffix = _checked_suffix(format, output, needs_16_bits=settings.rendering != "srgb")
+    raise typer.Exit(_run(inputs, output, suffix, settings, recursive, writing))
 
 
 def _checked_suffix(format: str | None, output: str | None, needs_16_bits: bool) -> str | None:
@@ -150,10 +95,9 @@ def _run(
     inputs: list[str],
     output: str | None,
     asked_suffix: str | None,
-    settings: "Settings",
+    settings: Settings,
     recursive: bool,
-    overwrite: bool,
-    threads: int | None,
+    writing: Options,
 ) -> int:
     from picosr.cli.batch import Work, converting, run_batch
     from picosr.cli.outputs import Naming, plan_batch
@@ -180,11 +124,10 @@ def _run(
 
     def convert(work: Work) -> str:
         work.progress(0, 1)
-        return demosaic_file(
-            work.input, work.target, settings, threads=work.threads, overwrite=work.overwrite, note=work.note
-        )
+        options = replace(writing, threads=work.threads, overwrite=work.overwrite)
+        return demosaic_file(work.input, work.target, settings, options, work.note)
 
-    cores = thread_count(threads)
+    cores, overwrite = thread_count(writing.threads), writing.overwrite
     with converting(), muting_libraries():
         if is_piped(inputs, output):
             given = sys.stdin.buffer if inputs == [PIPE] else Path(inputs[0])
@@ -192,7 +135,9 @@ def _run(
                 given, None if output in (None, PIPE) else Path(output), suffix, convert, cores, overwrite
             )
             return 0
-        tag = size_tag(Options(scale=settings.scale, model=settings.upscaler)) if settings.enlarges else ""
+        tag = (
+            size_tag(Options(scale=settings.scale, model=settings.upscale_model)) if settings.enlarges else ""
+        )
         naming = Naming(wanted, suffix, _TAG + tag, f"{_TAG}(?:{ANY_TAG})?", made_from)
         batch = plan_batch(inputs, output, naming, recursive=recursive, overwrite=overwrite)
         return run_batch(batch, convert, overwrite=overwrite, threads=cores)

@@ -1,5 +1,7 @@
 """The options that several commands take."""
 
+from collections.abc import Mapping
+from dataclasses import Field
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,9 +10,9 @@ import typer
 from picosr.media.options import OPTIONS
 
 
-def flag(name: str, **changes: str) -> Any:
-    """The command's form of one of the `Options` of a file job."""
-    metadata = OPTIONS[name].metadata
+def flag(name: str, options: Mapping[str, Field[Any]] = OPTIONS, /, **changes: str) -> Any:
+    """The command's form of one of the `options`, which are by default those of a file job."""
+    metadata = options[name].metadata
     return typer.Option(*metadata["flags"] or ["--" + name.replace("_", "-")], **metadata["about"] | changes)
 
 

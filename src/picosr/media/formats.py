@@ -82,11 +82,12 @@ TIFF = Format(
     aspect=True, measurements=True, frames="pages", states_length=True, **_STREAMED,
 )
 AVIF = Format(
-    "AVIF", (".avif",), "avif", rb"....ftyp(....){0,8}avi[fs]", 16_384, bits=16, alpha=True, cicp=True,
-    companions="gain map", quality=90, states_length=True,
+    "AVIF", (".avif", ".avifs"), "avif", rb"....ftyp(....){0,8}avi[fs]", 16_384, bits=16, alpha=True,
+    cicp=True, companions="gain map", quality=90, states_length=True,
 )
 HEIC = Format(
-    "HEIC", (".heic", ".heif", ".hif"), "heic", rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", written=False
+    "HEIC", (".heic", ".heif", ".hif", ".heics", ".heifs"), "heic",
+    rb"....ftyp(he[iv][cxms]|m[is]f[1-3]|avc[is]|vvi[cs]|j2(ki|is)|jp(eg|gs))", written=False,
 )
 JXL = Format("JPEG XL", (".jxl",), "jxl", rb"\xff\x0a|\0\0\0\x0cJXL ", alpha=True, icc=False, quality=95)
 GIF = Format(

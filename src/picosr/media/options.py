@@ -1,8 +1,8 @@
 """The options of a file job. The command, `upscale_file` and the converters all pass this one object."""
 
 import inspect
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import Field, dataclass, fields
 from typing import Any, TypeVar
 
 from picosr.errors import UsageError
@@ -51,7 +51,9 @@ OPTIONS = {field.name: field for field in fields(Options) if field.metadata}
 
 
 def takes_options(
-    but: Collection[str] = (), annotation: Callable[[str], object] = lambda name: OPTIONS[name].type
+    but: Collection[str] = (),
+    annotation: Callable[[str], object] | None = None,
+    options: Mapping[str, Field[Any]] = OPTIONS,
 ) -> Callable[[Function], Function]:
     """Spell out a function's `**options` in its signature, which `help`, editors and Typer read."""
 
@@ -59,8 +61,13 @@ def takes_options(
         signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
         *own, _ = signature.parameters.values()
         added = [
-            inspect.Parameter(name, keyword, default=field.default, annotation=annotation(name))
-            for name, field in OPTIONS.items()
+            inspect.Parameter(
+                name,
+                keyword,
+                default=field.default,
+                annotation=annotation(name) if annotation else field.type,
+            )
+            for name, field in options.items()
             if name not in but and name not in signature.parameters
         ]
         vars(function)["__signature__"] = signature.replace(parameters=[*own, *added])

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from picosr.errors import InputError, require_extra
 from picosr.media.formats import TIFF, sniff
-from picosr.media.sensor.dng import apply_dng
+from picosr.media.sensor.dng import apply_dng, for_libraw
 from picosr.media.still import tags
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.read import refuse_oversize
@@ -122,22 +123,24 @@ def read_camera(path: Path, max_pixels: int) -> Shot:
     require_extra("raw", "rawpy", f"{path}: reading camera raw")
     import rawpy
 
+    data, is_tiff = path.read_bytes(), sniff(path) is TIFF
     try:
-        with path.open("rb") as file, rawpy.imread(file) as raw:
+        with rawpy.imread(for_libraw(path, data, max_pixels) if is_tiff else BytesIO(data)) as raw:
             sizes = raw.sizes
             refuse_oversize(f"{path}: it has", sizes.width * sizes.height, max_pixels)
             pattern = _pattern(raw)
             capture = _mosaic(raw, pattern) if pattern else _interpolated(raw, _head(path)[:4] == b"FOVb")
     except (rawpy.LibRawError, rawpy.NotSupportedError, NotImplementedError) as error:
         cause = error.args[0].decode() if isinstance(error.args[0], bytes) else error
+        other = "an uncompressed DNG" if path.suffix.lower() == ".dng" else "DNG"
         raise InputError(
             f"{path}: damaged, or a raw format that LibRaw does not read ({cause}); copy it again or "
-            "convert it to DNG"
+            f"convert it to {other}"
         ) from error
-    is_tiff = sniff(path) is TIFF
-    exif = tags.camera_exif(path) if is_tiff else None
+    exif = tags.camera_exif(data)
     metadata = Metadata(exif=exif, orientation=_ORIENTATIONS[sizes.flip & 7])
     aspect = sizes.pixel_aspect if pattern else 1  # LibRaw makes square the pixels that it interpolates
-    if is_tiff and (dng := apply_dng(path, capture, sizes)):
+    if is_tiff and (dng := apply_dng(path, data, capture, sizes)):
         return Shot(dng[0], metadata, aspect, dng[1])
-    return Shot(at_brightest(capture), metadata, aspect)
+    notes = () if exif or is_tiff else ("its camera, date and place cannot be read, and are left out",)
+    return Shot(at_brightest(capture), metadata, aspect, notes)

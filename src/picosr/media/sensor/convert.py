@@ -1,6 +1,5 @@
 """Demosaicing one file into another."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -13,6 +12,8 @@ from picosr.atomic import refuse_existing
 from picosr.errors import InputError
 from picosr.media.description import Colour
 from picosr.media.formats import JPEG, PNM, Format, format_for, sniff
+from picosr.media.options import Options
+from picosr.media.outcome import Note
 from picosr.media.sensor.camera import is_camera_raw, read_camera
 from picosr.media.sensor.dump import read_dump
 from picosr.media.sensor.settings import Settings
@@ -22,6 +23,7 @@ from picosr.media.still.frame import Frame, Page
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.read import open_still, refuse_oversize
 from picosr.media.still.write import write_still
+from picosr.pipeline.bands import thread_count
 from picosr.pipeline.coding import srgb_decode
 from picosr.pipeline.demosaic import MosaicFlaws, demosaic_and_tell
 from picosr.pipeline.develop import Capture, clipping_level, develop, estimate_gains
@@ -63,7 +65,7 @@ class _Conversion:
         return [self._from_image(frame, is_pnm=still.format is PNM) for frame in still.frames], still.plays
 
     def _from_image(self, frame: Frame, is_pnm: bool) -> Frame:
-        mosaic, white, developed = stored_mosaic(frame), None, bool(self.settings.develop)
+        mosaic, white, developed = stored_mosaic(frame), None, self.settings.develops
         if developed and mosaic.dtype.kind == "f":
             raise InputError(f"{self.source}: holds float samples, which have no levels; use --no-develop")
         if is_pnm and (developed or self.settings.bits):
@@ -74,7 +76,7 @@ class _Conversion:
         return self._frame(self._from_samples(mosaic, developed, white), metadata, frame.seconds)
 
     def _from_samples(self, mosaic: NDArray[Any], developed: bool, white: int | None = None) -> NDArray[Any]:
-        bits, pattern = self.settings.bits, self.settings.pattern or "RGGB"
+        bits, pattern = self.settings.bits, self.settings.cell or "RGGB"
         if min(mosaic.shape) < 2:
             raise InputError(f"{self.source}: is one pixel high or wide, so it lacks a colour")
         if bits and mosaic.max() >= 2**bits:
@@ -95,9 +97,9 @@ class _Conversion:
         capture = shot.capture
         if capture.pattern is None:
             self._refuse_mosaic_options()
-        elif self.settings.pattern not in (None, capture.pattern):
+        elif self.settings.cell not in (None, capture.pattern):
             raise InputError(
-                f"{self.source}: says its pattern is {capture.pattern}, not {self.settings.pattern}; "
+                f"{self.source}: says its pattern is {capture.pattern}, not {self.settings.cell}; "
                 "leave out --pattern"
             )
         if self.settings.bits:
@@ -114,7 +116,7 @@ class _Conversion:
 
     def _refuse_mosaic_options(self) -> None:
         settings = self.settings
-        if settings.pattern or settings.blacks or settings.white or settings.develop is False:
+        if settings.cell or settings.blacks or settings.white_level or settings.develop is False:
             raise InputError(
                 f"{self.source}: is not a Bayer mosaic, so LibRaw reads its levels and interpolates it; "
                 "leave out --pattern, --black-level, --white-level and --no-develop"
@@ -124,7 +126,7 @@ class _Conversion:
         self.summaries.append(", ".join(filter(None, map(str, parts))))
 
     def _demosaiced(self, mosaic: NDArray[Any], pattern: str, linear: bool | None) -> NDArray[Any]:
-        model, denoise = self.settings.model, self.settings.denoise
+        model, denoise = self.settings.demosaicer, self.settings.noise_factor
         try:
             pixels, found = demosaic_and_tell(
                 mosaic, pattern, model, self.threads, linear=linear, denoise=denoise
@@ -141,8 +143,8 @@ class _Conversion:
 
     def _developed(self, capture: Capture, deep: bool) -> NDArray[Any]:
         settings = self.settings
-        if settings.white:
-            capture = replace(capture, white=settings.white, clips=True)
+        if settings.white_level:
+            capture = replace(capture, white=settings.white_level, clips=True)
         if settings.blacks:
             capture = replace(capture, blacks=(settings.blacks * 4)[:4], pedestal=None)
         if max(capture.blacks) >= capture.white:
@@ -150,10 +152,16 @@ class _Conversion:
                 f"{self.source}: the black level, {max(capture.blacks)}, is not below the white level, "
                 f"{capture.white}; check --black-level and --white-level"
             )
-        known = None if settings.gains == "auto" else settings.gains or capture.gains
+        known = (
+            capture.gains
+            if (asked := settings.gains) is None
+            else None
+            if isinstance(asked, str)
+            else tuple(asked)
+        )
         red, green, blue = gains = known or estimate_gains(capture)
         listed = ",".join(f"{gain / gains[1]:.3f}" for gain in gains)
-        method = f"model {settings.model.name}" if capture.pattern else "interpolated by LibRaw"
+        method = f"model {settings.demosaicer.name}" if capture.pattern else "interpolated by LibRaw"
         balance = f"{'' if known else 'estimated '}gains {listed}"
         # Linear light is developed with sRGB's curve if it is to be enlarged, because the models expect that.
         deep = deep if settings.rendering == "srgb" else settings.enlarges
@@ -161,20 +169,20 @@ class _Conversion:
             capture,
             (red, green, blue),
             rendering="srgb16" if deep else settings.rendering,
-            exposure=settings.exposure,
-            model=settings.model,
+            exposure=settings.exposure or 0,
+            model=settings.demosaicer,
             threads=self.threads,
-            denoise=settings.denoise,
+            denoise=settings.noise_factor,
         )
         self._sum_up(capture.pattern or "not Bayer", balance, found, method)
         return pixels
 
     def _enlarged(self, pixels: NDArray[Any]) -> NDArray[Any]:
         settings = self.settings
-        request = Request(scale=settings.scale, model=settings.upscaler)
+        request = Request(scale=settings.scale, model=settings.upscale_model)
         width, height = request.result_size((pixels.shape[1], pixels.shape[0]))
         refuse_oversize(f"{self.source}: its result would have", width * height, settings.max_pixels)
-        pixels = upscale(pixels, settings.scale, settings.upscaler, self.threads)
+        pixels = upscale(pixels, settings.scale, settings.upscale_model, self.threads)
         if settings.rendering != "linear":
             return pixels
         return np.rint(srgb_decode(np.linspace(0, 1, 1 << 16)) * 65535).astype(np.uint16).take(pixels)
@@ -187,9 +195,7 @@ class _Conversion:
         return Frame.of(self.source, pixels, metadata, seconds)
 
 
-def developed_pixels(
-    source: Path, settings: Settings, threads: int, note: Callable[[str], None]
-) -> NDArray[Any]:
+def developed_pixels(source: Path, settings: Settings, threads: int, note: Note) -> NDArray[Any]:
     """The picture as an upright array. A file of several frames is refused."""
     conversion = _Conversion(source, settings, False, threads, [], [], [])
     [frame], _ = conversion.pictures(JPEG)
@@ -198,23 +204,17 @@ def developed_pixels(
     return np.concatenate(list(frame.bands()))
 
 
-def demosaic_file(
-    source: Path,
-    target: Path,
-    settings: Settings,
-    *,
-    threads: int,
-    overwrite: bool = False,
-    note: Callable[[str], None] = lambda note: None,
-) -> str:
-    """Write the picture, and return a few words on what was done."""
-    format = format_for(target)
-    refuse_existing(target, overwrite)
+def demosaic_file(source: Path, target: Path, settings: Settings, options: Options, note: Note) -> str:
+    """Write the picture, and return a few words on what was done. `options` say how it is written."""
+    format, threads = format_for(target), thread_count(options.threads)
+    refuse_existing(target, options.overwrite)
     conversion = _Conversion(source, settings, format.bits > 8, threads, [], [], [])
     frames, plays = conversion.pictures(format)
     pages, notes = [], conversion.notes
     for made, before in zip(frames, conversion.sizes, strict=True):
-        frame, changed = fit(made, format)
+        frame, changed = fit(
+            replace(made, metadata=made.metadata.stripped()) if options.strip else made, format
+        )
         metadata = frame.metadata.resized(before, frame.layout.size)
         pages.append(Page(frame.layout, frame.bands(), metadata, frame.seconds))
         notes += changed
@@ -222,8 +222,8 @@ def demosaic_file(
         target,
         pages,
         plays=1 if plays is None else plays,
-        quality=settings.quality,
-        overwrite=overwrite,
+        quality=options.quality,
+        overwrite=options.overwrite,
         threads=threads,
         source=source,
     )

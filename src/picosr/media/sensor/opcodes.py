@@ -3,16 +3,19 @@
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-_VIGNETTE, _GAIN_MAP = 3, 9
+_VIGNETTE, _POLYNOMIAL, _GAIN_MAP = 3, 8, 9
 _OTHERS = dict.fromkeys((1, 2, 14), "lens distortion") | dict.fromkeys((4, 5), "bad pixels")
 _OPTIONAL = 1
 _MOST_OPCODES = 32  # each is a pass over the picture, and a camera writes four or five
 _MOST_POINTS, _MOST_GAIN = 4096, 1e4
 _HEADER, _MAP_HEADER = struct.Struct(">4I"), struct.Struct(">4i6I4dI")
+_POLYNOMIAL_HEADER, _MOST_FACTORS = struct.Struct(">4i5I"), 9
 
 
 @dataclass(frozen=True)
@@ -25,16 +28,19 @@ class Area:
 
 
 def lens_shading(
-    lists: Sequence[bytes], area: Area, samples: int
+    lists: Sequence[bytes], area: Area, samples: int, is_mapped: bool = False
 ) -> tuple[NDArray[np.float32] | None, list[str]]:
     """The gains, as rows x columns x 1 or 3, and the names of the required opcodes that they leave out.
 
     The three `lists` are for the stored samples, for linear ones, and for demosaiced ones. The first two
-    see as many planes as the file has `samples` a pixel.
+    see as many planes as the file has `samples` a pixel. If the file `is_mapped`, decoding applied the second
+    list's polynomials.
     """
     gains, skipped, applied = None, [], 0
     for stage, data in enumerate(lists):
         for kind, flags, body in _opcodes(data):
+            if is_mapped and (stage, kind) == (1, _POLYNOMIAL):
+                continue
             if stage == 0 or kind not in (_VIGNETTE, _GAIN_MAP):
                 skipped += [] if flags & _OPTIONAL else [_OTHERS.get(kind, f"opcode {kind}")]
                 continue
@@ -52,6 +58,23 @@ def lens_shading(
     if gains is not None and not 0 <= gains.min() <= gains.max() < _MOST_GAIN:
         raise ValueError("lens shading that no lens has")
     return gains, list(dict.fromkeys(skipped))
+
+
+def map_polynomials(data: bytes, samples: NDArray[Any], black: float, white: float) -> None:
+    """Apply a list's polynomials in place. They undo the curve with which a lossy DNG stores its samples."""
+    for body in islice((body for kind, _, body in _opcodes(data) if kind == _POLYNOMIAL), _MOST_OPCODES):
+        top, left, bottom, right, plane, planes, down, across, _ = _POLYNOMIAL_HEADER.unpack_from(body)
+        factors = np.frombuffer(body, ">f8", offset=_POLYNOMIAL_HEADER.size)[:_MOST_FACTORS].astype(
+            np.float32
+        )
+        part = samples[top : bottom or None : down, left : right or None : across, plane : plane + planes]
+        light = np.polyval(factors[::-1], (part.astype(np.float32) - black) / (white - black))
+        is_float = part.dtype.kind == "f"
+        part[...] = (
+            light * (white - black) + black
+            if is_float
+            else np.rint(light.clip(0, 1) * (white - black) + black)
+        )
 
 
 def _opcodes(data: bytes) -> Iterator[tuple[int, int, bytes]]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from math import inf
 
 import numpy as np
 
@@ -15,10 +16,11 @@ from picosr.media.still.holes import with_clear_holes
 from picosr.media.still.iptc import with_iptc
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.samples import full_scale, rescaled, stored_as
-from picosr.media.still.xmp import with_texts
+from picosr.media.still.xmp import shortened_xmp, with_texts
 from picosr.pipeline.steps import Array
 
 _PROFILE_SPACES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
+_XMP_ROOM = 1000  # for the new size, and for the list of pictures that a gain map needs
 
 
 def refuse_frames(still: Still, format: Format) -> None:
@@ -59,12 +61,30 @@ def fit(frame: Frame, format: Format) -> tuple[Frame, list[str]]:
     metadata = frame.metadata
     if metadata.texts and format.metadata and not format.texts:
         metadata = replace(metadata, xmp=with_texts(metadata.xmp, metadata.texts), texts=())
-    if metadata.iptc and format.metadata and not format.iptc:
+    most = dict(format.block_bytes)
+    if metadata.iptc and format.metadata and (not format.iptc or len(metadata.iptc) > most.get("iptc", inf)):
         xmp, is_whole = with_iptc(metadata.xmp, metadata.iptc)
         metadata = replace(metadata, xmp=xmp, iptc=None)
         if not is_whole:
-            notes.append(f"{format.name} holds no IPTC, so only its main fields are kept, in XMP")
+            notes.append(f"{format.name} cannot hold its IPTC, so only the main fields are kept, in XMP")
+    if metadata.exif and len(metadata.exif) > most.get("exif", inf):
+        from picosr.media.still.tags import shortened_exif
+
+        exif, lost = shortened_exif(metadata.exif, most["exif"])
+        metadata = replace(metadata, exif=exif)
+        notes += _too_long("EXIF", lost if exif else ["all of it"], format)
+    if metadata.xmp and len(metadata.xmp) > most.get("xmp", inf) - _XMP_ROOM:
+        short, lost = shortened_xmp(metadata.xmp, most["xmp"] - _XMP_ROOM)
+        metadata = replace(metadata, xmp=short)
+        notes += _too_long("XMP", lost if short else ["all of it"], format)
     return replace(frame, metadata=metadata), [*notes, *_left_out(metadata, format)]
+
+
+def _too_long(block: str, lost: list[str], format: Format) -> list[str]:
+    names = ", ".join(dict.fromkeys(lost))
+    return (
+        [f"its {block} is too long for {format.name}, which leaves out {names}; png keeps it"] if lost else []
+    )
 
 
 def _as_picture(frame: Frame, format: Format, notes: list[str]) -> Frame:
@@ -179,6 +199,3 @@ def _left_out(metadata: Metadata, format: Format) -> Iterator[str]:
     }
     for name in filter(lost.get, lost):
         yield f"{format.name} holds no {name}, so that is left out"
-    for block, most in format.block_bytes:
-        if len(getattr(metadata, block) or b"") > most:
-            yield f"its {block.upper()} is too long for {format.name} and is left out; png and tif keep it"

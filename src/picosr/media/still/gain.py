@@ -7,6 +7,7 @@ for each channel. Apple's older maps are restated in these terms.
 import re
 import struct
 from math import log2
+from operator import truediv
 
 import numpy as np
 
@@ -72,10 +73,18 @@ def apple_headroom(xmp: bytes, exif: bytes) -> float | None:
         if not note.startswith(_APPLE_NOTE):
             return None
         note = Block(note[12:14] + note[2:])  # its byte order stands after its name
-        places = (note.number(note.entries(14)[tag]) for tag in (33, 48))
-        room, gain = (above / below for above, below in (note.get("ii", at) for at in places))
+        entries = note.entries(14)
+        found_tags = {
+            tag: truediv(*note.get("ii", note.number(entries[tag]))) for tag in {33, 48} & set(entries)
+        }
     except (struct.error, KeyError, ZeroDivisionError):
         return None
+    if not found_tags:
+        return None
+    room, gain = (
+        found_tags.get(33, 0),
+        found_tags.get(48, 0),
+    )  # many photos lack one; libavif takes it as 0 too
     # The lines of "Applying Apple HDR effect to your photos", in Apple's documentation.
     if room < 1:
         stops = 1.8 - 20 * gain if gain <= 0.01 else 1.601 - 0.101 * gain

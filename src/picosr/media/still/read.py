@@ -8,8 +8,9 @@ from pathlib import Path
 
 from picosr.errors import InputError
 from picosr.media.formats import MAX_PIXELS, format_of
+from picosr.media.outcome import CutShort
 from picosr.media.still.codecs import codec_for
-from picosr.media.still.frame import CUT_SHORT, Still, decoding
+from picosr.media.still.frame import Still, decoding
 from picosr.pipeline.plan import Size
 
 _TAIL_BYTES = 64
@@ -59,4 +60,4 @@ def is_whole(path: Path) -> bool:
             deque((band for frame in still.frames for band in frame.stored_bands()), 0)
     except InputError as error:
         return error.__cause__ is None  # only a decoder's failure has a cause, and shows a cut
-    return CUT_SHORT not in still.notes
+    return not any(isinstance(note, CutShort) for note in still.notes)

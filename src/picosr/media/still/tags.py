@@ -4,11 +4,13 @@ import os
 import re
 import struct
 from collections.abc import Iterable
+from contextlib import suppress
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import IFD, TAGS, Base
 from PIL.TiffImagePlugin import ImageFileDirectory_v2 as Directory
 
 from picosr.media.still.exif import Block
@@ -18,6 +20,8 @@ _CLASSIC = {"<": b"II*\0\x08\0\0\0", ">": b"MM\0*\0\0\0\x08"}  # headers, by the
 _BIG = b"II+\0\x08\0\0\0"
 _GROUPS = (IFD.Exif, IFD.GPSInfo)
 _RESOLUTION = (Base.XResolution, Base.YResolution, Base.ResolutionUnit)
+_OFFSETS = (Base.StripOffsets, Base.TileOffsets, Base.SubIFDs, Base.JpegIFOffset)
+_MOST_LEFT_OUT = 32
 _NEAR_BYTES = 50_000  # a maker's note that ends within these leaves room for the rest in a JPEG's segment
 _DESCRIPTIVE = (
     *(Base.DocumentName, Base.ImageDescription, Base.Make, Base.Model, Base.PageName, Base.Software),
@@ -28,6 +32,9 @@ EXIF_TAGS = (*_DESCRIPTIVE, *_GROUPS)
 # The descriptions of tifffile and OME state the picture's size, which their readers trust.
 _STATES_SHAPE = re.compile(r'^\{"shape":|<OME\b')
 _REDUCED_OR_MASK = 0b101
+# An EXIF block within a raw file: in the preview of a RAF, RW2 or X3F, in a CR3's boxes, or in an MRW.
+_EMBEDDED = re.compile(rb"(?:Exif\0\0|CMT[124]|\0TTW....)(?=II\*\0|MM\0\*)", re.DOTALL)
+_CANON_GROUPS, _EMBEDDED_BYTES = {b"CMT2": IFD.Exif, b"CMT4": IFD.GPSInfo}, 1 << 20
 
 
 def _fits(group: int | None, tag: int, value: object) -> bool:
@@ -115,10 +122,22 @@ def is_camera_raw(path: Path) -> bool:
         return _is_raw(file, _read_directory(file))
 
 
-def camera_exif(path: Path) -> bytes | None:
+def camera_exif(file: bytes) -> bytes | None:
     """What a raw file says of the shot, less the maker's notes, which point into the file."""
-    with decoding(path), path.open("rb") as file:
-        found = _descriptive_tags(file, _read_directory(file))
+    is_tiff, found = file[:4] in (b"II*\0", b"MM\0*"), dict[int, Any]()
+    if file[:2] in (b"II", b"MM"):  # ORF and RW2 are TIFF files with another magic number
+        found = descriptive_tags(
+            file if is_tiff else _CLASSIC["<" if file[:2] == b"II" else ">"][:4] + file[4:]
+        )
+    for match in () if is_tiff else islice(_EMBEDDED.finditer(file), len(_CANON_GROUPS) + 1):
+        block = file[match.end() :][:_EMBEDDED_BYTES]
+        if group := _CANON_GROUPS.get(match[0]):
+            with suppress(struct.error, SyntaxError, ValueError):
+                directory = _read_directory(BytesIO(block), None, group)
+                found[group] = _copied(directory, set(directory) - {IFD.Interop}, group)
+        else:
+            for tag, value in descriptive_tags(block).items():
+                found[tag] = value | found.get(tag, {}) if tag in _GROUPS else found.get(tag, value)
     found.get(IFD.Exif, {}).pop(Base.MakerNote, None)
     return _exif_block(found)
 
@@ -133,15 +152,37 @@ def _exif_block(found: dict[int, Any], order: str = "<", gap: bytes = b"") -> by
 def page_exif(file: BinaryIO, offset: int) -> bytes | None:
     """The EXIF of the TIFF page whose directory is at `offset`."""
     main = _read_directory(file, offset)
-    if not (found := _descriptive_tags(file, main)):
-        return None
-    found |= _copied(main, _RESOLUTION)
+    found = _descriptive_tags(file, main)
+    return _with_note_in_place(found | _copied(main, _RESOLUTION), file, main) if found else None
+
+
+def shortened_exif(exif: bytes, most: int) -> tuple[bytes | None, list[str]]:
+    """`exif` in at most so many bytes, and the names of the longest tags, which had to go for that."""
+    if not (found := descriptive_tags(exif)):
+        return None, []
+    main, lost = _read_directory(file := BytesIO(exif)), []
+    found = _copied(main, set(main) - {*_GROUPS, *_OFFSETS}) | found
+    holders = found, *(found.get(group, {}) for group in _GROUPS)
+    tags = [
+        (holder, tag) for holder in holders for tag in holder if isinstance(holder[tag], bytes | str | tuple)
+    ]
+    for holder, tag in sorted(tags, key=lambda pair: -len(pair[0][pair[1]]))[:_MOST_LEFT_OUT]:
+        if len(block := _with_note_in_place(found, file, main) or b"") <= most:
+            return block, lost
+        del holder[tag]
+        lost.append(TAGS.get(tag, f"tag {tag}"))
+    block = _with_note_in_place(found, file, main) or b""
+    return (block if len(block) <= most else None), lost
+
+
+def _with_note_in_place(found: dict[int, Any], file: BinaryIO, main: Directory) -> bytes | None:
+    """A block of the tags that were `found` in `file`, whose first directory is `main`."""
     order, note = ">" if main.prefix == b"MM" else "<", found.get(IFD.Exif, {}).get(Base.MakerNote)
     file.seek(0)
     if not isinstance(note, bytes) or len(note) <= 4 or (place := file.read(_NEAR_BYTES).find(note)) < 8:
         return _exif_block(found, order)
     # Many makers count offsets from the header, so the note keeps its place.
-    found[IFD.Exif][Base.MakerNote] = bytes(5)
+    found = found | {IFD.Exif: found[IFD.Exif] | {Base.MakerNote: bytes(5)}}
     block = Block(_exif_block(found, order, bytes(place - 8) + note + bytes((place + len(note)) % 2)) or b"")
     *_, inner = block.directories()
     block.put("II", inner[Base.MakerNote] + 4, len(note), place)

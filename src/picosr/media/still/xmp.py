@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from typing import Any
 
 from picosr.pipeline.plan import Size
 
@@ -12,6 +13,7 @@ _EMPTY = (
     + _END
     + b"</x:xmpmeta>"
 )
+_CLIP = re.compile(rb"ftyp(?<=\0\0\0.ftyp)(?:mp4|iso|qt |avc|3gp)", re.DOTALL)  # the start of an MP4 file
 _TEXT_NAMESPACE = "urn:picosr:text:"
 _GAIN_MAP_DIRECTORY = (
     '<rdf:Description rdf:about="" xmlns:Container="http://ns.google.com/photos/1.0/container/" '
@@ -57,9 +59,34 @@ def with_texts(xmp: bytes | None, texts: Iterable[tuple[str, bytes]]) -> bytes:
     )
 
 
-def has_motion(xmp: bytes) -> bool:
-    """Whether `xmp` says that a clip follows the picture in its file."""
-    return bool(re.search(rb"""Camera:(MotionPhoto|MicroVideo)(="|='|>)1""", xmp))
+def clip_notes(file: bytes | memoryview, xmp: bytes) -> list[str]:
+    """A note if a clip follows the picture in its `file`. Some phones say so in `xmp`, and some do not."""
+    is_listed = re.search(rb"""Camera:(MotionPhoto|MicroVideo)(="|='|>)1""", xmp)
+    return ["the clip of this motion photo is left out"] if is_listed or _CLIP.search(file, 16) else []
+
+
+def shortened_xmp(xmp: bytes, most: int) -> tuple[bytes | None, list[str]]:
+    """`xmp` in at most so many bytes, and the names of the longest properties, which had to go for that."""
+    from xml.dom import minidom
+    from xml.parsers.expat import ExpatError
+
+    try:
+        root: Any = minidom.parseString(xmp.rstrip(b"\0")).documentElement
+        parts = [
+            (len((part.nodeValue or part.toxml()).encode()), part, holder)
+            for holder in root.getElementsByTagName("rdf:Description")
+            if holder.parentNode.nodeName == "rdf:RDF"
+            for part in (*holder.childNodes, *holder.attributes.values())
+            if part.prefix not in (None, "xmlns", "rdf")
+        ]
+        excess, lost = len(root.toxml().encode()) - most, []
+    except (ExpatError, RecursionError):
+        return None, []
+    for length, part, holder in sorted(parts, key=lambda found: -found[0]):
+        if excess > 0:
+            (holder.removeChild if part.nodeValue is None else holder.removeAttributeNode)(part)
+            excess, lost = excess - length, [*lost, part.nodeName]
+    return (root.toxml().encode() if excess <= 0 else None), lost
 
 
 def without_directory(xmp: bytes) -> bytes:

@@ -6,17 +6,24 @@ from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 
 import imagecodecs
+import numpy as np
 
 from picosr.media.description import BT601_525, BT709, PQ, RGB, SRGB, UNSPECIFIED, Colour
-from picosr.media.still.codecs.boxes import box, boxes
+from picosr.media.still.codecs.boxes import box
+from picosr.media.still.codecs.deflate import map_strips
 from picosr.media.still.codecs.hdr import HEIF_HDR
 from picosr.media.still.codecs.heif import Heif
 from picosr.media.still.colour import has_codes
-from picosr.media.still.frame import Encoding, Page
+from picosr.media.still.frame import Encoding, Layout, Page
 from picosr.media.still.samples import stored_as
+from picosr.pipeline.steps import Array
 
 _DEEP_BITS, _SPEED = 12, 8
 _ESSENTIAL = 0x80
+# The encoder takes 32 bytes a pixel, so a large picture is a grid of strips that are encoded one by one.
+_WHOLE_PIXELS, _STRIP_PIXELS = 1 << 24, 1 << 22
+_ALPHA = box(b"auxC", bytes(4), b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha\0")
+_BRANDS = b"avif\0\0\0\0avifmif1miaf"
 
 
 @dataclass
@@ -29,6 +36,7 @@ class _Item:
     reference: tuple[bytes, list[int]] | None = None
     """The kind of reference, and the items that it points to, counted from 1."""
     hidden: bool = False
+    tiles: Sequence[int] = ()
 
 
 def _encoded(page: Page, encoding: Encoding) -> bytes:
@@ -67,6 +75,36 @@ def _items(data: bytes) -> list[_Item]:
     ]
 
 
+def _picture_items(page: Page, encoding: Encoding, number: int) -> list[_Item]:
+    """The picture, which gets that `number`, and then its tiles and its alpha."""
+    width, height = page.layout.size
+    if width * height <= _WHOLE_PIXELS:
+        return _items(_encoded(page, encoding))
+    rows = 2 * -(-height // -(-width * height // _STRIP_PIXELS) // 2)
+    colours = page.layout.colours
+
+    def tiles(strip: Array, _: Array) -> list[_Item]:
+        """Alpha is encoded as grey, because libavif would leave out that of an opaque strip."""
+        strip = np.pad(strip, ((0, rows - len(strip)), (0, 0), (0, 0)), "edge")
+        parts = (part for part in np.dsplit(strip, [colours]) if part.size)
+        return [_items(_encoded(Page(Layout.of(part), [part], page.metadata), encoding))[0] for part in parts]
+
+    items: list[_Item] = []
+    for column in zip(*map_strips(tiles, page.bands, rows, 1), strict=True):
+        first = number + len(items) + 1
+        own = (b"pixi",) if items else (b"pixi", b"colr")
+        properties = [box(b"ispe", struct.pack(">4x2I", width, height)), *[_ALPHA] * bool(items)]
+        grid = _Item(
+            b"grid\0",
+            struct.pack(">2xBx2H", len(column) - 1, width, height),
+            [(one, 0) for one in properties] + [pair for pair in column[0].properties if pair[0][4:8] in own],
+            (b"auxl", [number]) if items else None,
+            tiles=range(first, first + len(column)),
+        )
+        items += [grid, *(replace(tile, hidden=True) for tile in column)]
+    return items
+
+
 def _profile(icc: bytes | None) -> list[tuple[bytes, int]]:
     return [(box(b"colr", b"prof", icc), 0)] if icc else []
 
@@ -84,13 +122,13 @@ def _gain_items(main: Page, gains: Page, number: int, encoding: Encoding) -> lis
         [(one, 0) for one in properties] + _profile(gains.metadata.colour.icc),
         (b"dimg", [1, number]),
     )
-    return [replace(_items(_encoded(plain, encoding))[0], hidden=True), applied]
+    first, *rest = _picture_items(plain, encoding, number)
+    return [replace(first, hidden=True), *(rest if first.tiles else ()), applied]
 
 
 def write(file: BinaryIO, pages: Sequence[Page], encoding: Encoding) -> None:
     main, *gains = pages
-    data, metadata = _encoded(main, encoding), main.metadata
-    items, top = _items(data), dict(boxes(data))
+    items, metadata = _picture_items(main, encoding, 1), main.metadata
     items[0].properties += [(box(*pair), 0) for pair in HEIF_HDR.stored(metadata.hdr).items()]
     items[0].properties += _profile(metadata.colour.icc)
     blocks = {
@@ -98,7 +136,7 @@ def write(file: BinaryIO, pages: Sequence[Page], encoding: Encoding) -> None:
         b"mime\0application/rdf+xml\0": metadata.xmp,
     }
     items += [_Item(kind, block, reference=(b"cdsc", [1])) for kind, block in blocks.items() if block]
-    brands, groups = bytes(top[b"ftyp"]), b""
+    brands, groups = _BRANDS, b""
     if gains:
         items += _gain_items(main, gains[0], len(items) + 1, encoding)
         # A viewer shows the first of these two that it can.
@@ -114,18 +152,18 @@ def write(file: BinaryIO, pages: Sequence[Page], encoding: Encoding) -> None:
 def _tables(items: list[_Item], start: int) -> list[bytes]:
     """The boxes that describe `items`, whose data follow one another from `start`."""
     places, entries, links, owners = [], [], [], []
-    properties: list[bytes] = []
+    properties: dict[bytes, int] = {}  # the number of each, which tiles share
     for number, item in enumerate(items, 1):
         places.append(struct.pack(">3H2I", number, 0, 1, start, len(item.data)))
         start += len(item.data)
         entries.append(box(b"infe", struct.pack(">B2xBH2x", 2, item.hidden, number), item.kind))
-        if item.reference:
-            kind, others = item.reference
+        for kind, others in filter(None, (item.reference, item.tiles and (b"dimg", item.tiles))):
             links.append(box(kind, struct.pack(f">{2 + len(others)}H", number, len(others), *others)))
         if item.properties:
-            indices = [at | flag for at, (_, flag) in enumerate(item.properties, len(properties) + 1)]
+            indices = [
+                properties.setdefault(one, len(properties) + 1) | flag for one, flag in item.properties
+            ]
             owners.append(number.to_bytes(2) + bytes([len(indices), *indices]))
-            properties += [one for one, _ in item.properties]
     return [
         box(b"hdlr", bytes(8), b"pict", bytes(13)),
         box(b"pitm", (1).to_bytes(6)),

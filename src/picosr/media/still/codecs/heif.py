@@ -7,15 +7,31 @@ import struct
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from io import BytesIO
 
 from picosr.media.description import FULL, LIMITED, UNSPECIFIED, Colour
+from picosr.media.outcome import CutShort
 from picosr.media.still.codecs.boxes import Box, boxes
 from picosr.media.still.codecs.hdr import HEIF_HDR
 from picosr.media.still.metadata import Metadata
+from picosr.media.still.xmp import clip_notes, without_directory
 
 Properties = dict[bytes, bytes]
 """By the box's name. A colour box goes by its kind: `nclx`, or `prof` or `rICC` for a profile."""
+
+_COLOUR_TAGS = (b"nclx", b"prof", b"rICC", *HEIF_HDR.names)
+_CODED = {b"av01", b"hvc1"}
+_MOST_DERIVATIONS = 4  # such as a crop of a grid of tiles
+_ZEROS = bytes(32)
+
+
+def zeros_notes(coded: list[bytes]) -> list[str]:
+    """A broken download leaves zeros, which decoders take for pixels. An encoder may pad with a few."""
+    zeros = sum(len(data) - len(data.rstrip(b"\0")) for data in coded if data.endswith(_ZEROS))
+    if 10 * zeros > sum(map(len, coded)):
+        raise ValueError(f"its pixels' data ends in {zeros:,} zeros")
+    return [CutShort(f"it may be damaged: its pixels' data ends in {zeros:,} zeros")] if zeros else []
 
 
 def _take(file: BytesIO, size: int) -> int:
@@ -28,7 +44,10 @@ class Heif:
     def __init__(self, data: bytes | bytearray) -> None:
         self.data = memoryview(data)
         self.meta: dict[bytes, memoryview] = {}
+        self.movie: memoryview | None = None
         for name, content in boxes(self.data):
+            if name == b"moov":
+                self.movie = content
             if name == b"meta":
                 self.meta = dict(boxes(content[4:]))
             if name == b"mdat" and self.meta:  # phones append things that are not boxes
@@ -70,24 +89,41 @@ class Heif:
         own = ((name, bytes(content)) for name, content in self.property_boxes(item))
         return dict((data[:4], data[4:]) if name == b"colr" else (name, data) for name, data in own)
 
-    def content(self, wanted: int) -> bytes:
-        """An item's bytes, which lie in the file itself or in its `idat` box."""
-        file = BytesIO(self.meta[b"iloc"])
+    def first_tile(self) -> int:
+        """The first coded picture that the main one is made of, which may be the main one itself."""
+        item, sources = self.main, self.links(b"dimg")
+        for _ in range(_MOST_DERIVATIONS):
+            item = (sources.get(item) or (item,))[0]
+        return item
+
+    @cached_property
+    def _places(self) -> dict[int, tuple[memoryview, int, int, bytes, tuple[int, ...]]]:
+        """By item: what holds it, its base offset, and the count, table and field sizes of its extents."""
+        file, found = BytesIO(self.meta[b"iloc"]), {}
         version, sizes = struct.unpack(">B3xH", file.read(6))
         offset_size, length_size, base_size, index_size = (sizes >> shift & 15 for shift in (12, 8, 4, 0))
-        number_size, index_size = 4 if version > 1 else 2, index_size if version else 0
+        number_size, fields = (
+            4 if version > 1 else 2,
+            (index_size if version else 0, offset_size, length_size),
+        )
         for _ in range(_take(file, number_size)):
             head = number_size, 2 * bool(version), 2, base_size, 2
             item, in_idat, _, base, count = (_take(file, size) for size in head)
-            extents = BytesIO(file.read(count * (index_size + offset_size + length_size)))
-            if item == wanted:
-                stored, content = self.meta[b"idat"] if in_idat else self.data, bytearray()
-                while count and len(content) < len(stored):
-                    _, offset, length = (_take(extents, n) for n in (index_size, offset_size, length_size))
-                    content += stored[base + offset :][:length]
-                    count -= 1
-                return bytes(content)
-        raise ValueError("an item has no data")
+            stored = self.meta.get(b"idat", self.data[:0]) if in_idat else self.data
+            found[item] = stored, base, count, file.read(count * sum(fields)), fields
+        return found
+
+    def content(self, item: int) -> bytes:
+        """An item's bytes, which lie in the file itself or in its `idat` box."""
+        if item not in self._places:
+            raise ValueError("an item has no data")
+        stored, base, count, table, fields = self._places[item]
+        extents, content = BytesIO(table), bytearray()
+        while count and len(content) < len(stored):
+            _, offset, length = (_take(extents, size) for size in fields)
+            content += stored[base + offset :][:length]
+            count -= 1
+        return bytes(content)
 
     def with_main(self, item: int) -> bytes:
         """The file with `item` as its main picture, neither hidden nor auxiliary."""
@@ -97,24 +133,36 @@ class Heif:
         edited.meta[b"iref"][:] = bytes(self.meta[b"iref"]).replace(b"auxl", b"free")
         return bytes(edited.data)
 
+    def _block(self, kind: bytes) -> bytes:
+        """The main picture's metadata whose entry names that `kind`, or no bytes."""
+        own = (item for item, owners in self.links(b"cdsc").items() if self.main in owners)
+        return next((self.content(item) for item in own if kind in bytes(self.entries[item])), b"")
+
     def metadata(self) -> Metadata:
         """That of the main picture. Its boxes turn it, so the orientation in EXIF is passed over."""
-        own = [item for item, owners in self.links(b"cdsc").items() if self.main in owners]
-        exif = next((self.content(item) for item in own if self.kind(item) == b"Exif"), b"")
-        xmp = next((self.content(item) for item in own if b"rdf+xml" in bytes(self.entries[item])), None)
-        found = replace(Metadata.of(exif[4 + int.from_bytes(exif[:4]) :], xmp), orientation=1)
-        return described(found, self.properties(self.main))
+        exif, xmp = self._block(b"Exif"), self._block(b"rdf+xml")
+        found = Metadata.of(exif[4 + int.from_bytes(exif[:4]) :], xmp and without_directory(xmp))
+        of_tile = {
+            name: tag for name, tag in self.properties(self.first_tile()).items() if name in _COLOUR_TAGS
+        }
+        return described(replace(found, orientation=1), of_tile | self.properties(self.main))
 
     def notes(self) -> list[str]:
-        """One for each kind of picture that the file has and that is not read."""
+        """One for each kind of picture that the file has and that is not read, and one for damage."""
         parts = {self.main, *self.links(b"thmb"), *self.links(b"auxl")}
         parts.update(*self.links(b"dimg").values())
         shown = (item for item, entry in self.entries.items() if item not in parts and not entry[3] & 1)
         lost = {
             "depth map is": self.auxiliary(self.main, b"depth") or self.auxiliary(self.main, b"auxid:2"),
-            "other pictures are": {b"av01", b"hvc1", b"grid", b"iden", b"iovl"} & set(map(self.kind, shown)),
+            "other pictures are": {*_CODED, b"grid", b"iden", b"iovl"} & set(map(self.kind, shown)),
+            "image sequence is": self.movie,
         }
-        return [f"its {name} left out" for name in lost if lost[name]]
+        own = {self.main, self.auxiliary(self.main, b"alpha") or self.main}
+        for _ in range(_MOST_DERIVATIONS):
+            own.update(*(sources for item, sources in self.links(b"dimg").items() if item in own))
+        coded = [self.content(item) for item in own & self.entries.keys() if self.kind(item) in _CODED]
+        notes = [f"its {name} left out" for name in lost if lost[name]]
+        return [*notes, *clip_notes(self.data, self._block(b"rdf+xml")), *zeros_notes(coded)]
 
 
 def described(metadata: Metadata, found: Properties) -> Metadata:

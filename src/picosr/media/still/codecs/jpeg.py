@@ -19,7 +19,7 @@ from picosr.media.still.colour import adobe_rgb
 from picosr.media.still.exif import says_adobe_rgb
 from picosr.media.still.frame import Check, Frame, Layout, Still, decoding
 from picosr.media.still.metadata import COMMENT, IPTC_RESOURCE, ISO_GAIN_MAP, Metadata
-from picosr.media.still.xmp import has_motion, without_directory
+from picosr.media.still.xmp import clip_notes, without_directory
 from picosr.pipeline.steps import Array
 
 __all__ = ["read", "read_bytes", "write"]
@@ -113,8 +113,7 @@ def read_bytes(path: Path, data: bytes, check: Check) -> Still:
             companions.append(replace(companion, metadata=own))
         except InputError:  # editors often drop the further pictures and keep their index
             notes.append("a further picture that it lists, such as a gain map or a second view, is missing")
-    if metadata.xmp and has_motion(metadata.xmp):
-        notes.append("the clip of this motion photo is left out")
+    notes += clip_notes(data, metadata.xmp or b"")
     metadata = replace(metadata, xmp=metadata.xmp and without_directory(metadata.xmp), jpeg_role=first.role)
     if not companions:
         metadata = replace(metadata, jpeg_segments=())

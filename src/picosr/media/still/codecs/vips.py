@@ -23,6 +23,9 @@ pyvips.cache_set_max(0)
 # libvips's caches of rows grow with its number of threads, and the threads have little to do here.
 pyvips.concurrency_set(min(2, pyvips.concurrency_get()))
 
+KEEP_HIDDEN = {"exact": True} if pyvips.at_least_libvips(8, 18) else {}
+"""The option with which WebP keeps the colours of clear pixels."""
+
 _forked = Event()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forked.set)
@@ -71,7 +74,7 @@ def encode(saver: str, pixels: Array, fields: dict[str, Any], options: dict[str,
 def _failure() -> str:
     """Where pyvips finds a system's libvips as it is installed, it uses that in place of pyvips-binary's."""
     if pyvips.at_least_libvips(8, 18):
-        return "its encoder failed"
+        return "its encoder failed, most likely for lack of memory"
     version, cure = f"{pyvips.version(0)}.{pyvips.version(1)}", "pip install --force-reinstall pyvips-binary"
     return f"libvips is the system's {version}, and 8.18 is needed: run {cure}"
 

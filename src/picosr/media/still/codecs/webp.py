@@ -44,6 +44,7 @@ def read(path: Path, check: Check) -> Still:
 def _pixel_chunks(pixels: Array, quality: int) -> list[Chunk]:
     lossy = {"Q": quality, "smart_subsample": True, "effort": 2}
     options = {"lossless": True, "Q": 30, "effort": 1} if quality == 100 else lossy
+    options |= vips.KEEP_HIDDEN
     encoded = vips.encode("webpsave", pixels, {}, options)
     return [chunk for chunk in riff_chunks(encoded) if chunk[0] in WEBP_PIXELS]
 
