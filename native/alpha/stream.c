@@ -19,6 +19,7 @@ typedef struct {
     uint8_t *row, *alpha_buffer;
     size_t colour_size, alpha_size;
     int border, level_row; /* `level_row` is the last row found to be level from end to end. */
+    int keeps;             /* How many planes after alpha hold the colour as it came, when restoring. */
 } alpha_stream;
 enum { ALPHA_STREAM_BYTES = 384 };
 typedef char alpha_stream_fits[sizeof(alpha_stream) <= ALPHA_STREAM_BYTES ? 1 : -1];
@@ -38,7 +39,8 @@ static size_t measure_alpha(alpha_stream *s, const picosr_model *model, int widt
     /* The ring spans the fill's lag, the colour's lag, and the rows above that a new alpha stream reads. */
     fill->rows = FILL_AHEAD + fill->rounds + 2 * s->border + 3;
     fill->pixel = 1, fill->channel = picosr_blocks(width);
-    fill->colour_row = fill->alpha_row = fill->channel * (fill->bytes + 1);
+    s->keeps = model->scale == 1 ? fill->bytes : 0;
+    fill->colour_row = fill->alpha_row = fill->channel * (fill->bytes + 1 + s->keeps);
     const uint64_t size = PICOSR_BLOCK + ALPHA_STREAM_BYTES + fill_size(width, fill->rounds) +
                           (uint64_t)fill->rows * fill->colour_row + PICOSR_MAX_SCALE * fill->channel +
                           s->colour_size + s->alpha_size;
@@ -102,6 +104,8 @@ void picosr_alpha_take_row(picosr_stream *outer, const uint8_t *samples, ptrdiff
     for (int c = 0; c < row.count; c++)
         planes[c] = colour_at(fill, outer->pushed) + c * fill->channel;
     PICOSR_CHOOSE(picosr_unweave, outer->level)(row, planes);
+    if (((alpha_stream *)outer)->keeps)
+        memcpy(planes[fill->bytes] + fill->channel, planes[0], (size_t)(fill->bytes * fill->channel));
     outer->pushed++;
     while (fill->next + FILL_AHEAD < outer->pushed)
         advance_fill(fill);
@@ -122,6 +126,12 @@ static const uint8_t *enlarge_alpha(alpha_stream *s, int y) {
     return row;
 }
 
+/* Restoring leaves the colour of a clear pixel as it was `given`, since a texture may hold data there. */
+static void keep_hidden(const uint8_t *restored, const uint8_t *alpha, int width, uint8_t *RESTRICT given) {
+    for (int x = 0; x < width; x++)
+        given[x] = alpha[x] ? restored[x] : given[x];
+}
+
 int picosr_alpha_next_row(picosr_stream *outer, uint8_t **rows) {
     alpha_stream *s = (alpha_stream *)outer;
     while (!picosr_driver_next_row(s->colour, rows)) {
@@ -137,6 +147,11 @@ int picosr_alpha_next_row(picosr_stream *outer, uint8_t **rows) {
                                       alpha_at(&s->fill, y + 1)};
     if (outer->route.zoom == outer->route.cell) {
         memcpy(s->row, around[1], length);
+        for (int c = 0; c < s->keeps; c++) {
+            uint8_t *given = colour_at(&s->fill, y) + (s->keeps + 1 + c) * s->fill.channel;
+            keep_hidden(rows[c], around[1], width, given);
+            rows[c] = given;
+        }
     } else if (y == s->level_row || level_until(around, 0, width) == width) {
         memset(s->row, around[1][0], length);
         s->level_row = y;

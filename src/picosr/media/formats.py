@@ -45,6 +45,8 @@ class Format:
     """Whether it holds what a pixel spans of the subject."""
     measurements: bool = False
     """Whether it holds further channels, NoData, a place on the map and a microscope's scale."""
+    linear: bool = False
+    """Whether it holds only linear light, as floats that are multiplied by alpha."""
     frames: Literal["animation", "pages"] | None = None
     companions: Literal["gain map", "any"] | None = None
     """The further pictures that it holds beside the main one."""
@@ -99,13 +101,23 @@ DDS = Format("DDS", (".dds",), "dds", rb"DDS \x7c\0\0\0", 32_768, alpha=True, **
 PNM = Format(
     "PNM", (".pnm", ".ppm", ".pgm", ".pbm"), "pnm", rb"P[1-6]\s+[#\d]", bits=16, rewritten=True, **_BARE
 )
+EXR = Format(
+    "EXR", (".exr",), "exr", rb"v/1\x01", bits=32, alpha=True, texts=True, aspect=True, linear=True,
+    rewritten=True, **_BARE,
+)
+# TGA has no signature, so this is a header whose kind, palette and depth go together.
+TGA = Format(
+    "TGA", (".tga",), "tga",
+    rb".(\0[\x02\x03\x0a\x0b]\0{4}.|\x01[\x01\x09].{4}[\x10\x18\x20]).{8}[\x01\x08\x10\x18\x20][\0-\x3f]",
+    65_535, alpha=True, rewritten=True, **_BARE,
+)
 # fmt: on
 
-FORMATS = (PNG, JPEG, WEBP, TIFF, AVIF, HEIC, JXL, GIF, BMP, DDS, PNM)
+FORMATS = (PNG, JPEG, WEBP, TIFF, AVIF, HEIC, JXL, GIF, BMP, DDS, PNM, EXR, TGA)
 BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
-_USUAL = "png, jpg, webp, tif, avif, jxl, gif, bmp, dds, ppm or pgm"
+_USUAL = "png, jpg, webp, tif, avif, jxl, gif, bmp, dds, tga, exr, ppm or pgm"
 
-UNREADABLE_SUFFIXES = (".jp2",)
+UNREADABLE_SUFFIXES = (".jp2", ".j2k", ".jpf", ".jxr", ".pfm", ".psd", ".qoi", ".ktx", ".ktx2")
 """Pictures that picosr has no decoder for."""
 
 

@@ -21,6 +21,7 @@ class Options(Request):
     """
 
     strip: bool = option(False, "Leave out metadata, location included. The look is kept.")
+    apart: bool = option(False, "For images that pack data: treat each channel, alpha too, on its own.")
     quality: int | None = option(
         None, "Default: 95, or 90 for AVIF. In all but JPEG, 100 is lossless.", "Q", min=1, max=100
     )
@@ -43,6 +44,8 @@ class Options(Request):
         """Refuse an option that cannot apply to a result of this kind."""
         if is_video and self.quality is not None:
             raise UsageError("--quality is for images; a video takes --crf")
+        if is_video and self.apart:
+            raise UsageError("--apart is for images, and a video's planes go together")
         if not is_video and (self.codec or self.crf is not None or self.preset):
             raise UsageError("--codec, --crf and --preset are for videos; an image takes -f and --quality")
 

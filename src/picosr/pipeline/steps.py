@@ -25,12 +25,14 @@ class Samples:
 
     alpha: bool = False
     levels: Levels | None = None
+    apart: bool = False
+    """Whether each channel is a picture of its own, even if there are three."""
 
 
 def runs_whole(model: Model, image: Array, samples: Samples) -> bool:
     """Whether one call of the model takes all the channels of an H x W x C image as they are."""
     is_usual = image.dtype == np.uint8 and not samples.levels and image.shape[2] - samples.alpha in (1, 3)
-    return is_usual and (model.takes_alpha or not samples.alpha)
+    return is_usual and not samples.apart and (model.takes_alpha or not samples.alpha)
 
 
 @dataclass(frozen=True)
@@ -80,10 +82,11 @@ class ModelPass:
         if alpha is not None and self._border:
             colour = fill_hidden(colour, alpha, self._reach)
         # Inks and spectral bands go one by one: a model that works on luma would put the edges of one on all.
-        count = colour.shape[2]
-        parts = [enlarge(part, levels) for part in ([colour] if count == 3 else np.dsplit(colour, count))]
-        if alpha is not None and self.model.scale == 1:
-            parts.append(alpha[local.start : local.stop, :, None])
+        count = 1 if colour.shape[2] == 3 and not self.samples.apart else colour.shape[2]
+        parts = [enlarge(part, levels) for part in np.dsplit(colour, count)]
+        if alpha is not None and self.model.scale == 1:  # A clear pixel keeps the colour that it came with.
+            given = window[local.start : local.stop]
+            parts = [np.where(given[..., -1:] == 0, given[..., :-1], _interleave(parts)), given[..., -1:]]
         elif alpha is not None:
             run = partial(enlarge, levels=levels and levels.of_alpha, model=self.alpha_model)
             parts.append(enlarge_alpha(alpha, local, self.model.scale, run))

@@ -22,7 +22,7 @@ def _steps(plan: Plan, samples: Samples) -> list[ModelPass | Resize]:
     for model, wanted in zip((*plan.passes, None), plan.sizes, strict=True):
         if size != wanted:
             blocks = any(model.hard_edges for model in plan.passes)
-            filled = any(model.border for model in plan.passes)
+            filled = any(model.border and model.scale > 1 for model in plan.passes)
             quick = any(model.resamples_quickly for model in plan.passes)
             steps.append(Resize(wanted, size[1], samples, "box" if blocks else "lanczos", filled, quick))
         if model:  # The first pass undoes the source, so later passes, like alpha, take theirs as pristine.

@@ -15,9 +15,11 @@ from picosr.media.options import Options, takes_options
 from picosr.media.outcome import Outcome, Progress
 from picosr.media.still.fit import fit, holds, refuse_frames
 from picosr.media.still.frame import Frame, Page
+from picosr.media.still.hidden import noting_hidden_detail
 from picosr.media.still.holes import with_clear_holes, with_marked_holes
 from picosr.media.still.read import open_still, refuse_oversize
 from picosr.media.still.survey import HELD_BYTES, held, survey
+from picosr.media.still.wide import near_zero
 from picosr.media.still.write import write_still
 from picosr.pipeline.bands import thread_count
 from picosr.pipeline.enlarger import Enlarger
@@ -73,6 +75,12 @@ def _companion_job(frame: Frame, main: Plan, options: Options) -> tuple[Frame, P
     return frame, enlarger.plan(frame.layout.size, (width, height)), enlarger
 
 
+def _repeats(plan: Plan) -> bool:
+    """Whether all that `plan` does is to repeat each pixel a whole number of times."""
+    (width, height), factor = plan.input_size, plan.size[0] // plan.input_size[0]
+    return plan.size == (width * factor, height * factor) and all(model.hard_edges for model in plan.passes)
+
+
 def convert_still(path: Path, target: Path, options: Options, progress: Progress) -> Outcome:
     """Enlarge every frame of a file by streaming. `progress` is told the rows done and their total."""
     format, cores, quality = format_for(target), thread_count(options.threads), options.quality
@@ -96,9 +104,15 @@ def convert_still(path: Path, target: Path, options: Options, progress: Progress
     done, total = 0, sum(plan.size[1] for _, plan, _ in jobs)
     jpeg_quality = min(100, max(1, round(still.jpeg_quality))) if still.jpeg_quality else 0
 
+    def counted(bands: Iterable[Array]) -> Iterator[Array]:
+        nonlocal done
+        for band in bands:
+            done += len(band)
+            progress(min(done, total), total)
+            yield band
+
     def enlarged(frame: Frame, plan: Plan, enlarger: Enlarger) -> Iterator[Array]:
         """Writers ask for an animation's frames in order, which the enlarger relies on."""
-        nonlocal done
         # One thread does both readings, because the memory that a thread frees is kept for that thread.
         with _thread_ahead(cores) as decoded, _thread_ahead(cores) as made:
             if not enlarger.looks(plan):
@@ -108,10 +122,11 @@ def convert_still(path: Path, target: Path, options: Options, progress: Progress
                     frame = held(frame)
                 samples, sample = survey(frame, decoded(frame.stored_bands()))
                 plan = enlarger.suit(plan, sample, jpeg_quality if enlarger is main else 0)
-            for band in made(enlarger.stream(plan, decoded(frame.bands()), samples, cores)):
-                done += len(band)
-                progress(min(done, total), total)
-                yield band
+            bands = frame.bands()
+            if samples.alpha and plan.size != plan.input_size and not (still.lossy or _repeats(plan)):
+                bands = noting_hidden_detail(bands, notes.append)
+            samples = replace(samples, apart=options.apart)
+            yield from made(enlarger.stream(plan, decoded(bands), samples, cores))
 
     def page(original: Frame, plan: Plan, enlarger: Enlarger) -> Page:
         if options.strip:
@@ -121,14 +136,26 @@ def convert_still(path: Path, target: Path, options: Options, progress: Progress
             )
             stripped = replace(original.metadata.stripped(), xmp=original.metadata.xmp if is_map else None)
             original = replace(original, metadata=stripped)
-        frame, changed = fit(original, format)
+        is_exact = original.exact and format.measurements and _repeats(plan)  # that needs no floats
+        moved, move_back = (original, None) if is_exact else near_zero(original, notes.append)
+        frame, changed = fit(moved, format)
         notes.extend(changed)
         layout = replace(frame.layout, size=plan.size)
+        if layout.alpha and (options.apart or frame.metadata.premultiplied):
+            frame = replace(frame, layout=replace(frame.layout, alpha=False, extras=layout.extras + 1))
         frame = with_clear_holes(frame) if format.measurements else frame
-        bands, metadata = enlarged(frame, plan, enlarger), frame.metadata.resized(plan.input_size, plan.size)
+        bands: Iterable[Array] = enlarged(frame, plan, enlarger)
+        metadata = frame.metadata.resized(plan.input_size, plan.size)
         if format.measurements and metadata.no_data is not None:
             bands = with_marked_holes(bands, frame, layout)
-        return Page(layout, bands, metadata, frame.seconds)
+        if is_exact and original.exact:
+            factor, exact = plan.size[0] // plan.input_size[0], replace(original, read=original.exact)
+            bands = (band.repeat(factor, 0).repeat(factor, 1) for band in exact.bands())
+        elif move_back and format.measurements:
+            bands, metadata = map(move_back, bands), replace(metadata, no_data=original.metadata.no_data)
+        elif move_back:
+            notes.append("its samples lie far from zero, so the lowest is made black and the highest white")
+        return Page(layout, counted(bands), metadata, frame.seconds)
 
     pages = [page(*job) for job in jobs]
     poster = page(still.poster, plans[0], Enlarger(options)) if still.poster else None

@@ -15,7 +15,7 @@ from picosr.media.still.frame import SAMPLE_TYPES, Frame, Still
 from picosr.media.still.holes import with_clear_holes
 from picosr.media.still.iptc import with_iptc
 from picosr.media.still.metadata import Metadata
-from picosr.media.still.samples import full_scale, rescaled, stored_as
+from picosr.media.still.samples import full_scale, rescaled, stored_as, unpremultiplied
 from picosr.media.still.xmp import shortened_xmp, with_texts
 from picosr.pipeline.steps import Array
 
@@ -38,7 +38,7 @@ def holds(format: Format, still: Still) -> bool:
 
     def holds_frame(frame: Frame) -> bool:
         colour = frame.metadata.colour
-        tagged = format.cicp if colour.is_hdr else format.icc or colours.is_plain(colour)
+        tagged = format.cicp if colour.is_hdr else format.icc or format.linear or colours.is_plain(colour)
         return tagged and frame.layout.alpha <= format.alpha and frame.layout.bits <= format.bits
 
     whole = still.frames_fit(format) and len(still.companions_in(format)) == len(still.companions)
@@ -48,9 +48,13 @@ def holds(format: Format, still: Still) -> bool:
 def fit(frame: Frame, format: Format) -> tuple[Frame, list[str]]:
     """`frame` as `format` can hold it, and what had to change for that."""
     notes: list[str] = []
+    if frame.metadata.premultiplied and not format.linear:
+        straight = replace(frame.metadata, premultiplied=False)
+        frame = replace(frame.mapped(unpremultiplied, frame.layout), metadata=straight)
     if not format.measurements:
         frame = _as_picture(frame, format, notes)
-    frame = _fit_colour(frame, format, notes)
+    if not (format.linear and frame.layout.bits == 32 and frame.layout.colours != 4):  # floats are light
+        frame = _fit_colour(frame, format, notes)
     if frame.layout.bits > format.bits:
         notes.append(f"{format.name} holds no 16-bit samples, so they are rounded to 8 bits")
         step = partial(rescaled, black=0, white=65535, dtype=SAMPLE_TYPES[8])
@@ -75,8 +79,9 @@ def fit(frame: Frame, format: Format) -> tuple[Frame, list[str]]:
         notes += _too_long("EXIF", lost if exif else ["all of it"], format)
     if metadata.xmp and len(metadata.xmp) > most.get("xmp", inf) - _XMP_ROOM:
         short, lost = shortened_xmp(metadata.xmp, most["xmp"] - _XMP_ROOM)
-        metadata = replace(metadata, xmp=short)
-        notes += _too_long("XMP", lost if short else ["all of it"], format)
+        if short or len(metadata.xmp) > most["xmp"]:
+            metadata = replace(metadata, xmp=short)
+            notes += _too_long("XMP", lost if short else ["all of it"], format)
     return replace(frame, metadata=metadata), [*notes, *_left_out(metadata, format)]
 
 
@@ -99,7 +104,7 @@ def _as_picture(frame: Frame, format: Format, notes: list[str]) -> Frame:
         )
         extras = range(layout.colours, layout.colours + layout.extras)
         frame = frame.mapped(lambda band: np.delete(band, extras, axis=2), replace(layout, extras=0))
-    if layout.bits == 32:
+    if layout.bits == 32 > format.bits:
         # Colours that are yet to be converted keep 16 bits until then.
         bits = format.bits if colours.is_plain(frame.metadata.colour) else 16
         frame, how = _in_whole_numbers(frame, bits)
@@ -189,6 +194,7 @@ def _left_out(metadata: Metadata, format: Format) -> Iterator[str]:
     """A note for each kind of metadata that `format` has no place for."""
     lost = {
         "EXIF or XMP": (metadata.exif or metadata.xmp) and not format.metadata,
+        "ICC profile": metadata.colour.icc and format.linear,
         "extended XMP": metadata.extended_xmp and not format.extended_xmp,
         "IPTC": metadata.iptc and not format.iptc,
         "comments": metadata.texts and not format.texts,

@@ -97,6 +97,8 @@ class Frame:
     seconds: Fraction = Fraction(0)
     multiscan: bool = False
     """Whether the decoder holds the whole picture. Such a frame is first decoded to a temporary file."""
+    exact: Read | None = None
+    """The samples in their own type, if `read` rounds them to 32-bit floats."""
 
     @classmethod
     def stored(

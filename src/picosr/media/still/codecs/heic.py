@@ -51,6 +51,8 @@ def _read_picture(path: Path, data: bytes) -> Still:
     notes = file.notes()
     with _refusing(path):
         pictures = pillow_heif.open_heif(BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
+        if not len(pictures):
+            raise ValueError(f"its picture is coded as {file.kind(file.main).decode('ascii', 'replace')!r}")
     picture = pictures[pictures.primary_index]
     metadata = replace(file.metadata(), premultiplied=picture.premultiplied_alpha)
     bits, colours = picture.info["bit_depth"], 3 if picture.mode.startswith("RGB") else 1

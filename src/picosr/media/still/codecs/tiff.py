@@ -158,7 +158,12 @@ def _frame(path: Path, file: BinaryIO, page: Any) -> Frame:
         metadata = replace(metadata, no_data=None)
     layout = Layout((page.imagewidth, page.imagelength), colours, has_alpha, bits, others)
     read = stored_bands(path, page, layout.band_rows)
-    return Frame.stored(path, layout, lambda: map(shown, read()), metadata)
+    frame = Frame.stored(path, layout, lambda: map(shown, read()), metadata)
+    return replace(frame, exact=read) if _is_wide(page) and not has_alpha and palette is None else frame
+
+
+def _is_wide(page: Any) -> bool:
+    return not np.can_cast(page.dtype, np.float32)
 
 
 def _pages(tiff: Any) -> Iterator[Any]:
@@ -186,7 +191,7 @@ def _notes(page: Any, count: int) -> Iterator[str]:
         yield "its palette becomes RGB, so its mark for missing samples is left out"
     if page.photometric in _LAB:
         yield "its Lab colours are converted to sRGB"
-    if page.dtype.itemsize > 4 or (page.dtype.itemsize == 4 and page.dtype.kind != "f"):
+    if _is_wide(page) and any(page.extrasamples):
         yield f"its {page.dtype.name} samples are enlarged with the 7 digits of a 32-bit float"
     if (listed := re.search(r"^images=(\d{1,9})", page.description, re.MULTILINE)) and int(listed[1]) > count:
         yield f"only {count} of the {listed[1]} pictures of this ImageJ stack have a page, and are read"
