@@ -120,6 +120,16 @@ def test_a_download_that_ends_in_zeros_is_damaged(enlarge, name):
         enlarge(name, "out.png")
 
 
+@pytest.mark.parametrize("lossless", [False, True])
+def test_a_webp_that_ends_in_zeros_gets_a_note_and_a_flat_one_none(photo, lossless):
+    save("flat.webp", np.pad(photo, ((0, 600), (0, 600), (0, 0))), lossless=lossless)
+    assert open_still(Path("flat.webp")).notes == []
+    save("in.webp", photo, lossless=lossless)
+    data = Path("in.webp").read_bytes()
+    Path("in.webp").write_bytes(data[: len(data) * 6 // 10].ljust(len(data), b"\0"))
+    assert "may be damaged" in open_still(Path("in.webp")).notes[0]
+
+
 def test_a_whole_heif_that_is_not_read_is_refused_by_its_cause(enlarge):
     Path("film.heic").write_bytes(box(b"ftyp", b"msf1\0\0\0\0hevc") + box(b"moov", box(b"trak")))
     with pytest.raises(InputError, match="image sequence is not read"):

@@ -14,8 +14,9 @@ from picosr.media.description import RGB, Crop
 from picosr.media.formats import AVIF
 from picosr.media.still.codecs.avif_write import write
 from picosr.media.still.codecs.boxes import boxes
-from picosr.media.still.codecs.heif import Heif, Properties, described, zeros_notes
+from picosr.media.still.codecs.heif import Heif, Properties, described
 from picosr.media.still.codecs.heif_gain import read_with_gain_map
+from picosr.media.still.codecs.zeros import zeros_notes
 from picosr.media.still.frame import Check, Frame, Layout, Still, in_bands
 from picosr.media.still.samples import widened
 from picosr.pipeline.plan import Size

@@ -11,9 +11,9 @@ from functools import cached_property
 from io import BytesIO
 
 from picosr.media.description import FULL, LIMITED, UNSPECIFIED, Colour
-from picosr.media.outcome import CutShort
 from picosr.media.still.codecs.boxes import Box, boxes
 from picosr.media.still.codecs.hdr import HEIF_HDR
+from picosr.media.still.codecs.zeros import zeros_notes
 from picosr.media.still.metadata import Metadata
 from picosr.media.still.xmp import clip_notes, without_directory
 
@@ -23,15 +23,6 @@ Properties = dict[bytes, bytes]
 _COLOUR_TAGS = (b"nclx", b"prof", b"rICC", *HEIF_HDR.names)
 _CODED = {b"av01", b"hvc1"}
 _MOST_DERIVATIONS = 4  # such as a crop of a grid of tiles
-_ZEROS = bytes(32)
-
-
-def zeros_notes(coded: list[bytes]) -> list[str]:
-    """A broken download leaves zeros, which decoders take for pixels. An encoder may pad with a few."""
-    zeros = sum(len(data) - len(data.rstrip(b"\0")) for data in coded if data.endswith(_ZEROS))
-    if 10 * zeros > sum(map(len, coded)):
-        raise ValueError(f"its pixels' data ends in {zeros:,} zeros")
-    return [CutShort(f"it may be damaged: its pixels' data ends in {zeros:,} zeros")] if zeros else []
 
 
 def _take(file: BytesIO, size: int) -> int:

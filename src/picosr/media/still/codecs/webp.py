@@ -15,6 +15,7 @@ from picosr.media.still.codecs import vips
 from picosr.media.still.codecs.changes import changes
 from picosr.media.still.codecs.chunks import WEBP_PIXELS, Chunk, riff_chunk, riff_chunks
 from picosr.media.still.codecs.pillow import animated_frames, metadata_of, single_frame
+from picosr.media.still.codecs.zeros import zeros_notes
 from picosr.media.still.frame import Check, Encoding, Page, Still
 from picosr.pipeline.steps import Array
 
@@ -34,11 +35,13 @@ def read(path: Path, check: Check) -> Still:
     data = path.read_bytes()
     names = {name for name, _ in riff_chunks(data)}
     lossy = b"VP8 " in names
+    # A flat area is coded as zeros too, so a few mean nothing, and many prove nothing.
+    notes = zeros_notes([data], harmless=0.15, fatal=1)
     with WebPImageFile(path) as image:
         metadata, plays = metadata_of(image), image.info.get("loop", 0)
     if b"ANIM" in names:
-        return Still(WEBP, animated_frames(path, WebPImageFile, check, metadata), plays, lossy)
-    return Still(WEBP, [single_frame(path, WebPImageFile, metadata)], lossy=lossy)
+        return Still(WEBP, animated_frames(path, WebPImageFile, check, metadata), plays, lossy, notes=notes)
+    return Still(WEBP, [single_frame(path, WebPImageFile, metadata)], lossy=lossy, notes=notes)
 
 
 def _pixel_chunks(pixels: Array, quality: int) -> list[Chunk]:
