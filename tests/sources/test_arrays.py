@@ -60,7 +60,10 @@ def test_hidden_pixels_have_no_effect_and_alpha_does_not_adapt(touchy, image, sc
     other = image.copy()
     other[image[..., -1] == 0, :-1] = 0
     made = upscale(image, scale, touchy(scale))
-    np.testing.assert_array_equal(made, upscale(other, scale, touchy(scale)))
+    expected = upscale(other, scale, touchy(scale))
+    if scale == 1:  # Clear pixels come back as they were.
+        expected = np.where(image[..., -1:] == 0, image, expected)
+    np.testing.assert_array_equal(made, expected)
     pristine = upscale(image, scale, touchy(scale), source="pristine")
     np.testing.assert_array_equal(made[..., -1], pristine[..., -1])
 

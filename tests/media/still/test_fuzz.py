@@ -19,7 +19,7 @@ from picosr.media.still.codecs.chunks import PNG_SIGNATURE, png_chunk, png_chunk
 ROUNDS = 40
 P3 = 31270, 32900, 68000, 32000, 26500, 69000, 15000, 6000
 KINDS = ["png", "apng", "mpo", "webp", "gif", "bmp", "dds", "ppm", "tif", "geo.tif", "avif", "heic", "jxl"]
-KINDS += ["gain.avif"]
+KINDS += ["gain.avif", "tga", "exr"]
 
 
 def make(kind, photo):
@@ -51,6 +51,8 @@ def make(kind, photo):
     elif kind == "gain.avif":
         pyvips.Image.new_from_array(photo / np.float32(64), interpretation="scrgb").uhdrsave("seed.jpg")
         picosr.upscale_file("seed.jpg", name, 1, "nearest", strip=True)
+    elif kind == "exr":
+        pytest.importorskip("OpenEXR").File({}, {"RGB": photo[:16, :16].astype("f2")}).write(name)
     elif kind == "jxl":
         Path(name).write_bytes(imagecodecs.jpegxl_encode(photo[:16, :16] * np.uint16(257), lossless=True))
     else:

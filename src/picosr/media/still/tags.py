@@ -160,7 +160,7 @@ def shortened_exif(exif: bytes, most: int) -> tuple[bytes | None, list[str]]:
     """`exif` in at most so many bytes, and the names of the longest tags, which had to go for that."""
     if not (found := descriptive_tags(exif)):
         return None, []
-    main, lost = _read_directory(file := BytesIO(exif)), []
+    main, lost = _read_directory(file := BytesIO(exif)), list[str]()
     found = _copied(main, set(main) - {*_GROUPS, *_OFFSETS}) | found
     holders = found, *(found.get(group, {}) for group in _GROUPS)
     tags = [

@@ -79,7 +79,7 @@ def shortened_xmp(xmp: bytes, most: int) -> tuple[bytes | None, list[str]]:
             for part in (*holder.childNodes, *holder.attributes.values())
             if part.prefix not in (None, "xmlns", "rdf")
         ]
-        excess, lost = len(root.toxml().encode()) - most, []
+        excess, lost = len(root.toxml().encode()) - most, list[str]()
     except (ExpatError, RecursionError):
         return None, []
     for length, part, holder in sorted(parts, key=lambda found: -found[0]):

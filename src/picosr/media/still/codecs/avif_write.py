@@ -157,7 +157,9 @@ def _tables(items: list[_Item], start: int) -> list[bytes]:
         places.append(struct.pack(">3H2I", number, 0, 1, start, len(item.data)))
         start += len(item.data)
         entries.append(box(b"infe", struct.pack(">B2xBH2x", 2, item.hidden, number), item.kind))
-        for kind, others in filter(None, (item.reference, item.tiles and (b"dimg", item.tiles))):
+        for kind, others in filter(
+            None, (item.reference, (b"dimg", list(item.tiles)) if item.tiles else None)
+        ):
             links.append(box(kind, struct.pack(f">{2 + len(others)}H", number, len(others), *others)))
         if item.properties:
             indices = [

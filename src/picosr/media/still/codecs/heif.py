@@ -88,7 +88,7 @@ class Heif:
         return item
 
     @cached_property
-    def _places(self) -> dict[int, tuple[memoryview, int, int, bytes, tuple[int, ...]]]:
+    def _places(self) -> dict[int, tuple[memoryview, int, int, bytes, tuple[int, int, int]]]:
         """By item: what holds it, its base offset, and the count, table and field sizes of its extents."""
         file, found = BytesIO(self.meta[b"iloc"]), {}
         version, sizes = struct.unpack(">B3xH", file.read(6))
