@@ -97,6 +97,26 @@ def test_shading_of_the_demosaiced_colours_is_applied_and_distortion_is_named(de
     assert "not applied: lens distortion\n" in develop.result.err
 
 
+@pytest.mark.parametrize("planes", [1, 3])
+def test_distortion_is_undone_about_the_centre_of_the_whole_area(develop, planes):
+    scales, centre = np.array([0.9, 0.92, 0.94])[:planes], (0.45, 0.55)
+    factors = [factor for scale in scales for factor in (scale, -0.1, 0.02, 0, 0.02, -0.01)]
+    warp = 1, 0, struct.pack(f">I{6 * planes + 2}d", planes, *factors, *centre)
+    scene = (0.1 + COLUMNS / 150 + ROWS / 150)[..., None].repeat(3, 2)
+    crop = (50719, "H", 2, (4, 2)), (50720, "H", 2, (66, 44))
+    light = develop(sensed(scene), opcodes(51022, warp), ratios(50730, 0.001), *crop)
+    farthest = np.hypot(0.55 * 72, 0.55 * 48)
+    x, y = (COLUMNS[..., None] - 0.45 * 72) / farthest, (ROWS[..., None] - 0.55 * 48) / farthest
+    squared = x**2 + y**2
+    radial = scales - 0.1 * squared + 0.02 * squared**2
+    across = radial * x + 0.02 * 2 * x * y - 0.01 * (squared + 2 * x**2)
+    down = radial * y - 0.01 * 2 * x * y + 0.02 * (squared + 2 * y**2)
+    expected = 0.1 + (0.45 * 72 + 0.55 * 48 + farthest * (across + down)) / 150
+    assert np.abs(light - scene[2:46, 4:70]).max() > 0.04
+    assert np.abs(light - expected[2:46, 4:70]).max() < 0.01
+    assert "not applied" not in develop.result.err
+
+
 @pytest.mark.parametrize("margin", [(0, 0), (2, 4), (3, 5)])
 @pytest.mark.parametrize("orientation", [1, 6])
 def test_the_default_crop_counts_from_the_active_area(develop, margin, orientation):

@@ -2,6 +2,7 @@
 
 import struct
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -71,6 +72,23 @@ def test_jpeg_xl_gives_what_the_plain_samples_do(tmp_path, caplog, kind):
     result = picosr.develop(write(tmp_path / "a.dng", stored, *tags, *more, **layout, **coded))
     np.testing.assert_allclose(result, picosr.develop(write(tmp_path / "b.dng", plain, *tags)), atol=1)
     assert not caplog.text
+
+
+def test_ten_bits_of_jpeg_xl_below_a_preview_go_through_their_table(tmp_path):
+    """An iPhone lays out its ProRAW so."""
+    codes, table = SAMPLES // 3, (np.arange(1024) ** 2 // 16).tolist()
+    white = ratios(50728, (0.5, 1, 0.7), "2I")
+    with tifffile.TiffWriter(tmp_path / "a.dng") as tiff:
+        tags = [(50706, "B", 4, (1, 7, 0, 0)), (50708, "s", 0, "test"), ratios(50721, DAYLIGHT), white]
+        tiff.write(np.zeros((8, 8, 3), np.uint8), subifds=1, subfiletype=1, extratags=tags, metadata=None)
+        coded = imagecodecs.jpegxl_encode(codes, lossless=True, bitspersample=10, effort=1)
+        tags = [(50712, "H", 1024, table), (50717, "H", 3, [65535] * 3)]
+        layout = {"shape": codes.shape, "dtype": codes.dtype, "tile": (48, 64), "photometric": 34892}
+        tiff.write(iter([coded]), compression=52546, extratags=tags, metadata=None, **layout)
+    with tifffile.TiffFile(tmp_path / "a.dng", mode="r+") as tiff:
+        tiff.pages.first.pages[0].tags["BitsPerSample"].overwrite((10, 10, 10))
+    plain = write(tmp_path / "b.dng", np.uint16(table)[codes], white)
+    np.testing.assert_allclose(picosr.develop(tmp_path / "a.dng"), picosr.develop(plain), atol=1)
 
 
 def test_a_lossy_dngs_polynomial_is_applied_with_no_note(tmp_path, caplog):

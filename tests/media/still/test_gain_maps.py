@@ -38,6 +38,17 @@ def test_the_light_survives_avif(ultra_hdr, strip):
         assert out.size == (144, 96)
 
 
+def test_the_light_survives_an_avif_in_strips(ultra_hdr, monkeypatch):
+    monkeypatch.setattr(avif_write, "_WHOLE_PIXELS", 0)
+    monkeypatch.setattr(avif_write, "_STRIP_PIXELS", 432 * 72)
+    for source, target, scale in ("in.jpg", "a.avif", 9), ("a.avif", "out.jpg", 1):
+        assert picosr.upscale_file(source, target, scale, "bicubic").notes == ()
+    before = light("in.jpg")
+    assert np.abs(light("out.jpg")[4::9, 4::9] - before).mean() < 0.05 * before.mean()
+    with Image.open("a.avif") as out:
+        assert out.size == (432, 288)
+
+
 def test_a_format_with_no_gain_map_says_so(ultra_hdr, enlarge):
     enlarge("in.jpg", "in.avif")
     assert enlarge("in.avif", "out.png") == (

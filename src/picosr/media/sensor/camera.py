@@ -1,6 +1,7 @@
 """DNG and cameras' own raw formats, which LibRaw decodes."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -37,6 +38,7 @@ class Shot:
     metadata: Metadata
     pixel_aspect: float = 1
     notes: tuple[str, ...] = ()
+    undistort: Callable[[NDArray[Any]], NDArray[Any]] | None = None
 
 
 def _head(path: Path) -> bytes:
@@ -141,6 +143,6 @@ def read_camera(path: Path, max_pixels: int) -> Shot:
     metadata = Metadata(exif=exif, orientation=_ORIENTATIONS[sizes.flip & 7])
     aspect = sizes.pixel_aspect if pattern else 1  # LibRaw makes square the pixels that it interpolates
     if is_tiff and (dng := apply_dng(path, data, capture, sizes)):
-        return Shot(dng[0], metadata, aspect, dng[1])
+        return Shot(dng.capture, metadata, aspect, dng.notes, dng.undistort)
     notes = () if exif or is_tiff else ("its camera, date and place cannot be read, and are left out",)
     return Shot(at_brightest(capture), metadata, aspect, notes)

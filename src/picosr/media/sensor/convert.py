@@ -108,6 +108,7 @@ class _Conversion:
             return self._frame(self._demosaiced(capture.samples, capture.pattern, linear=True), shot.metadata)
         self.notes.extend(shot.notes)
         pixels = self._developed(capture, deep=False)
+        pixels = shot.undistort(pixels) if shot.undistort else pixels
         if (aspect := shot.pixel_aspect) != 1:
             height, width = pixels.shape[:2]
             size = round(width * max(1, aspect)), round(height / min(1, aspect))

@@ -1,20 +1,22 @@
-"""What a DNG asks of its reader and LibRaw leaves out: black pattern, lens shading, exposure and crop.
+"""What a DNG asks of its reader and LibRaw leaves out: black pattern, lens faults, exposure and crop.
 
 The tags are those of Adobe's DNG specification. Their coordinates count from the corner of the active area.
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from picosr.errors import InputError, PicosrError
-from picosr.media.sensor.opcodes import Area, lens_shading
+from picosr.media.sensor.opcodes import Area, lens_shading, required_warps, undistorted
 from picosr.media.sensor.restate import JPEG_XL, decompress, is_mapped, numbers, state_neutral
 from picosr.media.still.frame import decoding
 from picosr.media.still.read import refuse_oversize
@@ -31,6 +33,13 @@ _OPCODE_LISTS = (51008, 51009, 51022)
 _MOSAIC, _LINEAR_RAW = 32803, 34892
 _FLOAT_SAMPLES = 3
 _MOST_STOPS = 16
+
+
+class Corrected(NamedTuple):
+    capture: Capture
+    notes: tuple[str, ...]
+    undistort: Callable[[NDArray[Any]], NDArray[Any]] | None
+    """What is left to do to the developed pixels."""
 
 
 @contextmanager
@@ -65,9 +74,7 @@ def for_libraw(path: Path, data: bytes, max_pixels: int) -> BytesIO:
     return copy
 
 
-def apply_dng(
-    path: Path, data: bytes, capture: Capture, sizes: Any
-) -> tuple[Capture, tuple[str, ...]] | None:
+def apply_dng(path: Path, data: bytes, capture: Capture, sizes: Any) -> Corrected | None:
     """`capture` with the file's corrections, and notes; or None if it is no DNG. `sizes` are LibRaw's."""
     with _first_page(path, BytesIO(data)) as first:
         if first is None:
@@ -82,9 +89,7 @@ def _raw_pages(first: "TiffPage") -> list["TiffPage"]:
     return [page for page in pages if page.photometric in (_MOSAIC, _LINEAR_RAW)] or pages
 
 
-def _applied(
-    first: "TiffPage", page: "TiffPage", capture: Capture, sizes: Any
-) -> tuple[Capture, tuple[str, ...]]:
+def _applied(first: "TiffPage", page: "TiffPage", capture: Capture, sizes: Any) -> Corrected:
     top, left, bottom, right = map(
         int, numbers(page, _ACTIVE_AREA, (0, 0, page.imagelength, page.imagewidth))
     )
@@ -106,7 +111,10 @@ def _applied(
     if not abs(stops) <= _MOST_STOPS:
         raise ValueError(f"a baseline exposure of {stops:g} stops")
     notes = (f"the DNG asks for corrections that are not applied: {', '.join(skipped)}",) if skipped else ()
-    return _with_white(replace(capture, exposure=stops, shading=shading).cropped(*_crop(page, area))), notes
+    rows, columns = _crop(page, area)
+    capture = _with_white(replace(capture, exposure=stops, shading=shading).cropped(rows, columns))
+    warps, shown = required_warps(lists[2]), Area(area.shape, area.rows[rows], area.columns[columns])
+    return Corrected(capture, notes, partial(undistorted, warps, shown) if warps else None)
 
 
 def _with_white(capture: Capture) -> Capture:

@@ -1,18 +1,21 @@
-"""A DNG's opcode lists, of which those that undo a lens's shading are applied. They are always big-endian."""
+"""A DNG's opcode lists, which undo a lens's shading and distortion. They are always big-endian."""
 
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-_VIGNETTE, _POLYNOMIAL, _GAIN_MAP = 3, 8, 9
+from picosr.media.still.samples import stored_as
+
+_WARP, _VIGNETTE, _POLYNOMIAL, _GAIN_MAP = 1, 3, 8, 9
 _OTHERS = dict.fromkeys((1, 2, 14), "lens distortion") | dict.fromkeys((4, 5), "bad pixels")
 _OPTIONAL = 1
 _MOST_OPCODES = 32  # each is a pass over the picture, and a camera writes four or five
+_MESH_STEP = 24  # pixels, over which a lens's distortion is all but linear
 _MOST_POINTS, _MOST_GAIN = 4096, 1e4
 _HEADER, _MAP_HEADER = struct.Struct(">4I"), struct.Struct(">4i6I4dI")
 _POLYNOMIAL_HEADER, _MOST_FACTORS = struct.Struct(">4i5I"), 9
@@ -39,7 +42,7 @@ def lens_shading(
     gains, skipped, applied = None, [], 0
     for stage, data in enumerate(lists):
         for kind, flags, body in _opcodes(data):
-            if is_mapped and (stage, kind) == (1, _POLYNOMIAL):
+            if (is_mapped and (stage, kind) == (1, _POLYNOMIAL)) or (stage == 2 and _is_warp(kind, body)):
                 continue
             if stage == 0 or kind not in (_VIGNETTE, _GAIN_MAP):
                 skipped += [] if flags & _OPTIONAL else [_OTHERS.get(kind, f"opcode {kind}")]
@@ -75,6 +78,49 @@ def map_polynomials(data: bytes, samples: NDArray[Any], black: float, white: flo
             if is_float
             else np.rint(light.clip(0, 1) * (white - black) + black)
         )
+
+
+def _is_warp(kind: int, body: bytes) -> bool:
+    """WarpRectilinear has six factors for one plane or for each of three, and then a centre."""
+    return kind == _WARP and (int.from_bytes(body[:4]), len(body)) in ((1, 68), (3, 164))
+
+
+def required_warps(data: bytes) -> list[NDArray[np.float64]]:
+    """The numbers of each correction of distortion that the last list does not mark as optional."""
+    bodies = (body for kind, flags, body in _opcodes(data) if _is_warp(kind, body) and not flags & _OPTIONAL)
+    warps = [np.frombuffer(body, ">f8", offset=4) for body in islice(bodies, _MOST_OPCODES)]
+    if not all((np.abs(warp) < _MOST_GAIN).all() for warp in warps):
+        raise ValueError("distortion that no lens has")
+    return warps
+
+
+def undistorted(warps: Sequence[NDArray[np.float64]], area: Area, pixels: NDArray[Any]) -> NDArray[Any]:
+    """The demosaiced `pixels` of `area`, each taken from where the lens put it."""
+    from PIL import Image
+
+    (height, width), size = pixels.shape[:2], complex(*area.shape[::-1])
+    xs, ys = (np.r_[0:side:_MESH_STEP, side] for side in (width, height))
+    boxes = [(left, top, right, bottom) for top, bottom in pairwise(ys) for left, right in pairwise(xs)]
+    # A place in the area is a complex number. LibRaw may have stretched the samples to square pixels.
+    across, down = ((line[-1] - line[0]) / (len(line) - 1) for line in (area.columns, area.rows))
+    corner = complex(area.columns[0] - across / 2, area.rows[0] - down / 2)
+    places = corner + xs * across + 1j * down * ys[:, None]
+    for *factors, x, y in warps:
+        centre = complex(x * size.real, y * size.imag)
+        farthest = np.hypot(max(x, 1 - x) * size.real, max(y, 1 - y) * size.imag)
+        squared = np.abs(offset := (places - centre) / farthest) ** 2
+        for colour, (*radial, first, second) in enumerate(np.resize(factors, (3, 6))):
+            slant = complex(second, first)
+            tangential = 2 * slant * squared + slant.conjugate() * offset**2
+            source = centre - corner + farthest * (offset * np.polyval(radial[::-1], squared) + tangential)
+            grid = np.dstack([(source.real / across).clip(0, width), (source.imag / down).clip(0, height)])
+            quads = np.dstack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]]).reshape(-1, 8)
+            # Pillow leaves black what lies on the far edge.
+            mesh = list(zip(boxes, (quads * (1 - 1e-9)).tolist(), strict=True))
+            plane = Image.fromarray(pixels[..., colour].astype(np.float32))
+            moved = plane.transform(plane.size, Image.Transform.MESH, mesh, Image.Resampling.BICUBIC)
+            pixels[..., colour] = stored_as(np.asarray(moved), pixels.dtype)
+    return pixels
 
 
 def _opcodes(data: bytes) -> Iterator[tuple[int, int, bytes]]:
