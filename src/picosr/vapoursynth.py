@@ -134,8 +134,7 @@ class _Filter:
         shape = core.std.BlankClip(clip, *size, keep=True)
         # One ModifyFrame makes one frame at a time, so neighbouring frames go to different ones.
         lanes = [core.std.ModifyFrame(shape, [shape, clip], self._frame) for _ in range(core.num_threads)]
-        # A model would mix an interlaced frame's two fields. VapourSynth's own resize keeps them apart.
-        by_fields = core.resize.Spline36(clip, *size)
+        by_fields = self._by_fields()
 
         def choose(n: int, f: vs.VideoFrame) -> vs.VideoNode:
             if f.props.get("_FieldBased"):
@@ -145,6 +144,28 @@ class _Filter:
             return lanes[n % len(lanes)]
 
         return core.std.FrameEval(shape, choose, clip, [*lanes, by_fields])
+
+    def _by_fields(self) -> vs.VideoNode:
+        """A model would mix an interlaced frame's two fields. VapourSynth's own resize keeps them apart.
+
+        It needs whole chroma rows in each field, so a row is added below where one lacks, and cut off again.
+        """
+        clip, (width, height), step = self._clip, self._plan.size, self._format.step[1]
+        padded, extra = clip, height % (2 * step)
+        if clip.height % (2 * step):
+            row = clip.std.CropAbs(clip.width, step, 0, max(0, clip.height - 2 * step))
+            padded = vs.core.std.StackVertical([clip, row])
+        resized = padded.resize.Spline36(width, height + extra, src_height=clip.height * (1 + extra / height))
+        resized = resized.std.Crop(bottom=extra)
+
+        def label(n: int, f: Sequence[vs.VideoFrame]) -> vs.VideoFrame:
+            out = f[0].copy()
+            out.props.clear()
+            out.props.update(f[1].props)
+            self._keep_shape(out.props)
+            return out
+
+        return resized.std.ModifyFrame([resized, clip], label)
 
     def _frame(self, n: int, f: Sequence[vs.VideoFrame]) -> vs.VideoFrame:
         """ModifyFrame passes its arguments by these names. After a blank, `f` has the frames up to `n`."""
@@ -169,9 +190,10 @@ class _Filter:
             result[...] = plane
 
     def _keep_shape(self, props: Any) -> None:
-        """Where the two sides grow unequally, the pixels' aspect makes up for it."""
+        """Where the two sides grow unequally, the pixels' aspect makes up for it. Unstated, it was square."""
         (old_width, old_height), (width, height) = self._plan.input_size, self._plan.size
         change = Fraction(old_width * height, old_height * width)
-        if change != 1 and props.get("_SARNum") and props.get("_SARDen"):
-            aspect = change * Fraction(props["_SARNum"], props["_SARDen"])
+        if change != 1:
+            is_stated = props.get("_SARNum") and props.get("_SARDen")
+            aspect = change * (Fraction(props["_SARNum"], props["_SARDen"]) if is_stated else 1)
             props["_SARNum"], props["_SARDen"] = aspect.numerator, aspect.denominator

@@ -163,6 +163,30 @@ def test_an_interlaced_frames_fields_stay_apart():
     assert (np.unique(plane[::2]).tolist(), np.unique(plane[1::2]).tolist()) == ([40], [200])
 
 
+@pytest.mark.parametrize(
+    ("format", "rows", "height"), [("YUV420P8", 24, 30), ("YUV420P8", 22, 46), ("GRAY8", 21, 45)]
+)
+def test_fields_are_resized_from_and_to_any_height(format, rows, height):
+    blank = core.std.BlankClip(None, 32, rows, getattr(vs, format), 1)
+
+    def draw(n, f):  # a ramp downwards, which is lighter in the bottom field
+        out, y = f.copy(), np.arange(rows)[:, None]
+        np.asarray(out[0])[...] = 20 + 4 * y + 100 * (y % 2)
+        return out
+
+    clip = blank.std.ModifyFrame(blank, draw).std.SetFieldBased(2)
+    frame, y = picosr.vapoursynth.upscale(clip, size=(64, height)).get_frame(0), np.arange(height)
+    expected = 20 + 4 * ((y + 0.5) * rows / height - 0.5) + 100 * (y % 2)
+    assert np.abs(planes_of(frame)[0][:, 9] - expected)[6:-6].max() < 1
+    assert 64 * frame.props["_SARNum"] * rows == height * frame.props["_SARDen"] * 32
+
+
+def test_pixels_of_no_stated_shape_are_taken_as_square():
+    clip = core.std.BlankClip(None, 16, 12, vs.GRAY8, 1)
+    props = picosr.vapoursynth.upscale(clip, size=(64, 36)).get_frame(0).props
+    assert (props["_SARNum"], props["_SARDen"]) == (3, 4)
+
+
 def test_the_manuals_script_in_vspipe(tmp_path):
     [script] = re.findall(
         "```py\n(.*?)```", (EXAMPLES.parent / "docs/players.md").read_text("utf-8"), re.DOTALL
