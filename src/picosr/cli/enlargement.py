@@ -104,14 +104,13 @@ class Enlargement:
         """Video flows straight through. A picture needs a file at each end."""
         from picosr.media.video.pipe import Inflow
         from picosr.media.video.reader import STANDARD_INPUT
-        from picosr.media.video.signatures import is_still, kind_of
+        from picosr.media.video.signatures import is_still
         from picosr.media.video.sink import Stream
 
         given: Path | Inflow
         if name == PIPE:
             given, name = Inflow(sys.stdin.buffer), STANDARD_INPUT
-            head = given.head(lambda head: is_still(head) or kind_of(head))
-            own = kind.suffix if (kind := kind_of(head)) else None
+            own, head = kind.suffix if (kind := given.kind()) else None, given.head(bool)
             moving = bool(own or (target and video.is_written(target.suffix) and not is_still(head)))
         else:
             given, own = Path(name), None

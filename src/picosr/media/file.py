@@ -51,7 +51,7 @@ def is_video(path: Path) -> bool:
     from picosr.media import video
 
     with suppress(OSError):
-        return video.is_video(path) and not (path.is_file() and formats.sniff(path))
+        return video.is_video(path)
     return False
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import picosr
-from picosr.media.video.frames import siting_of
+from picosr.media.video.frames import aspect_and_siting
 from picosr.media.video.sidedata import static_hdr
 
 
@@ -62,7 +62,7 @@ def test_chroma_stays_in_place(clip, convert, read, frame_of, planes, siting, ac
     frame = frame_of([np.full(size[::-1], 512), *np.rint(ramps(size))], "yuv420p10le")
     source = clip("in.mkv", [frame], codec="ffv1", options={"chroma_sample_location": siting})
     result = read(convert(source, "out.mkv", size=target, codec="ffv1")).frames[0]
-    assert siting_of(result) == siting
+    assert aspect_and_siting(result)[1] == siting
     for plane, expected in zip(planes(result)[1:], ramps(target), strict=True):
         assert np.abs(plane - expected)[8:-8, 8:-8].max() < 1.1  # a quarter of a source pixel is 7
 
@@ -71,7 +71,7 @@ def test_chroma_stays_in_place(clip, convert, read, frame_of, planes, siting, ac
 @pytest.mark.parametrize("siting", ["left", "center", "topleft"])
 def test_mp4_keeps_the_siting_tag(clip, convert, read, codec, siting):
     source = clip(frames=1, options={"chroma_sample_location": siting})
-    assert siting_of(read(convert(source, codec=codec)).frames[0]) == siting
+    assert aspect_and_siting(read(convert(source, codec=codec)).frames[0])[1] == siting
 
 
 @pytest.mark.parametrize(("name", "codec"), [("out.mp4", "h264"), ("out.mkv", "hevc"), ("out.mkv", "ffv1")])
@@ -80,7 +80,7 @@ def test_centred_422_is_moved_where_it_cannot_be_tagged(clip, convert, read, fra
     frame = frame_of([np.full((24, 32), 128), ramp, ramp], "yuv422p")
     source = clip("in.mkv", [frame], codec="ffv1", options={"chroma_sample_location": "center"})
     result = read(convert(source, name, codec=codec, crf=None if codec == "ffv1" else 0)).frames[0]
-    first = 1 if siting_of(result) == "center" else 0.5
+    first = 1 if aspect_and_siting(result)[1] == "center" else 0.5
     assert (first == 1) == (codec == "ffv1")
     assert (planes(result)[1] - 40 - 2 * (2 * np.arange(32) + first))[:, 4:-4].mean() == pytest.approx(
         0, abs=0.3

@@ -91,17 +91,6 @@ def test_pixels_are_turned_where_no_tag_can_say_so(clip, convert, read, frame_of
     np.testing.assert_array_equal(planes(read(convert(source, "out.y4m", scale=1)).frames[0]), expected)
 
 
-def test_a_change_of_size_or_shape_midway_is_fitted(clip, convert, read, flat, planes, tmp_path, notes):
-    sizes = [(32, 24), (64, 48), (16, 24)]
-    parts = [clip(f"{i}.h264", [flat(5 + i, size)] * 2).read_bytes() for i, size in enumerate(sizes)]
-    (tmp_path / "in.h264").write_bytes(b"".join(parts))
-    seen = read(convert(tmp_path / "in.h264", crf=0, model="nearest"))
-    assert {(frame.width, frame.height) for frame in seen.frames} == {(64, 48)}
-    assert seen.levels[:4] == [90, 90, 100, 100]
-    assert planes(seen.frames[5])[0][0].tolist() == [16] * 16 + [110] * 32 + [16] * 16
-    assert notes == ["the frame size changes midway; every frame is fitted to the size of the first"]
-
-
 @pytest.mark.parametrize("through", ["file", "y4m"])
 def test_interlaced_video_has_no_combing(clip, convert, read, frame_of, planes, y4m, notes, through):
     pictures = []

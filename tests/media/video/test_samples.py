@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from picosr.media.video import encode
-from picosr.media.video.frames import siting_of
+from picosr.media.video.frames import aspect_and_siting
 
 # The name, then what its result must have: frames, size, pixel format and matrix.
 SAMPLES = [
@@ -46,7 +46,7 @@ def test_a_sample_keeps_everything(data, convert, read, planes, notes, name, fra
     assert after.aspect == before.aspect
     assert after.chapters == before.chapters
     assert after.frames[0].rotation == before.frames[0].rotation
-    assert siting_of(after.frames[0]) == siting_of(before.frames[0])
+    assert aspect_and_siting(after.frames[0])[1] == aspect_and_siting(before.frames[0])[1]
     assert before.colour[1] == 2 or after.colour == before.colour
     assert after.kinds == [kind for kind in before.kinds if kind != "data"]
     assert after.packets == {i: kept for i, kept in before.packets.items() if before.kinds[i] != "data"}

@@ -42,6 +42,13 @@ def test_reordered_frames_without_times_come_out_evenly(clip, convert, read, nam
     assert seen.levels == pytest.approx(range(40, 120, 10), abs=2)
 
 
+def test_a_bare_stream_keeps_the_rate_that_it_states(convert, read, flat, tmp_path):
+    with av.open(tmp_path / "in.h264", "w") as output:
+        stream = output.add_stream("libx264", 50, width=32, height=24)
+        output.mux([packet for i in range(3) for packet in stream.encode(flat(i))] + stream.encode())
+    assert read(convert(tmp_path / "in.h264")).times == [Fraction(i, 50) for i in range(3)]
+
+
 def test_joined_transport_streams_run_on(clip, convert, read, add_audio, tmp_path):
     part = clip("part.ts", 5, setup=lambda output, _: add_audio(output, "ac3")).read_bytes()
     (tmp_path / "joined.ts").write_bytes(part * 2)

@@ -1,5 +1,7 @@
 """Everything in a file that is not the pictures."""
 
+import io
+import re
 from fractions import Fraction
 
 import av
@@ -217,6 +219,86 @@ def test_strip_leaves_out_tags_and_place_but_keeps_the_look(clip, read, add_audi
     assert (seen.frames[0].rotation, seen.colour[1], seen.stream_tags[1]["language"]) == (90, 1, "swe")
 
 
+@pytest.mark.parametrize(
+    ("cue", "is_log"),
+    [
+        ("F/2.8, SS 320, ISO 100, GPS (2.2945, 48.8584, 19)", True),
+        ('<font size="28">[latitude: 48.858] [longitude: 2.294]</font>', True),
+        ("N 48°51'30\" E 2°17'40\"", True),
+        ("$GPRMC,123519,A,4807.038,N,01131.000,E", True),
+        ("2021-06-05 12:00:07", True),
+        ("Meet me at 10:30, later. It's 30° out, and the fare is $3.50.", False),
+    ],
+)
+def test_strip_leaves_out_a_flight_log_but_not_speech(clip, convert, read, notes, add_subtitles, cue, is_log):
+    source = clip("in.mkv", setup=lambda output, _: add_subtitles(output, [(0, "Hello"), (120, cue)]))
+    for path in source, convert(source, "in.mp4", scale=1):
+        seen = read(convert(path, "out" + path.suffix, strip=True))
+        assert seen.kinds == ["video"] + ["subtitle"] * (not is_log)
+    assert any("camera's log" in note for note in notes) == is_log
+
+
+def test_strip_cannot_vouch_for_a_pipes_subtitles(film, convert, read):
+    assert "subtitle" not in read(convert(io.BytesIO(film.read_bytes()), "out.mkv", strip=True)).kinds
+
+
+@pytest.mark.parametrize("name", ["out.mov", "out.mp4", "out.mkv", "out.ts"])
+def test_sound_with_no_decoder_is_left_out_beside_other_sound(clip, convert, read, add_audio, notes, name):
+    def setup(output, _):
+        writes = [add_audio(output), add_audio(output, "pcm_alaw")]
+        return lambda: [write() for write in writes]
+
+    source = clip("in.mov", setup=setup)
+    source.write_bytes(source.read_bytes().replace(b"alaw", b"apac"))
+    seen = read(convert(source, name))
+    assert (seen.kinds, len(seen.frames)) == (["video", "audio"], 5)
+    assert re.fullmatch(
+        r"audio track 2 \(\w+\) is left out, as FFmpeg can neither decode nor copy it", *notes
+    )
+
+
+@pytest.mark.parametrize("empty", [0, 1])
+@pytest.mark.parametrize("name", ["out.mp4", "out.y4m"])
+def test_an_empty_video_track_is_left_out(convert, read, flat, notes, tmp_path, empty, name):
+    with av.open(tmp_path / "in.mkv", "w") as output:
+        used = [output.add_stream("mpeg4", 25, width=32, height=24) for _ in range(2)][1 - empty]
+        output.mux([packet for i in range(3) for packet in used.encode(flat(i))] + used.encode())
+    seen = read(convert(tmp_path / "in.mkv", name))
+    assert (seen.kinds, len(seen.frames)) == (["video"], 3)
+    assert notes[0] == f"video track {empty} (mpeg4) has no frames, and is left out"
+
+
+@pytest.fixture
+def grouped_amr(clip):
+    """A second of AMR with ten frames to a packet, which the muxers of MP4 and 3GP do not take."""
+    block = b"\x3c" + np.random.default_rng(0).bytes(31)
+
+    def setup(output, _):
+        with av.open(io.BytesIO(b"#!AMR\n" + block)) as bare:
+            stream = output.add_stream_from_template(bare.streams[0], opaque=True)
+
+        def write():
+            for start in range(0, 50, 10):
+                packet = av.Packet(block * 10)
+                packet.stream, packet.time_base = stream, Fraction(1, 50)
+                packet.pts, packet.dts, packet.duration = start, start, 10
+                output.mux(packet)
+
+        return write
+
+    return clip("in.nut", setup=setup)
+
+
+def test_sound_whose_packets_the_muxer_refuses_is_converted(grouped_amr, convert):
+    wave, _ = sound(convert(grouped_amr, "out.3gp"))
+    assert np.ptp(np.flatnonzero(wave > wave.max() / 20)) / 48000 == pytest.approx(1, abs=0.1)
+
+
+def test_a_muxers_refusal_is_not_blamed_on_the_folder(grouped_amr, convert):
+    with pytest.raises(InputError, match=r"out\.3gp: 3gp refuses a track; try \.mkv"):
+        convert(io.BytesIO(grouped_amr.read_bytes()), "out.3gp")
+
+
 def test_timed_metadata_is_reported_or_copied(clip, convert, read, notes):
     def setup(output, _):
         stream = output.add_data_stream("klv")
@@ -290,6 +372,22 @@ def test_every_video_track_is_enlarged(clip, convert, flat, planes):
             (32, 32),
         ]
         assert [planes(frame)[0][0, 0] for frame in result.decode(video=1)] == [130, 120]
+
+
+def test_a_second_view_becomes_a_track_of_its_own(clip, convert, flat, notes, monkeypatch):
+    # No encoder here writes MV-HEVC. A plain stream is made to claim view 1, so its view 0 is the other eye.
+    monkeypatch.setattr("picosr.media.video.demux.view_id", lambda frame: 1)
+    source = clip(frames=[flat(i, (32, 32)) for i in range(3)], codec="libx265")
+    with av.open(convert(source)) as result:
+        assert [(s.frames, bool(s.disposition & Disposition.default)) for s in result.streams] == [
+            (3, True),
+            (3, False),
+        ]
+    convert(source, "out.y4m")
+    assert [note.split("other eye, ")[1] for note in notes if "second view" in note] == [
+        "becomes a video track of its own",
+        "is left out",
+    ]
 
 
 def test_closed_captions_stay_with_their_frames(clip, convert, read, tmp_path):

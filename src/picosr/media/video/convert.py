@@ -88,7 +88,7 @@ def run_job(
     def work(picture: Picture) -> Picture:
         return jobs[picture.index].run(picture, -(-cores // workers))
 
-    jobs = {index: TrackJob(originals[index], track, options) for index, track in targets.items()}
+    jobs = {index: TrackJob(originals[index], track, options, note) for index, track in targets.items()}
     items = (
         jobs[item.index].suit(item) if isinstance(item, Picture) else item
         for item in reader.read({*targets, *sink.copied})
@@ -107,13 +107,13 @@ def is_whole(path: Path) -> bool:
     notes: list[str] = []
     try:
         with ExitStack() as stack:
-            deque(open_reader(path, Options(threads=1), notes.append, stack).read(()), 0)
+            deque(open_reader(path, Options(threads=1), notes.append, stack, surveyed=False).read(()), 0)
     except InputError:
         return False
     return not any(isinstance(note, CutShort) for note in notes)
 
 
 def frame_size(path: Path) -> Size:
-    """The size of the first video track, before any turn."""
+    """The size of the first video track's largest frames, before any turn."""
     with ExitStack() as stack:
         return open_reader(path, Options(threads=1), lambda _: None, stack).tracks[0].size

@@ -2,8 +2,9 @@
 
 import io
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,9 @@ from av.subtitles.stream import SubtitleStream
 from picosr.errors import InputError
 from picosr.media.outcome import Note
 from picosr.media.video.containers import CONTAINERS, Container
-from picosr.media.video.sound import sound_encoder
-from picosr.media.video.subtitles import subtitle_encoder
+from picosr.media.video.sound import Sound, sound_encoder
+from picosr.media.video.subtitles import is_text, subtitle_encoder
+from picosr.media.video.survey import Survey
 
 RAW_TAGS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
 """What `av.open` needs to carry tags that are not UTF-8 byte for byte. From version 19, PyAV always does."""
@@ -28,6 +30,9 @@ class Copy:
     stream: Stream
     encoder: str | None = None
     """The encoder that converts the stream, if the container cannot hold it as it is."""
+    sounds: Sequence[Sound] = ()
+    why: str = "cannot hold it as it is"
+    """What the container cannot do, if the stream is converted."""
 
 
 def codec_name(stream: Stream) -> str:
@@ -53,7 +58,14 @@ def label(stream: Stream) -> str:
     return f"{kind} track {stream.index} ({', '.join(d for d in details if d and d != 'und')})"
 
 
-def _holds(container: Container, stream: Stream) -> bool:
+def _is_unreadable(stream: Stream) -> bool:
+    """Sound or subtitles that FFmpeg has no decoder for, or of which it found nothing to decode."""
+    if isinstance(stream, AudioStream):
+        return stream.codec_context is None or not stream.codec_context.format
+    return stream.type == "subtitle" and stream.codec_context is None
+
+
+def _holds(container: Container, stream: Stream, specimens: Sequence[bytes] = ()) -> bool:
     if stream.type in ("data", "unknown") and not container.copies:
         return False
     if container.copies is not None:
@@ -64,10 +76,15 @@ def _holds(container: Container, stream: Stream) -> bool:
         return container.muxer == "matroska"
     if stream.type == "audio" and not re.fullmatch(container.plays, codec_name(stream)):
         return False
-    try:  # some muxers say no only when they write their header
+    try:  # some muxers say no only when they write their header, or a packet
         with av.open(io.BytesIO(), "w", container.muxer, **RAW_TAGS) as trial:
             copy = trial.add_stream_from_template(stream, opaque=True)
             trial.start_encoding()
+            for number, data in enumerate(specimens):
+                packet = av.Packet(data)
+                packet.stream, packet.time_base = copy, Fraction(1, 10)
+                packet.pts, packet.dts, packet.duration = number, number, 1
+                trial.mux(packet)
             # AVI times ADPCM's blocks by its stated bit rate, which some encoders get wrong.
             is_blocks = container.muxer == "avi" and codec_name(stream).startswith("adpcm")
             return not is_blocks or copy.time_base == stream.time_base
@@ -86,27 +103,40 @@ def _is_timed_data(stream: Stream) -> bool:
     return stream.type in ("data", "unknown") or bool(stream.disposition & Disposition.timed_thumbnails)
 
 
-def _placed(stream: Stream, container: Container, is_pipe: bool = False) -> Copy | None:
+def _is_too_varied(stream: Stream, container: Container, sounds: Sequence[Sound]) -> bool:
+    """Whether sound changes in a way that the container, which states its form once, cannot follow."""
+    # Matroska's players go by the channels that each block states. AAC's blocks state none there.
+    is_followed = container.is_matroska and codec_name(stream) != "aac" and len({s.rate for s in sounds}) == 1
+    return len(sounds) > 1 and container.muxer != "mpegts" and not is_followed
+
+
+def _placed(stream: Stream, container: Container, survey: Survey | None, is_pipe: bool) -> Copy | None:
     if stream.disposition & Disposition.timed_thumbnails:
         return None
-    # A broadcast's AAC tells its settings in its first packet, when these headers have left down the pipe.
-    is_late = is_pipe and codec_name(stream) == "aac" and not stream.codec_context.extradata
-    if is_late and container.muxer in ("matroska", "flv", "mp4"):
-        return Copy(stream, "aac")
-    if _holds(container, stream):
+    sounds, specimens = (
+        (survey.sounds(stream.index), survey.specimens.get(stream.index, ())) if survey else ((), ())
+    )
+    # A broadcast's AAC states its form in each packet. The first comes after the header has left down a pipe,
+    # and only a survey shows that the later ones agree with it.
+    is_late = (is_pipe or not survey) and codec_name(stream) == "aac" and not stream.codec_context.extradata
+    if is_late and container.muxer in ("matroska", "flv", "mp4", "mov", "3gp"):
+        return Copy(stream, "aac", sounds)
+    is_varied = _is_too_varied(stream, container, sounds)
+    if not is_varied and _holds(container, stream, specimens):
         return Copy(stream)
-    if isinstance(stream, AudioStream) and (encoder := sound_encoder(stream, container)):
-        return Copy(stream, encoder)
+    if isinstance(stream, AudioStream) and (encoder := sound_encoder(stream, container, sounds)):
+        copy = Copy(stream, encoder, sounds)
+        return replace(copy, why="cannot follow its change of channels or rate") if is_varied else copy
     if isinstance(stream, SubtitleStream) and (encoder := subtitle_encoder(stream, container)):
         return Copy(stream, encoder)
     return None
 
 
-def _others(source: InputContainer, enlarged: Collection[int], note: Note) -> list[Stream]:
+def _others(source: InputContainer, taken: Collection[int], note: Note) -> list[Stream]:
     start = "minute" if source.size else "seconds"
     for stream in filter(is_unknown, source.streams):
         note(f"{label(stream)} has no sound in the first {start} and is left out")
-    return [stream for stream in source.streams if stream.index not in enlarged and not is_unknown(stream)]
+    return [stream for stream in source.streams if stream.index not in taken and not is_unknown(stream)]
 
 
 def _refusal(streams: list[Stream], target: Path, name: str) -> InputError:
@@ -128,22 +158,31 @@ def _report_extras(
 
 def choose_copies(
     source: InputContainer,
-    enlarged: Collection[int],
+    survey: Survey | None,
+    moving: Collection[int],
     container: Container,
     strip: bool,
     name: str,
     target: Path | None,
     note: Note,
 ) -> list[Copy]:
-    """What becomes of each stream that is not `enlarged`. A pipe has no `target`.
+    """What becomes of each stream but the `moving` pictures. A pipe has no `target`.
 
     Sound or subtitles that can be neither copied nor converted stop the work, unless the output is a pipe.
+    Those that FFmpeg cannot read are left out, unless that would leave no sound at all.
     """
-    others = _others(source, enlarged, note)
+    others = _others(source, moving, note)
     if strip:  # a cover may have EXIF, and timed metadata a position. Fonts are part of the subtitles' look
         others = [s for s in others if not (is_cover(s) or _is_timed_data(s) or _is_other_attachment(s))]
-    placed = {stream.index: _placed(stream, container, target is None) for stream in others}
+        for stream in [s for s in others if _may_be_log(s, survey)]:
+            note(f"{label(stream)} is left out, as it may be a camera's log of time and place")
+            others.remove(stream)
+    placed = {stream.index: _placed(stream, container, survey, target is None) for stream in others}
     left = [stream for stream in others if not placed[stream.index]]
+    has_sound = any(copy and copy.stream.type == "audio" for copy in placed.values())
+    for stream in [s for s in left if _is_unreadable(s) and (has_sound or s.type != "audio")]:
+        note(f"{label(stream)} is left out, as FFmpeg can neither decode nor copy it")
+        left.remove(stream)
     if target and (refused := [stream for stream in left if stream.type in ("audio", "subtitle")]):
         raise _refusal(refused, target, name)
     if dropped := [stream for stream in left if not _is_timed_data(stream)]:
@@ -154,8 +193,15 @@ def choose_copies(
     for copy in copies:
         if copy.encoder:
             kind = av.Codec(copy.encoder, "w").canonical_name
-            note(f"{label(copy.stream)} is converted to {kind}, as {container.muxer} cannot hold it as it is")
+            note(f"{label(copy.stream)} is converted to {kind}, as {container.muxer} {copy.why}")
     return copies
+
+
+def _may_be_log(stream: Stream, survey: Survey | None) -> bool:
+    """Drones and dashboard cameras write their position as subtitles. A pipe's cannot be read ahead."""
+    if survey:
+        return stream.index in survey.logs
+    return isinstance(stream, SubtitleStream) and is_text(stream)
 
 
 def _is_other_attachment(stream: Stream) -> bool:
@@ -164,10 +210,10 @@ def _is_other_attachment(stream: Stream) -> bool:
 
 
 def report_left_out(
-    source: InputContainer, enlarged: int, lack: str, refuser: Path | None, name: str, note: Note
+    source: InputContainer, taken: Collection[int], lack: str, refuser: Path | None, name: str, note: Note
 ) -> None:
-    """Tell of the streams that pictures alone lose, saying `lack`. With a `refuser`, they stop the work."""
-    left = _others(source, [enlarged], note)
+    """Tell of the streams that are not `taken`, saying `lack`. With a `refuser`, they stop the work."""
+    left = _others(source, taken, note)
     if lost := [stream for stream in left if not _is_timed_data(stream)]:
         if refuser:
             raise _refusal(lost, refuser, name)

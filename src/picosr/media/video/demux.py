@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from fractions import Fraction
 from itertools import chain, islice
 from pathlib import Path
@@ -15,16 +15,19 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from picosr.errors import InputError
-from picosr.media.description import Crop
+from picosr.media.description import UNSPECIFIED, Crop
 from picosr.media.outcome import Note
 from picosr.media.video.clock import Clock
-from picosr.media.video.copies import RAW_TAGS, is_cover, is_unknown
+from picosr.media.video.copies import RAW_TAGS, is_cover, is_unknown, label
 from picosr.media.video.damage import Damage
 from picosr.media.video.decode import Decoder, stated_rate
 from picosr.media.video.log import captured_log, stream_summaries
 from picosr.media.video.pipe import Inflow, Interruptible
 from picosr.media.video.plan import refuse_large_frame
+from picosr.media.video.pulldown import SAMPLE_FRAMES, Kind
+from picosr.media.video.sidedata import view_id
 from picosr.media.video.signatures import DEMUXERS
+from picosr.media.video.survey import Survey
 from picosr.media.video.track import Picture, Track
 
 _MOST_HELD_BYTES = 256 << 20  # of packets, while some track has yet to show a frame
@@ -57,9 +60,18 @@ class Demuxer:
             self.container = self._open(
                 {"analyzeduration": str(60 * av.time_base), "probesize": str(200 << 20)}
             )
+        # A broadcast has no tags but those of its frames. Probing leaves a later programme's in the decoder.
+        for stream in self.container.streams.video if self.damage.is_broadcast else ():
+            if context := stream.codec_context:
+                context.color_range = 0
+                context.colorspace = context.color_primaries = context.color_trc = UNSPECIFIED
         self.packets = self._packets()
         self.held: deque[av.Packet[Any]] = deque()
         self.decoders: dict[int, Decoder] = {}
+        """By the index of the track that each gives."""
+        self.unusable: dict[int, str] = {}
+        """The video streams that give no pictures, each with the reason."""
+        self.survey: Survey | None = None
         self.covers: dict[int, bytes] = {}
 
     def close(self) -> None:
@@ -118,21 +130,40 @@ class Demuxer:
             self.held.append(packet)
             yield packet
 
-    def probe(self, threads: int, max_pixels: int) -> list[Track]:
+    def probe(self, threads: int, max_pixels: int, surveyed: bool) -> list[Track]:
         """Describe each video track. Rotation, chroma siting and HDR metadata show only on its frames."""
         streams, summaries = _moving(self.container), stream_summaries(self.container)
         if not streams:
             raise InputError(f"{self.name}: has no video track; there is nothing to enlarge")
+
+        def decoder(stream: VideoStream, view: int | None = None) -> Decoder:
+            crop, is_live = _crop(summaries[stream.index]), self.pipe is not None
+            return Decoder(stream, crop, threads, is_live, max_pixels, self.note, view)
+
         for stream in streams:
             if (context := stream.codec_context) is None:
-                raise InputError(
-                    f"{self.name}: PyAV has no decoder for video track {stream.index}; "
-                    "re-encode it with ffmpeg first"
-                )
-            refuse_large_frame(f"{self.name}: has", (context.width, context.height), max_pixels)
-            crop, is_live = _crop(summaries[stream.index]), self.pipe is not None
-            self.decoders[stream.index] = Decoder(stream, crop, threads, is_live, max_pixels, self.note)
-        waiting = dict(self.decoders)
+                self.unusable[stream.index] = "has no decoder in PyAV"
+            else:
+                refuse_large_frame(f"{self.name}: has", (context.width, context.height), max_pixels)
+        self._start([decoder(stream) for stream in streams if stream.index not in self.unusable])
+        for index, reason in self.unusable.items():
+            if not self.decoders:
+                advice = "check that it plays, and re-encode it with ffmpeg"
+                raise InputError(f"{self.name}: video track {index} {reason}; {advice}")
+            self.note(f"{label(self.container.streams[index])} {reason}, and is left out")
+        views = [(first.stream, view_id(first.first[0])) for first in self.decoders.values()]
+        self._start([decoder(stream, int(not view)) for stream, view in views if view is not None])
+        if surveyed and not self.pipe:
+            with closing(Demuxer(self.source, self.format, self.name, lambda _: None)) as twin:
+                self.survey = Survey(twin.packets, self.decoders)
+        tracks = [self._describe(decoder) for decoder in self.decoders.values()]
+        for track in tracks:
+            refuse_large_frame(f"{self.name}: has", track.size, max_pixels)
+        return tracks
+
+    def _start(self, decoders: list[Decoder]) -> None:
+        """Feed each decoder until it has a frame, and keep those that get one."""
+        waiting = {decoder.stream.index: decoder for decoder in decoders}
 
         def feed(index: int, packet: "av.Packet[Any] | None") -> None:
             try:
@@ -141,7 +172,7 @@ class Demuxer:
             except av.FFmpegError:
                 self.damage.tolerate()
 
-        for packet in self._ahead():
+        for packet in self._ahead() if waiting else ():
             if is_cover(packet.stream):  # covers are the first packets of a file
                 self.covers[packet.stream_index] = bytes(packet)
             elif packet.stream_index in waiting:
@@ -150,12 +181,25 @@ class Demuxer:
                 break
         for index in list(waiting):
             feed(index, None)
-        if waiting:
-            raise InputError(f"{self.name}: video track {min(waiting)} has no frames; check that it plays")
-        return [
-            self.decoders[s.index].describe(stated_rate(s) or self._measured_rate(s.index), self.name)
-            for s in streams
-        ]
+        for decoder in decoders:
+            if decoder.first:
+                decoder.rate = stated_rate(decoder.stream) or self._measured_rate(decoder.stream.index)
+                self.decoders[decoder.index] = decoder
+            else:
+                self.unusable[decoder.index] = "has no frames"
+
+    def _describe(self, decoder: Decoder) -> Track:
+        if self.survey and (found := self.survey.pictures.get(decoder.stream.index)):
+            return decoder.describe(self.name, found.looks, found.samples)
+        return decoder.describe(self.name, {}, [self._first_sample(decoder)] if decoder.may_be_film else [])
+
+    def _first_sample(self, decoder: Decoder) -> Kind:
+        decoder.context.flush_buffers()
+        frames = []
+        for packet in islice((p for p in self._ahead() if p.stream is decoder.stream), SAMPLE_FRAMES):
+            with suppress(av.FFmpegError):
+                frames += decoder.context.decode(packet)
+        return decoder.sample(frames)
 
     def _measured_rate(self, index: int) -> Fraction:
         """The frame rate over the track's first seconds, or over the first few frames of a pipe."""
@@ -185,17 +229,20 @@ class Demuxer:
 
     def read(self, indices: Collection[int]) -> Iterator["Picture | av.Packet[Any]"]:
         """The pictures and packets of the streams in `indices`, in the file's order."""
+        decoders = [decoder for index, decoder in self.decoders.items() if index in indices]
         for packet in chain((self.held.popleft() for _ in range(len(self.held))), self.packets):
             if packet.stream_index not in indices:
                 continue
             if packet.is_corrupt:
                 self.damage.tolerate()
-            if packet.stream_index in self.decoders:
-                yield from self._decode(self.decoders[packet.stream_index], packet)
-            else:
+            if packet.stream_index not in self.decoders:
                 yield packet
-        for index in self.decoders.keys() & indices:
-            yield from self._decode(self.decoders[index], None)
+            for decoder in decoders:
+                if decoder.stream.index == packet.stream_index:
+                    yield from self._decode(decoder, packet)
+        for decoder in decoders:
+            yield from self._decode(decoder, None)
+            yield from decoder.flush()
         if len(stream_summaries(self.container)) > len(self.container.streams):
             self.note("a track that begins midway is left out; copy the file to .mkv with ffmpeg first")
 

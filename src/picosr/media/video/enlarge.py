@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from picosr.media.options import Options
+from picosr.media.outcome import Note
 from picosr.media.video.conform import conform, conformed_size, needs_conforming
 from picosr.media.video.track import Picture, Track
 from picosr.pipeline.chroma import ChromaGrid
@@ -12,19 +13,23 @@ from picosr.pipeline.enlarger import Enlarger
 class TrackJob:
     """Makes the pictures of the `original` track into those of `target`."""
 
-    def __init__(self, original: Track, target: Track, options: Options) -> None:
-        self._original, self._target = original, target
+    def __init__(self, original: Track, target: Track, options: Options, note: Note) -> None:
+        self._original, self._target, self._note = original, target, note
         self.enlarger = Enlarger(options, moving=True)
 
     def suit(self, picture: Picture) -> Picture:
         """`picture` with its plan. Pictures must come here in the order in which they are shown."""
         plan = self.enlarger.plan(conformed_size(picture, self._original, self._target), self._target.size)
+        (width, height), size = self._original.size, self._target.size
+        if picture.planes[0].size > max(width * height, size[0] * size[1]):
+            self._note("the frames grow midway, and are shrunk to fit the result; give a larger --size")
         return replace(picture, plan=self.enlarger.suit_planes(plan, picture.planes, self._original.layout))
 
     def run(self, picture: Picture, threads: int) -> Picture:
         """Enlarge a picture that `suit` has given. Several threads may do so at once."""
         original, target, plan = self._original, self._target, picture.plan
         assert plan
+        original = replace(original, siting=picture.siting) if picture.siting else original
         planes, step = picture.planes, original.layout.step
         if needs_conforming(picture, original, target):
             planes, step = conform(picture, original, target), (1, 1)

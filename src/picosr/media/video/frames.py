@@ -1,13 +1,13 @@
 """PyAV's frames as planes, and back."""
 
 import re
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
 
 import av
 import av.filter
 import numpy as np
-from av.video.plane import VideoPlane
 
 from picosr.media.video.log import captured_log
 from picosr.media.video.track import Picture, Track
@@ -31,7 +31,8 @@ def layout_of(frame: av.VideoFrame) -> PixelFormat:
     return PixelFormat("yuv", bits, (4 // format.chroma_width(4), 4 // format.chroma_height(4)), alpha)
 
 
-def _graph(frame: av.VideoFrame, name: str, arguments: str | None = None) -> av.filter.Graph:
+def filter_graph(frame: av.VideoFrame, *filters: str) -> av.filter.Graph:
+    """A chain of FFmpeg's `filters`, each a name with any arguments, for frames like `frame`."""
     graph = av.filter.Graph()
     source = graph.add(
         "buffer",
@@ -41,37 +42,49 @@ def _graph(frame: av.VideoFrame, name: str, arguments: str | None = None) -> av.
         colorspace=str(frame.colorspace),
         range=str(frame.color_range),
     )
-    graph.link_nodes(source, graph.add(name, arguments), graph.add("buffersink")).configure()
+    chain = [graph.add(*filter.split("=", 1)) for filter in filters]
+    graph.link_nodes(source, *chain, graph.add("buffersink")).configure()
     return graph
 
 
-def _filtered(frame: av.VideoFrame, name: str, arguments: str | None = None) -> av.VideoFrame:
-    graph = _graph(frame, name, arguments)
+def pulled(graph: av.filter.Graph) -> Iterator[av.VideoFrame]:
+    """The frames that `graph` has ready."""
+    with suppress(av.BlockingIOError, av.EOFError):
+        while True:
+            yield graph.vpull()
+
+
+def _filtered(frame: av.VideoFrame, filter: str) -> av.VideoFrame:
+    graph = filter_graph(frame, filter)
     graph.vpush(frame)
     return graph.vpull()
 
 
-def siting_of(frame: av.VideoFrame) -> str:
+def aspect_and_siting(frame: av.VideoFrame) -> tuple[Fraction | None, str]:
+    """PyAV gives the aspect only of the decoder, which may be some frames ahead."""
     with captured_log(av.logging.INFO) as lines:
-        _filtered(frame, "showinfo", "checksum=0")
-    match = re.search(r" cl:(\w+)", "".join(message for _, _, message in lines))
-    return match[1] if match else "unspecified"
+        _filtered(frame, "showinfo=checksum=0")
+    log = "".join(message for _, _, message in lines)
+    aspect, siting = re.search(r" sar:([1-9]\d*/[1-9]\d*)", log), re.search(r" cl:(\w+)", log)
+    return Fraction(aspect[1]) if aspect else None, siting[1] if siting else "unspecified"
 
 
-def _view(plane: VideoPlane, layout: PixelFormat) -> Plane:
-    return np.frombuffer(memoryview(plane), layout.dtype).reshape(plane.height, -1)[:, : plane.width]
+def views(frame: av.VideoFrame, layout: PixelFormat) -> list[Plane]:
+    if frame.planes[0].line_size < 0:  # stored bottom-up
+        frame = _filtered(frame, "copy")
+    return [
+        np.frombuffer(memoryview(plane), layout.dtype).reshape(plane.height, -1)[:, : plane.width]
+        for plane in frame.planes
+    ]
 
 
 def to_planes(frame: av.VideoFrame, track: Track) -> list[Plane]:
-    """Views of the frame's planes. A frame in another format or range than its track's is converted."""
-    other_range = frame.color_range and track.colour.range and frame.color_range != track.colour.range
-    if PixelFormat.parse(frame.format.name) != track.layout or other_range:
+    """Views of the frame's planes. A frame in another pixel format than its track's is converted."""
+    if PixelFormat.parse(frame.format.name) != track.layout:
         frame = frame.reformat(
             format=track.layout.name, dst_color_range=track.colour.range, interpolation="BICUBIC", threads=1
         )
-    if frame.planes[0].line_size < 0:  # stored bottom-up
-        frame = _filtered(frame, "copy")
-    return [_view(plane, track.layout) for plane in frame.planes]
+    return views(frame, track.layout)
 
 
 def to_frame(picture: Picture, track: Track) -> av.VideoFrame:
@@ -81,64 +94,9 @@ def to_frame(picture: Picture, track: Track) -> av.VideoFrame:
         frame.pict_type = av.video.frame.PictureType.NONE
     else:
         frame = av.VideoFrame(*track.size, track.layout.name)
-    for plane, samples in zip(frame.planes, picture.planes, strict=True):
-        _view(plane, track.layout)[:] = samples
+    for plane, samples in zip(views(frame, track.layout), picture.planes, strict=True):
+        plane[:] = samples
     frame.pts, frame.duration, frame.time_base = picture.pts, picture.duration, track.time_base
     frame.color_range, frame.colorspace = track.colour.range, track.colour.matrix
     frame.color_primaries, frame.color_trc = track.colour.primaries, track.colour.transfer
     return frame
-
-
-class Deinterlacer:
-    """Gives one progressive frame, with the same times, for each frame. It runs a frame behind.
-
-    With a `parity`, 'tff' or 'bff', every frame is taken as interlaced; without, those flagged so.
-    """
-
-    def __init__(self, parity: str | None = None) -> None:
-        self.parity = parity
-        self.graph: av.filter.Graph | None = None
-        self.shape: tuple[int, int, str] | None = None
-        self.times: deque[tuple[int | None, int]] = deque()
-
-    def push(self, frame: av.VideoFrame) -> Iterator[av.VideoFrame]:
-        shape = frame.width, frame.height, frame.format.name
-        if shape != self.shape:
-            yield from self.flush()
-            self.shape = shape
-        if not self.graph and (self.parity or frame.interlaced_frame):
-            which = f"parity={self.parity}:deint=all" if self.parity else "deint=interlaced"
-            self.graph = _graph(frame, "bwdif", f"mode=send_frame:{which}")
-        if self.graph:
-            self.times.append((frame.pts, frame.duration))
-            self.graph.vpush(frame)
-            yield from self._pull(self.graph)
-        else:
-            yield frame
-
-    def flush(self) -> Iterator[av.VideoFrame]:
-        graph, self.graph = self.graph, None
-        if graph:
-            graph.vpush(None)
-            yield from self._pull(graph)
-
-    def _pull(self, graph: av.filter.Graph) -> Iterator[av.VideoFrame]:
-        while True:
-            try:
-                frame = graph.vpull()
-            except (av.BlockingIOError, av.EOFError):
-                return
-            frame.pts, frame.duration = self.times.popleft()
-            yield frame
-
-
-def deinterlaced(pictures: Iterable[Picture], track: Track, parity: str) -> Iterator[Picture]:
-    deinterlacer = Deinterlacer(parity)
-
-    def frames() -> Iterator[av.VideoFrame]:
-        for picture in pictures:
-            yield from deinterlacer.push(to_frame(picture, track))
-        yield from deinterlacer.flush()
-
-    for frame in frames():
-        yield Picture(track.index, to_planes(frame, track), frame.pts or 0, frame.duration)

@@ -1,5 +1,6 @@
 """Writing a video file: encoded pictures, copied packets, chapters and tags."""
 
+import errno
 import mmap
 import re
 from collections import Counter
@@ -10,7 +11,7 @@ from typing import Any
 
 import av
 from av.audio.stream import AudioStream
-from av.stream import Stream
+from av.stream import Disposition, Stream
 from av.subtitles.stream import SubtitleStream
 from av.video.stream import VideoStream
 
@@ -28,7 +29,7 @@ from picosr.media.video.priority import kept_priority
 from picosr.media.video.settings import EncoderSettings
 from picosr.media.video.sound import SoundConverter
 from picosr.media.video.subtitles import SubtitleConverter
-from picosr.media.video.track import Picture, Track
+from picosr.media.video.track import SECOND_VIEW, Picture, Track
 
 # Tags that describe the old bytes, not the film.
 _STALE = re.compile(
@@ -36,6 +37,8 @@ _STALE = re.compile(
     r"|number_of_bytes|number_of_frames|_statistics_\w+)(-\w+)?",
     re.IGNORECASE,
 )
+# What muxers say of a packet that they do not take. Many give -1, which reads as a lack of permission.
+_REFUSALS = (errno.EPERM, errno.ENOSYS, errno.ENOTSUP, errno.ERANGE, errno.EDOM)
 # Tags that decide how a track is played, which --strip keeps.
 _PLAYBACK = ("language", "stereo_mode", "filename", "mimetype")
 
@@ -75,7 +78,7 @@ class Muxer:
         attachments = []
         for index, job in sorted(streams.items()):
             if isinstance(job, EncoderSettings):
-                self._add_encoder(job, source.streams[index] if source else None)
+                self._add_encoder(job, source.streams[index % SECOND_VIEW] if source else None)
             elif self.container.is_matroska and (is_cover(job.stream) or job.stream.type == "attachment"):
                 attachments.append(job.stream)
             else:
@@ -118,7 +121,9 @@ class Muxer:
     def _add_copy(self, copy: Copy) -> Stream:
         original, encoder = copy.stream, copy.encoder
         if encoder and isinstance(original, AudioStream):
-            self.converters[original.index] = SoundConverter(self.output, original, encoder)
+            self.converters[original.index] = SoundConverter(
+                self.output, original, encoder, copy.sounds, self.note
+            )
         elif encoder and isinstance(original, SubtitleStream):
             self.converters[original.index] = SubtitleConverter(self.output, original, encoder)
         converter = self.converters.get(original.index)
@@ -133,6 +138,9 @@ class Muxer:
         stream = add_encoder(self.output, self.container, encoding, original)
         if original:
             self._label(stream, original, _fresh(original.metadata))
+            stream.disposition &= ~Disposition.multilayer
+        if track.index >= SECOND_VIEW:
+            stream.disposition &= ~Disposition.default
         if track.stereo and self.container.is_matroska:
             stream.metadata["stereo_mode"] = track.stereo
         if self._needs_display_size(track):
@@ -223,9 +231,10 @@ class Muxer:
     def _writing(self) -> Iterator[None]:
         try:
             yield
-        except OSError:
-            raise  # the disk's fault, not the format's
         except av.FFmpegError as error:
+            if isinstance(error, OSError) and error.errno not in _REFUSALS:
+                raise  # the disk's fault, not the format's
+            cause = "" if error.errno == errno.EPERM else f" ({error.strerror})"
             raise InputError(
-                f"{self.target}: cannot be written ({error.strerror}); try .mkv or another --codec"
+                f"{self.target}: {self.container.muxer} refuses a track{cause}; try .mkv or another --codec"
             ) from None

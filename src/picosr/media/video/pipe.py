@@ -6,9 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
-from picosr.media.video.signatures import HEAD_BYTES
+from picosr.media.video.signatures import HEAD_BYTES, Signature, is_still, kind_of, series_of
 
 TAIL_BYTES = 1 << 16  # the longest page of Ogg
+_LARGEST_PICTURE = 32 << 20  # bytes, within which a second picture is looked for
 
 
 class Ends(NamedTuple):
@@ -34,18 +35,28 @@ class Inflow(io.RawIOBase):
     def __init__(self, stream: BinaryIO) -> None:
         _widen(stream)
         self._fill: Callable[[Any], int] = getattr(stream, "readinto1", None) or stream.readinto  # type: ignore[attr-defined]
-        self._head = b""
+        self._head = bytearray()
         self.ends = Ends(b"", b"", 0)
         """Of what was read so far."""
 
-    def head(self, suffices: Callable[[bytes], object], most: int = HEAD_BYTES) -> bytes:
+    def head(self, suffices: Callable[[bytearray], object], most: int = HEAD_BYTES) -> bytearray:
         """The first bytes: as many as `suffices` needs, unless the stream ends or `most` have come."""
         while len(self._head) < most and not suffices(self._head):
-            more = bytearray(min(16 + len(self._head), most - len(self._head)))
+            more = bytearray(min(16 + len(self._head), most - len(self._head), 1 << 20))
             if not (count := self._fill(more)):
                 break
             self._head += more[:count]
         return self._head
+
+    def kind(self) -> Signature | None:
+        """The kind of video that comes, if any does. A picture is one only once a second has begun."""
+        head = self.head(lambda head: is_still(head) or kind_of(head))
+        if not is_still(head):
+            return kind_of(head)
+        most = 0
+        while most <= len(head) < _LARGEST_PICTURE and not series_of(head):
+            head = self.head(lambda head: False, most := 2 * len(head))
+        return series_of(head)
 
     def readable(self) -> bool:
         return True
@@ -53,7 +64,8 @@ class Inflow(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         if self._head:
             count = min(len(buffer), len(self._head))
-            buffer[:count], self._head = self._head[:count], self._head[count:]
+            buffer[:count] = self._head[:count]
+            del self._head[:count]
         else:
             count = self._fill(buffer)
         (head, tail, length), read = self.ends, memoryview(buffer)[:count]

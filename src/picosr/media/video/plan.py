@@ -99,11 +99,14 @@ def _resized(track: Track, size: Size, aspect: Fraction | None, options: Options
     return result
 
 
+def is_standard_definition(size: Size) -> bool:
+    return min(size) <= 576 and max(size) < 1280
+
+
 def tagged(track: Track) -> Colour:
     """Players take untagged video for BT.601 when it is small, and for BT.709 once it has been enlarged."""
     colour = track.colour
-    standard_definition = min(track.size) <= 576 and max(track.size) < 1280
-    if track.layout.kind != "yuv" or colour.matrix != UNSPECIFIED or not standard_definition:
+    if track.layout.kind != "yuv" or colour.matrix != UNSPECIFIED or not is_standard_definition(track.size):
         return colour
     system = BT601_625 if track.size[1] in (288, 576) else BT601_525
     return _completed(replace(colour, range=colour.range or LIMITED, matrix=system), system, BT601_525)

@@ -15,8 +15,8 @@ from picosr.media.options import Options
 from picosr.media.outcome import Note
 from picosr.media.video.pipe import Inflow
 from picosr.media.video.plan import refuse_large_frame
-from picosr.media.video.signatures import HEAD_BYTES, Y4M, kind_of
-from picosr.media.video.track import DEINTERLACED, Track
+from picosr.media.video.signatures import HEAD_BYTES, Y4M, kind_of, series_in
+from picosr.media.video.track import Track
 from picosr.media.video.y4m import Y4mReader
 from picosr.pipeline.bands import thread_count
 
@@ -39,7 +39,10 @@ class Reader:
     """Whether it comes down a pipe, so that someone may be waiting for each frame."""
 
 
-def open_reader(place: Path | BinaryIO | Inflow, options: Options, note: Note, stack: ExitStack) -> Reader:
+def open_reader(
+    place: Path | BinaryIO | Inflow, options: Options, note: Note, stack: ExitStack, surveyed: bool = True
+) -> Reader:
+    """A file that is not `surveyed` opens at once, and is described by its first frames, as a pipe is."""
     if not isinstance(place, Path):
         return _open_stream(place, STANDARD_INPUT, options, note, stack)
     file = stack.enter_context(place.open("rb"))
@@ -47,21 +50,25 @@ def open_reader(place: Path | BinaryIO | Inflow, options: Options, note: Note, s
         return _open_stream(file, str(place), options, note, stack)
     if (head := file.peek(HEAD_BYTES)).startswith(Y4M):
         return _from_y4m(Y4mReader(file, str(place), place.stat().st_size), place, options, note)
+    if series := series_in(place):
+        return _from_container(place, series.demuxer, str(place), options, note, stack, surveyed)
     if formats.sniff(place):
         from picosr.media.video.animation import read_animation
 
         track, pictures = read_animation(place, options.max_pixels, note)
         return Reader(str(place), [track], lambda indices: pictures, place)
-    # FFmpeg knows the rarer starts of a video, but it trusts a picture's suffix over the content.
-    kind = kind_of(head) if place.suffix.lower() in formats.BY_SUFFIX else None
-    return _from_container(place, kind.demuxer if kind else None, str(place), options, note, stack)
+    # FFmpeg knows the rarer starts of a video, but it trusts a picture's suffix over the content, and its
+    # own demuxer for a webcam's multipart stream fails on one that states no lengths.
+    kind = kind_of(head)
+    kind = kind if kind and (kind.demuxer == "mjpeg" or place.suffix.lower() in formats.BY_SUFFIX) else None
+    return _from_container(place, kind.demuxer if kind else None, str(place), options, note, stack, surveyed)
 
 
 def _open_stream(
     stream: BinaryIO | Inflow, name: str, options: Options, note: Note, stack: ExitStack
 ) -> Reader:
     inflow = stream if isinstance(stream, Inflow) else Inflow(stream)
-    kind = kind_of(inflow.head(kind_of))
+    kind = inflow.kind()
     if kind is None:
         raise InputError(
             f"{name}: is not a Y4M stream or another kind of video; make one with "
@@ -83,24 +90,29 @@ def _is_fragmented(inflow: Inflow) -> bool:
 
 
 def _from_container(
-    place: Path | Inflow, format: str | None, name: str, options: Options, note: Note, stack: ExitStack
+    place: Path | Inflow,
+    format: str | None,
+    name: str,
+    options: Options,
+    note: Note,
+    stack: ExitStack,
+    surveyed: bool = True,
 ) -> Reader:
     require_extra("video", "av", "reading video")
     from picosr.media.video.demux import Demuxer
 
     demuxer = stack.enter_context(closing(Demuxer(place, format, name, note)))
-    tracks = demuxer.probe(thread_count(options.threads), options.max_pixels)
+    tracks = demuxer.probe(thread_count(options.threads), options.max_pixels, surveyed)
     path = place if isinstance(place, Path) else None
     return Reader(name, tracks, demuxer.read, path, demuxer, is_live=path is None)
 
 
 def _from_y4m(reader: Y4mReader, path: Path | None, options: Options, note: Note) -> Reader:
     refuse_large_frame(f"{reader.name}: has", reader.track.size, options.max_pixels)
-    pictures = reader.pictures()
+    track, pictures = reader.track, reader.pictures()
     if reader.parity:
         require_extra("video", "av", "deinterlacing")
-        from picosr.media.video.frames import deinterlaced
+        from picosr.media.video.fields import progressive
 
-        note(DEINTERLACED)
-        pictures = deinterlaced(pictures, reader.track, reader.parity)
-    return Reader(reader.name, [reader.track], lambda indices: pictures, path, is_live=path is None)
+        track, pictures = progressive(pictures, track, reader.parity, note)
+    return Reader(reader.name, [track], lambda indices: pictures, path, is_live=path is None)

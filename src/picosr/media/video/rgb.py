@@ -33,7 +33,7 @@ def _pixels(picture: Picture, track: Track) -> Pixels:
 def read_frame(path: Path, seconds: float | None) -> tuple[Pixels, float]:
     """The frame that is shown `seconds` after the first, or else the middle one, and its own time."""
     with ExitStack() as stack:
-        source = open_reader(path, Options(), lambda _: None, stack)
+        source = open_reader(path, Options(), lambda _: None, stack, surveyed=False)
         track = source.tracks[0]
         wanted = Fraction(str(seconds)) if seconds is not None else (track.frames or 0) // 2 / track.rate
         start = source.demuxer.seek(track.index, wanted) if source.demuxer else None
@@ -65,7 +65,7 @@ def redraw_video(
     notes: list[str] = []
     note = notes.append
     with ExitStack() as stack:
-        source = open_reader(path, options, note, stack)
+        source = open_reader(path, options, note, stack, surveyed=False)
         old = source.tracks[0]
         colour = replace(old.colour, range=FULL, matrix=RGB) if old.colour.is_hdr else Colour(FULL, RGB)
         new = replace(

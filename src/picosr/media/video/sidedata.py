@@ -8,7 +8,8 @@ from av.sidedata.sidedata import Type
 
 from picosr.media.description import Hdr
 
-_CARRIED = (Type.A53_CC, Type.STEREO3D)
+_VIEW_ID = 29  # PyAV 18 has no name for it
+_RECTILINEAR = 4  # the projection of an ordinary lens
 # Matroska's names for FFmpeg's packings, with the left view first and with the right.
 _STEREO_MODES = {
     1: ("left_right", "right_left"),
@@ -67,8 +68,14 @@ def static_hdr(frame: av.VideoFrame) -> Hdr:
     return Hdr(mastering, light)
 
 
+def view_id(frame: av.VideoFrame) -> int | None:
+    """Which view a frame is, in a stream that codes one for each eye."""
+    kind = next((kind for kind in frame.side_data if kind == Type(_VIEW_ID)), None)
+    return None if kind is None else int(struct.unpack_from("i", bytes(frame.side_data[kind]))[0])
+
+
 def has_carried_data(frame: av.VideoFrame) -> bool:
-    return any(kind in _CARRIED for kind in frame.side_data)
+    return has_captions(frame) or (Type.STEREO3D in frame.side_data and view_id(frame) is None)
 
 
 def has_captions(frame: av.VideoFrame) -> bool:
@@ -77,4 +84,10 @@ def has_captions(frame: av.VideoFrame) -> bool:
 
 def lost_data(frame: av.VideoFrame) -> list[str]:
     """The names of the frame's metadata that no encoder here can write."""
-    return [name for kind, name in _LOST.items() if kind in frame.side_data]
+    lost = {kind: name for kind, name in _LOST.items() if kind in frame.side_data}
+    if (
+        Type.SPHERICAL in lost
+        and struct.unpack_from("i", bytes(frame.side_data[Type.SPHERICAL]))[0] == _RECTILINEAR
+    ):
+        del lost[Type.SPHERICAL]
+    return list(lost.values())

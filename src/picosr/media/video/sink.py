@@ -15,7 +15,7 @@ from picosr.media.video.containers import Container, container_for, is_pictures
 from picosr.media.video.pipe import Outflow
 from picosr.media.video.plan import enlarged
 from picosr.media.video.reader import Reader
-from picosr.media.video.track import Track
+from picosr.media.video.track import SECOND_VIEW, Track
 from picosr.media.video.y4m import Y4mWriter
 
 STANDARD_OUTPUT = "standard output"
@@ -72,22 +72,24 @@ def _temporary(target: Path, source: Reader, options: Options, stack: ExitStack)
     return stack.enter_context(atomic_path(target, overwrite=options.overwrite, original=source.path))
 
 
+def _report_left_out(source: Reader, lack: str, refuser: Path | None, note: Note) -> None:
+    """Tell of all but the first video track, for a result that holds only that."""
+    if source.demuxer:
+        from picosr.media.video.copies import report_left_out
+
+        taken = [source.tracks[0].index, *source.demuxer.unusable]
+        report_left_out(source.demuxer.container, taken, lack, refuser, source.name, note)
+    if any(track.index >= SECOND_VIEW for track in source.tracks):
+        note(f"{lack}; the second view, for the other eye, is left out")
+
+
 def _open_y4m(source: Reader, target: Path | Stream, options: Options, note: Note, stack: ExitStack) -> Sink:
     if options.codec or options.crf is not None or options.preset:
         raise UsageError("Y4M is not compressed; leave out --codec, --crf and --preset")
     track = enlarged(source.tracks[0], options, source.name)
-    if source.demuxer:
-        from picosr.media.video.copies import report_left_out
-
-        refuser = target if isinstance(target, Path) else None
-        report_left_out(
-            source.demuxer.container,
-            track.index,
-            "a Y4M stream holds only pictures",
-            refuser,
-            source.name,
-            note,
-        )
+    _report_left_out(
+        source, "a Y4M stream holds only pictures", target if isinstance(target, Path) else None, note
+    )
     if isinstance(target, Path):
         file: BinaryIO = stack.enter_context(_temporary(target, source, options, stack).open("wb"))
     else:
@@ -100,11 +102,7 @@ def _open_y4m(source: Reader, target: Path | Stream, options: Options, note: Not
 def _open_pictures(source: Reader, target: Path, options: Options, note: Note, stack: ExitStack) -> Sink:
     from picosr.media.video.pictures import open_pictures
 
-    if source.demuxer:
-        from picosr.media.video.copies import report_left_out
-
-        lack = f"{target.suffix.lower()} holds no sound or other tracks"
-        report_left_out(source.demuxer.container, source.tracks[0].index, lack, None, source.name, note)
+    _report_left_out(source, f"{target.suffix.lower()} holds no sound or other tracks", None, note)
     writer = open_pictures(source, target, options, note, stack)
     return Sink([writer.track], writer.write, finish=writer.finish)
 
@@ -123,11 +121,13 @@ def _open_container(
         plan_encoding(track, container, options, is_live, source.name, note) for track in source.tracks
     ]
     copies = []
-    if source.demuxer:
-        path, indices = target if isinstance(target, Path) else None, [track.index for track in source.tracks]
+    if demuxer := source.demuxer:
+        path, moving = target if isinstance(target, Path) else None, [*demuxer.decoders, *demuxer.unusable]
         copies = choose_copies(
-            source.demuxer.container, indices, container, options.strip, source.name, path, note
+            demuxer.container, demuxer.survey, moving, container, options.strip, source.name, path, note
         )
+    if any(track.index >= SECOND_VIEW for track in source.tracks):
+        note("the second view, for the other eye, becomes a video track of its own")
     if isinstance(target, Path):
         muxer = Muxer(_temporary(target, source, options, stack), str(target), container, options.strip, note)
     else:

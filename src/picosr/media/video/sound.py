@@ -1,20 +1,28 @@
 """Encoding a sound track again, for a container that cannot hold it as it is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import av
 from av.audio.stream import AudioStream
 from av.container import OutputContainer
 from av.stream import Stream
 
+from picosr.media.outcome import Note
 from picosr.media.video.containers import Container
 
 _LAYOUTS = ("mono", "stereo", "3.0", "quad", "5.0", "5.1", "6.1", "7.1")
 _BITS_A_CHANNEL = {"aac": 96_000, "libopus": 80_000, "libmp3lame": 128_000, "ac3": 96_000, "wmav2": 96_000}
 _LEAST_GAP = Fraction(1, 10)  # of a second. A smaller one is the rounding of the source's timestamps
+
+
+class Sound(NamedTuple):
+    """The form of a stretch of sound."""
+
+    rate: int
+    channels: int
 
 
 def is_lossless(stream: Stream) -> bool:
@@ -23,11 +31,13 @@ def is_lossless(stream: Stream) -> bool:
     return codec.lossless and not codec.lossy
 
 
-def _settings(encoder: str, source: AudioStream) -> dict[str, Any]:
+def _settings(encoder: str, source: AudioStream, sounds: Sequence[Sound]) -> dict[str, Any]:
+    """The settings that hold each of the track's `sounds`, or its first if they are not known."""
     codec, context = av.Codec(encoder, "w"), source.codec_context
-    rates = codec.audio_rates or [context.sample_rate]
-    rate = min((rate for rate in rates if rate >= context.sample_rate), default=max(rates))
-    channels = context.layout.nb_channels
+    highest = max((sound.rate for sound in sounds), default=context.sample_rate)
+    rates = codec.audio_rates or [highest]
+    rate = min((rate for rate in rates if rate >= highest), default=max(rates))
+    channels = max((sound.channels for sound in sounds), default=context.layout.nb_channels)
     is_deep = encoder == "flac" and context.format.bits > 16
     return {
         "rate": rate,
@@ -37,7 +47,7 @@ def _settings(encoder: str, source: AudioStream) -> dict[str, Any]:
     }
 
 
-def sound_encoder(source: AudioStream, container: Container) -> str | None:
+def sound_encoder(source: AudioStream, container: Container, sounds: Sequence[Sound]) -> str | None:
     """The first of the container's encoders that takes the track. Lossless sound stays so where it can."""
     if source.codec_context is None or not source.codec_context.format:
         return None
@@ -47,7 +57,7 @@ def sound_encoder(source: AudioStream, container: Container) -> str | None:
     for encoder in filter(None, (exact, *container.sound)):
         with suppress(av.FFmpegError, ValueError):
             trial = cast(av.AudioCodecContext, av.CodecContext.create(encoder, "w"))
-            settings = _settings(encoder, source)
+            settings = _settings(encoder, source, sounds)
             trial.sample_rate, trial.layout = settings["rate"], settings["layout"]
             trial.format, trial.bit_rate = settings["format"], settings["bit_rate"]
             trial.open()
@@ -56,12 +66,14 @@ def sound_encoder(source: AudioStream, container: Container) -> str | None:
 
 
 class SoundConverter:
-    def __init__(self, output: OutputContainer, source: AudioStream, encoder: str) -> None:
-        settings = _settings(encoder, source)
+    def __init__(
+        self, output: OutputContainer, source: AudioStream, encoder: str, sounds: Sequence[Sound], note: Note
+    ) -> None:
+        settings = _settings(encoder, source, sounds)
         self.rate: int = settings["rate"]
         stream = output.add_stream(encoder, time_base=Fraction(1, self.rate), **settings)
         assert isinstance(stream, AudioStream)
-        self.source, self.stream = source, stream
+        self.source, self.stream, self.note = source, stream, note
         self.resampler: av.AudioResampler | None = None
         self.shape: tuple[str, str, int] | None = None
         self.due: Fraction | None = None
@@ -79,6 +91,10 @@ class SoundConverter:
                 encoder = self.stream.codec_context
                 self.resampler = av.AudioResampler(encoder.format, encoder.layout, self.rate)
                 self.shape = shape
+                if frame.layout.nb_channels > encoder.layout.nb_channels:
+                    self.note(
+                        "the sound gains channels midway, which are mixed down; from a file, they are kept"
+                    )
             if jumps:
                 self.due = Fraction(time or 0)
                 self.position = round(self.due * self.rate)

@@ -25,10 +25,13 @@ class _Cue(NamedTuple):
     text: str
 
 
+def is_text(source: SubtitleStream) -> bool:
+    """False for subtitles that are pictures, as a disc's are."""
+    return source.codec_context is not None and source.codec_context.codec.text_sub
+
+
 def subtitle_encoder(source: SubtitleStream, container: Container) -> str | None:
-    """None for subtitles that are pictures, as a disc's are."""
-    is_text = source.codec_context is not None and source.codec_context.codec.text_sub
-    return container.text if is_text else None
+    return container.text if is_text(source) else None
 
 
 class SubtitleConverter:

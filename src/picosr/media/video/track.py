@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from picosr.media.description import Description
 from picosr.pipeline.plan import Plan, Size
@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from av import VideoFrame
 
 MAX_SIDE = 16384
-DEINTERLACED = "interlaced frames are deinterlaced"
+SECOND_VIEW = 1 << 16
+"""This is added to a stream's index to give that of the track for its other eye."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,8 @@ class Track(Description):
     frames: int | None = None
     lossless: str | None = None
     """The name of its codec, if that lost nothing."""
+    pulldown: Literal["mostly", "in parts"] | None = None
+    """How much of it may be film in NTSC frames. Its reader undoes that, and `rate` is that of most of it."""
 
     def upright(self) -> "Track":
         """This track with its orientation applied to the pixels, for a container that has no such tag."""
@@ -49,7 +52,9 @@ class Picture:
     pts: int
     duration: int
     widening: float = 1.0
-    """Its displayed width over height, relative to that of the track's first picture."""
+    """Its displayed width over height, relative to the track's."""
+    siting: str | None = None
+    """Its own chroma siting, if it states one."""
     carrier: "VideoFrame | None" = None
     """The decoded frame, if it has side data that an encoder writes again, such as closed captions."""
     plan: Plan | None = None

@@ -153,10 +153,13 @@ class Y4mWriter:
             self.start = picture.pts
             self.stream.write(_header(self.track))
         drift = (picture.pts - self.start) * self.track.time_base * self.track.rate - self.written
-        if self.is_steady and abs(drift) >= 0.5:
+        # Film and video in one track have two rates, so frames are repeated or left out to keep time.
+        times = max(0, 1 + int(drift)) if self.track.pulldown else 1
+        if self.is_steady and (times != 1 if self.track.pulldown else abs(drift) >= 0.5):
             self.is_steady = False
             self.note(f"Y4M has no timestamps; the variable frame rate becomes {float(self.track.rate):.5g}")
-        self.stream.write(b"FRAME\n")
-        for plane in picture.planes:
-            self.stream.write(np.ascontiguousarray(plane).data.cast("B"))
-        self.written += 1
+        for _ in range(times):
+            self.stream.write(b"FRAME\n")
+            for plane in picture.planes:
+                self.stream.write(np.ascontiguousarray(plane).data.cast("B"))
+        self.written += times
