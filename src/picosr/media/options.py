@@ -30,6 +30,7 @@ class Options(Request):
     preset: str | None = option(None, "For video: from ultrafast to veryslow. Slower is smaller.", "NAME")
     threads: int | None = option(None, "Default: every core.", "N", min=1)
     overwrite: bool = option(False, "Replace outputs that exist.")
+    resume: bool = option(False, "Go on with a long video near where an earlier run stopped.")
     max_pixels: int = option(
         MAX_PIXELS, "Refuse an image with more pixels in all, or a video with more in a frame.", "N", min=1
     )

@@ -1,6 +1,6 @@
 """Enlarging a video: joining its reader to its writer."""
 
-from collections import deque
+from collections import Counter, deque
 from contextlib import ExitStack
 from dataclasses import replace
 from os import PathLike
@@ -66,7 +66,10 @@ def convert_video(
     if isinstance(target, Path):
         check_target(target, place if isinstance(place, Path) else None, options.overwrite)
     with ExitStack() as stack:
-        outcome = run_job(open_reader(place, options, tell, stack), target, options, progress, tell, stack)
+        reader = open_reader(place, options, tell, stack)
+        if isinstance(place, Path) and place.is_file() and isinstance(target, Path):
+            reader = replace(reader, resumable=place)
+        outcome = run_job(reader, target, options, progress, tell, stack)
     return replace(outcome, notes=tuple(notes))
 
 
@@ -85,13 +88,24 @@ def run_job(
     def report(done: int) -> None:
         progress(done, max(done, expected) if expected else None)
 
+    kept = Counter(sink.kept)
+    if kept:
+        note(f"it is resumed after {kept.total()} frames")
+    elif options.resume:
+        note("there is nothing to resume, so it is made from the start")
+
+    def suit(picture: Picture) -> Picture:
+        """Frames that are kept are looked at too, so that later ones get the same pixels as in one run."""
+        picture = jobs[picture.index].suit(picture)
+        kept[picture.index] -= 1
+        return picture if kept[picture.index] < 0 else replace(picture, planes=[])
+
     def work(picture: Picture) -> Picture:
-        return jobs[picture.index].run(picture, -(-cores // workers))
+        return jobs[picture.index].run(picture, -(-cores // workers)) if picture.planes else picture
 
     jobs = {index: TrackJob(originals[index], track, options, note) for index, track in targets.items()}
     items = (
-        jobs[item.index].suit(item) if isinstance(item, Picture) else item
-        for item in reader.read({*targets, *sink.copied})
+        suit(item) if isinstance(item, Picture) else item for item in reader.read({*targets, *sink.copied})
     )
     done = overlap(items, work, sink.write, workers, report)
     sink.finish()

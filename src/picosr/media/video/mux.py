@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from av.video.stream import VideoStream
 from picosr.errors import InputError
 from picosr.media.outcome import Note
 from picosr.media.video import matroska, sidedata
+from picosr.media.video.checkpoint import Checkpoint
 from picosr.media.video.containers import Container
 from picosr.media.video.copies import RAW_TAGS, Copy, codec_name, is_cover
 from picosr.media.video.demux import Demuxer
@@ -62,6 +64,9 @@ class Muxer:
         self.converters: dict[int, SoundConverter | SubtitleConverter] = {}
         self.resized: list[tuple[int, Track]] = []
         """The Matroska tracks whose display size has to be edited in, each with its place in the file."""
+        self.checkpoint: Checkpoint | None = None
+        self.kept: Mapping[int, int] = {}
+        """How many of each track's first frames come from the checkpoint, and need no planes."""
         self.finished = False
         self.frames: Counter[int] = Counter()
         self.last_dts: dict[int, int] = {}
@@ -97,6 +102,13 @@ class Muxer:
             options if isinstance(self.place, Path) else for_pipe(options, self.container)
         )
         self._write_header()
+
+    def keep_in(self, checkpoint: Checkpoint) -> None:
+        """Go on from `checkpoint`, and add to it. The old and the new frames must share one header."""
+        assert isinstance(self.place, Path)
+        settings = [(e.track, stream.codec_context.extradata) for stream, e in self.encoders.values()]
+        checkpoint.start(settings, self.place, sum(track.frames or 0 for track, _ in settings))
+        self.checkpoint, self.kept = checkpoint, checkpoint.kept
 
     def _write_header(self) -> None:
         if isinstance(self.place, Outflow):
@@ -170,15 +182,35 @@ class Muxer:
     def write(self, item: "Picture | av.Packet[Any]") -> None:
         with self._writing():
             if isinstance(item, Picture):
-                stream, encoding = self.encoders[item.index]
-                self.frames[item.index] += 1
-                if item.carrier and sidedata.has_captions(item.carrier) and not encoding.codec.captions:
-                    self.note(f"{encoding.codec.name} cannot carry the closed captions; h264 and hevc can")
-                self.output.mux(stream.encode(to_frame(item, encoding.track)))
+                self._encode(item)
             elif item.stream_index in self.converters:
                 self._convert(item.stream_index, item)
             else:
                 self._copy(item.stream_index, item)
+
+    def _encode(self, picture: Picture) -> None:
+        index, (stream, encoding) = picture.index, self.encoders[picture.index]
+        number = self.frames[index]
+        self.frames[index] += 1
+        if picture.carrier and sidedata.has_captions(picture.carrier) and not encoding.codec.captions:
+            self.note(f"{encoding.codec.name} cannot carry the closed captions; h264 and hevc can")
+        if self.checkpoint and number < self.kept.get(index, 0):
+            packets = [self.checkpoint.packet(index, number)]
+        else:
+            packets = stream.encode(to_frame(picture, encoding.track))
+            if self.checkpoint:
+                time = round(
+                    picture.pts * encoding.track.time_base / Fraction(stream.codec_context.time_base)
+                )
+                self.checkpoint.record(index, time, packets)
+        self._mux_video(index, packets)
+
+    def _mux_video(self, index: int, packets: Sequence["av.Packet[Any]"]) -> None:
+        for packet in packets:
+            if index in self.kept and packet.dts is not None:  # a new encoder starts its decoding times early
+                packet.dts = self.last_dts[index] = max(packet.dts, self.last_dts.get(index, -(1 << 62)) + 1)
+            packet.stream = self.encoders[index][0]
+            self.output.mux(packet)
 
     def _convert(self, index: int, packet: "av.Packet[Any] | None") -> None:
         try:
@@ -204,9 +236,10 @@ class Muxer:
         with self._writing():
             for index, (stream, _) in self.encoders.items():
                 for packet in stream.encode(None):
-                    if self.frames[index] <= 2:  # x265 leaves the decoding times of so short a clip unset
+                    # x265 leaves the decoding times unset if it has had so few frames.
+                    if self.frames[index] - self.kept.get(index, 0) <= 2:
                         packet.dts = packet.pts
-                    self.output.mux(packet)
+                    self._mux_video(index, [packet])
             for index in self.converters:
                 self._convert(index, None)
             self.output.close()

@@ -37,6 +37,8 @@ class Reader:
     demuxer: "Demuxer | None" = None
     is_live: bool = False
     """Whether it comes down a pipe, so that someone may be waiting for each frame."""
+    resumable: Path | None = None
+    """The file that gives the same pictures when it is read again."""
 
 
 def open_reader(

@@ -1,9 +1,9 @@
 """Opening where the pictures go: a video file, a stream, an animated picture or numbered frames."""
 
 import shutil
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -35,6 +35,8 @@ class Sink:
     write: Callable[[Any], None]
     copied: Collection[int] = ()
     finish: Callable[[], None] = lambda: None
+    kept: Mapping[int, int] = field(default_factory=dict)
+    """How many of each track's first pictures it has from an earlier run. They need no planes."""
 
 
 def open_sink(source: Reader, target: Path | Stream, options: Options, note: Note, stack: ExitStack) -> Sink:
@@ -112,6 +114,7 @@ def _open_container(
 ) -> Sink:
     container = container_for(target if isinstance(target, Path) else Path("output" + target.suffix))
     require_extra("video", "av", "writing video")
+    from picosr.media.video.checkpoint import checkpoint_for
     from picosr.media.video.copies import choose_copies
     from picosr.media.video.encode import plan_encoding
     from picosr.media.video.mux import Muxer
@@ -128,9 +131,16 @@ def _open_container(
         )
     if any(track.index >= SECOND_VIEW for track in source.tracks):
         note("the second view, for the other eye, becomes a video track of its own")
+    checkpoint = None
     if isinstance(target, Path):
+        if source.resumable:  # it goes only after the result has its name
+            checkpoint = stack.enter_context(checkpoint_for(source.resumable, target, options))
         muxer = Muxer(_temporary(target, source, options, stack), str(target), container, options.strip, note)
     else:
         muxer = Muxer(Outflow(target.file), STANDARD_OUTPUT, container, options.strip, note)
     stack.enter_context(closing(muxer)).start(encodings, source.demuxer, copies)
-    return Sink([encoding.track for encoding in encodings], muxer.write, muxer.copies, muxer.finish)
+    if checkpoint:
+        muxer.keep_in(checkpoint)
+    return Sink(
+        [encoding.track for encoding in encodings], muxer.write, muxer.copies, muxer.finish, muxer.kept
+    )
