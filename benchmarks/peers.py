@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -40,6 +41,16 @@ def vdsr(enlarged: Pixels, threads: int) -> Callable[[], object]:
     return _network(_VDSR, enlarged, 1, threads, int8=False, prelu=False)
 
 
+def compiled_for_cpu(model: openvino.Model | Path, threads: int) -> openvino.CompiledModel:
+    """Whatever the model does not quantise runs in float32."""
+    settings = {
+        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_NUM_THREADS": threads,
+        "ENABLE_CPU_PINNING": False,
+    }
+    return openvino.Core().compile_model(model, "CPU", settings)
+
+
 def _quantised(node: openvino.Node, low: float, high: float, levels: int) -> openvino.Node:
     ends = [ops.constant(np.float32(end)) for end in (low, high)]
     return ops.fake_quantize(node, *ends, *ends, levels)
@@ -69,12 +80,7 @@ def _network(
             node = ops.prelu(node, weights(1, outputs, 1, 1)) if prelu else ops.relu(node)
         inputs = outputs
     model = openvino.Model([ops.depth_to_space(node, "blocks_first", scale)], [given_node])
-    settings = {
-        "INFERENCE_PRECISION_HINT": "f32",
-        "INFERENCE_NUM_THREADS": threads,
-        "ENABLE_CPU_PINNING": False,
-    }
-    compiled = openvino.Core().compile_model(model, "CPU", settings)
+    compiled = compiled_for_cpu(model, threads)
     for step in compiled.get_runtime_model().get_ops():
         kind, precision = (step.get_rt_info()[key].astype(str) for key in ("layerType", "runtimePrecision"))
         if int8 and kind == "Convolution" and precision not in ("u8", "i8"):

@@ -3,10 +3,11 @@ import os
 import numpy as np
 import pytest
 
-from picosr.data.degrade import shrink
+from picosr.data.degrade import crop_to_multiple, shrink
 from picosr.data.sources.codecs import CODECS, Planes, through_video
 from picosr.data.sources.crops import SMALLEST, Crops
 from picosr.data.sources.field import STILLS, degrade_clip, degrade_still, pan
+from picosr.data.sources.looks import LOOKS, degrade_look
 from picosr.data.sources.mixtures import Traits, draw_mixture
 from picosr.data.sources.optics import filtered, rounded
 from picosr.data.synthetic import synthetic_images
@@ -85,3 +86,12 @@ def test_a_mixtures_traits_say_what_was_done(picture, scale):
         assert np.array_equal(mixture.small, mixture.clean) == (not any(traits[4:]))
         assert np.array_equal(mixture.clean, rounded(filtered(mixture.truth, scale))) == (not any(traits[:4]))
     assert seen.sum() >= (4 if scale == 1 else 7)
+
+
+@pytest.mark.parametrize("scale", [2, 4])
+def test_the_looks_are_repeatable_and_go_from_clean_to_ruined(picture, scale):
+    smalls = [degrade_look(picture, name, scale) for name in LOOKS]
+    assert np.array_equal(smalls[-1], degrade_look(picture, "old", scale))
+    errors = [error(small, filtered(crop_to_multiple(picture, scale), scale, "box")) for small in smalls]
+    assert errors == sorted(errors)
+    assert errors[0] < 1

@@ -16,15 +16,18 @@ from picosr.models.model import Pixels
 _FRAMES, _CLIP_SIZE = 12, (704, 448)
 
 
-def _resized(filter: Image.Resampling, truth: Pixels, scale: int) -> Pixels:
+def resized(filter: Image.Resampling, truth: Pixels, scale: int) -> Pixels:
     height, width = truth.shape[:2]
     return np.asarray(Image.fromarray(truth).resize((width // scale, height // scale), filter))
 
 
-def _noisy(small: Pixels, sigma: float) -> Pixels:
-    """The noise is seeded by the picture, so that patches differ and a picture's score does not."""
-    rng = np.random.default_rng(int(small.sum(dtype=np.int64)))
-    return rounded(small + rng.normal(0, sigma, small.shape))
+def seeded_by(picture: Pixels) -> np.random.Generator:
+    """Noise is seeded by the picture, so that patches differ and a picture's score does not."""
+    return np.random.default_rng(int(picture.sum(dtype=np.int64)))
+
+
+def noisy(small: Pixels, sigma: float) -> Pixels:
+    return rounded(small + seeded_by(small).normal(0, sigma, small.shape))
 
 
 def _lossy(format: str, quality: int, truth: Pixels, scale: int) -> Pixels:
@@ -35,14 +38,14 @@ LOSSY = {"jpeg-50": ("jpeg", 50), "jpeg-75": ("jpeg", 75), "jpeg-90": ("jpeg", 9
 
 STILLS: dict[str, Callable[[Pixels, int], Pixels]] = {
     "bicubic": shrink,
-    "box": partial(_resized, Image.Resampling.BOX),
-    "bilinear": partial(_resized, Image.Resampling.BILINEAR),
-    "lanczos": partial(_resized, Image.Resampling.LANCZOS),
+    "box": partial(resized, Image.Resampling.BOX),
+    "bilinear": partial(resized, Image.Resampling.BILINEAR),
+    "lanczos": partial(resized, Image.Resampling.LANCZOS),
     "linear-light": lambda truth, scale: rounded(from_light(filtered(to_light(truth), scale, "box"))),
     "aliased": lambda truth, scale: rounded(filtered(truth, scale, ALIASED)),
     "sharpened": lambda truth, scale: sharpened(shrink(truth, scale), 1, 60),
     "soft": lambda truth, scale: shrink(rounded(filtered(truth, sigmas=(1.3, 1.3))), scale),
-    "noise": lambda truth, scale: _noisy(shrink(truth, scale), 8),
+    "noise": lambda truth, scale: noisy(shrink(truth, scale), 8),
     **{name: partial(_lossy, *coding) for name, coding in LOSSY.items()},
 }
 
@@ -104,7 +107,7 @@ def pan(picture: Pixels, size: tuple[int, int] = _CLIP_SIZE) -> list[Planes]:
 
 
 def shrunk_frames(frames: list[Planes], scale: int) -> list[Planes]:
-    return [Planes(*(_resized(Image.Resampling.BICUBIC, p, scale) for p in planes)) for planes in frames]
+    return [Planes(*(resized(Image.Resampling.BICUBIC, p, scale) for p in planes)) for planes in frames]
 
 
 def degrade_clip(frames: list[Planes], name: str, scale: int) -> list[Planes]:
