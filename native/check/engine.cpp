@@ -31,6 +31,17 @@ Bytes cell_upscaler(Random &random) {
     return packer.pack(picosr_format(colours), 2, zoom, random.between(0, 2), results);
 }
 
+// With two or four channels, the route takes alpha itself.
+Bytes pixel_art(Random &random) {
+    const int channels = random.between(1, 4), scale = random.between(2, 4);
+    Packer packer{channels};
+    std::vector<int> inputs, results;
+    for (int c = 0; c < channels; c++)
+        inputs.push_back(c), results.push_back(channels + c);
+    packer.add({CORNERS, {scale, channels, random.between(0, 1)}, {}, channels}, inputs);
+    return packer.pack(picosr_format(channels), 1, scale, 0, results);
+}
+
 Bytes net_demosaicer(Random &random) {
     Packer packer{4};
     const uint8_t corrects = uint8_t(random.between(0, 1));
@@ -190,9 +201,10 @@ template <Bytes Make(Random &)> void check_model(int level, Random &random) {
 // Any damage must be refused. Damage behind a mended checksum must be refused too, or else run like any
 // model.
 void check_damage(int level, Random &random) {
-    constexpr Bytes (*makers[])(Random &) = {net_upscaler,         net_demosaicer,    lut_upscaler<true>,
-                                             lut_demosaicer<true>, adaptive_upscaler, cell_upscaler};
-    const Bytes sound = makers[random.between(0, 5)](random);
+    constexpr Bytes (*makers[])(Random &) = {
+        net_upscaler,      net_demosaicer, lut_upscaler<true>, lut_demosaicer<true>,
+        adaptive_upscaler, cell_upscaler,  pixel_art};
+    const Bytes sound = makers[random.between(0, 6)](random);
     // Most damage goes where sizes are kept: the header, the start of the adapter or of its dense layers, and
     // the end.
     const int adapter = int(picosr_value(reinterpret_cast<const picosr_header *>(sound.data())->adapter)),
@@ -227,6 +239,7 @@ const Check upscale("net_upscale", 40, check_model<net_upscaler>),
 const Check lut("lut", 80, check_model<lut_upscaler<false>>),
     cells("lut_demosaic", 10, check_model<lut_demosaicer<false>>);
 const Check by_cells("net_cells", 30, check_model<cell_upscaler>);
+const Check corners("pixel_art", 40, check_model<pixel_art>);
 const Check adaptive("adaptive", 10, check_model<adaptive_upscaler>);
 const Check damage("damaged_models", 60, check_damage);
 

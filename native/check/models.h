@@ -11,7 +11,7 @@
 namespace picosr::check {
 
 using Bytes = std::vector<uint8_t>;
-enum Kind { LUMA = 1, NET, ENLARGE, FILL, LUT, CELLS, KEEP, COLOUR, SPLIT, RESIZE };
+enum Kind { LUMA = 1, NET, ENLARGE, FILL, LUT, CELLS, KEEP, COLOUR, SPLIT, RESIZE, CORNERS = 13 };
 
 struct Stage {
     Kind kind;
@@ -97,7 +97,7 @@ struct Packer {
         route.cell = uint8_t(cell), route.zoom = uint8_t(zoom), route.nodes = uint8_t(nodes.size());
         route.inputs = uint8_t(takes == PICOSR_RGGB ? 4 : picosr_channels(takes));
         route.outputs = uint8_t(results.size());
-        std::copy(results.begin(), results.end(), route.results);
+        std::copy_n(results.begin(), std::min(results.size(), sizeof route.results), route.results);
         Bytes packed;
         const auto append = [&](const void *from, size_t size) {
             packed.insert(packed.end(), (const uint8_t *)from, (const uint8_t *)from + size);

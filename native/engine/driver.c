@@ -13,20 +13,15 @@ enum { STREAM_BYTES = 128, STAGE_BYTES = 256, PLANE_BYTES = 64 };
 typedef char stream_fits[sizeof(picosr_stream) <= STREAM_BYTES ? 1 : -1];
 typedef char stage_fits[sizeof(picosr_stage) <= STAGE_BYTES && sizeof(picosr_plane) <= PLANE_BYTES ? 1 : -1];
 
-/* For each format: the kind of route that takes it, if any, its channels, and how far into a cell its first
+/* For each format: the kind of route that takes it, its channels, and how far into a cell its first
  * pixel lies. */
 static const struct picosr_layout {
     uint8_t format, takes, channels, top, left;
-} picosr_layouts[] = {{PICOSR_GREY, PICOSR_GREY, 1, 0, 0},
-                      {PICOSR_RGB, PICOSR_RGB, 3, 0, 0},
-                      {PICOSR_YCBCR, PICOSR_YCBCR, 3, 0, 0},
-                      {PICOSR_RGGB, PICOSR_RGGB, 1, 0, 0},
-                      {PICOSR_GRBG, PICOSR_RGGB, 1, 0, 1},
-                      {PICOSR_GBRG, PICOSR_RGGB, 1, 1, 0},
-                      {PICOSR_BGGR, PICOSR_RGGB, 1, 1, 1},
-                      {PICOSR_GREY_ALPHA, 0, 2, 0, 0},
-                      {PICOSR_RGBA, 0, 4, 0, 0},
-                      {0, 0, 0, 0, 0}};
+} picosr_layouts[] = {{PICOSR_GREY, PICOSR_GREY, 1, 0, 0},   {PICOSR_RGB, PICOSR_RGB, 3, 0, 0},
+                      {PICOSR_YCBCR, PICOSR_YCBCR, 3, 0, 0}, {PICOSR_RGGB, PICOSR_RGGB, 1, 0, 0},
+                      {PICOSR_GRBG, PICOSR_RGGB, 1, 0, 1},   {PICOSR_GBRG, PICOSR_RGGB, 1, 1, 0},
+                      {PICOSR_BGGR, PICOSR_RGGB, 1, 1, 1},   {PICOSR_GREY_ALPHA, PICOSR_GREY_ALPHA, 2, 0, 0},
+                      {PICOSR_RGBA, PICOSR_RGBA, 4, 0, 0},   {0, 0, 0, 0, 0}};
 
 static struct picosr_layout layout_of(picosr_format format) {
     const struct picosr_layout *layout = picosr_layouts;
@@ -45,6 +40,10 @@ static int route_of(const picosr_model *model, int takes) {
             return index;
     }
     return -1;
+}
+
+int picosr_splits_alpha(const picosr_model *model, picosr_format format) {
+    return picosr_has_alpha(format) && route_of(model, format) < 0;
 }
 
 /* Sets a stream's geometry. Gives the index of the picture's route, or -1 if the model cannot take it. */
@@ -191,7 +190,7 @@ void picosr_driver_take_row(picosr_stream *s, const uint8_t *samples, ptrdiff_t 
     const picosr_plane *planes = s->planes + y % s->pitch * 2;
     picosr_woven row = {(uint8_t *)samples, pixel * s->pitch, s->pitch == 2 ? pixel : channel, count,
                         s->width / s->pitch};
-    uint8_t *rows[3], *starts[3];
+    uint8_t *rows[4], *starts[4];
     for (int p = 0; p < count; p++) {
         rows[p] = picosr_plane_row(planes + p, y / s->pitch);
         /* A mosaic's row may begin with either of a cell's two samples. */
@@ -231,7 +230,8 @@ int picosr_driver_next_row(picosr_stream *s, uint8_t **rows) {
     }
     const int y = picosr_enlarged(s, s->top) + s->pulled++;
     for (int c = 0; c < s->route.outputs; c++)
-        rows[c] = picosr_plane_row(s->planes + s->route.results[c], y) + picosr_enlarged(s, s->left);
+        rows[c] =
+            picosr_plane_row(s->planes + picosr_result_plane(&s->route, c), y) + picosr_enlarged(s, s->left);
     return 1;
 }
 

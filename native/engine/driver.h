@@ -1,5 +1,5 @@
-/* What the public calls of run.c need from a stream. The driver gives it for pictures without alpha, and
- * alpha/stream.c for those with alpha. */
+/* What the public calls of run.c need from a stream. The driver gives it for pictures that a route
+ * takes, and alpha/stream.c for the others with alpha. */
 #ifndef PICOSR_DRIVER_H
 #define PICOSR_DRIVER_H
 
@@ -28,6 +28,9 @@ static inline int picosr_enlarged(const picosr_stream *s, int pixels) {
 static inline int picosr_row_at_work(const picosr_stream *s) {
     return s->pulled * s->route.cell / s->route.zoom;
 }
+
+/* Whether a picture has alpha that no route of the model takes. */
+PICOSR_API int picosr_splits_alpha(const picosr_model *model, picosr_format format);
 
 /* `size` and `start` are as picosr_buffer_size and picosr_start.
  * `seek` limits a new stream to the band from row `start` up to `stop`. `pushed` is then the first row

@@ -128,7 +128,8 @@ static int is_sound(picosr_route route, picosr_route first) {
     if (route.takes == PICOSR_RGGB || first.takes == PICOSR_RGGB)
         return route.takes == first.takes && route.cell == 2 && route.zoom == 2 && route.inputs == 4 &&
                route.outputs == 3;
-    return route.inputs == (route.takes == PICOSR_GREY ? 1 : 3) && route.outputs == route.inputs &&
+    return route.inputs && route.inputs == picosr_channels((picosr_format)route.takes) &&
+           route.outputs == route.inputs &&
            (route.takes == PICOSR_YCBCR ? route.zoom == route.cell
                                         : route.zoom * first.cell == first.zoom * route.cell);
 }

@@ -21,8 +21,10 @@ typedef uint8_t picosr_number[4]; /* The lowest byte comes first. */
  * picture into zoom x zoom pixels of the result. All routes enlarge alike, except that YCbCr keeps its size.
  */
 typedef struct {
-    uint8_t takes; /* PICOSR_GREY, PICOSR_RGB, PICOSR_YCBCR, or PICOSR_RGGB for a mosaic of any pattern. */
-    uint8_t when;  /* Bit n is set if the route serves a model whose `adapted` is n. */
+    /* A format, or PICOSR_RGGB for a mosaic of any pattern. Without a route of its own, a picture with alpha
+     * goes through those for its colour and for grey. */
+    uint8_t takes;
+    uint8_t when; /* Bit n is set if the route serves a model whose `adapted` is n. */
     uint8_t cell, zoom;
     /* The planes in are the picture's channels, each with cell x cell samples a step. For a mosaic they are
      * the four sites of an RGGB cell, each with one sample a step. */
@@ -30,6 +32,11 @@ typedef struct {
     uint8_t outputs, results[3]; /* The number of the result's channels, and the plane that holds each. */
     uint8_t nodes;               /* A route with no nodes is never taken. */
 } picosr_route;
+
+/* Gives the plane that holds a channel of the result. A fourth channel is in the plane after the third. */
+static inline int picosr_result_plane(const picosr_route *route, int channel) {
+    return channel < 3 ? route->results[channel] : route->results[2] + 1;
+}
 
 typedef struct {
     uint8_t magic[8];

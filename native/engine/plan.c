@@ -51,10 +51,11 @@ int picosr_make_plan(const picosr_model *model, int index, int width, picosr_pla
             !picosr_describe(model, nodes[n].stage, width, stage) || !add_node(plan, nodes + n, stage))
             return 0;
     }
-    for (const uint8_t *plane = route.results; plane < route.results + route.outputs; plane++) {
-        if (*plane >= plan->planes || plan->needs[*plane].layout != route.zoom)
+    for (int channel = 0; channel < route.outputs; channel++) {
+        const int plane = picosr_result_plane(&route, channel);
+        if (plane >= plan->planes || plan->needs[plane].layout != route.zoom)
             return 0;
-        keep_until(plan->needs + *plane, plan->lag);
+        keep_until(plan->needs + plane, plan->lag);
     }
     return 1;
 }

@@ -9,12 +9,13 @@
 #endif
 
 size_t picosr_buffer_size(const picosr_model *model, int width, picosr_format format) {
-    return STREAM_CALL(picosr_has_alpha(format), size)(model, width, format);
+    return STREAM_CALL(picosr_splits_alpha(model, format), size)(model, width, format);
 }
 
 picosr_status picosr_start(picosr_stream **stream, const picosr_model *model, int width, int height,
                            picosr_format format, void *buffer, size_t size) {
-    return STREAM_CALL(picosr_has_alpha(format), start)(stream, model, width, height, format, buffer, size);
+    return STREAM_CALL(picosr_splits_alpha(model, format), start)(stream, model, width, height, format,
+                                                                  buffer, size);
 }
 
 static int give_row(picosr_stream *s, uint8_t *samples, ptrdiff_t pixel, ptrdiff_t channel) {

@@ -6,7 +6,9 @@
     KIND(1, luma) \
     KIND(2, net) \
     KIND(3, enlarge) \
-    KIND(4, fill) KIND(5, lut) KIND(6, cells) KIND(7, keep) KIND(8, colour) KIND(9, split) KIND(10, resize)
+    KIND(4, fill) \
+    KIND(5, lut) KIND(6, cells) KIND(7, keep) KIND(8, colour) KIND(9, split) KIND(10, resize) \
+        KIND(13, corners)
 
 #define PICOSR_NUMBER_KIND(number, name) PICOSR_KIND_##name = number,
 enum { PICOSR_ALL_KINDS(PICOSR_NUMBER_KIND) PICOSR_KIND_end };

@@ -13,6 +13,7 @@ from picosr.models.families import ENTRIES
 from picosr.models.file import read_model
 from picosr.models.interpolation import Interpolator
 from picosr.models.model import SCALES, Model, Ratio, Task
+from picosr.models.pixel_art import PixelArt
 from picosr.models.source import Traits
 
 DEFAULT_MODEL = "balanced"
@@ -24,7 +25,10 @@ _INTERPOLATORS = (
     Entry("bicubic", "Cubic interpolation, as in MATLAB", build=partial(Interpolator, filter="bicubic")),
     Entry("lanczos", "Lanczos interpolation, three lobes", build=partial(Interpolator, filter="lanczos")),
 )
-CATALOGUE = {entry.name: entry for entry in (*ENTRIES, *_INTERPOLATORS)}
+PIXEL_ART = Entry(
+    "pixel-art", "For sprites: smooths diagonals, with no new colours", build=PixelArt, copies_pixels=True
+)
+CATALOGUE = {entry.name: entry for entry in (*ENTRIES, PIXEL_ART, *_INTERPOLATORS)}
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,10 @@ class ModelSet:
     @property
     def only_restores(self) -> bool:
         return self.ratios == (1,)
+
+    @property
+    def copies_pixels(self) -> bool:
+        return (self.loaded or CATALOGUE[self.name]).copies_pixels
 
     def at(self, ratio: Ratio) -> Model:
         model = self.loaded or _load_entry(self.name, ratio)

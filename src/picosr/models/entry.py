@@ -24,6 +24,8 @@ class Entry:
     """Its cost at a scale that it has no weights for."""
     restores: bool = False
     """Whether it also has a scale of 1, at which it restores."""
+    copies_pixels: bool = False
+    """Its model's `copies_pixels`, which is known here without loading it."""
     pin: tuple[str, str] | None = None
     """Another entry whose weights it uses, and the source that it pins them to."""
 

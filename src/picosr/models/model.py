@@ -35,6 +35,9 @@ class Model(ABC):
     takes_alpha: ClassVar[bool] = False
     """Whether `run`, and any `estimate`, also take grey or RGB with alpha as a last channel."""
 
+    copies_pixels: ClassVar[bool] = False
+    """Whether it makes no new colours, so that resizing its result must make none either."""
+
     name: str
     scale: int
     stands_for: "ModelSet | None" = field(default=None, repr=False)

@@ -31,13 +31,16 @@ class Kind(IntEnum):
     COLOUR = 8
     SPLIT = 9
     RESIZE = 10
+    CORNERS = 13
 
 
 class PictureKind(IntEnum):
     """What a route takes, as a `picosr_format`. `MOSAIC` stands for every Bayer pattern."""
 
     GREY = 1
+    GREY_ALPHA = 2
     RGB = 3
+    RGBA = 4
     MOSAIC = 17
     YCBCR = 35
 
@@ -70,14 +73,15 @@ class Route:
     when: When = ~When(0)
     nodes: list[tuple[EngineStage, tuple[Plane, ...]]] = field(default_factory=list)
     results: Sequence[Plane] = ()
+    """The plane of each channel of the result. A fourth must be the plane after the third."""
 
     @property
     def inputs(self) -> range:
         """The first planes: the picture's channels, or the four sites of a mosaic's RGGB cell."""
-        return range({PictureKind.GREY: 1, PictureKind.MOSAIC: 4}.get(self.takes, 3))
+        return range({PictureKind.YCBCR: 3, PictureKind.MOSAIC: 4}.get(self.takes, self.takes))
 
     def pack(self) -> bytes:
-        planes = len(self.inputs), len(self.results), bytes(self.results)
+        planes = len(self.inputs), len(self.results), bytes(self.results[:3])
         return _ROUTE.pack(self.takes, self.when, self.cell, self.zoom, *planes, len(self.nodes))
 
     def add(self, stage: EngineStage, *inputs: Plane) -> range:

@@ -60,7 +60,8 @@ class Enlarger:
                 f"model {models.name} does not adapt to a source, so '{request.source_kind}' would have no "
                 f"effect; leave that out, or use a model such as {DEFAULT_MODEL}"
             )
-        return Plan(input_size, size, () if restores and not request.undoes else tuple(passes), request.wrap)
+        run = () if restores and not request.undoes else tuple(passes)
+        return Plan(input_size, size, run, request.wrap, models.copies_pixels)
 
     def looks(self, plan: Plan) -> bool:
         """Whether `suit` has any use for the picture's sample."""
@@ -111,7 +112,8 @@ class Enlarger:
         With alpha, the given chroma must be at full size. Grey and YUV without alpha may be given an `out`.
         """
         run = partial(self.run, samples=format.samples, threads=threads)
-        if format.kind == "gbr" and isinstance(plan.first, AdaptedModel):  # The estimate was of all three.
+        # An adapted model's estimate was of all three colours, and pixels are copied with all three.
+        if format.kind == "gbr" and (isinstance(plan.first, AdaptedModel) or plan.copies_pixels):
             green, blue, red, *alpha = planes
             pixels = run(plan, np.stack((red, green, blue, *alpha), axis=2))
             return [pixels[..., channel] for channel in (1, 2, 0, 3)[: len(planes)]]

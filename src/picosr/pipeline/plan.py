@@ -1,7 +1,7 @@
 """How to reach a size: which passes of a model, before a last resample takes off the excess."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations_with_replacement, count
 from math import ceil, prod
@@ -27,6 +27,8 @@ class Plan:
     passes: tuple[Model, ...]
     wrap: bool = False
     """Whether opposite edges are neighbours, as in a texture that tiles."""
+    copies_pixels: bool = False
+    """Whether a resample takes the nearest pixel, and so makes no new colours."""
 
     @property
     def first(self) -> Model | None:
@@ -34,10 +36,10 @@ class Plan:
         return self.passes[0] if self.passes else None
 
     def starting_with(self, model: Model) -> "Plan":
-        return Plan(self.input_size, self.size, (model, *self.passes[1:]), self.wrap)
+        return replace(self, passes=(model, *self.passes[1:]))
 
     def unadapted(self) -> "Plan":
-        return Plan(self.input_size, self.size, tuple(map(unadapted, self.passes)), self.wrap)
+        return replace(self, passes=tuple(map(unadapted, self.passes)))
 
     @property
     def sizes(self) -> list[Size]:

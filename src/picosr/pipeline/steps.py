@@ -1,4 +1,4 @@
-"""The two steps of a plan. Each makes any range of its output rows from a window of its input rows."""
+"""The steps of a plan. Each makes any range of its output rows from a window of its input rows."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from picosr import _native
 from picosr.models.model import Model
+from picosr.models.pixel_art import PixelArt
 from picosr.pipeline import depth
+from picosr.pipeline.copying import nearest_places, run_copying
 from picosr.pipeline.alpha import enlarge_alpha, fill_hidden, resample_weighted, with_alpha
 from picosr.pipeline.bands import run_model
 from picosr.pipeline.depth import Levels, run_deep
@@ -71,6 +73,9 @@ class ModelPass:
         skip = rows.start - inputs.start * self.model.scale
         if runs_whole(self.model, window, self.samples):
             return run_model(self.model, window, threads, local)[skip : skip + len(rows)]
+        if isinstance(self.model, PixelArt):
+            seen = _in_bytes(window, self.samples)
+            return run_copying(self.model, window, seen, threads, local)[skip : skip + len(rows)]
 
         def enlarge(planes: Array, levels: Levels | None, model: Model = self.model) -> Array:
             if levels:
@@ -91,6 +96,17 @@ class ModelPass:
             run = partial(enlarge, levels=levels and levels.of_alpha, model=self.alpha_model)
             parts.append(enlarge_alpha(alpha, local, self.model.scale, run))
         return _interleave([part[skip : skip + len(rows)] for part in parts])
+
+
+def _in_bytes(image: Array, samples: Samples) -> Array:
+    """An image as 8-bit grey or RGB, with any alpha. Of more channels than that, neighbours are averaged."""
+    levels, count = samples.levels or Levels(0, 255), image.shape[2] - samples.alpha
+    steps = levels.steps(image[..., :count].astype(np.float32))
+    groups = np.array_split(range(count), 1 if count == 1 else 3)
+    planes = [steps[..., group if len(group) else [0]].mean(axis=2) for group in groups]
+    if samples.alpha:
+        planes.append(levels.of_alpha.steps(image[..., -1].astype(np.float32)))
+    return np.rint(np.dstack(planes)).astype(np.uint8)
 
 
 def _interleave(parts: list[Array]) -> Array:
@@ -138,3 +154,25 @@ class Resize:
             if self.samples.alpha and levels != levels.of_alpha:
                 out[..., -1].clip(0, levels.of_alpha.white, out=out[..., -1])
         return out if out.dtype == window.dtype else np.rint(out, out=out).astype(window.dtype)
+
+
+@dataclass(frozen=True)
+class Pick:
+    """A resize, to `size`, of an image of `height` rows, that takes the nearest pixel as it is."""
+
+    size: Size
+    height: int
+
+    @cached_property
+    def _rows(self) -> Array:
+        return nearest_places(self.height, self.size[1])
+
+    def needs(self, rows: range) -> range:
+        return range(self._rows[rows.start], self._rows[rows.stop - 1] + 1)
+
+    def run(self, window: Array, rows: range, threads: int | None) -> Array:
+        picked = window.take(self._rows[rows.start : rows.stop] - self._rows[rows.start], axis=0)
+        return picked.take(nearest_places(window.shape[1], self.size[0]), axis=1)
+
+
+Step = ModelPass | Resize | Pick

@@ -9,18 +9,20 @@ import numpy as np
 from picosr.models.adapting import unadapted
 from picosr.pipeline.bands import run_model
 from picosr.pipeline.plan import Plan, after_pass
-from picosr.pipeline.steps import Array, ModelPass, Resize, Samples, runs_whole
+from picosr.pipeline.steps import Array, ModelPass, Pick, Resize, Samples, Step, runs_whole
 
 # The largest array that a band may need. Smaller bands spend more of their time on the model's border.
 BAND_BYTES = 16 << 20
 _LOBES = 3  # of the Lanczos filter
 
 
-def _steps(plan: Plan, samples: Samples) -> list[ModelPass | Resize]:
-    steps: list[ModelPass | Resize] = []
+def _steps(plan: Plan, samples: Samples) -> list[Step]:
+    steps: list[Step] = []
     size = plan.input_size
     for model, wanted in zip((*plan.passes, None), plan.sizes, strict=True):
-        if size != wanted:
+        if size != wanted and plan.copies_pixels:
+            steps.append(Pick(wanted, size[1]))
+        elif size != wanted:
             blocks = any(model.hard_edges for model in plan.passes)
             filled = any(model.border and model.scale > 1 for model in plan.passes)
             quick = any(model.resamples_quickly for model in plan.passes)

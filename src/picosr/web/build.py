@@ -7,10 +7,10 @@ from picosr.atomic import atomic_path
 from picosr.errors import InputError
 from picosr.export.engine import NATIVE
 from picosr.models.adapting import AdaptiveModel
-from picosr.models.catalogue import DEFAULT_MODEL, load_model
+from picosr.models.catalogue import DEFAULT_MODEL, PIXEL_ART, load_model
 from picosr.models.net import ENTRIES
 from picosr.models.source import MEASURED_SOURCES, SOURCES
-from picosr.models.table import TableModel
+from picosr.models.table import EngineModel
 from picosr.web.compiler import compile_modules
 
 # A wheel has a copy of the folder here. A checkout has the original.
@@ -27,11 +27,11 @@ def installed_modules() -> dict[str, bytes]:
 def distribution(modules: dict[str, bytes]) -> dict[str, bytes]:
     """All of the `dist` folder, by file name. The 4-D tables are left out, being megabytes each."""
     files, listed = dict(modules), []
-    for entry in ENTRIES:
+    for entry in (*ENTRIES, PIXEL_ART):
         scales = list(filter(entry.trained, (1, *entry.scales) if entry.restores else entry.scales))
         for scale in scales:
             model = load_model(entry.name, scale)
-            assert isinstance(model, TableModel)
+            assert isinstance(model, EngineModel)
             files[f"{entry.name}_x{scale}.picosr"] = model.engine.packed
         if scales:
             listed.append(
