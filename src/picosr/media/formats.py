@@ -9,6 +9,8 @@ from picosr.errors import InputError, UsageError
 
 MAX_PIXELS = 2_000_000_000
 """The default limit on the pixels of one file, in all its frames."""
+MAX_DPI = 65_535
+"""The most that every format with a DPI can state. JPEG sets it."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Format:
     extended_xmp: bool = False
     block_bytes: tuple[tuple[str, int], ...] = ()
     """The longest EXIF, XMP and IPTC that it holds, if it limits them."""
+    dpi: bool = False
+    """Whether it has a place of its own for the DPI. Others may state it in EXIF."""
     aspect: bool = False
     """Whether it holds the shape of its pixels."""
     pixel_size: bool = False
@@ -68,12 +72,13 @@ _STREAMED: dict[str, Any] = {"streamed": True, "rewritten": True}
 # fmt: off
 PNG = Format(
     "PNG", (".png", ".apng"), "png", rb"\x89PNG", bits=16, alpha=True, cicp=True, gamma=True, iptc=True,
-    texts=True, aspect=True, pixel_size=True, frames="animation", ending=b"IEND\xaeB`\x82", **_STREAMED,
+    texts=True, dpi=True, aspect=True, pixel_size=True, frames="animation", ending=b"IEND\xaeB`\x82",
+    **_STREAMED,
 )
 JPEG = Format(
     "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"), "jpeg", rb"\xff\xd8\xff", 65_500, cmyk=True,
     iptc=True, texts=True, extended_xmp=True, aspect=True, companions="any", quality=95, ending=b"\xff\xd9",
-    block_bytes=(("exif", 65_527), ("xmp", 65_504), ("iptc", 65_506)), **_STREAMED,
+    block_bytes=(("exif", 65_527), ("xmp", 65_504), ("iptc", 65_506)), dpi=True, **_STREAMED,
 )
 WEBP = Format(
     "WebP", (".webp",), "webp", rb"RIFF....WEBP", 16_383, alpha=True, grey=False, frames="animation",
@@ -81,7 +86,7 @@ WEBP = Format(
 )
 TIFF = Format(
     "TIFF", (".tif", ".tiff"), "tiff", rb"II[*+]\0|MM\0[*+]", bits=32, alpha=True, cmyk=True, iptc=True,
-    aspect=True, measurements=True, frames="pages", states_length=True, **_STREAMED,
+    dpi=True, aspect=True, measurements=True, frames="pages", states_length=True, **_STREAMED,
 )
 AVIF = Format(
     "AVIF", (".avif", ".avifs"), "avif", rb"....ftyp(....){0,8}avi[fs]", 16_384, bits=16, alpha=True,
@@ -96,7 +101,9 @@ GIF = Format(
     "GIF", (".gif",), "gif", rb"GIF8[79]a", 65_535, alpha=True, grey=False, texts=True, frames="animation",
     rewritten=True, ending=b"\0;", **_BARE,
 )
-BMP = Format("BMP", (".bmp",), "bmp", rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", 37_000, **_BARE)
+BMP = Format(
+    "BMP", (".bmp",), "bmp", rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", 37_000, dpi=True, **_BARE
+)
 DDS = Format("DDS", (".dds",), "dds", rb"DDS \x7c\0\0\0", 32_768, alpha=True, **_BARE)
 PNM = Format(
     "PNM", (".pnm", ".ppm", ".pgm", ".pbm"), "pnm", rb"P[1-6]\s+[#\d]", bits=16, rewritten=True, **_BARE

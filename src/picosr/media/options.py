@@ -3,10 +3,11 @@
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import Field, dataclass, fields
+from numbers import Real
 from typing import Any, TypeVar
 
 from picosr.errors import UsageError
-from picosr.media.formats import MAX_PIXELS
+from picosr.media.formats import MAX_DPI, MAX_PIXELS
 from picosr.pipeline.bands import thread_count
 from picosr.pipeline.request import Request, option
 
@@ -25,6 +26,7 @@ class Options(Request):
     quality: int | None = option(
         None, "Default: 95, or 90 for AVIF. In all but JPEG, 100 is lossless.", "Q", min=1, max=100
     )
+    dpi: float | None = option(None, "Pixels an inch in print. Default: the printed size is kept.", "N")
     codec: str | None = option(None, "For video: h264, hevc, av1, vp9, prores, ffv1 or png.", "NAME")
     crf: float | None = option(None, "For video: lower is better and larger.", "N")
     preset: str | None = option(None, "For video: from ultrafast to veryslow. Slower is smaller.", "NAME")
@@ -40,6 +42,8 @@ class Options(Request):
         thread_count(self.threads)
         if self.quality is not None and self.quality not in range(1, 101):
             raise UsageError(f"quality must be a whole number from 1 to 100, not {self.quality!r}")
+        if self.dpi is not None and not (isinstance(self.dpi, Real) and 1 <= self.dpi <= MAX_DPI):
+            raise UsageError(f"dpi must be a number from 1 to {MAX_DPI}, not {self.dpi!r}")
 
     def refuse_other_kind(self, is_video: bool) -> None:
         """Refuse an option that cannot apply to a result of this kind."""
@@ -47,6 +51,8 @@ class Options(Request):
             raise UsageError("--quality is for images; a video takes --crf")
         if is_video and self.apart:
             raise UsageError("--apart is for images, and a video's planes go together")
+        if is_video and self.dpi is not None:
+            raise UsageError("--dpi is for images; a video has no print size")
         if not is_video and (self.codec or self.crf is not None or self.preset):
             raise UsageError("--codec, --crf and --preset are for videos; an image takes -f and --quality")
 

@@ -17,6 +17,7 @@ from picosr.media.still.fit import fit, holds, refuse_frames
 from picosr.media.still.frame import Frame, Page
 from picosr.media.still.hidden import noting_hidden_detail
 from picosr.media.still.holes import with_clear_holes, with_marked_holes
+from picosr.media.still.printing import with_dpi
 from picosr.media.still.read import open_still, refuse_oversize
 from picosr.media.still.survey import HELD_BYTES, held, survey
 from picosr.media.still.wide import near_zero
@@ -129,11 +130,10 @@ def convert_still(path: Path, target: Path, options: Options, progress: Progress
             yield from made(enlarger.stream(plan, decoded(bands), samples, cores))
 
     def page(original: Frame, plan: Plan, enlarger: Enlarger) -> Page:
+        is_companion = any(original is frame for frame in still.companions)
         if options.strip:
             # A gain map's XMP holds its parameters, and nothing else.
-            is_map = (
-                any(original is frame for frame in still.companions) and original.metadata.has_gain_parameters
-            )
+            is_map = is_companion and original.metadata.has_gain_parameters
             stripped = replace(original.metadata.stripped(), xmp=original.metadata.xmp if is_map else None)
             original = replace(original, metadata=stripped)
         is_exact = original.exact and format.measurements and _repeats(plan)  # that needs no floats
@@ -146,6 +146,8 @@ def convert_still(path: Path, target: Path, options: Options, progress: Progress
         frame = with_clear_holes(frame) if format.measurements else frame
         bands: Iterable[Array] = enlarged(frame, plan, enlarger)
         metadata = frame.metadata.resized(plan.input_size, plan.size)
+        if options.dpi and not is_companion:
+            metadata = with_dpi(metadata, frame.metadata, options.dpi, format, notes)
         if format.measurements and metadata.no_data is not None:
             bands = with_marked_holes(bands, frame, layout)
         if is_exact and original.exact:

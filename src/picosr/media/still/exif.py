@@ -5,7 +5,7 @@ note, and turns text outside ASCII into question marks.
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from operator import truediv
 
@@ -14,6 +14,7 @@ from picosr.pipeline.plan import Size
 UNITS_AN_INCH = {2: 1.0, 3: 2.54}
 """By the value of the ResolutionUnit tag."""
 
+_EMPTY = b"II*\0\x08" + bytes(9)  # a header, and a directory with no entries
 _SHORT, _LONG, _RATIONAL = 3, 4, 5
 _ORIENTATION, _RESOLUTION_UNIT, _EXIF_DIRECTORY, _INTEROPERABILITY = 274, 296, 34665, 40965
 _SIDES = {256: 0, 257: 1, 40962: 0, 40963: 1}  # the tags of the width, 0, and of the height, 1
@@ -85,13 +86,45 @@ def dpi_of(exif: bytes) -> tuple[float, float] | None:
     return (across, down) if across and down else None
 
 
+def _put_ratio(block: Block, place: int, value: Fraction) -> None:
+    value = min(value, Fraction(2**31)).limit_denominator(max(1, 2**31 // (int(value) + 1)))
+    block.put("II", place, value.numerator, value.denominator)
+
+
 def _scale_densities(block: Block, entries: list[int], zoom: tuple[Fraction, Fraction], swap: bool) -> None:
     places = [block.number(entry) for entry in entries]
     ratios = [block.get("II", place) for place in places]
     for place, (above, below), factor in zip(places, ratios[::-1] if swap else ratios, zoom, strict=True):
-        value = Fraction(above, below or 1) * factor
-        value = min(value, Fraction(2**31)).limit_denominator(max(1, 2**31 // (int(value) + 1)))
-        block.put("II", place, value.numerator, value.denominator)
+        _put_ratio(block, place, Fraction(above, below or 1) * factor)
+
+
+def _add_entries(block: Block, tags: Iterable[int]) -> None:
+    """Give the first directory blank entries for `tags`. It moves to the end, so that nothing else moves."""
+    old = block.get("I", 4)[0]
+    kept = {tag: block[at : at + 12] for tag, at in block.entries(old).items()}
+    entries, link = sorted(({tag: bytearray(12) for tag in tags} | kept).items()), block.link(old)
+    block += bytes(len(block) % 2)
+    start = len(block)
+    block += b"".join([bytes(2), *(entry for _, entry in entries), block[link : link + 4].ljust(4, b"\0")])
+    block.put("I", 4, start)
+    block.put("H", start, len(entries))
+    for index, (tag, _) in enumerate(entries):
+        block.put("H", start + 2 + 12 * index, tag)
+
+
+def exif_with_dpi(exif: bytes | None, dpi: tuple[Fraction, Fraction]) -> bytes:
+    """A block that `resized_exif` gave, or else a new one, with that density across and down."""
+    block, tags = Block(exif or _EMPTY), (*_DENSITIES[0], _RESOLUTION_UNIT)
+    if not next(block.directories()).keys() >= set(tags):
+        _add_entries(block, tags)
+    entries = next(block.directories())
+    block.put("HIH2x", entries[_RESOLUTION_UNIT] + 2, _SHORT, 1, 2)
+    for tag, value in zip(_DENSITIES[0], dpi, strict=True):
+        block += bytes(len(block) % 2)  # Each gets a new place, since the old two may be one and the same.
+        block.put("HII", entries[tag] + 2, _RATIONAL, 1, len(block))
+        block += bytes(8)
+        _put_ratio(block, len(block) - 8, value)
+    return bytes(block)
 
 
 def _drop_thumbnail(block: Block) -> None:

@@ -103,13 +103,26 @@ def with_gain_map(xmp: bytes | None, length: int) -> bytes:
 
 def _edit(xmp: bytes, names: bytes, change: Callable[[Fraction], object]) -> bytes:
     """Change a number that is written as an attribute or as an element."""
-    pattern = rb"""(\b(?:%s)(?:\s*=\s*["']|>\s*))(\d{1,12}(?:/[1-9]\d{0,11})?)(?=\s*["'<])""" % names
+    pattern = (
+        rb"""(\b(?:%s)(?:\s*=\s*["']|>\s*))(\d{1,12}(?:/[1-9]\d{0,11}|\.\d{1,20})?)(?=\s*["'<])""" % names
+    )
     return re.sub(pattern, lambda found: found[1] + str(change(Fraction(found[2].decode()))).encode(), xmp)
+
+
+def _rational(value: Fraction) -> str:
+    return f"{value.numerator}/{value.denominator}"
+
+
+def xmp_with_dpi(xmp: bytes, dpi: tuple[Fraction, Fraction]) -> bytes:
+    """`xmp` with that density across and down, if it states one."""
+    xmp = _edit(xmp, b"tiff:XResolution", lambda _: _rational(dpi[0]))
+    xmp = _edit(xmp, b"tiff:YResolution", lambda _: _rational(dpi[1]))
+    return _edit(xmp, b"tiff:ResolutionUnit", lambda _: 2)
 
 
 def resized_xmp(xmp: bytes, size: Size, zoom: tuple[Fraction, Fraction], orientation: int) -> bytes:
     def scaled(factor: Fraction) -> Callable[[Fraction], str]:
-        return lambda value: "{}/{}".format(*(value * factor).as_integer_ratio())
+        return lambda value: _rational(value * factor)
 
     xmp = _without(xmp, b"x[ma]p:Thumbnails")
     xmp = _edit(xmp, b"tiff:ImageWidth|exif:PixelXDimension", lambda _: size[0])

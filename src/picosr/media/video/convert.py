@@ -65,6 +65,8 @@ def convert_video(
 
     if isinstance(target, Path):
         check_target(target, place if isinstance(place, Path) else None, options.overwrite)
+    if options.dpi:
+        tell("a video has no print size, so the DPI is not set")
     with ExitStack() as stack:
         reader = open_reader(place, options, tell, stack)
         if isinstance(place, Path) and place.is_file() and isinstance(target, Path):
