@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -25,7 +27,10 @@ def holds(sheet, crop, zoom):
 def test_the_sheet_holds_the_truth_and_each_models_crop(cli, photo, tmp_path):
     out = tmp_path / "sheet.png"
     assert (
-        cli("compare", photo, "-m", "bicubic", "-m", "lanczos", "--crop", "9,5,32,16", "-o", out).status == 0
+        cli(
+            "compare", photo, "-m", "bicubic", "-m", "lanczos", "--truth", "--crop", "9,5,32,16", "-o", out
+        ).status
+        == 0
     )
     answers = [
         picosr.upscale(picosr.shrink(PIXELS, 2), 2, name) for name in ("bicubic", "lanczos", "bilinear")
@@ -36,10 +41,7 @@ def test_the_sheet_holds_the_truth_and_each_models_crop(cli, photo, tmp_path):
 
 def test_without_truth_the_crop_is_that_of_the_whole_enlargement(cli, photo, tmp_path):
     out = tmp_path / "sheet.png"
-    assert (
-        cli("compare", photo, "-m", "lanczos", "-s4", "--no-truth", "--crop", "31,25,8,8", "-o", out).status
-        == 0
-    )
+    assert cli("compare", photo, "-m", "lanczos", "-s4", "--crop", "31,25,8,8", "-o", out).status == 0
     assert holds(np.asarray(Image.open(out)), picosr.upscale(PIXELS, 4, "lanczos")[100:132, 124:156], 8)
 
 
@@ -48,10 +50,10 @@ def test_without_truth_the_crop_is_that_of_the_whole_enlargement(cli, photo, tmp
 def test_any_shape_can_be_shown_but_not_scored(cli, tmp_path, shape, name):
     Image.fromarray(np.zeros(shape, np.uint8)).save(tmp_path / "odd.png")
     call = "compare", tmp_path / "odd.png", "-m", "bicubic", "-o", tmp_path / name
-    refused = cli(*call)
+    refused = cli(*call, "--truth")
     assert refused.status == 1
     assert all(text in refused.err for text in ("odd.png", "too small", "--no-truth"))
-    assert cli(*call, "--no-truth").status == 0
+    assert cli(*call).status == 0
     assert (tmp_path / name).stat().st_size > 0
 
 
@@ -75,10 +77,19 @@ def test_a_refusal_is_one_line_and_touches_nothing(cli, photo, tmp_path, name, o
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_a_page_past_the_limit_asks_for_a_crop(cli, tmp_path):
+@pytest.mark.parametrize(
+    ("options", "scored"),
+    [([], False), (["--truth"], True), (["--jpeg", "50"], True), (["--shrink", "bicubic"], True)],
+)
+def test_the_picture_is_shrunk_and_scored_only_when_asked(cli, photo, tmp_path, options, scored):
+    assert cli("compare", photo, "-m", "bicubic", *options).status == 0
+    assert bool(re.search(r"\d dB", (tmp_path / "photo_compare.html").read_text("utf-8"))) == scored
+
+
+def test_a_page_shows_a_part_of_a_picture_past_its_limit(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("picosr.cli.compare._PAGE_SIDE", 64)
     Image.new("L", (1300, 1300)).save(tmp_path / "large.png")
-    result = cli(
-        "compare", tmp_path / "large.png", "-m", "bicubic", "-s4", "--no-truth", "-o", tmp_path / "p.html"
-    )
-    assert result.status == 1
-    assert "25 megapixels" in result.err
+    call = "compare", tmp_path / "large.png", "-m", "bicubic", "-s4"
+    whole, part = cli(*call, "--crop", "0,0,1300,1300"), cli(*call)
+    assert (whole.status, "25 megapixels" in whole.err) == (1, True)
+    assert (part.status, "most detailed part" in part.err) == (0, True)

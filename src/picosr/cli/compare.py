@@ -9,7 +9,7 @@ import typer
 
 from picosr.atomic import atomic_path, check_target
 from picosr.cli.console import say
-from picosr.cli.options import Jpeg, Methods, Overwrite, Pattern, Scale, Shrink, Source, TaskName, Threads
+from picosr.cli.options import SHRINK, Jpeg, Methods, Overwrite, Pattern, Scale, Source, TaskName, Threads
 from picosr.cli.selection import select_methods
 from picosr.cli.sizes import parse_crop
 from picosr.errors import InputError, UsageError
@@ -24,15 +24,21 @@ _PANEL_PIXELS = {".html": 25_000_000, ".png": 4_000_000}
 _VIDEO_PANEL_PIXELS = 9_000_000
 # The side of the automatic crop, in input pixels.
 _CROP_SIDE = 32
+# The side of what a page shows of a picture that is too large for it, in pixels of the result.
+_PAGE_SIDE = 3072
 
 
 def compare(
-    image: Annotated[
-        Path, typer.Argument(help="A picture or a video: the ground truth, or with --no-truth the input.")
-    ],
+    image: Annotated[Path, typer.Argument(help="A picture or a video.")],
     output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="FILE", help="A .png sheet, an .html page, or a video.")
-    ],
+        Path | None,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="A .png sheet, an .html page, or a video. Default: NAME_compare.html.",
+        ),
+    ] = None,
     models: Methods = None,
     scale: Scale = None,
     crop: Annotated[
@@ -41,15 +47,20 @@ def compare(
             metavar="X,Y,W,H", help="The part to show. Default: a sheet's most detailed; a page's all."
         ),
     ] = None,
-    no_truth: Annotated[
-        bool, typer.Option("--no-truth", help="Take the picture as the input, and give no scores.")
-    ] = False,
+    truth: Annotated[
+        bool | None,
+        typer.Option(
+            help="Take the picture as ground truth: shrink it first, and score the results. "
+            "Default: only with --shrink, --jpeg, a folder of outputs or a demosaicer.",
+            show_default=False,
+        ),
+    ] = None,
     time: Annotated[
         float | None,
         typer.Option(min=0, metavar="SECONDS", help="Which frame of a video. Default: the middle one."),
     ] = None,
     task_name: TaskName = None,
-    shrink: Shrink = "bicubic",
+    shrink: Annotated[str | None, SHRINK] = None,
     jpeg: Jpeg = None,
     source: Source = "auto",
     pattern: Pattern = None,
@@ -58,8 +69,8 @@ def compare(
 ) -> None:
     """Show what several models make of one picture or video.
 
-    The picture is shrunk or made a mosaic, restored, and scored. Without -m, by plain interpolation and the
-    default model.
+    The picture is enlarged as it is, or with --truth shrunk first and scored. Without -m, by plain
+    interpolation and the default model.
     """
     from picosr.measure.methods import Outputs, check_source
     from picosr.measure.protocol import choose_protocol
@@ -71,6 +82,7 @@ def compare(
     from picosr.report.page import build_page
     from picosr.report.sheet import draw_sheet
 
+    output = output or image.parent / f"{image.stem}_compare.html"
     suffix, moving = output.suffix.lower(), is_video(image)
     plays = moving and (video.is_written(suffix) or video.is_pictures(output))
     if not plays and suffix not in _PANEL_PIXELS:
@@ -83,8 +95,10 @@ def compare(
     [(scale, chosen)] = by_scale.items()
     chosen = [m.paired([image], image.parent.name, scale) if isinstance(m, Outputs) else m for m in chosen]
     check_source(source, chosen)
-    protocol = choose_protocol(task, scale, shrink, jpeg, pattern, source=source)
-    if no_truth and (shrink != "bicubic" or jpeg):
+    protocol = choose_protocol(task, scale, shrink or "bicubic", jpeg, pattern, source=source)
+    if truth is None:
+        truth = bool(shrink or jpeg) or task == "demosaic" or any(isinstance(m, Outputs) for m in chosen)
+    if not truth and (shrink or jpeg):
         raise UsageError("--shrink and --jpeg degrade a ground truth, so they do not go with --no-truth")
 
     subject = display_name(image)
@@ -94,20 +108,23 @@ def compare(
     else:
         picture = read_pixels(image)
     whole = picture
-    if no_truth and task == "demosaic" and (picture.ndim == 3 or min(picture.shape) < 2):
+    if not truth and task == "demosaic" and (picture.ndim == 3 or min(picture.shape) < 2):
         raise InputError(f"{image}: --no-truth takes a mosaic: a grey image of at least 2x2 pixels")
     try:
-        problem = None if no_truth else protocol.pose(picture)
+        problem = protocol.pose(picture) if truth else None
     except InputError as error:
         raise InputError(f"{image}: {error}; pass --no-truth to use it as it is") from error
     picture, growth = (problem.truth, 1) if problem else (picture, scale)
+    most = _VIDEO_PANEL_PIXELS if plays else _PANEL_PIXELS[suffix]
     if crop is not None:
         region = parse_crop(crop, picture)
     elif suffix == ".png" and not plays:
         region = most_detailed(picture, _CROP_SIDE * max(2, scale) // growth)
-    else:
+    elif plays or picture.shape[0] * picture.shape[1] * growth**2 <= most:
         region = Box(0, 0, picture.shape[1], picture.shape[0])
-    most = _VIDEO_PANEL_PIXELS if plays else _PANEL_PIXELS[suffix]
+    else:
+        region = most_detailed(picture, _PAGE_SIDE // growth)
+        say(f"{image}: too large for a page, which shows its most detailed part; --crop chooses another")
     if region.width * region.height * growth**2 > most:
         raise InputError(
             f"{image}: {region.width * growth}x{region.height * growth} pixels a model is over the limit of "

@@ -35,9 +35,8 @@ Scales = Annotated[
         "-s", "--scale", metavar="SCALE", help="May be repeated. Default: the smallest that the models share."
     ),
 ]
-Shrink = Annotated[
-    str, typer.Option(metavar="FILTER", help="How to shrink: bicubic (standard), box, bilinear or lanczos.")
-]
+SHRINK = typer.Option(metavar="FILTER", help="How to shrink: bicubic (standard), box, bilinear or lanczos.")
+Shrink = Annotated[str, SHRINK]
 Jpeg = Annotated[
     int | None, typer.Option(metavar="QUALITY", min=1, max=100, help="Compress the shrunk image as JPEG.")
 ]

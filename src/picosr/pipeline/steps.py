@@ -11,9 +11,9 @@ from picosr import _native
 from picosr.models.model import Model
 from picosr.models.pixel_art import PixelArt
 from picosr.pipeline import depth
-from picosr.pipeline.copying import nearest_places, run_copying
 from picosr.pipeline.alpha import enlarge_alpha, fill_hidden, resample_weighted, with_alpha
 from picosr.pipeline.bands import run_model
+from picosr.pipeline.copying import nearest_places, run_copying
 from picosr.pipeline.depth import Levels, run_deep
 from picosr.pipeline.plan import Size
 from picosr.pipeline.resample import needed_rows, resample

@@ -42,7 +42,7 @@ def test_a_time_past_the_end_is_refused(film, cli, tmp_path):
     assert (result.status, "ends before 9 s" in result.err) == (2, True)
 
 
-@pytest.mark.parametrize(("options", "size"), [((), (516, 428)), (("--no-truth",), (776, 214))])
+@pytest.mark.parametrize(("options", "size"), [(("--truth",), (516, 428)), ((), (776, 214))])
 def test_a_video_shows_every_frame_side_by_side_with_the_sound(
     film, cli, read, add_audio, tmp_path, options, size
 ):
