@@ -29,7 +29,7 @@ def picture():
     return Image.open(CAT).convert("RGB").crop((130, 90, 201, 131))
 
 
-SHIPPED = [("fast", 2), ("fast", 4), ("balanced", 3), ("mulut-sdy-x2", 2)]
+SHIPPED = [("fast", 2), ("fast", 4), ("balanced", 3), ("mulut-sdy-x2", 2), ("pixel-art", 3)]
 PORTABLE = ["host", "arm32"]
 
 
