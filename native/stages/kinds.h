@@ -2,13 +2,20 @@
 #ifndef PICOSR_KINDS_H
 #define PICOSR_KINDS_H
 
+/* clang-format off */
 #define PICOSR_ALL_KINDS(KIND) \
     KIND(1, luma) \
     KIND(2, net) \
     KIND(3, enlarge) \
     KIND(4, fill) \
-    KIND(5, lut) KIND(6, cells) KIND(7, keep) KIND(8, colour) KIND(9, split) KIND(10, resize) \
-        KIND(13, corners)
+    KIND(5, lut) \
+    KIND(6, cells) \
+    KIND(7, keep) \
+    KIND(8, colour) \
+    KIND(9, split) \
+    KIND(10, resize) \
+    KIND(13, corners)
+/* clang-format on */
 
 #define PICOSR_NUMBER_KIND(number, name) PICOSR_KIND_##name = number,
 enum { PICOSR_ALL_KINDS(PICOSR_NUMBER_KIND) PICOSR_KIND_end };

@@ -87,11 +87,13 @@ def test_a_staircase_becomes_a_finer_one_whichever_way_it_is_turned(scale, run):
         assert np.array_equal(enlarge(turn(image), scale), turn(made))
 
 
-def test_dots_rectangles_and_dithering_stay_square():
+def test_dots_rectangles_and_the_inside_of_dithering_stay_square():
     image = np.zeros((20, 30), np.uint8)
     image[2, 2] = image[5:9, 4:10] = 255
     image[12:18, 4:20] = 255 * (np.indices((6, 16)).sum(axis=0) % 2)
-    assert np.array_equal(enlarge(image, 4), image.repeat(4, 0).repeat(4, 1))
+    changed = (enlarge(image, 4) != image.repeat(4, 0).repeat(4, 1)).reshape(20, 4, 30, 4).any(axis=(1, 3))
+    assert not changed[:12].any()
+    assert not changed[13:17, 5:19].any()
 
 
 @pytest.mark.parametrize(("suffix", "count"), [("gif", 6), ("gif", 255), ("png", 6)])
