@@ -108,3 +108,11 @@ def test_an_animation_keeps_its_palette(tmp_path, suffix, count):
         for old, new in zip(ImageSequence.Iterator(before), ImageSequence.Iterator(after), strict=True):
             wanted, made = np.asarray(enlarge(old.convert("RGBA"), 2.5)), np.asarray(new.convert("RGBA"))
             assert np.array_equal(made * (made[..., 3:] > 0), wanted * (wanted[..., 3:] > 0))
+
+
+def test_channels_can_go_apart(tmp_path):
+    image = sprite(4)
+    Image.fromarray(image).save(tmp_path / "in.png")
+    picosr.upscale_file(tmp_path / "in.png", tmp_path / "out.png", 3, "pixel-art", apart=True)
+    wanted = np.dstack([enlarge(image[..., channel], 3) for channel in range(4)])
+    assert np.array_equal(Image.open(tmp_path / "out.png"), wanted)

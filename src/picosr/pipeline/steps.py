@@ -74,8 +74,9 @@ class ModelPass:
         if runs_whole(self.model, window, self.samples):
             return run_model(self.model, window, threads, local)[skip : skip + len(rows)]
         if isinstance(self.model, PixelArt):
-            seen = _in_bytes(window, self.samples)
-            return run_copying(self.model, window, seen, threads, local)[skip : skip + len(rows)]
+            pictures = np.dsplit(window, window.shape[2] if self.samples.apart else 1)
+            made = [run_copying(self.model, p, _in_bytes(p, self.samples), threads, local) for p in pictures]
+            return _interleave(made)[skip : skip + len(rows)]
 
         def enlarge(planes: Array, levels: Levels | None, model: Model = self.model) -> Array:
             if levels:
@@ -106,7 +107,8 @@ def _in_bytes(image: Array, samples: Samples) -> Array:
     planes = [steps[..., group if len(group) else [0]].mean(axis=2) for group in groups]
     if samples.alpha:
         planes.append(levels.of_alpha.steps(image[..., -1].astype(np.float32)))
-    return np.rint(np.dstack(planes)).astype(np.uint8)
+    seen: Array = np.rint(np.dstack(planes)).astype(np.uint8)
+    return seen
 
 
 def _interleave(parts: list[Array]) -> Array:
@@ -171,7 +173,7 @@ class Pick:
         return range(self._rows[rows.start], self._rows[rows.stop - 1] + 1)
 
     def run(self, window: Array, rows: range, threads: int | None) -> Array:
-        picked = window.take(self._rows[rows.start : rows.stop] - self._rows[rows.start], axis=0)
+        picked: Array = window.take(self._rows[rows.start : rows.stop] - self._rows[rows.start], axis=0)
         return picked.take(nearest_places(window.shape[1], self.size[0]), axis=1)
 
 

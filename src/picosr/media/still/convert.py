@@ -124,7 +124,8 @@ def convert_still(path: Path, target: Path, options: Options, progress: Progress
                 samples, sample = survey(frame, decoded(frame.stored_bands()))
                 plan = enlarger.suit(plan, sample, jpeg_quality if enlarger is main else 0)
             bands = frame.bands()
-            if samples.alpha and plan.size != plan.input_size and not (still.lossy or _repeats(plan)):
+            keeps_hidden = plan.size == plan.input_size or plan.copies_pixels or _repeats(plan)
+            if samples.alpha and not (still.lossy or keeps_hidden):
                 bands = noting_hidden_detail(bands, notes.append)
             samples = replace(samples, apart=options.apart)
             yield from made(enlarger.stream(plan, decoded(bands), samples, cores))
