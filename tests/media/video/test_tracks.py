@@ -439,17 +439,16 @@ def late_sound(clip, add_audio, tmp_path):
     return make
 
 
-def test_sound_that_begins_late_is_kept(late_sound, convert, read):
-    assert len(read(convert(late_sound(20, 0), "out.mkv")).packets[1]) == 7
+@pytest.mark.parametrize(("seconds", "padding"), [(20, 0), (100, 0), (100, 3000)])
+def test_sound_that_begins_late_is_kept(late_sound, convert, read, seconds, padding):
+    seen = read(convert(late_sound(seconds, padding), "out.mkv"))
+    assert (len(seen.frames), len(seen.packets[1])) == (seconds + 7, 7)
+    assert seen.packets[1][0][0] == pytest.approx(seen.times[seconds], abs=0.05)
 
 
-@pytest.mark.parametrize(
-    ("padding", "message"),
-    [(0, "audio track 1 (ac3) has no sound in the first minute"), (3000, "a track that begins midway")],
-)
-def test_sound_that_begins_too_late_is_reported(late_sound, convert, notes, padding, message):
-    convert(late_sound(100, padding), "out.mkv")
-    assert any(note.startswith(message) for note in notes)
+def test_sound_that_begins_late_in_a_pipe_is_reported(late_sound, convert, notes):
+    convert(io.BytesIO(late_sound(100, 3000).read_bytes()), "out.mkv")
+    assert any(note.startswith("a track that begins midway") for note in notes)
 
 
 def test_a_tag_that_is_not_utf8_keeps_its_bytes(clip, convert):

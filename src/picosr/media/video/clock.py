@@ -17,7 +17,9 @@ class Clock:
         unit = packet.time_base
         if packet.dts is not None and packet.stream.type in ("video", "audio"):
             time = packet.dts * unit + self.shift
-            due = self.due.get(packet.stream_index, time)
+            # A track's first packet has only the others to go by. Far behind them, it is of the next part.
+            others = max(self.due.values(), default=time)
+            due = self.due.get(packet.stream_index, others if time < others - 10 else time)
             if not due - Fraction(1, 10) <= time <= due + 10:
                 self.shift += due - time
             self.due[packet.stream_index] = (packet.dts + (packet.duration or 1)) * unit + self.shift

@@ -133,9 +133,8 @@ def _placed(stream: Stream, container: Container, survey: Survey | None, is_pipe
 
 
 def _others(source: InputContainer, taken: Collection[int], note: Note) -> list[Stream]:
-    start = "minute" if source.size else "seconds"
     for stream in filter(is_unknown, source.streams):
-        note(f"{label(stream)} has no sound in the first {start} and is left out")
+        note(f"{label(stream)} has no sound at the start, and is left out")
     return [stream for stream in source.streams if stream.index not in taken and not is_unknown(stream)]
 
 

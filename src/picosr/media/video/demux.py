@@ -31,6 +31,13 @@ from picosr.media.video.survey import Survey
 from picosr.media.video.track import Picture, Track
 
 _MOST_HELD_BYTES = 256 << 20  # of packets, while some track has yet to show a frame
+# FFmpeg keeps no packets as it probes so, and goes back to the start afterwards.
+_IN_FULL = {
+    "analyzeduration": str(1 << 50),
+    "probesize": str(1 << 50),
+    "fflags": "nobuffer",
+    "scan_all_pmts": "1",
+}
 _SEEK_MARGIN = 10  # seconds. A broadcast has no index, so a seek may land after its key frame
 
 
@@ -47,19 +54,20 @@ def _crop(summary: str) -> Crop:
 
 
 class Demuxer:
-    """Opens `source` as `format`, or as FFmpeg sees fit. `probe` describes its tracks for `read`."""
+    """Opens `source` as `format`, or as FFmpeg sees fit. `probe` describes its tracks for `read`.
 
-    def __init__(self, source: Path | Inflow, format: str | None, name: str, note: Note) -> None:
+    FFmpeg looks for tracks in the first seconds, or with `in_full` in the whole of a broadcast or a disc.
+    """
+
+    def __init__(
+        self, source: Path | Inflow, format: str | None, name: str, note: Note, in_full: bool = False
+    ) -> None:
         self.source, self.format, self.name, self.note = source, format, name, note
         self.pipe = Interruptible(source) if isinstance(source, Inflow) else None
         self.damage = Damage(name, note)
         # A pipe's frame rate is not worth the wait that measuring it takes.
-        self.container = self._open({"fpsprobesize": "0"} if self.pipe else {})
-        if not self.pipe and any(map(is_unknown, self.container.streams)):
-            self.container.close()
-            self.container = self._open(
-                {"analyzeduration": str(60 * av.time_base), "probesize": str(200 << 20)}
-            )
+        self.container = self._open({"fpsprobesize": "0"} if self.pipe else _IN_FULL if in_full else {})
+        self.in_full, self.has_late_tracks = in_full, False
         # A broadcast has no tags but those of its frames. Probing leaves a later programme's in the decoder.
         for stream in self.container.streams.video if self.damage.is_broadcast else ():
             if context := stream.codec_context:
@@ -78,7 +86,10 @@ class Demuxer:
         self.container.close()
 
     def _open(self, options: dict[str, str]) -> InputContainer:
-        options |= {"protocol_whitelist": "none" if self.pipe else "file", "format_whitelist": DEMUXERS}
+        options = options | {
+            "protocol_whitelist": "none" if self.pipe else "file",
+            "format_whitelist": DEMUXERS,
+        }
         file = f"file:{self.source.absolute()}" if isinstance(self.source, Path) else self.pipe
         try:
             with self._watching():
@@ -154,8 +165,12 @@ class Demuxer:
         views = [(first.stream, view_id(first.first[0])) for first in self.decoders.values()]
         self._start([decoder(stream, int(not view)) for stream, view in views if view is not None])
         if surveyed and not self.pipe:
-            with closing(Demuxer(self.source, self.format, self.name, lambda _: None)) as twin:
+            with closing(Demuxer(self.source, self.format, self.name, lambda _: None, self.in_full)) as twin:
                 self.survey = Survey(twin.packets, self.decoders)
+                self.has_late_tracks = self.damage.is_broadcast and (
+                    len(stream_summaries(twin.container)) > len(self.container.streams)
+                    or any(is_unknown(self.container.streams[index]) for index in self.survey.specimens)
+                )
         tracks = [self._describe(decoder) for decoder in self.decoders.values()]
         for track in tracks:
             refuse_large_frame(f"{self.name}: has", track.size, max_pixels)
@@ -244,7 +259,7 @@ class Demuxer:
             yield from self._decode(decoder, None)
             yield from decoder.flush()
         if len(stream_summaries(self.container)) > len(self.container.streams):
-            self.note("a track that begins midway is left out; copy the file to .mkv with ffmpeg first")
+            self.note("a track that begins midway is left out; from a .ts or .mpg file, it is kept")
 
     def _decode(self, decoder: Decoder, packet: "av.Packet[Any] | None") -> Iterator[Picture]:
         try:

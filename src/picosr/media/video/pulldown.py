@@ -119,7 +119,7 @@ class Pulldown:
 
     def _release(self) -> Iterator[tuple[av.VideoFrame, bool]]:
         steps = {held.after for held in list(self._held)[: 3 if self._held[0].after is None else 2]} - {None}
-        is_soft = steps <= {2, 3} and (3 in steps or (len(self._held) == 1 and self._was_soft))
+        is_soft = steps <= {2, 3} and (3 in steps or (len(self._held) <= 2 and self._was_soft))
         cadence = self._cadence = self._choose() if steps <= {2} and not is_soft else None
         self.is_proven = (
             self.is_proven or is_soft or bool(cadence and self._repeats(cadence) >= _LEAST_REPEATS)

@@ -103,8 +103,11 @@ def _from_container(
     require_extra("video", "av", "reading video")
     from picosr.media.video.demux import Demuxer
 
-    demuxer = stack.enter_context(closing(Demuxer(place, format, name, note)))
-    tracks = demuxer.probe(thread_count(options.threads), options.max_pixels, surveyed)
+    for in_full in False, True:
+        demuxer = stack.enter_context(closing(Demuxer(place, format, name, note, in_full)))
+        tracks = demuxer.probe(thread_count(options.threads), options.max_pixels, surveyed)
+        if not demuxer.has_late_tracks:
+            break
     path = place if isinstance(place, Path) else None
     return Reader(name, tracks, demuxer.read, path, demuxer, is_live=path is None)
 
