@@ -158,3 +158,11 @@ def test_captions_outlive_the_frames_that_are_dropped(disc, convert, read, tmp_p
     triples = np.frombuffer(b"".join(bytes(frame.side_data["A53_CC"]) for frame in frames), np.uint8)
     assert len(frames) == 24
     assert [first for kind, first, _ in triples.reshape(-1, 3) if kind == 0xFC] == list(range(65, 95))
+
+
+@pytest.mark.parametrize("lengths", [[2] * 7 + [3] + [2] * 22, [2] * 14 + [3] * 16])
+def test_progressive_video_with_late_frames_is_not_film(disc, convert, read, notes, lengths):
+    """A screen recording of a slow fade, some of whose frames come half a period late."""
+    source = disc([np.full((HEIGHT, WIDTH), 100 + n) for n in range(30)], "in.mkv", False, lengths)
+    seen = read(convert(source, "out.mkv", crf=0))
+    assert (seen.levels, seen.times, notes) == (list(range(100, 130)), read(source).times, [])

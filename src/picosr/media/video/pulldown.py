@@ -26,6 +26,7 @@ RESTORED = "3:2 pulldown is undone, so each picture of the film is shown once"
 
 _AHEAD = 13  # frames, which hold five or six repeats
 _LEAST_REPEATS = 3
+_SOFT_RHYTHM = [2, 3] * 4  # fields from each frame to the next
 _BLOCK = 8  # cells a side
 # Mean squared changes in 8-bit levels: the least that shows motion, and the most that coding noise explains.
 _MOTION, _NOISE = 6, 16
@@ -121,8 +122,8 @@ class Pulldown:
         steps = {held.after for held in list(self._held)[: 3 if self._held[0].after is None else 2]} - {None}
         is_soft = steps <= {2, 3} and (3 in steps or (len(self._held) <= 2 and self._was_soft))
         cadence = self._cadence = self._choose() if steps <= {2} and not is_soft else None
-        self.is_proven = (
-            self.is_proven or is_soft or bool(cadence and self._repeats(cadence) >= _LEAST_REPEATS)
+        self.is_proven = self.is_proven or (
+            self._repeats(cadence) >= _LEAST_REPEATS if cadence else self._alternates()
         )
         place, frame = self._place(cadence) if cadence else None, self._pop()
         if cadence and place == _BC:
@@ -133,6 +134,10 @@ class Pulldown:
         self._retime(frame, is_film)
         self._was_soft = is_soft
         yield frame, is_film
+
+    def _alternates(self) -> bool:
+        """Whether the next frames have the rhythm of soft pulldown. A late frame alone proves nothing."""
+        return [held.after for held in self._held][: len(_SOFT_RHYTHM)] == _SOFT_RHYTHM
 
     def _pop(self) -> av.VideoFrame:
         self._number += 1
