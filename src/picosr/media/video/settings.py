@@ -22,6 +22,7 @@ _PRESETS = {
     "placebo": (0, 0),
 }
 _LIVE_KEY_SECONDS = 2  # the longest that a viewer who joins a live stream waits for a picture
+_LEAST_CUTREE_WIDTH = 64  # x265's rate control writes past a buffer if a row has under four blocks of 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +60,7 @@ def encoder_options(encoding: EncoderSettings) -> dict[str, str]:
             options |= {"crf": "", "qp": "0"} if encoding.is_exact else {}
         case "hevc":
             parameters = ["log-level=none", f"pools={encoding.threads}"] + ["lossless=1"] * encoding.is_exact
+            parameters += ["cutree=0"] * (track.size[0] < _LEAST_CUTREE_WIDTH)
             parameters += _hdr_parameters(track.hdr, "master-display", "max-cll")
             options |= tuned | {"a53cc": "1", "x265-params": ":".join(parameters)}
         case "av1":
