@@ -181,9 +181,16 @@ def test_pictures_in_a_row_are_video(convert, read, tmp_path, name, before, opti
         assert greys(read(result)) == pytest.approx([40, 60, 80, 100], abs=2)
 
 
+def test_two_pictures_of_one_size_are_video(tmp_path):
+    (tmp_path / "in.jpg").write_bytes(picture(0, "JPEG") + picture(1, "JPEG"))
+    assert is_video(tmp_path / "in.jpg")
+
+
 def test_a_photo_with_its_parts_after_it_is_no_video(tmp_path):
     views = picture(0, "MPO", save_all=True, append_images=[Image.new("RGB", (32, 24))] * 2)
-    for data in picture(0, "JPEG"), views, picture(0, "JPEG", exif=exif()) + picture(1, "JPEG") * 3:
+    Image.new("RGB", (16, 12)).save(preview := io.BytesIO(), "JPEG")
+    plain, tagged = picture(0, "JPEG"), picture(0, "JPEG", exif=exif())
+    for data in plain, views, tagged + plain * 3, plain + preview.getvalue():
         (tmp_path / "in.jpg").write_bytes(data)
         assert not is_video(tmp_path / "in.jpg")
 

@@ -66,6 +66,7 @@ _SERIES = {
 # A photo may have a preview, a depth map or a gain map after it. It lists them, or they have no EXIF.
 _LISTS_PARTS = re.compile(rb"MPF\0[IM]|Container:Directory")
 _NEXT_PHOTO = re.compile(rb"\xff\xd9\xff\xd8(?:\xff\xe0.{16})?\xff\xe1..Exif", re.DOTALL)
+_JPEG_SIZE = re.compile(rb"\xff[\xc0-\xc2]\0[\x0b\x11]\x08....", re.DOTALL)
 _SERIES_BYTES = 1 << 20, 128 << 20  # that are searched in a file with a picture's suffix, and in any other
 # Each of these reads one file and no other. Playlists (hls, dash, concat) and image sequences are left out.
 DEMUXERS = ",".join(sorted({kind.demuxer for kind in (*_KINDS[1:], *_SERIES.values())}))
@@ -94,7 +95,13 @@ def series_of(data: bytes | bytearray) -> Signature | None:
         return None
     if kind.demuxer == "mjpeg" and b"Exif" in data[:64]:
         return kind if len(_NEXT_PHOTO.findall(data)) > 1 else None
-    return kind if re.compile(kind.signature, re.DOTALL).search(data, 1) else None
+    later = re.compile(kind.signature, re.DOTALL)
+    if not (second := later.search(data, 1)):
+        return None
+    if kind.demuxer == "mjpeg" and not later.search(data, second.end()):  # a preview has another size
+        size = _JPEG_SIZE.search(data, second.start())
+        return kind if not size or size[0] in data[: second.start()] else None
+    return kind
 
 
 def series_in(path: Path) -> Signature | None:
