@@ -153,8 +153,8 @@ def test_av1_leaves_no_thread_at_real_time_priority(clip, tmp_path):
 
 def test_hevc_stays_within_its_memory_on_narrow_frames(clip, flat, read, tmp_path):
     """Where glibc has its checking allocator, that aborts on a write past a block's end."""
-    source, target = clip(frames=[flat(number, (48, 48)) for number in range(2)]), tmp_path / "out.mp4"
+    source, target = clip(frames=[flat(number, (48, 48)) for number in range(9)]), tmp_path / "out.mp4"
     command = ["upscale", source, "-o", target, "-s", "1", "-m", "nearest", "--codec", "hevc", "--crf", "9"]
     checking = {"LD_PRELOAD": "libc_malloc_debug.so.0", "MALLOC_CHECK_": "3"}
     subprocess.run([sys.executable, "-m", "picosr", *command], env=os.environ | checking, check=True)
-    assert read(target).levels == pytest.approx([40, 50], abs=2)
+    assert read(target).levels == pytest.approx(range(40, 130, 10), abs=2)
