@@ -9,10 +9,11 @@ from collections import namedtuple
 import numpy as np
 import pytest
 
-from picosr import InputError
+from picosr import InputError, load_model
 from picosr.media.video import checkpoint
 from picosr.media.video.enlarge import TrackJob
 from picosr.media.video.mux import Muxer
+from picosr.models.file import save_model
 
 COUNT = 90
 
@@ -120,10 +121,11 @@ def test_the_copy_gives_way_to_a_result_that_fits_without_it(
     assert (tmp_path / "out.mkv.picosr-resume").exists() == is_kept
 
 
-def test_bad_input_leaves_nothing(y4m, convert, tmp_path):
+@pytest.mark.parametrize("resume", [False, True])
+def test_bad_input_leaves_nothing(y4m, convert, tmp_path, resume):
     (tmp_path / "in.y4m").write_bytes(y4m("W16 H16 Cmono", [[np.zeros((16, 16), np.uint8)]] * 30)[:-9])
     with pytest.raises(InputError, match="cut short"):
-        convert(tmp_path / "in.y4m", "out.mkv", codec="ffv1")
+        convert(tmp_path / "in.y4m", "out.mkv", codec="ffv1", resume=resume)
     assert [path.name for path in tmp_path.iterdir()] == ["in.y4m"]
 
 
@@ -141,6 +143,14 @@ def test_another_job_is_not_resumed(source, convert, stop, read, enlarged, tmp_p
     enlarged.clear()
     assert len(read(convert(source)).frames) == len(enlarged) == COUNT
     assert {path.name for path in tmp_path.iterdir()} == {"in.mkv", "out.mp4"}
+
+
+def test_other_weights_of_the_same_name_are_not_resumed(source, convert, stop, tmp_path):
+    save_model(load_model("fast", 2), model := tmp_path / "mine.safetensors")
+    stop(source, "out.mkv", 5, model=model, codec="ffv1")
+    save_model(load_model("balanced", 2), model, overwrite=True)
+    with pytest.raises(InputError, match="other options"):
+        convert(source, "out.mkv", model=model, codec="ffv1", resume=True)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGKILL")

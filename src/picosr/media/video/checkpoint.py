@@ -14,6 +14,7 @@ from fractions import Fraction
 from pathlib import Path
 from time import monotonic
 from typing import Any
+from zlib import crc32
 
 import av
 from av.packet import PacketSideData, packet_sidedata_type_from_literal
@@ -21,6 +22,8 @@ from av.packet import PacketSideData, packet_sidedata_type_from_literal
 from picosr.atomic import atomic_path
 from picosr.errors import InputError, PicosrError
 from picosr.media.options import Options
+from picosr.models.catalogue import ModelSet
+from picosr.models.model import StoredModel
 
 SUFFIX = ".picosr-resume"
 FIRST_SECONDS, LATER_SECONDS = 10, 1  # of work, before each save. A short job leaves nothing
@@ -46,12 +49,20 @@ class _Progress:
     """The rows of frames that came out before one that is shown earlier. The track cannot end with them."""
 
 
+def _model_identity(models: ModelSet) -> tuple[object, ...]:
+    """A model file may have been trained further under the same name, so its weights count too."""
+    tensors = models.loaded.tensors() if isinstance(models.loaded, StoredModel) else {}
+    return models.name, models.adapted_to, {name: crc32(array.tobytes()) for name, array in tensors.items()}
+
+
 class Checkpoint:
     def __init__(self, source: Path, target: Path, options: Options) -> None:
         self.path = target.with_name(target.name + SUFFIX)
         self._source, self._options = source, options
         self.kept: dict[int, int] = {}
         """How many frames of each track an earlier run has left."""
+        self.is_own = False
+        """Whether this run has written to the file."""
         self._tracks: defaultdict[int, _Progress] = defaultdict(_Progress)
         self._unsaved: list[tuple[Any, ...]] = []
         self._due = monotonic() + (LATER_SECONDS if options.resume else FIRST_SECONDS)
@@ -63,7 +74,7 @@ class Checkpoint:
         options, status = self._options, self._source.stat()
         passed_over = ("model", "threads", "overwrite", "resume")
         asked = [getattr(options, f.name) for f in fields(options) if f.name not in passed_over]
-        identity = status.st_size, status.st_mtime_ns, asked, getattr(options.model, "name", options.model)
+        identity = status.st_size, status.st_mtime_ns, asked, _model_identity(options.models)
         self._job, self._frames = (repr((identity, settings, av.__version__)), temporary.name), frames
         if not (options.resume and self.path.is_file()):
             return
@@ -82,11 +93,6 @@ class Checkpoint:
         except sqlite3.Error as error:
             raise self._unreadable(error) from None
         self._tracks.update({index: _Progress(count) for index, count in self.kept.items()})
-
-    @property
-    def is_own(self) -> bool:
-        """Whether this run made the file."""
-        return bool(self._database) and not self._options.resume
 
     def _unreadable(self, error: sqlite3.Error) -> InputError:
         return InputError(f"{self.path}: cannot be used ({error}); leave out --resume to start again")
@@ -167,6 +173,7 @@ class Checkpoint:
                 "insert or replace into job (rowid, identity, temporary) values (1, ?, ?)", self._job
             )
             database.executemany("insert into frames values (?, ?, ?, ?, ?, ?, ?, ?, ?)", self._unsaved)
+        self.is_own = True
 
     def close(self) -> None:
         if self._database:
