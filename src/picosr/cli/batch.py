@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Event, Lock
 
-from picosr.cli.console import report_error, say
+from picosr.cli.console import muting_libraries, muting_output, report_error, say
 from picosr.cli.outputs import Batch, FileJob
 from picosr.errors import InputError, PicosrError
 from picosr.media.file import is_unfinished
@@ -70,8 +70,8 @@ def progress_bar(parts: int) -> Iterator[Callable[[object], Progress]]:
 
 @contextmanager
 def converting() -> Iterator[None]:
-    """Quieten Pillow, whose warnings would stand among the lines about each file."""
-    with warnings.catch_warnings():
+    """Quieten the libraries, whose warnings would stand among the lines about each file."""
+    with warnings.catch_warnings(), muting_libraries():
         warnings.filterwarnings("ignore", module="PIL")
         yield
 
@@ -152,7 +152,7 @@ def run_batch(
     missing = sum(job not in last and (overwrite or not _has_result(job)) for job in jobs)
     workers = max(1, min(threads, missing or len(jobs) - len(last), _most_at_once()))
     # Even one job runs on a worker: a signal would not reach this thread while an encoder held it.
-    with progress_bar(len(jobs)) as part, ThreadPoolExecutor(workers, "picosr-file") as pool:
+    with muting_output(), progress_bar(len(jobs)) as part, ThreadPoolExecutor(workers, "picosr-file") as pool:
         try:
             for future in [
                 pool.submit(run, job, threads // workers, part(job)) for job in jobs if job not in last

@@ -4,7 +4,8 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stderr
+from contextlib import AbstractContextManager, contextmanager, redirect_stderr, redirect_stdout
+from io import StringIO
 from typing import TextIO
 
 from picosr.errors import UsageError
@@ -51,6 +52,11 @@ def muting_libraries() -> Iterator[None]:
             yield
         finally:
             os.dup2(kept.fileno(), 2)
+
+
+def muting_output() -> AbstractContextManager[object]:
+    """Drop what libraries print on standard output, as OpenEXR does about a damaged file."""
+    return redirect_stdout(StringIO())
 
 
 def print_json(rows: Sequence[Mapping[str, object]]) -> None:

@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Option
 
-from picosr.cli.console import muting_libraries
 from picosr.cli.options import Outputs, Overwrite, Recursive, Threads, flag
 from picosr.cli.sizes import ANY_TAG, parse_sides, size_tag
 from picosr.errors import UsageError
@@ -128,7 +127,7 @@ def _run(
         return demosaic_file(work.input, work.target, settings, options, work.note)
 
     cores, overwrite = thread_count(writing.threads), writing.overwrite
-    with converting(), muting_libraries():
+    with converting():
         if is_piped(inputs, output):
             given = sys.stdin.buffer if inputs == [PIPE] else Path(inputs[0])
             run_piped(

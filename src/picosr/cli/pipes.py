@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from picosr.atomic import temporary_folder
 from picosr.cli.batch import Convert, Work, progress_bar
-from picosr.cli.console import say, standard_output
+from picosr.cli.console import muting_output, say, standard_output
 from picosr.cli.outputs import names_a_folder
 from picosr.errors import PicosrError, UsageError
 
@@ -65,7 +65,8 @@ def run_piped(
             say(renamed(f"{path}: {line}"))
 
         try:
-            summary = convert(Work(path, written, threads, part(path), note, overwrite))
+            with muting_output():
+                summary = convert(Work(path, written, threads, part(path), note, overwrite))
         except PicosrError as error:
             raise type(error)(renamed(str(error))) from error
         if not target:

@@ -1,5 +1,7 @@
 """Pictures that are not photos: packed textures, counts, renders."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import imagecodecs
@@ -110,3 +112,12 @@ def test_an_exr_is_shown_in_its_display_window_with_srgbs_curve(exr, enlarge, sh
     )
     enlarge("out.bmp", "out.exr", scale=1)
     assert exr.File("out.exr").channels()["RGB"].pixels[-1, 0] == pytest.approx(0.2159, abs=0.004)
+
+
+@pytest.mark.parametrize("output", ["-", "out.exr"])
+def test_a_damaged_exr_is_one_line_and_nothing_on_standard_output(exr, photo, output):
+    exr.File({}, {"RGB": photo.astype("f4")}).write("in.exr")
+    Path("in.exr").write_bytes(Path("in.exr").read_bytes()[:-200])
+    command = [sys.executable, "-m", "picosr", "upscale", "in.exr", "-m", "nearest", "-o", output]
+    result = subprocess.run(command, capture_output=True, check=False)
+    assert (result.returncode, result.stdout, result.stderr.count(b"\n")) == (1, b"", 1)
