@@ -111,7 +111,7 @@ def test_a_lossy_result_of_a_lossless_source_is_told_unless_asked_for(clip, conv
     convert(source, "asked.mp4", crf=20)
     assert notes == []
     convert(source)
-    assert notes == ["the source is lossless, but h264 is not; --codec ffv1 in .mkv loses nothing"]
+    assert notes == ["the input is lossless, but h264 is not; --codec ffv1 in .mkv loses nothing"]
 
 
 def test_a_lossy_source_gets_the_default_crf_and_the_preset_that_is_asked_for(clip, tmp_path):

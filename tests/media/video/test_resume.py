@@ -132,10 +132,10 @@ def test_bad_input_leaves_nothing(y4m, convert, tmp_path, resume):
 def test_another_job_is_not_resumed(source, convert, stop, read, enlarged, tmp_path):
     stop(source, "out.mp4", 60)
     for options in {"crf": 30}, {"model": "nearest"}, {"scale": 3}:
-        with pytest.raises(InputError, match="another source or other options"):
+        with pytest.raises(InputError, match="another input or other options"):
             convert(source, resume=True, **options)
     source.write_bytes(source.read_bytes())
-    with pytest.raises(InputError, match="another source or other options"):
+    with pytest.raises(InputError, match="another input or other options"):
         convert(source, resume=True)
     (tmp_path / "out.mp4.picosr-resume").write_bytes(b"damaged" * 100)
     with pytest.raises(InputError, match=r"cannot be used .* leave out --resume"):

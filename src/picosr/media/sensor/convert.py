@@ -34,7 +34,7 @@ from picosr.pipeline.upscale import upscale
 
 @dataclass(frozen=True)
 class _Conversion:
-    source: Path
+    path: Path
     settings: Settings
     holds_16_bits: bool
     """Whether the output's format holds 16-bit samples."""
@@ -46,30 +46,30 @@ class _Conversion:
 
     def pictures(self, format: Format) -> tuple[list[Frame], int | None]:
         """The demosaiced frames, and how often they play."""
-        source, settings = self.source, self.settings
-        if not source.is_file():
-            raise InputError(f"{source}: no such file; check the name")
+        path, settings = self.path, self.settings
+        if not path.is_file():
+            raise InputError(f"{path}: no such file; check the name")
         if dump := settings.dump:
-            refuse_oversize(f"{source}: it has", dump.size[0] * dump.size[1], settings.max_pixels)
-            pixels = self._from_samples(read_dump(source, dump), settings.develop is not False)
+            refuse_oversize(f"{path}: it has", dump.size[0] * dump.size[1], settings.max_pixels)
+            pixels = self._from_samples(read_dump(path, dump), settings.develop is not False)
             return [self._frame(pixels, Metadata())], None
-        if is_camera_raw(source):
+        if is_camera_raw(path):
             return [self._from_camera()], None
-        if not sniff(source):
+        if not sniff(path):
             raise InputError(
-                f"{source}: not an image or a camera's raw file; for a headerless dump, give --raw-size WxH "
+                f"{path}: not an image or a camera's raw file; for a headerless dump, give --raw-size WxH "
                 "and --bits N"
             )
-        still = open_still(source, settings.max_pixels)
+        still = open_still(path, settings.max_pixels)
         refuse_frames(still, format)
         return [self._from_image(frame, is_pnm=still.format is PNM) for frame in still.frames], still.plays
 
     def _from_image(self, frame: Frame, is_pnm: bool) -> Frame:
         mosaic, white, developed = stored_mosaic(frame), None, self.settings.develops
         if developed and mosaic.dtype.kind == "f":
-            raise InputError(f"{self.source}: holds float samples, which have no levels; use --no-develop")
+            raise InputError(f"{self.path}: holds float samples, which have no levels; use --no-develop")
         if is_pnm and (developed or self.settings.bits):
-            mosaic, white = pnm_samples(self.source, mosaic)
+            mosaic, white = pnm_samples(self.path, mosaic)
         # A grey profile does not describe the colours, and developing gives them a curve of their own.
         colour = Colour() if developed else replace(frame.metadata.colour, icc=None)
         metadata = replace(frame.metadata, colour=colour, sample_type=None, no_data=None)
@@ -78,14 +78,14 @@ class _Conversion:
     def _from_samples(self, mosaic: NDArray[Any], developed: bool, white: int | None = None) -> NDArray[Any]:
         bits, pattern = self.settings.bits, self.settings.cell or "RGGB"
         if min(mosaic.shape) < 2:
-            raise InputError(f"{self.source}: is one pixel high or wide, so it lacks a colour")
+            raise InputError(f"{self.path}: is one pixel high or wide, so it lacks a colour")
         if bits and mosaic.max() >= 2**bits:
             raise InputError(
-                f"{self.source}: holds samples up to {mosaic.max()}, above the {2**bits - 1} of "
+                f"{self.path}: holds samples up to {mosaic.max()}, above the {2**bits - 1} of "
                 f"--bits {bits}; give the right depth, or 16 if they fill the top of their words"
             )
         if bits and bits > 8 * mosaic.itemsize:
-            raise InputError(f"{self.source}: has 8-bit samples, not the {bits} of --bits; leave that out")
+            raise InputError(f"{self.path}: has 8-bit samples, not the {bits} of --bits; leave that out")
         if not developed:
             return self._demosaiced(mosaic, pattern, linear=True if self.settings.dump else None)
         capture = Capture(mosaic, pattern, 2**bits - 1 if bits else white or np.iinfo(mosaic.dtype).max)
@@ -93,17 +93,17 @@ class _Conversion:
         return self._developed(replace(capture, white=clipping_level(capture)), deep)
 
     def _from_camera(self) -> Frame:
-        shot = read_camera(self.source, self.settings.max_pixels)
+        shot = read_camera(self.path, self.settings.max_pixels)
         capture = shot.capture
         if capture.pattern is None:
             self._refuse_mosaic_options()
         elif self.settings.cell not in (None, capture.pattern):
             raise InputError(
-                f"{self.source}: says its pattern is {capture.pattern}, not {self.settings.cell}; "
+                f"{self.path}: says its pattern is {capture.pattern}, not {self.settings.cell}; "
                 "leave out --pattern"
             )
         if self.settings.bits:
-            raise InputError(f"{self.source}: says its own levels; leave out --bits")
+            raise InputError(f"{self.path}: says its own levels; leave out --bits")
         if self.settings.develop is False and capture.pattern:
             return self._frame(self._demosaiced(capture.samples, capture.pattern, linear=True), shot.metadata)
         self.notes.extend(shot.notes)
@@ -119,7 +119,7 @@ class _Conversion:
         settings = self.settings
         if settings.cell or settings.blacks or settings.white_level or settings.develop is False:
             raise InputError(
-                f"{self.source}: is not a Bayer mosaic, so LibRaw reads its levels and interpolates it; "
+                f"{self.path}: is not a Bayer mosaic, so LibRaw reads its levels and interpolates it; "
                 "leave out --pattern, --black-level, --white-level and --no-develop"
             )
 
@@ -133,7 +133,7 @@ class _Conversion:
                 mosaic, pattern, model, self.threads, linear=linear, denoise=denoise
             )
         except InputError as error:
-            raise InputError(f"{self.source}: {error}") from None
+            raise InputError(f"{self.path}: {error}") from None
         self._sum_up(pattern, found, f"model {model.name}")
         if pixels.dtype != np.uint16 or self.holds_16_bits:
             return pixels
@@ -150,7 +150,7 @@ class _Conversion:
             capture = replace(capture, blacks=(settings.blacks * 4)[:4], pedestal=None)
         if max(capture.blacks) >= capture.white:
             raise InputError(
-                f"{self.source}: the black level, {max(capture.blacks)}, is not below the white level, "
+                f"{self.path}: the black level, {max(capture.blacks)}, is not below the white level, "
                 f"{capture.white}; check --black-level and --white-level"
             )
         known = (
@@ -182,34 +182,34 @@ class _Conversion:
         settings = self.settings
         request = Request(scale=settings.scale, model=settings.upscale_model)
         width, height = request.result_size((pixels.shape[1], pixels.shape[0]))
-        refuse_oversize(f"{self.source}: its result would have", width * height, settings.max_pixels)
+        refuse_oversize(f"{self.path}: its result would have", width * height, settings.max_pixels)
         pixels = upscale(pixels, settings.scale, settings.upscale_model, self.threads)
         if settings.rendering != "linear":
             return pixels
         return np.rint(srgb_decode(np.linspace(0, 1, 1 << 16)) * 65535).astype(np.uint16).take(pixels)
 
     def _frame(self, pixels: NDArray[Any], metadata: Metadata, seconds: Fraction = Fraction(0)) -> Frame:
-        self.sizes.append(Frame.of(self.source, pixels, metadata, seconds).layout.size)
+        self.sizes.append(Frame.of(self.path, pixels, metadata, seconds).layout.size)
         pixels = self._enlarged(pixels) if self.settings.enlarges else pixels
         if self.settings.rendering == "linear":
             metadata = replace(metadata, colour=Colour(gamma=1.0))
-        return Frame.of(self.source, pixels, metadata, seconds)
+        return Frame.of(self.path, pixels, metadata, seconds)
 
 
-def developed_pixels(source: Path, settings: Settings, threads: int, note: Note) -> NDArray[Any]:
+def developed_pixels(path: Path, settings: Settings, threads: int, note: Note) -> NDArray[Any]:
     """The picture as an upright array. A file of several frames is refused."""
-    conversion = _Conversion(source, settings, False, threads, [], [], [])
+    conversion = _Conversion(path, settings, False, threads, [], [], [])
     [frame], _ = conversion.pictures(JPEG)
     for line in conversion.notes:
-        note(f"{source}: {line}")
+        note(f"{path}: {line}")
     return np.concatenate(list(frame.bands()))
 
 
-def demosaic_file(source: Path, target: Path, settings: Settings, options: Options, note: Note) -> str:
+def demosaic_file(path: Path, target: Path, settings: Settings, options: Options, note: Note) -> str:
     """Write the picture, and return a few words on what was done. `options` say how it is written."""
     format, threads = format_for(target), thread_count(options.threads)
     refuse_existing(target, options.overwrite)
-    conversion = _Conversion(source, settings, format.bits > 8, threads, [], [], [])
+    conversion = _Conversion(path, settings, format.bits > 8, threads, [], [], [])
     frames, plays = conversion.pictures(format)
     pages, notes = [], conversion.notes
     for made, before in zip(frames, conversion.sizes, strict=True):
@@ -226,7 +226,7 @@ def demosaic_file(source: Path, target: Path, settings: Settings, options: Optio
         quality=options.quality,
         overwrite=options.overwrite,
         threads=threads,
-        source=source,
+        original=path,
     )
     for line in dict.fromkeys(notes):
         note(line)

@@ -112,8 +112,8 @@ def undistorted(warps: Sequence[NDArray[np.float64]], area: Area, pixels: NDArra
         for colour, (*radial, first, second) in enumerate(np.resize(factors, (3, 6))):
             slant = complex(second, first)
             tangential = 2 * slant * squared + slant.conjugate() * offset**2
-            source = centre - corner + farthest * (offset * np.polyval(radial[::-1], squared) + tangential)
-            grid = np.dstack([(source.real / across).clip(0, width), (source.imag / down).clip(0, height)])
+            bent = centre - corner + farthest * (offset * np.polyval(radial[::-1], squared) + tangential)
+            grid = np.dstack([(bent.real / across).clip(0, width), (bent.imag / down).clip(0, height)])
             quads = np.dstack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]]).reshape(-1, 8)
             # Pillow leaves black what lies on the far edge.
             mesh = list(zip(boxes, (quads * (1 - 1e-9)).tolist(), strict=True))

@@ -173,6 +173,6 @@ def convert_still(path: Path, target: Path, options: Options, progress: Progress
         quality=quality,
         overwrite=overwrite,
         threads=cores,
-        source=path,
+        original=path,
     )
     return Outcome.of(main, plans[0], len(plans), tuple(dict.fromkeys([*still.notes, *notes])))

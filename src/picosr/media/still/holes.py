@@ -55,7 +55,7 @@ def with_clear_holes(frame: Frame) -> Frame:
 def with_marked_holes(bands: Iterable[Array], frame: Frame, layout: Layout) -> Iterator[Array]:
     """Undo `with_clear_holes`, which gave `frame`, on the bands of its result. `layout` is the result's own.
 
-    The other samples are measurements, so none goes past the lowest or the highest of the source.
+    The other samples are measurements, so none goes past the lowest or the highest of the input.
     """
     mark, full, count = frame.metadata.no_data or 0, full_scale(layout.dtype), layout.colours + layout.extras
     measured = (band[band[..., -1] > 0, :count] for band in frame.stored_bands())

@@ -20,7 +20,7 @@ def write_still(
     quality: int | None = None,
     overwrite: bool = False,
     threads: int | None = None,
-    source: Path | None = None,
+    original: Path | None = None,
 ) -> None:
     """Write `pages`, which the format must be able to hold (see `fit`), with no partial file on failure.
 
@@ -28,7 +28,7 @@ def write_still(
     plays: how often an animation plays, 0 being for ever.
     poster: what an APNG shows where it is not played. Other formats have no place for it.
     quality: from 1 to 100, for a lossy format. In all but JPEG, 100 is lossless.
-    source: a file whose permissions limit the result's.
+    original: a file whose permissions limit the result's.
     """
     format = format_for(path)
     width, height = max((page.layout.size for page in pages), key=max)
@@ -41,7 +41,7 @@ def write_still(
     encoding = Encoding(plays, poster, quality or format.quality, thread_count(threads))
     try:
         with (
-            atomic_path(path, overwrite=overwrite, original=source) as temporary,
+            atomic_path(path, overwrite=overwrite, original=original) as temporary,
             temporary.open("wb") as file,
         ):
             codec_for(format).write(file, pages, encoding)

@@ -1,7 +1,7 @@
 """A copy of a long job's encoded frames, from which `--resume` goes on.
 
 A half-written MP4 cannot be read, and no muxer appends to a file. So a resumed job writes its result anew: it
-reads the source from the start, and takes these frames in place of enlarging and encoding them again.
+reads the input from the start, and takes these frames in place of enlarging and encoding them again.
 """
 
 import shutil
@@ -52,13 +52,13 @@ class _Progress:
 def _model_identity(models: ModelSet) -> tuple[object, ...]:
     """A model file may have been trained further under the same name, so its weights count too."""
     tensors = models.loaded.tensors() if isinstance(models.loaded, StoredModel) else {}
-    return models.name, models.adapted_to, {name: crc32(array.tobytes()) for name, array in tensors.items()}
+    return models.name, models.adapted_to, [crc32(tensors[name].tobytes()) for name in sorted(tensors)]
 
 
 class Checkpoint:
-    def __init__(self, source: Path, target: Path, options: Options) -> None:
+    def __init__(self, original: Path, target: Path, options: Options) -> None:
         self.path = target.with_name(target.name + SUFFIX)
-        self._source, self._options = source, options
+        self._original, self._options = original, options
         self.kept: dict[int, int] = {}
         """How many frames of each track an earlier run has left."""
         self.is_own = False
@@ -71,7 +71,7 @@ class Checkpoint:
 
     def start(self, settings: object, temporary: Path, frames: int) -> None:
         """Take up an earlier run of the same `settings`. The result is to have about so many `frames`."""
-        options, status = self._options, self._source.stat()
+        options, status = self._options, self._original.stat()
         passed_over = ("model", "threads", "overwrite", "resume")
         asked = [getattr(options, f.name) for f in fields(options) if f.name not in passed_over]
         identity = status.st_size, status.st_mtime_ns, asked, _model_identity(options.models)
@@ -83,7 +83,7 @@ class Checkpoint:
             for earlier, left in database.execute("select * from job").fetchall():
                 if earlier != self._job[0]:
                     raise InputError(
-                        f"{self.path}: is of another source or other options; "
+                        f"{self.path}: is of another input or other options; "
                         "repeat the first command, or leave out --resume to start again"
                     )
                 if Path(left).name == left and left.startswith(".picosr-"):  # a killed run's result
@@ -166,8 +166,8 @@ class Checkpoint:
     def _save(self) -> None:
         if not self._database:
             self.discard()
-            with atomic_path(self.path, overwrite=True, original=self._source):
-                pass  # this makes the file, as private as the source
+            with atomic_path(self.path, overwrite=True, original=self._original):
+                pass  # this makes the file, as private as the input
         with self._database or self._open() as database:
             database.execute(
                 "insert or replace into job (rowid, identity, temporary) values (1, ?, ?)", self._job
@@ -188,9 +188,9 @@ class Checkpoint:
 
 
 @contextmanager
-def checkpoint_for(source: Path, target: Path, options: Options) -> Iterator[Checkpoint]:
+def checkpoint_for(original: Path, target: Path, options: Options) -> Iterator[Checkpoint]:
     """A checkpoint that stays only if the block is stopped, or the disk fails it."""
-    checkpoint = Checkpoint(source, target, options)
+    checkpoint = Checkpoint(original, target, options)
     try:
         yield checkpoint
         checkpoint.discard()

@@ -56,7 +56,7 @@ _ALIASES = {codec.encoder: codec.name for codec in CODECS.values()} | {"h265": "
 def choose_codec(
     asked: str | None, crf: float | None, container: Container, track: Track, note: Note
 ) -> tuple[Codec, bool]:
-    """The codec, and whether to ask it to lose nothing. Left to choose, a lossless source stays lossless."""
+    """The codec, and whether to ask it to lose nothing. Left to choose, a lossless input stays lossless."""
     layout, lossless = track.layout, track.lossless if asked is None and crf is None else None
     exact = [name for name in container.exact if name != "png" or layout.kind == "gbr"]
     if lossless and exact and (lossless not in _EXACT_TOO or layout.kind == "gbr"):
@@ -81,7 +81,7 @@ def choose_codec(
     is_wanted = lossless in _EXACT_TOO or bool(lossless and container.exact)
     is_exact = is_wanted and codec.name in _EXACT_TOO and layout.kind == "yuv"
     if lossless and not is_exact:
-        note(f"the source is lossless, but {codec.name} is not; --codec ffv1 in .mkv loses nothing")
+        note(f"the input is lossless, but {codec.name} is not; --codec ffv1 in .mkv loses nothing")
     return codec, is_exact
 
 
@@ -115,7 +115,7 @@ def fitted(track: Track, codec: Codec, container: Container, name: str, note: No
     if layout.bits < own.bits:
         note(f"{codec.name} keeps {layout.bits} of the {own.bits} bits; ffv1 in .mkv keeps them all")
     if layout.kind == "yuv" and layout.step != step:
-        why = "at an odd size" if loss(replace(layout, step=step))[0] else "for this source"
+        why = "at an odd size" if loss(replace(layout, step=step))[0] else "for this input"
         note(f"{codec.name} {why} is written as {':'.join(layout.sampling)}")
     if track.hdr != Hdr() and not codec.hdr:
         note(f"{codec.name} cannot carry the HDR mastering metadata; hevc and av1 can")

@@ -14,9 +14,9 @@ FRAME_NUMBER = re.compile(r"%(?:0[1-9])?d")
 class Container:
     muxer: str
     codecs: tuple[str, ...]
-    """The video codecs that it holds. The default is the first that keeps the source's depth and alpha."""
+    """The video codecs that it holds. The default is the first that keeps the input's depth and alpha."""
     exact: tuple[str, ...] = ()
-    """The codecs for a lossless source. The default is the first that keeps the source's colour model."""
+    """The codecs for a lossless input. The default is the first that keeps the input's colour model."""
     sound: tuple[str, ...] = ("aac",)
     """The encoders for sound that it cannot hold as it is."""
     plays: str = ".*"

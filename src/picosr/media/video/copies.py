@@ -92,10 +92,10 @@ def _holds(container: Container, stream: Stream, specimens: Sequence[bytes] = ()
         return False
 
 
-def _is_rewritten(stream: Stream, source: InputContainer, container: Container | None) -> bool:
+def _is_rewritten(stream: Stream, demuxed: InputContainer, container: Container | None) -> bool:
     """QuickTime keeps chapters and timecode as tracks. They go across as chapters and as a tag."""
     if codec_name(stream) == "bin_data" and stream.metadata.get("handler_name", "").strip() != "GoPro MET":
-        return bool(source.chapters())
+        return bool(demuxed.chapters())
     return "timecode" in stream.metadata and container is not None and container.is_quicktime
 
 
@@ -132,10 +132,10 @@ def _placed(stream: Stream, container: Container, survey: Survey | None, is_pipe
     return None
 
 
-def _others(source: InputContainer, taken: Collection[int], note: Note) -> list[Stream]:
-    for stream in filter(is_unknown, source.streams):
+def _others(demuxed: InputContainer, taken: Collection[int], note: Note) -> list[Stream]:
+    for stream in filter(is_unknown, demuxed.streams):
         note(f"{label(stream)} has no sound at the start, and is left out")
-    return [stream for stream in source.streams if stream.index not in taken and not is_unknown(stream)]
+    return [stream for stream in demuxed.streams if stream.index not in taken and not is_unknown(stream)]
 
 
 def _refusal(streams: list[Stream], target: Path, name: str) -> InputError:
@@ -147,16 +147,16 @@ def _refusal(streams: list[Stream], target: Path, name: str) -> InputError:
 
 
 def _report_extras(
-    left: list[Stream], source: InputContainer, container: Container | None, note: Note
+    left: list[Stream], demuxed: InputContainer, container: Container | None, note: Note
 ) -> None:
-    if data := [s for s in left if _is_timed_data(s) and not _is_rewritten(s, source, container)]:
+    if data := [s for s in left if _is_timed_data(s) and not _is_rewritten(s, demuxed, container)]:
         note(f"timed metadata is left out: {', '.join(map(label, data))}")
-    if source.chapters() and not (container and container.chapters):
+    if demuxed.chapters() and not (container and container.chapters):
         note("chapters are left out; .mkv and .mp4 hold them")
 
 
 def choose_copies(
-    source: InputContainer,
+    demuxed: InputContainer,
     survey: Survey | None,
     moving: Collection[int],
     container: Container,
@@ -170,7 +170,7 @@ def choose_copies(
     Sound or subtitles that can be neither copied nor converted stop the work, unless the output is a pipe.
     Those that FFmpeg cannot read are left out, unless that would leave no sound at all.
     """
-    others = _others(source, moving, note)
+    others = _others(demuxed, moving, note)
     if strip:  # a cover may have EXIF, and timed metadata a position. Fonts are part of the subtitles' look
         others = [s for s in others if not (is_cover(s) or _is_timed_data(s) or _is_other_attachment(s))]
         for stream in [s for s in others if _may_be_log(s, survey)]:
@@ -187,7 +187,7 @@ def choose_copies(
     if dropped := [stream for stream in left if not _is_timed_data(stream)]:
         note(f"{container.muxer} cannot hold {', '.join(map(label, dropped))}, so that is left out; .mkv can")
     if not strip:
-        _report_extras(left, source, container, note)
+        _report_extras(left, demuxed, container, note)
     copies = [copy for copy in placed.values() if copy]
     for copy in copies:
         if copy.encoder:
@@ -209,12 +209,12 @@ def _is_other_attachment(stream: Stream) -> bool:
 
 
 def report_left_out(
-    source: InputContainer, taken: Collection[int], lack: str, refuser: Path | None, name: str, note: Note
+    demuxed: InputContainer, taken: Collection[int], lack: str, refuser: Path | None, name: str, note: Note
 ) -> None:
     """Tell of the streams that are not `taken`, saying `lack`. With a `refuser`, they stop the work."""
-    left = _others(source, taken, note)
+    left = _others(demuxed, taken, note)
     if lost := [stream for stream in left if not _is_timed_data(stream)]:
         if refuser:
             raise _refusal(lost, refuser, name)
         note(f"{lack}; left out: {', '.join(map(label, lost))}")
-    _report_extras(left, source, None, note)
+    _report_extras(left, demuxed, None, note)

@@ -22,10 +22,10 @@ _STATE_DURATION = ("avi", "flv", "ivf", "mxf", "rm", "mov,mp4,m4a,3gp,3g2,mj2")
 _SLACK = 0.15  # seconds. A header counts the last frame's length, which a packet may not tell
 
 
-def _ends(source: Path | Inflow) -> Ends:
-    if isinstance(source, Inflow):
-        return source.ends
-    with source.open("rb") as file:
+def _ends(place: Path | Inflow) -> Ends:
+    if isinstance(place, Inflow):
+        return place.ends
+    with place.open("rb") as file:
         head, length = file.read(HEAD_BYTES), file.seek(0, os.SEEK_END)
         file.seek(max(0, length - TAIL_BYTES))
         return Ends(head, file.read(), length)
@@ -102,8 +102,8 @@ class Damage:
         if "mov" in self.format and container.size and any(e.pos + e.size > container.size for e in last):
             raise self.error()
 
-    def check_end(self, container: InputContainer, source: Path | Inflow) -> None:
-        ends = _ends(source)
+    def check_end(self, container: InputContainer, place: Path | Inflow) -> None:
+        ends = _ends(place)
         if _is_cut(self.format, ends):
             raise self.error()
         if self.format == "mpegts" and not _ends_with_a_packet(ends.tail):

@@ -54,16 +54,16 @@ def _crop(summary: str) -> Crop:
 
 
 class Demuxer:
-    """Opens `source` as `format`, or as FFmpeg sees fit. `probe` describes its tracks for `read`.
+    """Opens `place` as `format`, or as FFmpeg sees fit. `probe` describes its tracks for `read`.
 
     FFmpeg looks for tracks in the first seconds, or with `in_full` in the whole of a broadcast or a disc.
     """
 
     def __init__(
-        self, source: Path | Inflow, format: str | None, name: str, note: Note, in_full: bool = False
+        self, place: Path | Inflow, format: str | None, name: str, note: Note, in_full: bool = False
     ) -> None:
-        self.source, self.format, self.name, self.note = source, format, name, note
-        self.pipe = Interruptible(source) if isinstance(source, Inflow) else None
+        self.place, self.format, self.name, self.note = place, format, name, note
+        self.pipe = Interruptible(place) if isinstance(place, Inflow) else None
         self.damage = Damage(name, note)
         # A pipe's frame rate is not worth the wait that measuring it takes.
         self.container = self._open({"fpsprobesize": "0"} if self.pipe else _IN_FULL if in_full else {})
@@ -90,7 +90,7 @@ class Demuxer:
             "protocol_whitelist": "none" if self.pipe else "file",
             "format_whitelist": DEMUXERS,
         }
-        file = f"file:{self.source.absolute()}" if isinstance(self.source, Path) else self.pipe
+        file = f"file:{self.place.absolute()}" if isinstance(self.place, Path) else self.pipe
         try:
             with self._watching():
                 container: InputContainer = av.open(
@@ -130,7 +130,7 @@ class Demuxer:
             self.damage.see(packet)
             if packet.size:
                 yield packet
-        self.damage.check_end(self.container, self.source)
+        self.damage.check_end(self.container, self.place)
 
     def _ahead(self) -> Iterator["av.Packet[Any]"]:
         """The packets from the start, each kept so that `read` gives it again."""
@@ -165,7 +165,7 @@ class Demuxer:
         views = [(first.stream, view_id(first.first[0])) for first in self.decoders.values()]
         self._start([decoder(stream, int(not view)) for stream, view in views if view is not None])
         if surveyed and not self.pipe:
-            with closing(Demuxer(self.source, self.format, self.name, lambda _: None, self.in_full)) as twin:
+            with closing(Demuxer(self.place, self.format, self.name, lambda _: None, self.in_full)) as twin:
                 self.survey = Survey(twin.packets, self.decoders)
                 self.has_late_tracks = self.damage.is_broadcast and (
                     len(stream_summaries(twin.container)) > len(self.container.streams)

@@ -16,12 +16,12 @@ from picosr.pipeline.bands import thread_count
 
 
 def plan_encoding(
-    source: Track, container: Container, options: Options, is_live: bool, name: str, note: Note
+    stored: Track, container: Container, options: Options, is_live: bool, name: str, note: Note
 ) -> EncoderSettings:
-    codec, is_exact = choose_codec(options.codec, options.crf, container, source, note)
+    codec, is_exact = choose_codec(options.codec, options.crf, container, stored, note)
     check_preset(options.preset, codec if options.codec else None)
-    is_subsampled = source.layout.kind != "yuv" or source.layout.step != (1, 1)
-    track = enlarged(source, options, name, even=codec.whole_chroma and is_subsampled)
+    is_subsampled = stored.layout.kind != "yuv" or stored.layout.step != (1, 1)
+    track = enlarged(stored, options, name, even=codec.whole_chroma and is_subsampled)
     return EncoderSettings(
         track=fitted(track, codec, container, name, note),
         codec=codec,

@@ -34,7 +34,7 @@ def layout_of(frame: av.VideoFrame) -> PixelFormat:
 def filter_graph(frame: av.VideoFrame, *filters: str) -> av.filter.Graph:
     """A chain of FFmpeg's `filters`, each a name with any arguments, for frames like `frame`."""
     graph = av.filter.Graph()
-    source = graph.add(
+    entry = graph.add(
         "buffer",
         video_size=f"{frame.width}x{frame.height}",
         pix_fmt=frame.format.name,
@@ -43,7 +43,7 @@ def filter_graph(frame: av.VideoFrame, *filters: str) -> av.filter.Graph:
         range=str(frame.color_range),
     )
     chain = [graph.add(*filter.split("=", 1)) for filter in filters]
-    graph.link_nodes(source, *chain, graph.add("buffersink")).configure()
+    graph.link_nodes(entry, *chain, graph.add("buffersink")).configure()
     return graph
 
 

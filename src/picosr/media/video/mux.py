@@ -58,7 +58,7 @@ class Muxer:
         self.place, self.target, self.container, self.strip, self.note = place, target, container, strip, note
         file = f"file:{place.absolute()}" if isinstance(place, Path) else place
         self.output = av.open(file, "w", container.muxer, **RAW_TAGS)
-        self.source: Demuxer | None = None
+        self.demuxer: Demuxer | None = None
         self.encoders: dict[int, tuple[VideoStream, EncoderSettings]] = {}
         self.copies: dict[int, Stream] = {}
         self.converters: dict[int, SoundConverter | SubtitleConverter] = {}
@@ -74,8 +74,8 @@ class Muxer:
     def start(
         self, encodings: Sequence[EncoderSettings], demuxer: Demuxer | None, copies: Sequence[Copy]
     ) -> None:
-        """Add the streams in the source's order, and write the header."""
-        self.source, source = demuxer, demuxer.container if demuxer else None
+        """Add the streams in the input's order, and write the header."""
+        self.demuxer, demuxed = demuxer, demuxer.container if demuxer else None
         streams: dict[int, EncoderSettings | Copy] = {
             encoding.track.index: encoding for encoding in encodings
         }
@@ -83,21 +83,23 @@ class Muxer:
         attachments = []
         for index, job in sorted(streams.items()):
             if isinstance(job, EncoderSettings):
-                self._add_encoder(job, source.streams[index % SECOND_VIEW] if source else None)
+                self._add_encoder(job, demuxed.streams[index % SECOND_VIEW] if demuxed else None)
             elif self.container.is_matroska and (is_cover(job.stream) or job.stream.type == "attachment"):
                 attachments.append(job.stream)
             else:
                 self.copies[index] = self._add_copy(job)
-        if demuxer and source:
+        if demuxer and demuxed:
             for stream in attachments:
                 self._attach(stream, demuxer.covers)
             if not self.strip:
-                self.output.metadata.update(_fresh(source.metadata))
-                self.output.set_chapters(source.chapters() if self.container.chapters else [])
+                self.output.metadata.update(_fresh(demuxed.metadata))
+                self.output.set_chapters(demuxed.chapters() if self.container.chapters else [])
         self.resized = [
             (s.index, e.track) for s, e in self.encoders.values() if self._needs_display_size(e.track)
         ]
-        options = muxer_options(self.container, self.output, source, self.copies.values(), bool(self.resized))
+        options = muxer_options(
+            self.container, self.output, demuxed, self.copies.values(), bool(self.resized)
+        )
         self.output.container_options.update(
             options if isinstance(self.place, Path) else for_pipe(options, self.container)
         )
@@ -216,8 +218,8 @@ class Muxer:
         try:
             packets = list(self.converters[index].convert(packet))
         except av.FFmpegError:
-            assert self.source
-            self.source.damage.tolerate()
+            assert self.demuxer
+            self.demuxer.damage.tolerate()
             return
         for converted in packets:
             self._copy(index, converted)

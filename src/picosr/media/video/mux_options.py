@@ -19,10 +19,10 @@ _FLOWING_OWN = {
 }
 
 
-def _timescale(source: InputContainer) -> int:
+def _timescale(demuxed: InputContainer) -> int:
     """MP4's ticks a second: enough to state each track's start exactly, while its length fits 31 bits."""
-    timescale, seconds = 1000, ((source.start_time or 0) + (source.duration or 0)) / av.time_base + 1
-    for stream in (*source.streams.video, *source.streams.audio):
+    timescale, seconds = 1000, ((demuxed.start_time or 0) + (demuxed.duration or 0)) / av.time_base + 1
+    for stream in (*demuxed.streams.video, *demuxed.streams.audio):
         finer = lcm(timescale, ((stream.start_time or 0) * (stream.time_base or 1)).denominator)
         if finer * seconds < 1 << 31:
             timescale = finer
@@ -32,7 +32,7 @@ def _timescale(source: InputContainer) -> int:
 def muxer_options(
     container: Container,
     output: OutputContainer,
-    source: InputContainer | None,
+    demuxed: InputContainer | None,
     copies: Collection[Stream],
     is_edited: bool,
 ) -> dict[str, str]:
@@ -51,7 +51,7 @@ def muxer_options(
     keyed = any("." in key for key in output.metadata) and not any(map(is_cover, copies))
     return {
         "movflags": "+faststart" + "+use_metadata_tags" * keyed,
-        "movie_timescale": str(_timescale(source) if source else 1000),
+        "movie_timescale": str(_timescale(demuxed) if demuxed else 1000),
     }
 
 

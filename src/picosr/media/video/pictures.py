@@ -32,10 +32,10 @@ _SHORTEST_GIF_FRAME = Fraction(1, 50)  # browsers slow a shorter one down to a t
 
 
 class _Writer:
-    def __init__(self, source: Reader, target: Path, options: Options, note: Note) -> None:
-        self.source, self.target, self.options, self.note = source, target, options, note
+    def __init__(self, reader: Reader, target: Path, options: Options, note: Note) -> None:
+        self.reader, self.target, self.options, self.note = reader, target, options, note
         self.format = format_for(target)
-        self.track = as_pictures(source.tracks[0], options, source.name)
+        self.track = as_pictures(reader.tracks[0], options, reader.name)
 
     def _pixels(self, picture: Picture) -> NDArray[Any]:
         deep = self.track.layout.bits > 8 and (self.format.bits > 8 or self.track.colour.is_hdr)
@@ -47,7 +47,7 @@ class _Writer:
         wide = colour.is_hdr or colour.primaries not in (UNSPECIFIED, BT709, BT601_525, BT601_625)
         tags = Colour(primaries=colour.primaries, transfer=colour.transfer) if wide else Colour()
         metadata = Metadata(colour=tags, hdr=self.track.hdr)
-        frame = still.Frame(Path(self.source.name), layout, lambda: [load()], metadata, seconds)
+        frame = still.Frame(Path(self.reader.name), layout, lambda: [load()], metadata, seconds)
         frame, changed = fit(frame, self.format)
         for line in changed:
             self.note(line)
@@ -65,15 +65,15 @@ class _Writer:
             quality=options.quality,
             overwrite=options.overwrite,
             threads=options.threads,
-            source=self.source.path,
+            original=self.reader.path,
         )
 
 
 class NumberedFrames(_Writer):
     """The files gather in a hidden folder, and take their names only when all are written."""
 
-    def __init__(self, source: Reader, target: Path, options: Options, note: Note, stack: ExitStack) -> None:
-        super().__init__(source, target, options, note)
+    def __init__(self, reader: Reader, target: Path, options: Options, note: Note, stack: ExitStack) -> None:
+        super().__init__(reader, target, options, note)
         self.count = 0
         self._check(1)
         if not target.parent.exists():
@@ -87,7 +87,7 @@ class NumberedFrames(_Writer):
 
     def _check(self, number: int) -> Path:
         path = self.target.with_name(FRAME_NUMBER.sub(lambda found: found[0] % number, self.target.name))
-        check_target(path, self.source.path, self.options.overwrite)
+        check_target(path, self.reader.path, self.options.overwrite)
         return path
 
     def write(self, picture: Picture) -> None:
@@ -104,8 +104,8 @@ class NumberedFrames(_Writer):
 class Animation(_Writer):
     """Its writers need the number of frames and their times first, so the frames wait in a temporary file."""
 
-    def __init__(self, source: Reader, target: Path, options: Options, note: Note, stack: ExitStack) -> None:
-        super().__init__(source, target, options, note)
+    def __init__(self, reader: Reader, target: Path, options: Options, note: Note, stack: ExitStack) -> None:
+        super().__init__(reader, target, options, note)
         self._refuse_oversize(self.track.frames or 1)
         self.spool = stack.enter_context(TemporaryFile(prefix="picosr-"))  # noqa: SIM115
         self.layout = still.Layout(self.track.size, 3)
@@ -113,7 +113,7 @@ class Animation(_Writer):
         self.end = Fraction(0)
 
     def _refuse_oversize(self, frames: int) -> None:
-        subject = f"{self.source.name}: as {self.format.name}, it would have"
+        subject = f"{self.reader.name}: as {self.format.name}, it would have"
         refuse_oversize(subject, frames * prod(self.track.size), self.options.max_pixels)
 
     def write(self, picture: Picture) -> None:
@@ -144,6 +144,6 @@ class Animation(_Writer):
 
 
 def open_pictures(
-    source: Reader, target: Path, options: Options, note: Note, stack: ExitStack
+    reader: Reader, target: Path, options: Options, note: Note, stack: ExitStack
 ) -> NumberedFrames | Animation:
-    return (NumberedFrames if is_numbered(target) else Animation)(source, target, options, note, stack)
+    return (NumberedFrames if is_numbered(target) else Animation)(reader, target, options, note, stack)

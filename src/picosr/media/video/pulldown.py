@@ -94,7 +94,7 @@ class Pulldown:
         self._cells: Plane | None = None
         self._last_in: int | None = None
         self._last_out: tuple[int, Fraction] | None = None
-        """The time of the last frame given, in the source and in the result."""
+        """The time of the last frame given, in the input and in the result."""
         self._was_soft = self.is_proven = False
         """Whether any pulldown has shown."""
 
@@ -157,8 +157,8 @@ class Pulldown:
                     return -1
                 count += other > max(4 * own, _MOTION)
             # A new picture changes both of its fields, which for C and D lie in two frames.
-            if place != _BC and (source := before if place in (_CD, _DD) else held) and source.after:
-                least, most = sorted((source.changes[1 - field], changes[field]))
+            if place != _BC and (earlier := before if place in (_CD, _DD) else held) and earlier.after:
+                least, most = sorted((earlier.changes[1 - field], changes[field]))
                 if most > 4 * max(least, _NOISE):
                     return -1
             before = held
@@ -193,7 +193,7 @@ class Pulldown:
         return second
 
     def _retime(self, frame: av.VideoFrame, is_film: bool) -> None:
-        """Film comes at an even pace, but never strays from the source's times, and so from the sound."""
+        """Film comes at an even pace, but never strays from the input's times, and so from the sound."""
         pts = frame.pts or 0
         time, length = Fraction(pts), _PICTURE * self._field
         if self._last_out:

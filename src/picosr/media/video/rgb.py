@@ -33,12 +33,12 @@ def _pixels(picture: Picture, track: Track) -> Pixels:
 def read_frame(path: Path, seconds: float | None) -> tuple[Pixels, float]:
     """The frame that is shown `seconds` after the first, or else the middle one, and its own time."""
     with ExitStack() as stack:
-        source = open_reader(path, Options(), lambda _: None, stack, surveyed=False)
-        track = source.tracks[0]
+        reader = open_reader(path, Options(), lambda _: None, stack, surveyed=False)
+        track = reader.tracks[0]
         wanted = Fraction(str(seconds)) if seconds is not None else (track.frames or 0) // 2 / track.rate
-        start = source.demuxer.seek(track.index, wanted) if source.demuxer else None
+        start = reader.demuxer.seek(track.index, wanted) if reader.demuxer else None
         shown: Picture | None = None
-        for picture in source.read([track.index]):
+        for picture in reader.read([track.index]):
             start = picture.pts if start is None else start
             if shown and (picture.pts - start) * track.time_base > wanted:
                 break
@@ -58,28 +58,28 @@ def redraw_video(
     options: Options,
     progress: Progress,
 ) -> list[str]:
-    """Write the RGB of that `size` which `draw` makes of each frame, with the source's times and sound.
+    """Write the RGB of that `size` which `draw` makes of each frame, with the input's times and sound.
 
     Returns the notes.
     """
     notes: list[str] = []
     note = notes.append
     with ExitStack() as stack:
-        source = open_reader(path, options, note, stack, surveyed=False)
-        old = source.tracks[0]
+        reader = open_reader(path, options, note, stack, surveyed=False)
+        old = reader.tracks[0]
         colour = replace(old.colour, range=FULL, matrix=RGB) if old.colour.is_hdr else Colour(FULL, RGB)
         new = replace(
             old.upright(), size=size, layout=PixelFormat("gbr"), colour=colour, stereo=None, lossless=None
         )
 
         def read(indices: Collection[int]) -> Iterator[Any]:
-            for item in source.read(indices):
+            for item in reader.read(indices):
                 if isinstance(item, Picture) and item.index == old.index:
                     pixels = draw(_pixels(item, old))
                     yield Picture(item.index, [pixels[..., n] for n in (1, 2, 0)], item.pts, item.duration)
                 else:
                     yield item
 
-        drawn = replace(source, tracks=[new, *source.tracks[1:]], read=read)
+        drawn = replace(reader, tracks=[new, *reader.tracks[1:]], read=read)
         run_job(drawn, target, replace(options, scale=1), progress, note, stack)
     return list(dict.fromkeys(notes))

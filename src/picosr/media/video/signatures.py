@@ -136,11 +136,11 @@ def is_video(path: Path) -> bool:
     return suffix not in _SOUND and kind_of(head) is not None
 
 
-def output_suffix(source: Path) -> str:
+def output_suffix(path: Path) -> str:
     """The suffix of a video's result when none is asked for: its own, if that can be written."""
-    suffix = source.suffix.lower()
+    suffix = path.suffix.lower()
     if is_written(suffix):
-        return source.suffix
+        return path.suffix
     if suffix in _ONLY_READ:
         return _RELATIVES.get(suffix, ".mkv")
-    return kind.suffix if (kind := kind_of(_head(source))) else ".mkv"
+    return kind.suffix if (kind := kind_of(_head(path))) else ".mkv"

@@ -15,7 +15,7 @@ from picosr.media.video.containers import Container
 
 _LAYOUTS = ("mono", "stereo", "3.0", "quad", "5.0", "5.1", "6.1", "7.1")
 _BITS_A_CHANNEL = {"aac": 96_000, "libopus": 80_000, "libmp3lame": 128_000, "ac3": 96_000, "wmav2": 96_000}
-_LEAST_GAP = Fraction(1, 10)  # of a second. A smaller one is the rounding of the source's timestamps
+_LEAST_GAP = Fraction(1, 10)  # of a second. A smaller one is the rounding of the input's timestamps
 
 
 class Sound(NamedTuple):
@@ -31,9 +31,9 @@ def is_lossless(stream: Stream) -> bool:
     return codec.lossless and not codec.lossy
 
 
-def _settings(encoder: str, source: AudioStream, sounds: Sequence[Sound]) -> dict[str, Any]:
+def _settings(encoder: str, original: AudioStream, sounds: Sequence[Sound]) -> dict[str, Any]:
     """The settings that hold each of the track's `sounds`, or its first if they are not known."""
-    codec, context = av.Codec(encoder, "w"), source.codec_context
+    codec, context = av.Codec(encoder, "w"), original.codec_context
     highest = max((sound.rate for sound in sounds), default=context.sample_rate)
     rates = codec.audio_rates or [highest]
     rate = min((rate for rate in rates if rate >= highest), default=max(rates))
@@ -47,17 +47,17 @@ def _settings(encoder: str, source: AudioStream, sounds: Sequence[Sound]) -> dic
     }
 
 
-def sound_encoder(source: AudioStream, container: Container, sounds: Sequence[Sound]) -> str | None:
+def sound_encoder(original: AudioStream, container: Container, sounds: Sequence[Sound]) -> str | None:
     """The first of the container's encoders that takes the track. Lossless sound stays so where it can."""
-    if source.codec_context is None or not source.codec_context.format:
+    if original.codec_context is None or not original.codec_context.format:
         return None
-    exact = container.exact_sound if is_lossless(source) else None
+    exact = container.exact_sound if is_lossless(original) else None
     if exact == "pcm":
-        exact = "pcm_s16le" if source.codec_context.format.bits <= 16 else "pcm_s24le"
+        exact = "pcm_s16le" if original.codec_context.format.bits <= 16 else "pcm_s24le"
     for encoder in filter(None, (exact, *container.sound)):
         with suppress(av.FFmpegError, ValueError):
             trial = cast(av.AudioCodecContext, av.CodecContext.create(encoder, "w"))
-            settings = _settings(encoder, source, sounds)
+            settings = _settings(encoder, original, sounds)
             trial.sample_rate, trial.layout = settings["rate"], settings["layout"]
             trial.format, trial.bit_rate = settings["format"], settings["bit_rate"]
             trial.open()
@@ -67,13 +67,18 @@ def sound_encoder(source: AudioStream, container: Container, sounds: Sequence[So
 
 class SoundConverter:
     def __init__(
-        self, output: OutputContainer, source: AudioStream, encoder: str, sounds: Sequence[Sound], note: Note
+        self,
+        output: OutputContainer,
+        original: AudioStream,
+        encoder: str,
+        sounds: Sequence[Sound],
+        note: Note,
     ) -> None:
-        settings = _settings(encoder, source, sounds)
+        settings = _settings(encoder, original, sounds)
         self.rate: int = settings["rate"]
         stream = output.add_stream(encoder, time_base=Fraction(1, self.rate), **settings)
         assert isinstance(stream, AudioStream)
-        self.source, self.stream, self.note = source, stream, note
+        self.original, self.stream, self.note = original, stream, note
         self.resampler: av.AudioResampler | None = None
         self.shape: tuple[str, str, int] | None = None
         self.due: Fraction | None = None
@@ -82,8 +87,8 @@ class SoundConverter:
 
     def convert(self, packet: "av.Packet[Any] | None") -> Iterator["av.Packet[Any]"]:
         """The packets that `packet` completes. None ends the track."""
-        for frame in self.source.codec_context.decode(packet):
-            time = None if frame.pts is None else frame.pts * (self.source.time_base or 0)
+        for frame in self.original.codec_context.decode(packet):
+            time = None if frame.pts is None else frame.pts * (self.original.time_base or 0)
             shape = frame.format.name, frame.layout.name, frame.sample_rate
             jumps = self.due is None or (time is not None and time - self.due > _LEAST_GAP)
             if jumps or shape != self.shape:  # a broadcast's channels change between programmes

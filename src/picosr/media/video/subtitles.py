@@ -25,22 +25,22 @@ class _Cue(NamedTuple):
     text: str
 
 
-def is_text(source: SubtitleStream) -> bool:
+def is_text(original: SubtitleStream) -> bool:
     """False for subtitles that are pictures, as a disc's are."""
-    return source.codec_context is not None and source.codec_context.codec.text_sub
+    return original.codec_context is not None and original.codec_context.codec.text_sub
 
 
-def subtitle_encoder(source: SubtitleStream, container: Container) -> str | None:
-    return container.text if is_text(source) else None
+def subtitle_encoder(original: SubtitleStream, container: Container) -> str | None:
+    return container.text if is_text(original) else None
 
 
 class SubtitleConverter:
-    def __init__(self, output: OutputContainer, source: SubtitleStream, encoder: str) -> None:
+    def __init__(self, output: OutputContainer, original: SubtitleStream, encoder: str) -> None:
         stream = output.add_stream(encoder, time_base=_MILLISECOND)
         assert isinstance(stream, SubtitleStream)
-        self.source, self.stream, self.encoder = source, stream, encoder
-        source.codec_context.open(strict=False)
-        stream.codec_context.subtitle_header = source.codec_context.subtitle_header
+        self.original, self.stream, self.encoder = original, stream, encoder
+        original.codec_context.open(strict=False)
+        stream.codec_context.subtitle_header = original.codec_context.subtitle_header
         self.showing: list[_Cue] = []
 
     def convert(self, packet: "av.Packet[Any] | None") -> Iterator["av.Packet[Any]"]:
@@ -58,7 +58,7 @@ class SubtitleConverter:
                 yield self._encoded(cue)
 
     def _cues(self, packet: "av.Packet[Any]") -> Iterator[_Cue]:
-        if packet.pts is None or (decoded := self.source.codec_context.decode2(packet)) is None:
+        if packet.pts is None or (decoded := self.original.codec_context.decode2(packet)) is None:
             return
         start = round(decoded.pts / 1000)  # from microseconds
         for part in decoded:

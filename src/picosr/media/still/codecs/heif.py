@@ -82,9 +82,9 @@ class Heif:
 
     def first_tile(self) -> int:
         """The first coded picture that the main one is made of, which may be the main one itself."""
-        item, sources = self.main, self.links(b"dimg")
+        item, inputs = self.main, self.links(b"dimg")
         for _ in range(_MOST_DERIVATIONS):
-            item = (sources.get(item) or (item,))[0]
+            item = (inputs.get(item) or (item,))[0]
         return item
 
     @cached_property
@@ -150,7 +150,7 @@ class Heif:
         }
         own = {self.main, self.auxiliary(self.main, b"alpha") or self.main}
         for _ in range(_MOST_DERIVATIONS):
-            own.update(*(sources for item, sources in self.links(b"dimg").items() if item in own))
+            own.update(*(inputs for item, inputs in self.links(b"dimg").items() if item in own))
         coded = [self.content(item) for item in own & self.entries.keys() if self.kind(item) in _CODED]
         notes = [f"its {name} left out" for name in lost if lost[name]]
         return [*notes, *clip_notes(self.data, self._block(b"rdf+xml")), *zeros_notes(coded)]

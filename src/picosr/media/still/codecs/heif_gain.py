@@ -22,13 +22,13 @@ def _marked(frame: Frame, parameters: bytes, icc: bytes | None = None) -> Frame:
 
 
 def _gain_map(file: Heif, main: Frame, read: Callable[[bytes], Still]) -> Frame | None:
-    for item, sources in file.links(b"dimg").items():
-        if sources[:1] == (file.main,) and file.kind(item) == b"tmap":
+    for item, inputs in file.links(b"dimg").items():
+        if inputs[:1] == (file.main,) and file.kind(item) == b"tmap":
             content = file.content(item)
             if content[0] == 0 and (parameters := gain.standard(content[1:])):
                 other = described(Metadata(), file.properties(item)).colour
                 icc = other.icc or profile_of(Colour(primaries=other.primaries), False)
-                frame = read(file.with_main(sources[1])).frames[0]
+                frame = read(file.with_main(inputs[1])).frames[0]
                 return _marked(frame, parameters, None if gain.in_own_colours(parameters) else icc)
     if apples := file.auxiliary(file.main, _APPLE):
         frame = read(file.with_main(apples)).frames[0]

@@ -38,11 +38,11 @@ def decode(loader: str, stored: Path | bytes, **options: object) -> Iterator[Arr
         stored = stored.read_bytes()
     try:
         if isinstance(stored, Path):
-            source = pyvips.Source.new_from_file(os.fsencode(stored))
+            opened = pyvips.Source.new_from_file(os.fsencode(stored))
         else:
-            source = pyvips.Source.new_from_memory(stored)
+            opened = pyvips.Source.new_from_memory(stored)
         image = pyvips.Operation.call(
-            f"{loader}_source", source, access="sequential", fail_on="error", unlimited=True, **options
+            f"{loader}_source", opened, access="sequential", fail_on="error", unlimited=True, **options
         )
         width, height, channels = image.width, image.height, image.bands
         dtype = np.dtype({"uchar": "u1", "ushort": "u2"}[image.format])
