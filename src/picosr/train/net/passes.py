@@ -12,6 +12,17 @@ from picosr.models.net.network import Network
 from picosr.pipeline.bands import for_each_band
 
 SIDE = _native.NET_PATCH_SIDE
+_SAFE_SUM = 28_000  # The tail's sums wrap at 32,768.
+
+
+def _unwrapping(network: Network, states: NDArray[np.int8], gradient: torch.Tensor) -> torch.Tensor:
+    """The gradient of the detail, made to pull back any sum of the tail that is about to wrap. A sum that has
+    wrapped has the wrong sign, so its true gradient would drive it further out until the run falls apart."""
+    last = torch.from_numpy(states[:, -1, :, : SIDE * SIDE]).float()
+    sums = (torch.tensor(network.tail).float() @ last).view_as(gradient)
+    if max(sums.amax(), -sums.amin()) < _SAFE_SUM:
+        return gradient
+    return torch.where(sums.abs() < _SAFE_SUM, gradient, sums.sign() * gradient.abs())
 
 
 class NetPasses(torch.autograd.Function):
@@ -37,7 +48,7 @@ class NetPasses(torch.autograd.Function):
         network, inputs, slopes, states = ctx.saved
         learned = network.head, network.tables, network.tail, network.skip
         sizes = [tensor.size for tensor in learned]
-        detail = gradient.contiguous().numpy()
+        detail = _unwrapping(network, states, gradient).contiguous().numpy()
         parts = {}
 
         def work(start: int, stop: int) -> None:
