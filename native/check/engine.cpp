@@ -42,6 +42,22 @@ Bytes pixel_art(Random &random) {
     return packer.pack(picosr_format(channels), 1, scale, 0, results);
 }
 
+// Luma guides the colours, whose network has a gate as its last output.
+Bytes guided_upscaler(Random &random) {
+    const int scale = random.between(1, 4), rows = scale * scale;
+    Packer packer{3};
+    const int slope = packer.add({GUIDE, {}, {}, 4}, {0, 1, 2});
+    const int luma = packer.add(random_net(1, rows, random), {0});
+    const int cb = packer.add(random_net(2, rows + 1, random), {1, slope + 2}),
+              cr = packer.add(random_net(2, rows + 1, random), {2, slope + 3});
+    const int detail =
+        packer.add({TINT, {scale, random.between(0, 1)}, {}, 3}, {slope, slope + 1, luma, cb, cr});
+    std::vector<int> results;
+    for (int c = 0; c < 3; c++)
+        results.push_back(packer.add({ENLARGE, {scale, 1}}, {c, detail + c}));
+    return packer.pack(PICOSR_RGB, 1, scale, 0, results);
+}
+
 Bytes net_demosaicer(Random &random) {
     Packer packer{4};
     const uint8_t corrects = uint8_t(random.between(0, 1));
@@ -203,8 +219,8 @@ template <Bytes Make(Random &)> void check_model(int level, Random &random) {
 void check_damage(int level, Random &random) {
     constexpr Bytes (*makers[])(Random &) = {
         net_upscaler,      net_demosaicer, lut_upscaler<true>, lut_demosaicer<true>,
-        adaptive_upscaler, cell_upscaler,  pixel_art};
-    const Bytes sound = makers[random.between(0, 6)](random);
+        adaptive_upscaler, cell_upscaler,  pixel_art,          guided_upscaler};
+    const Bytes sound = makers[random.between(0, 7)](random);
     // Most damage goes where sizes are kept: the header, the start of the adapter or of its dense layers, and
     // the end.
     const int adapter = int(picosr_value(reinterpret_cast<const picosr_header *>(sound.data())->adapter)),
@@ -240,6 +256,7 @@ const Check lut("lut", 80, check_model<lut_upscaler<false>>),
     cells("lut_demosaic", 10, check_model<lut_demosaicer<false>>);
 const Check by_cells("net_cells", 30, check_model<cell_upscaler>);
 const Check corners("pixel_art", 40, check_model<pixel_art>);
+const Check guided("net_guided", 30, check_model<guided_upscaler>);
 const Check adaptive("adaptive", 10, check_model<adaptive_upscaler>);
 const Check damage("damaged_models", 60, check_damage);
 

@@ -11,7 +11,7 @@
 namespace picosr::check {
 
 using Bytes = std::vector<uint8_t>;
-enum Kind { LUMA = 1, NET, ENLARGE, FILL, LUT, CELLS, KEEP, COLOUR, SPLIT, RESIZE, CORNERS = 13 };
+enum Kind { LUMA = 1, NET, ENLARGE, FILL, LUT, CELLS, KEEP, COLOUR, SPLIT, RESIZE, GUIDE, TINT, CORNERS };
 
 struct Stage {
     Kind kind;

@@ -76,6 +76,9 @@ static inline int picosr_distance(int a, int b) { return a - b < 0 ? b - a : a -
 static inline int32_t picosr_floor_shift(int32_t value, int bits) {
     return value < 0 ? ~(~value >> bits) : value >> bits;
 }
+static inline int32_t picosr_shift_rounded(int32_t value, int bits) {
+    return picosr_floor_shift(value + (1 << (bits - 1)), bits);
+}
 static inline int picosr_blocks(int n) { return (n + PICOSR_BLOCK - 1) / PICOSR_BLOCK * PICOSR_BLOCK; }
 
 static inline uint8_t *picosr_plane_row(const picosr_plane *plane, int y) {

@@ -28,7 +28,7 @@ typedef enum {
 /* An upscaler takes grey or RGB, with or without alpha, and gives the same. Colour is not multiplied by
  * alpha. A demosaicer takes a mosaic of at least 2 x 2, named by its top-left cell, and gives RGB.
  *
- * Only a model that picosr_adapt made with some strength takes YCBCR. The model corrects Cb and Cr, guided by
+ * Only a tier that picosr_adapt made with some strength takes YCBCR. The model corrects Cb and Cr, guided by
  * a Y of their size, and does not enlarge them, whatever its scale. */
 typedef enum {
     PICOSR_GREY = 1,

@@ -14,6 +14,8 @@
     KIND(8, colour) \
     KIND(9, split) \
     KIND(10, resize) \
+    KIND(11, guide) \
+    KIND(12, tint) \
     KIND(13, corners)
 /* clang-format on */
 

@@ -17,10 +17,6 @@
 
 enum { PICOSR_COLOUR_SPLIT, PICOSR_COLOUR_CHROMA, PICOSR_COLOUR_RGB };
 
-static inline int32_t shift_rounded(int32_t value, int bits) {
-    return picosr_floor_shift(value + (1 << (bits - 1)), bits);
-}
-
 static inline void split_block(const uint8_t *restrict colour, const uint8_t *restrict luma,
                                uint8_t *restrict out) {
     for (int x = 0; x < PICOSR_BLOCK; x++)
@@ -40,7 +36,7 @@ static inline void spare_grey(const uint8_t *restrict cb, const uint8_t *restric
 static inline void add_block(const uint8_t *restrict plane, const int16_t *restrict detail,
                              uint8_t *restrict out) {
     for (int x = 0; x < PICOSR_BLOCK; x++)
-        out[x] = (uint8_t)picosr_clamp(plane[x] + shift_rounded(detail[x], 5), 0, 255);
+        out[x] = (uint8_t)picosr_clamp(plane[x] + picosr_shift_rounded(detail[x], 5), 0, 255);
 }
 
 static inline void recolour_block(const uint8_t *restrict red, const uint8_t *restrict green,
@@ -50,10 +46,10 @@ static inline void recolour_block(const uint8_t *restrict red, const uint8_t *re
     for (int x = 0; x < PICOSR_BLOCK; x++) {
         const int32_t cb = detail[x], cr = detail[PICOSR_BLOCK + x];
         const int32_t luma =
-            -shift_rounded(share * (17 * cb + 11 * cr), 13); /* The change of luma, in 32nds. */
-        const int32_t r = picosr_clamp(red[x] + shift_rounded(luma + 2 * cr, 5), 0, 255) - red[x];
-        const int32_t b = picosr_clamp(blue[x] + shift_rounded(luma + 2 * cb, 5), 0, 255) - blue[x];
-        const int32_t wanted = green[x] + shift_rounded(7 * luma - 65 * r - 25 * b, 7),
+            -picosr_shift_rounded(share * (17 * cb + 11 * cr), 13); /* The change of luma, in 32nds. */
+        const int32_t r = picosr_clamp(red[x] + picosr_shift_rounded(luma + 2 * cr, 5), 0, 255) - red[x];
+        const int32_t b = picosr_clamp(blue[x] + picosr_shift_rounded(luma + 2 * cb, 5), 0, 255) - blue[x];
+        const int32_t wanted = green[x] + picosr_shift_rounded(7 * luma - 65 * r - 25 * b, 7),
                       g = picosr_clamp(wanted, 0, 255);
         /* Where green has no room to hold luma still, the pixel stays as it was. */
         const int32_t changed = -((share != 0) | (g == wanted));

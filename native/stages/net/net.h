@@ -13,9 +13,9 @@ enum {
     PICOSR_NET_MAX_PLANES = 4,
     PICOSR_NET_MAX_CHANNELS = 64, /* The number of channels is also a multiple of 8. */
     PICOSR_NET_MAX_LAYERS = 64,
-    PICOSR_NET_MAX_OUTPUTS = 16,
-    PICOSR_NET_MAX_WEIGHT = 64, /* For head, tail and skip, so that two weighted pixels fit int16. */
-    PICOSR_NET_TAPS = 25        /* The pixels of a 5x5 window, row by row. */
+    PICOSR_NET_MAX_OUTPUTS = 17, /* A block of 4x4 pixels, and one more. */
+    PICOSR_NET_MAX_WEIGHT = 64,  /* For head, tail and skip, so that two weighted pixels fit int16. */
+    PICOSR_NET_TAPS = 25         /* The pixels of a 5x5 window, row by row. */
 };
 
 /* The layers work at one contrast, which is what lets 16 levels suffice. The head is scaled by `gains`, and

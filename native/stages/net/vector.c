@@ -258,14 +258,15 @@ INLINE void tail_by(const picosr_net *net, const uint8_t *const *taps, int8_t *c
         keep_pairs(deep_taps, x);
         keep_pairs(linear_taps, x);
         const Wide loss = widen(look_up(losses, contrast_at(planes, taps, x)), 7);
-        for (int first = 0; first < outputs; first += group) {
-            Wide deep[4], linear[4];
-            UNROLL(4)
+        for (int next = 0; next < outputs; next += group) {
+            const int first = next + group <= outputs ? next : outputs - group; /* Groups may overlap. */
+            Wide deep[5], linear[5];
+            UNROLL(5)
             for (int o = 0; o < group; o++)
                 deep[o] = wide(offsets[first + o], offsets[first + o]), linear[o] = wide_zeros();
             add_filters(deep_taps, x, weights, first, group, deep);
             add_filters(linear_taps, x, skip, first, group, linear);
-            UNROLL(4)
+            UNROLL(5)
             for (int o = 0; o < group; o++) {
                 const Wide a = scale_wide(deep[o], loss), b = scale_wide(linear[o], quarter);
                 store_wide(detail + (ptrdiff_t)(first + o) * n + x,
@@ -281,7 +282,9 @@ void VERSION(picosr_tail)(const picosr_net *net, const uint8_t *const *taps, int
         tail_by(net, taps, state, detail, n, 4, 0);
     else if (net->outputs == 2)
         tail_by(net, taps, state, detail, n, 2, 0);
-    else if (net->outputs % 4 == 0)
+    else if (net->outputs == 5)
+        tail_by(net, taps, state, detail, n, 5, 0);
+    else if (net->outputs % 4 == 0 || net->outputs > 9)
         tail_by(net, taps, state, detail, n, 4, 1);
     else if (net->outputs % 3 == 0)
         tail_by(net, taps, state, detail, n, 3, 1);

@@ -31,6 +31,8 @@ class Kind(IntEnum):
     COLOUR = 8
     SPLIT = 9
     RESIZE = 10
+    GUIDE = 11
+    TINT = 12
     CORNERS = 13
 
 
