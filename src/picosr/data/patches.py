@@ -27,18 +27,21 @@ def _texture(plane: Pixels, size: int) -> NDArray[np.float64]:
 class Patches:
     """Square patches from groups of RGB images. Each group comes with its share of the draws.
 
-    An image of six channels is two RGB images, and a patch then holds the same planes of each.
+    An image of six channels is two RGB images, and a patch then holds the same planes of each. A patch's
+    odds go by the texture of all of it, or else of the `window` in its middle.
     """
 
-    def __init__(self, groups: Sequence[tuple[Iterable[Pixels], float]], size: int) -> None:
-        self.size = size
+    def __init__(
+        self, groups: Sequence[tuple[Iterable[Pixels], float]], size: int, window: int | None = None
+    ) -> None:
+        self.size, self._window = size, window or size
         self._images: list[Pixels] = []
         places, odds = [], []
         for images, share in groups:
             textures = []
             for image in images:
                 self._images.append(np.ascontiguousarray(image.transpose(2, 0, 1)))
-                texture = _texture(self._images[-1][1], size)
+                texture = _texture(self._images[-1][1], self._window)
                 corners = np.indices(texture.shape).reshape(2, -1).T * _CELL
                 places.append(np.insert(corners, 0, len(self._images) - 1, axis=1))
                 textures.append(texture.ravel())
@@ -48,15 +51,16 @@ class Patches:
         self._places = np.concatenate(places)
         self._odds = np.cumsum(np.concatenate(odds))
 
-    def draw(self, count: int, rng: Generator, *, colour: bool, grid: int = 1) -> Pixels:
+    def draw(self, count: int, rng: Generator, *, colour: bool, grid: int = 1, size: int = 0) -> Pixels:
         """`count` x C x size x size, flipped and turned at random: RGB, or else one of the channels.
 
-        Each patch starts on a multiple of `grid`.
+        Each patch starts on a multiple of `grid`. `size` asks for smaller patches than the usual ones.
         """
-        size = self.size
+        size = size or self.size
         out = np.empty((count, len(self._images[0]) // (1 if colour else 3), size, size), np.uint8)
         places = self._places[np.searchsorted(self._odds, rng.random(count) * self._odds[-1])]
-        places[:, 1:] += rng.integers(_CELL, size=(count, 2))
+        places[:, 1:] += rng.integers(_CELL, size=(count, 2)) - (size - self._window) // 2
+        places = places.clip(0)
         channels = np.searchsorted(_CHANNEL_ODDS, rng.random(count)).tolist()
         flips = rng.choice([-1, 1], (count, 3)).tolist()
         for patch, (index, y, x), c, (down, across, turn) in zip(

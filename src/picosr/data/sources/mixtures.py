@@ -47,7 +47,7 @@ class Mixture:
     """`small` in RGB, before noise and compression."""
 
 
-def _pick(odds: dict[str, int], rng: Generator) -> str:
+def pick(odds: dict[str, int], rng: Generator) -> str:
     return list(odds)[np.searchsorted(np.cumsum(list(odds.values())), rng.random() * sum(odds.values()))]
 
 
@@ -81,7 +81,7 @@ def _draw_optics(kind: str, scale: int, rng: Generator) -> _Optics:
     if kind == "light":
         return _Optics("box" if rng.random() < 0.75 else "bicubic", light=True)
     if kind == "sharpened":
-        filter = _pick({"bicubic": 6, "lanczos": 2, "box": 1}, rng)
+        filter = pick({"bicubic": 6, "lanczos": 2, "box": 1}, rng)
         return _Optics(filter, mask=(rng.uniform(0.6, 1.5), int(rng.integers(25, 110))))
     if kind == "soft":
         sigma, stretch = scale * rng.triangular(0.3, 0.6, 1.6 if scale == 1 else 1.15), rng.normal(1, 0.05)
@@ -93,7 +93,7 @@ def draw_shrinks(truth: Pixels, rng: Generator) -> list[tuple[Pixels, Traits]]:
     """An H x W plane, halved by the bicubic filter and in two other ways, with nothing else done to it."""
     others = {kind: odds for kind, odds in _SHRINKS.items() if kind != "bicubic"}
     shrinks = []
-    for kind in ("bicubic", _pick(others, rng), _pick(others, rng)):
+    for kind in ("bicubic", pick(others, rng), pick(others, rng)):
         optics = _draw_optics(kind, 2, rng)
         small = replace(optics, mask=None).shrink(truth[..., None], 2)[..., 0]
         shrinks.append((sharpened(small, *optics.mask) if optics.mask else small, optics.traits(2)))
@@ -127,17 +127,17 @@ def draw_mixture(clip: Pixels, scale: int, rng: Generator, *, video: bool = True
 
     A codec gets a slow pan over a clip of one frame. Without `video`, WebP stands in for the codecs.
     """
-    damage = _pick(_DAMAGE if scale > 1 else _SAME_SIZE_DAMAGE, rng)
+    damage = pick(_DAMAGE if scale > 1 else _SAME_SIZE_DAMAGE, rng)
     plain = rng.random() < (0 if damage == "none" else 0.78 if (damage, scale) == ("noise", 1) else 0.55)
     shrinks = _SHRINKS if scale > 1 else _SAME_SIZE
     if damage == "none" and scale == 1:
         shrinks = dict.fromkeys(shrinks, 1)
-    optics = _draw_optics("bicubic" if plain else _pick(shrinks, rng), scale, rng)
+    optics = _draw_optics("bicubic" if plain else pick(shrinks, rng), scale, rng)
     traits, shown = optics.traits(scale), int(rng.integers(_FRAMES))
     truth = clip[shown % len(clip)]
     small = clean = optics.shrink(truth, scale)
 
-    kind, sigma = _pick(_NOISES, rng), 0.0
+    kind, sigma = pick(_NOISES, rng), 0.0
     if damage == "noise":
         strong = scale == 1 and kind == "white" and rng.random() < 0.75
         sigma = rng.uniform(8, 56) if strong else _log_uniform(2, 24 if scale == 1 else 18, rng)
@@ -166,7 +166,7 @@ def draw_mixture(clip: Pixels, scale: int, rng: Generator, *, video: bool = True
             )
             noisy = rounded(other + _noise(other, kind, sigma, rng)) if sigma else other
             frames.append(to_planes(small if number == shown else noisy))
-        codec = _pick(_CODECS, rng)
+        codec = pick(_CODECS, rng)
         level = int(rng.integers(*_LEVELS[codec], endpoint=True))
         planes = through_video(frames, codec, level)[shown]
         trait = _codec_trait(frames[shown].y.astype(np.float32), planes.y.astype(np.float32))
