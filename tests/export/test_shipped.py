@@ -35,7 +35,12 @@ PORTABLE = ["host", "arm32"]
 
 @pytest.mark.parametrize(
     ("target", "name", "scale"),
-    [*((target, *model) for target in PORTABLE for model in SHIPPED), ("host-vectors", "fast", 2)],
+    [
+        *((target, *model) for target in PORTABLE for model in SHIPPED),
+        ("host-vectors", "fast", 2),
+        ("host", "drawing-fast", 2),
+        ("host-vectors", "drawing-fast", 4),
+    ],
     indirect=["target"],
 )
 def test_upscalers_give_pythons_bytes(cli, target, tmp_path, name, scale):
@@ -57,11 +62,14 @@ def test_demosaicers_give_pythons_bytes(cli, target, tmp_path, name):
     assert b"usage" in target.run(program, b"", "RGBG").stderr
 
 
-@pytest.mark.parametrize("source", ["pristine", "compressed", "noisy"])
-def test_a_pinned_export_has_no_estimator(cli, host, tmp_path, source):
-    assert cli("export", "-m", "fast", "--source", source, "-o", tmp_path).status == 0
-    assert "pool_tiles" not in (tmp_path / "fast_x2.c").read_text()
-    model = picosr.load_model("fast", 2)
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [("fast", "pristine"), ("fast", "compressed"), ("fast", "noisy"), ("drawing-fast", "pristine")],
+)
+def test_a_pinned_export_has_no_estimator(cli, host, tmp_path, name, source):
+    assert cli("export", "-m", name, "--source", source, "-o", tmp_path).status == 0
+    assert "pool_tiles" not in (tmp_path / f"{name.replace('-', '_')}_x2.c").read_text()
+    model = picosr.load_model(name, 2)
     fixed = model.adapted(TYPICAL_TRAITS[source]) if source in TYPICAL_TRAITS else model
     wanted = Image.fromarray(run_model(fixed, np.asarray(picture()), 1))
     assert host.run(host.build(tmp_path), netpbm(picture())).stdout == netpbm(wanted)

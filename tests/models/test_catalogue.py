@@ -25,7 +25,7 @@ def test_shipped_weights_are_listed_and_come_from_open_data():
     assert shipped
     assert shipped <= listed
     folders = {name for path in shipped for name in picosr.load_model(path).origin["data"].split(", ")}
-    assert folders <= {"open", "photos", "art", "screens", "video", "synthetic"}
+    assert folders <= {"open", "photos", "art", "screens", "video", "synthetic", "clipart", "cels", "pages"}
 
 
 @pytest.mark.parametrize(

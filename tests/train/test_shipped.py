@@ -18,9 +18,8 @@ BRIEF = ("--shipped", "--length", 1e-6, "--threads", 1)
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     root = tmp_path_factory.mktemp("train")
-    for name, image in zip(
-        ("open", "photos", "art", "screens", "video"), synthetic_images(5, 0), strict=True
-    ):
+    names = "open", "photos", "art", "screens", "video", "clipart", "cels", "pages"
+    for name, image in zip(names, synthetic_images(len(names), 0), strict=True):
         (root / name).mkdir()
         Image.fromarray(image).save(root / name / "a.png")
     return root
@@ -42,17 +41,22 @@ def test_each_shipped_file_has_one_entry_and_each_run_one_name():
 
 @pytest.mark.parametrize(
     ("name", "scale"),
-    [("fast", 3), ("fast", 1), ("mulut-sdy", 2), ("adder-small", 3), ("demosaic-balanced", 1)],
+    [
+        ("fast", 3),
+        ("fast", 1),
+        ("drawing-fast", 2),
+        ("mulut-sdy", 2),
+        ("adder-small", 3),
+        ("demosaic-balanced", 1),
+    ],
 )
 def test_a_file_is_made_like_the_shipped_one_without_reading_any(cli, monkeypatch, folder, name, scale):
     monkeypatch.setattr(catalogue, "_load_entry", None)
     result = cli("train", name, "-s", scale, "--data", folder, "-o", folder / "made", *BRIEF)
     assert result.status == 0, result.err
+    file = catalogue.CATALOGUE[name].weights(scale).name
     made, shipped = (
-        {
-            key: tensor.shape
-            for key, tensor in read_model(root / f"{name}_x{scale}.safetensors", name).tensors().items()
-        }
+        {key: tensor.shape for key, tensor in read_model(root / file, name).tensors().items()}
         for root in (folder / "made", WEIGHTS)
     )
     assert made == shipped

@@ -20,11 +20,11 @@ _PRIVATE = """\
 """
 
 
-def engine_text(kinds: set[Kind], adapting: set[Kind], prefix: str) -> str:
+def engine_text(kinds: set[Kind], adapting: set[Kind] | None, prefix: str) -> str:
     """The driver and those kinds of stage, with each header put in place once.
 
-    The macro `prefix`_ADAPTS adds the adapter and the `adapting` kinds, if there are any, and `prefix`_ALPHA
-    adds alpha.
+    The macro `prefix`_ADAPTS adds the adapter and the `adapting` kinds, unless that is None, and
+    `prefix`_ALPHA adds alpha.
     """
     seen = {NATIVE / "engine/isa.c"}  # An exported model's instruction set is chosen when it is compiled.
 
@@ -51,7 +51,7 @@ def engine_text(kinds: set[Kind], adapting: set[Kind], prefix: str) -> str:
 
         # The stages come before the driver, so that a stage can ask for narrow vectors.
         always = of([*folders(kinds), NATIVE / "engine"])
-        optional = of([*folders(adapting), NATIVE / "adapt"]) if adapting else []
+        optional = of([*folders(adapting), NATIVE / "adapt"]) if adapting is not None else []
         return [
             *always,
             "#if PICOSR_ADAPTS",
@@ -62,7 +62,7 @@ def engine_text(kinds: set[Kind], adapting: set[Kind], prefix: str) -> str:
             "#endif",
         ]
 
-    choice = ["#if PICOSR_ADAPTS", listed(kinds | adapting), "#else", listed(kinds), "#endif\n"]
+    choice = ["#if PICOSR_ADAPTS", listed(kinds.union(adapting or ())), "#else", listed(kinds), "#endif\n"]
     # Code on both sides of the conditions needs this header, so it must not first appear inside one.
     portable = [expand(NATIVE / "simd/inline.h"), *sources(vector=False)]
     vector = sources(vector=True)

@@ -132,7 +132,9 @@ def source(model: EngineModel, name: str) -> str:
         values = f"#if {adapts}\n{_array(model.engine.packed)}\n#else\n{values}\n#endif"
     parts = [
         f'{_banner(model)}#include "{name}.h"\n{sizes}',
-        engine_text(pristine.kinds, model.kinds - pristine.kinds, name.upper()),
+        engine_text(
+            pristine.kinds, None if pristine is model else model.kinds - pristine.kinds, name.upper()
+        ),
         "#ifdef __GNUC__\n__attribute__((aligned(64)))\n#endif",
         f"static const uint8_t packed_model[] = {{\n{values}\n}};\n",
         _fill("model.c", name, colours=_TASKS[model.task].colours),

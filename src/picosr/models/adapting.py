@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Self, cast
 
 from picosr.models.model import Model, Pixels
 from picosr.models.source import Traits
@@ -44,6 +44,13 @@ class AdaptedModel(Model):
     @property
     def resamples_quickly(self) -> bool:
         return self.base.resamples_quickly
+
+    @property
+    def enlarges_colour(self) -> bool:
+        return self.base.enlarges_colour
+
+    def for_ycbcr(self) -> Model:
+        return cast(AdaptiveModel, self.base.for_ycbcr()).adapted(self.traits, self.strength)
 
     @property
     @abstractmethod

@@ -16,7 +16,10 @@ from picosr.models.model import SCALES, Model, Ratio, Task
 from picosr.models.pixel_art import PixelArt
 from picosr.models.source import Traits
 
+AUTO = "auto"
+"""Asks the pipeline to choose a model for each picture. It is no model, and so cannot be loaded."""
 DEFAULT_MODEL = "balanced"
+"""The model for when there is no picture to choose by, or the picture leaves doubt."""
 DEFAULT_DEMOSAICER = "demosaic-balanced"
 
 _INTERPOLATORS = (
@@ -58,7 +61,8 @@ class ModelSet:
         if isinstance(model, AdaptedModel):
             return replace(ModelSet.of(model.base), adapted_to=(model.traits, model.strength))
         model = model if isinstance(model, Model) else _read(model)
-        ratios = (model.ratio, *(scale for scale in model.scales if scale != model.scale))
+        others = (scale for scale in model.scales if scale not in (1, model.scale) and model.scale > 1)
+        ratios = (model.ratio, *others)
         return model.stands_for or ModelSet(model.name, model.task, model.ratio, ratios, model)
 
     @property
@@ -80,7 +84,7 @@ class ModelSet:
 
     def restorer(self) -> Model:
         """The model that restores a picture at its own size."""
-        if self.only_restores:
+        if self.loaded and 1 in self.loaded.scales:
             return self.at(1)
         if self.has_restorer:
             return (replace(self, loaded=None) if self.loaded else self).at(1)
@@ -130,6 +134,10 @@ def _load_entry(name: str, scale: int | None) -> Model:
 def _read(file: str | PathLike[str]) -> Model:
     if not isinstance(file, str | PathLike):
         raise UsageError(f"a model is a name, a path or a loaded model, not {type(file).__name__}")
+    if file == AUTO:
+        raise UsageError(
+            f"{AUTO} chooses for each picture that is enlarged; name one model, such as {DEFAULT_MODEL}"
+        )
     if not (path := Path(file)).is_file() and path.suffix != ".safetensors":
         raise UsageError(f"unknown model '{file}'; give a model file or one of {', '.join(CATALOGUE)}")
     return read_model(path, path.name.removesuffix(".safetensors"))

@@ -81,6 +81,15 @@ class Model(ABC):
         return False
 
     @property
+    def enlarges_colour(self) -> bool:
+        """Whether a network enlarges chroma too, so that video must give it all three planes."""
+        return False
+
+    def for_ycbcr(self) -> "Model":
+        """For a model that `enlarges_colour`: the same one, taking three channels as Y, Cb and Cr."""
+        return self
+
+    @property
     def resamples_quickly(self) -> bool:
         """Whether a resample after it may be off by a level, to save time. Reference models are exact."""
         return False

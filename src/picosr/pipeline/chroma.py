@@ -1,7 +1,7 @@
 """The chroma of YUV video: correcting it under luma's guidance, and resampling it at its proper place."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -12,7 +12,8 @@ from picosr.models.filters import Taps, apply_taps, resampling_taps
 from picosr.pipeline.alpha import fill_hidden
 from picosr.pipeline.bands import for_each_band
 from picosr.pipeline.plan import Plan, Size
-from picosr.pipeline.planes import Plane
+from picosr.pipeline.planes import PixelFormat, Plane
+from picosr.pipeline.stream import run_plan
 
 # How far a chroma sample lies from the first to the last of its luma samples, across and down.
 # Untagged chroma is left-sited, as in MPEG-2, H.264 and HEVC.
@@ -147,3 +148,26 @@ def enlarge_chroma(
     """The Cb and Cr of a YUV frame on the second grid: corrected at their own size, and then resampled."""
     chroma = corrected_chroma(plan, planes, grids[0].step, bits, threads)
     return [fit_chroma(plane, *grids, bits, plan.wrap, made) for plane, made in zip(chroma, out, strict=True)]
+
+
+def enlarge_with_chroma(
+    plan: Plan,
+    planes: Sequence[Plane],
+    format: PixelFormat,
+    grids: tuple[ChromaGrid, ChromaGrid],
+    threads: int,
+    out: Sequence[Plane | None],
+) -> list[Plane]:
+    """All the planes of a YUV frame, through a model that enlarges colour. It takes chroma at luma's size."""
+    before, after = ChromaGrid(plan.input_size), ChromaGrid(plan.size)
+    given, made = (np.empty((len(planes), *grid.size[::-1]), format.dtype) for grid in (before, after))
+    for index, plane in enumerate(planes):
+        fit_chroma(
+            plane, grids[0] if index in (1, 2) else before, before, format.bits, plan.wrap, given[index]
+        )
+    in_ycbcr = replace(plan, passes=tuple(model.for_ycbcr() for model in plan.passes))
+    run_plan(in_ycbcr, given.transpose(1, 2, 0), format.samples, threads, made.transpose(1, 2, 0))
+    return [
+        fit_chroma(plane, after, grids[1] if index in (1, 2) else after, format.bits, plan.wrap, into)
+        for index, (plane, into) in enumerate(zip(made, [*out, None], strict=False))
+    ]

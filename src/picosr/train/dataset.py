@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -19,7 +20,9 @@ from picosr.data.sources.bank import Bank
 from picosr.data.sources.codecs import read_clip
 from picosr.data.sources.crops import Crops
 from picosr.data.sources.field import training_pair
+from picosr.data.sources.looks import LOOKS, degrade_look
 from picosr.data.sources.optics import sharpened
+from picosr.data.sources.sheets import LARGEST_CROP, Group
 from picosr.data.synthetic import synthetic_images
 from picosr.errors import InputError
 from picosr.media import read_pixels
@@ -27,7 +30,7 @@ from picosr.media.file import is_video
 from picosr.media.folders import list_files
 from picosr.models.model import Pixels
 from picosr.train.checkpoint import Run
-from picosr.train.recipe import Recipe
+from picosr.train.recipe import Portion, Recipe
 
 _SYNTHETIC_IMAGES = 240
 _VALIDATION_IMAGES = 4
@@ -39,7 +42,8 @@ _LEAST_VALIDATION_SIDE = 32  # every protocol can score this
 
 @dataclass(frozen=True)
 class TrainingSet:
-    patches: Patches | Bank
+    patches: Any
+    """`Patches`, or for a `BankTrainable` an instance of its `bank`."""
     validation: Sequence[Pair]
 
 
@@ -105,9 +109,9 @@ def _validation(run: Run, real: list[Pair], note: Callable[[str], None]) -> list
     return [pair.centre(_VALIDATION_SIDE, run.scale) for pair in held]
 
 
-def _synthetic(run: Run) -> list[Pixels]:
+def _synthetic(run: Run, recipe: Recipe) -> list[Pixels]:
     useful = 6 + int(run.steps / 20 if run.steps else run.minutes * 120)  # a short run need not wait for all
-    return synthetic_images(min(_SYNTHETIC_IMAGES, useful), run.seed)
+    return recipe.synthesis(min(_SYNTHETIC_IMAGES, useful), run.seed)
 
 
 def load_dataset(run: Run, recipe: Recipe, size: int, note: Callable[[str], None]) -> TrainingSet:
@@ -145,15 +149,46 @@ def load_dataset(run: Run, recipe: Recipe, size: int, note: Callable[[str], None
         (real_images([pair for pair in real if folders[id(pair)] == folder], zooms, sharp), portion)
         for folder, portion, zooms, sharp in recipe.mix
     ] or [(real_images(real, recipe.zooms, recipe.sharpened), 1 - share)]
-    synthetic = _synthetic(run) if share else []
+    synthetic = _synthetic(run, recipe) if share else []
     return TrainingSet(Patches([*groups, (learned(synthetic), share)], size), validation)
+
+
+def _has_codecs(note: Callable[[str], None]) -> bool:
+    if not (found := find_spec("av") is not None):
+        note("the 'video' extra is not installed, so WebP stands in for the video codecs")
+    return found
+
+
+def load_worn(run: Run, recipe: Recipe, bank: Callable[..., Any], note: Callable[[str], None]) -> TrainingSet:
+    """A `bank` of pictures to wear. Without a mix in the recipe, a folder has a share for each time that it
+    is named. Validation is on the looks suite's sources."""
+    read = {
+        folder: _read_folder(
+            folder, find_samples(run, folder, supplied=False, note=note), run.scale, LARGEST_CROP, note
+        )
+        for folder in dict.fromkeys(run.data)
+    }
+    learned = [pair for pairs in read.values() for pair in pairs]
+    truths = [crop_to_multiple(pair.truth, run.scale) for pair in _validation(run, learned, note)]
+    validation = [Pair(truth, degrade_look(truth, look, run.scale)) for truth in truths for look in LOOKS]
+    kept, rng = set(map(id, learned)), np.random.default_rng(run.seed)
+    groups = [Group("synthetic", _synthetic(run, recipe), recipe.synthetic)] if recipe.synthetic else []
+    for folder, pairs in read.items():
+        name, share = Path(folder).name, run.data.count(folder) / len(run.data)
+        portions = [portion for portion in recipe.mix if portion.folder == name]
+        for _, part, zooms, sharp in portions or [Portion(name, share, recipe.zooms, recipe.sharpened)]:
+            copies = (
+                copy for pair in pairs if id(pair) in kept for copy in _copies(pair.truth, zooms, sharp, rng)
+            )
+            if pictures := [copy for copy in copies if min(copy.shape[:2]) >= LARGEST_CROP]:
+                groups.append(Group(name, pictures, part))
+    return TrainingSet(bank(groups, run.seed, video=_has_codecs(note)), validation)
 
 
 def load_bank(run: Run, recipe: Recipe, note: Callable[[str], None]) -> TrainingSet:
     """Mixtures of sources, made from the images and videos in the run's folders. A folder's share of them
     is in proportion to the number of times that it is named."""
-    if not (video := find_spec("av") is not None):
-        note("the 'video' extra is not installed, so WebP stands in for the video codecs")
+    video = _has_codecs(note)
     stills: dict[str, list[Pair]] = {}
     clips: dict[str, list[Pixels]] = {}
     for folder in dict.fromkeys(run.data):
@@ -179,7 +214,7 @@ def load_bank(run: Run, recipe: Recipe, note: Callable[[str], None]) -> Training
         )
         for folder, times in Counter(run.data).items()
     ]
-    groups.append(([image[None] for image in _synthetic(run)], recipe.synthetic))
+    groups.append(([image[None] for image in _synthetic(run, recipe)], recipe.synthetic))
     return TrainingSet(
         Bank(Crops([group for group in groups if group[0]]), run.seed, video=video), validation
     )

@@ -14,6 +14,8 @@ from picosr.train.lut.recipes import network_tables
 from picosr.train.net.parts.colour import ColourPart
 from picosr.train.net.parts.estimator import EstimatorPart
 from picosr.train.net.parts.luma import LumaPart
+from picosr.train.net.redrawing.estimator import WearEstimator
+from picosr.train.net.redrawing.networks import RedrawingNetworks
 from picosr.train.net.upscaler import TrainableUpscaler
 from picosr.train.trainable import Trainable
 
@@ -22,6 +24,8 @@ FORMS: dict[str, Callable[..., Trainable]] = {
     "net-luma": LumaPart,
     "net-colour": ColourPart,
     "net-estimator": EstimatorPart,
+    "net-redrawing": RedrawingNetworks,
+    "net-wear-estimator": WearEstimator,
     "lut-grids": DirectTables,
     "lut-entries": FreeTables,
     "lut-networks": network_tables,

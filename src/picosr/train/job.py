@@ -11,13 +11,14 @@ from pathlib import Path
 import torch
 
 from picosr.data.pairs import Paired
+from picosr.data.sources.bank import Bank
 from picosr.errors import UsageError
 from picosr.models.catalogue import load_model
 from picosr.models.file import save_model
 from picosr.pipeline.bands import thread_count
 from picosr.train.checkpoint import Checkpoint, Run, checkpoint_path, save_checkpoint
 from picosr.train.curves import Curves
-from picosr.train.dataset import load_bank, load_dataset
+from picosr.train.dataset import load_bank, load_dataset, load_worn
 from picosr.train.forms import build_form, record_of
 from picosr.train.loop import Trainer
 from picosr.train.plan import TrainingJob, has_weights, open_run
@@ -78,11 +79,12 @@ def _prepare(
     if not isinstance(form, BankTrainable):
         dataset = load_dataset(run, recipe, recipe.truth_size(run.scale, form.context), note)
     elif run.paired:
-        raise UsageError(
-            f"--route {run.method} makes its own inputs; for pairs or --degrade, leave out --route"
-        )
-    else:
+        cure = "leave out --route" if find_recipe(run.recipe).for_pairs else "train a tier, such as balanced"
+        raise UsageError(f"--route {run.method} makes its own inputs; for pairs or --degrade, {cure}")
+    elif type(form).bank is Bank:
         dataset = load_bank(run, recipe, note)
+    else:
+        dataset = load_worn(run, recipe, type(form).bank, note)
     trainer = Trainer(recipe, run, form, dataset, team)
     if checkpoint:
         checkpoint.restore(form, trainer.optimizer)

@@ -4,12 +4,10 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from statistics import fmean
-from typing import cast
 
 import numpy as np
 import torch
 
-from picosr.data.sources.bank import Bank
 from picosr.errors import PicosrError
 from picosr.measure.protocol import Upscaling, protocol_for
 from picosr.measure.scores import colour_psnr
@@ -48,8 +46,8 @@ class Trainer:
 
     def _batch(self, count: int, rng: np.random.Generator) -> list[torch.Tensor]:
         form, patches = self.form, self.dataset.patches
-        if isinstance(patches, Bank):
-            batch = cast(BankTrainable, form).batch(patches, count, rng)
+        if isinstance(form, BankTrainable):
+            batch = form.batch(patches, count, rng)
         else:
             batch = self.recipe.degradation.batch(patches, count, self.run.scale, form.context, rng)
         return [torch.from_numpy(array).to(self.team.device) for array in batch]
@@ -75,12 +73,12 @@ class Trainer:
         return loss.item()
 
     def finish(self) -> None:
-        if isinstance(self.dataset.patches, Bank):
-            cast(BankTrainable, self.form).finish(self.dataset.patches, self.run.step)
+        if isinstance(self.form, BankTrainable):
+            self.form.finish(self.dataset.patches, self.run.step)
 
     def validate(self, model: Model, threads: int | None) -> float:
         """A model's mean PSNR on the images set aside. It adapts if it can, as in a default call."""
-        if isinstance(self.dataset.patches, Bank):  # colour is learned too, so all three channels count
+        if isinstance(self.form, BankTrainable):  # colour is learned too, so all three channels count
             solve = partial(upscale, scale=self.run.scale) if self.run.scale > 1 else restore
             return fmean(
                 min(_PERFECT, colour_psnr(truth, solve(given, model=model, threads=threads)))

@@ -1,12 +1,14 @@
 """What a recipe says."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
 from picosr.data.degradation import Degradation
 from picosr.data.shrinking import Shrinking
+from picosr.data.synthetic import synthetic_images
+from picosr.models.model import Pixels
 from picosr.train.trainable import Trainable
 
 # Shrunk copies are dense with detail, as small pictures are, and the rest are as soft as a camera's own.
@@ -63,6 +65,9 @@ class Recipe:
 
     synthetic: float = 0.1
     """The share of patches from synthetic images, when there are real ones."""
+
+    synthesis: Callable[[int, int], list[Pixels]] = synthetic_images
+    """Makes so many synthetic images from a seed."""
 
     zooms: tuple[float, ...] = (1.0,)
     """Each real image is used at all these sizes."""

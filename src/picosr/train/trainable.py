@@ -1,8 +1,8 @@
 """A model's trainable form: the PyTorch module that stands for it while it learns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
 
 import torch
 from numpy.random import Generator
@@ -70,9 +70,12 @@ class Trainable(torch.nn.Module, ABC):
 class BankTrainable(Trainable):
     """Learns from whole degraded pictures, since a patch is too small to tell its source from."""
 
+    bank: ClassVar[Callable[..., Any]] = Bank
+    """The class of what `batch` draws from."""
+
     @abstractmethod
-    def batch(self, bank: Bank, count: int, rng: Generator) -> tuple[NDArray[Any], ...]:
+    def batch(self, bank: Any, count: int, rng: Generator) -> tuple[NDArray[Any], ...]:
         """The arguments of `forward` for about `count` patches, and last their targets."""
 
-    def finish(self, bank: Bank, steps: int) -> None:
+    def finish(self, bank: Any, steps: int) -> None:
         """Called once, after the last of `steps` steps and the last checkpoint."""

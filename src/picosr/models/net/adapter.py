@@ -70,6 +70,18 @@ class Blend(NamedTuple):
         dense = {"hidden": self.hidden, "amounts": self.amounts, "easing": self.easing}
         return {**self.base.tensors(), **dense, **prefixed(self.directions, "directions.")}
 
+    def offset(self, traits: Traits) -> Self:
+        """The same network, mixed as if every picture had that much more of each trait."""
+        hidden = self.hidden.astype(np.int32)
+        hidden[:, -1] += hidden[:, :-1] @ np.array(traits) >> 10
+        return self._replace(hidden=hidden.clip(-MAX_VALUE, MAX_VALUE).astype(np.int16))
+
+    def with_outputs(self, rows: list[int]) -> Self:
+        """The same network, giving only those of its outputs."""
+        base = self.base._replace(tail=self.base.tail[rows], skip=self.base.skip[rows])
+        picked = {key: self.directions[key][:, rows] for key in ("tail", "skip")}
+        return self._replace(base=base, directions={**self.directions, **picked})
+
     def pack(self) -> bytes:
         directions = np.hstack([self.directions[key].reshape(len(self.amounts), -1) for key in _BLENDED])
         return b"".join(map(pack_dense, (self.easing, self.hidden, self.amounts))) + directions.tobytes()

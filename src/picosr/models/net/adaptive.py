@@ -36,7 +36,7 @@ from picosr.models.source import MEASURED_SOURCES, Traits
 from picosr.models.table import EngineModel
 
 # These are the steps of native/stages/colour/colour.h.
-_SPLIT = EngineStage(Kind.COLOUR, (0,), outputs=2)
+SPLIT_CHROMA = EngineStage(Kind.COLOUR, (0,), outputs=2)
 _ADD_TO_CHROMA = EngineStage(Kind.COLOUR, (1,), outputs=2)
 _ADD_TO_RGB = EngineStage(Kind.COLOUR, (2,), (np.zeros(2, np.uint8),), outputs=3)
 
@@ -45,32 +45,12 @@ _NOTICEABLE = 30  # A trait below this is not mentioned, since it is mostly the 
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class AdaptiveUpscaler(NetUpscaler, AdaptiveModel):
-    """Until it is adapted, it is the plain network for a pristine picture. At scale 1 it restores."""
+class BlendedUpscaler(NetUpscaler, AdaptiveModel):
+    """A table network whose weights the engine blends for a source. At scale 1 it restores."""
 
     stored_scales: ClassVar[tuple[int, ...]] = (1, 2, 3, 4)
 
-    luma: Blend = field(repr=False)
-    colour: Blend = field(repr=False)
-    share: Dense = field(repr=False)
     estimator: Estimator = field(repr=False)
-
-    def program(self) -> Program:
-        colour, rgb = self.colour.base.stage(), Route(PictureKind.RGB, self.scale, when=When.ALL_ADAPTED)
-        ycbcr = Route(PictureKind.YCBCR, 1, when=~When.NOT_ADAPTED)
-        (luma,) = rgb.add(EngineStage(Kind.LUMA), 0, 1, 2)
-        chroma = rgb.add(_SPLIT, 0, 2, luma)
-        rgb.results = self.connect(
-            rgb, rgb.add(_ADD_TO_RGB, *chroma, *rgb.add(colour, luma, *chroma), 0, 1, 2)
-        )
-        ycbcr.results = [0, *ycbcr.add(_ADD_TO_CHROMA, 1, 2, *ycbcr.add(colour, 0, 1, 2))]
-        blends: dict[EngineStage, bytes] = {
-            self._stages[0]: self.luma.pack(),
-            colour: self.colour.pack(),
-            _ADD_TO_RGB: pack_dense(self.share),
-        }
-        routes = [self.route(PictureKind.GREY), rgb, self.route(PictureKind.RGB), ycbcr]
-        return Program(routes, adapter=Adapter(self.estimator.pack(), blends))
 
     @property
     def resamples_quickly(self) -> bool:
@@ -85,11 +65,6 @@ class AdaptiveUpscaler(NetUpscaler, AdaptiveModel):
 
     def pinned(self, source: str) -> Self:
         return replace(self, estimator=self.estimator.pinned(source), stands_for=None)
-
-    def pristine(self) -> NetUpscaler:
-        return NetUpscaler(
-            name=self.name, scale=self.scale, origin=self.origin, network=self.network, crisp=self.crisp
-        )
 
     def describe(self, traits: Traits) -> str:
         quality = 1 + int(np.abs(self.estimator.floors[1:].astype(int) - traits.jpeg).argmin())
@@ -108,6 +83,37 @@ class AdaptiveUpscaler(NetUpscaler, AdaptiveModel):
         }
         found = [text for trait, text in words.items() if getattr(traits, trait) >= _NOTICEABLE]
         return ", ".join(found) or "a clean source"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AdaptiveUpscaler(BlendedUpscaler):
+    """Until it is adapted, it is the plain network for a pristine picture."""
+
+    luma: Blend = field(repr=False)
+    colour: Blend = field(repr=False)
+    share: Dense = field(repr=False)
+
+    def program(self) -> Program:
+        colour, rgb = self.colour.base.stage(), Route(PictureKind.RGB, self.scale, when=When.ALL_ADAPTED)
+        ycbcr = Route(PictureKind.YCBCR, 1, when=~When.NOT_ADAPTED)
+        (luma,) = rgb.add(EngineStage(Kind.LUMA), 0, 1, 2)
+        chroma = rgb.add(SPLIT_CHROMA, 0, 2, luma)
+        rgb.results = self.connect(
+            rgb, rgb.add(_ADD_TO_RGB, *chroma, *rgb.add(colour, luma, *chroma), 0, 1, 2)
+        )
+        ycbcr.results = [0, *ycbcr.add(_ADD_TO_CHROMA, 1, 2, *ycbcr.add(colour, 0, 1, 2))]
+        blends: dict[EngineStage, bytes] = {
+            self._stages[0]: self.luma.pack(),
+            colour: self.colour.pack(),
+            _ADD_TO_RGB: pack_dense(self.share),
+        }
+        routes = [self.route(PictureKind.GREY), rgb, self.route(PictureKind.RGB), ycbcr]
+        return Program(routes, adapter=Adapter(self.estimator.pack(), blends))
+
+    def pristine(self) -> NetUpscaler:
+        return NetUpscaler(
+            name=self.name, scale=self.scale, origin=self.origin, network=self.network, crisp=self.crisp
+        )
 
     def tensors(self) -> Tensors:
         colour = prefixed({**self.colour.tensors(), "share": self.share}, "colour.")
@@ -145,7 +151,7 @@ class AdaptiveUpscaler(NetUpscaler, AdaptiveModel):
 class AdaptedUpscaler(EngineModel, AdaptedModel):
     """An adaptive table network whose weights the engine has blended for one source."""
 
-    base: AdaptiveUpscaler = field(repr=False)
+    base: BlendedUpscaler = field(repr=False)
 
     @cached_property
     def engine(self) -> _native.Engine:
@@ -157,7 +163,7 @@ class AdaptedUpscaler(EngineModel, AdaptedModel):
 
     @property
     def corrects_chroma(self) -> bool:
-        return corrects_colour(self.engine.packed)
+        return not self.enlarges_colour and corrects_colour(self.engine.packed)
 
     def cost(self) -> Cost:
         return self.base.cost()
@@ -167,5 +173,5 @@ class AdaptedUpscaler(EngineModel, AdaptedModel):
 
 
 @lru_cache(maxsize=8)
-def _adapted(base: AdaptiveUpscaler, traits: Traits, strength: float) -> AdaptedUpscaler:
+def _adapted(base: BlendedUpscaler, traits: Traits, strength: float) -> AdaptedUpscaler:
     return AdaptedUpscaler(name=base.name, scale=base.scale, base=base, traits=traits, strength=strength)

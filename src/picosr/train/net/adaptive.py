@@ -130,7 +130,10 @@ class AdaptiveNetwork(torch.nn.Module):
             filters.copy_(torch.from_numpy(round_keeping_sums(filters.flatten(-2).numpy())).view_as(filters))
         return base, [direction.round_().clamp_(-127, 127) for direction in exact]
 
-    def forward(self, inputs: torch.Tensor, traits: torch.Tensor) -> torch.Tensor:
+    def forward(
+        self, inputs: torch.Tensor, traits: torch.Tensor, outputs: slice | list[int] = np.s_[:]
+    ) -> torch.Tensor:
+        """`outputs` picks the rows of the tail and the skip to run."""
         amounts = self.amounts(self.hidden(traits.double()).relu()).clamp(-1023, 1023).float()
         floats = self._floats()
         base, directions = self._whole(floats)
@@ -152,8 +155,9 @@ class AdaptiveNetwork(torch.nn.Module):
         pixels, slopes = inputs.to(torch.uint8).numpy(), (hinges.detach() @ self.base.slopes).numpy()
         easing = (((traits.long().numpy() @ _EASING[0, :-1] + 512) >> 10) + _EASING[0, -1]).clip(0)
         exact["exits"] = (base.exits - easing[:, None]).clip(0).astype(np.uint8)
+        exact |= {field: exact[field][:, outputs] for field in ("tail", "skip")}
         details = []
-        for i, unrounded in enumerate(zip(head, tables, tail, skip, strict=True)):
+        for i, unrounded in enumerate(zip(head, tables, tail[:, outputs], skip[:, outputs], strict=True)):
             network = base._replace(**{field: whole[i] for field, whole in exact.items()})
             details.append(NetPasses.apply(network, pixels[i], slopes[i], *unrounded))  # type: ignore[no-untyped-call]
         return torch.stack(details)
@@ -171,9 +175,9 @@ class AdaptiveNetwork(torch.nn.Module):
             "easing": _EASING,
         }
 
-    def optimizer(self, rate: float) -> torch.optim.Optimizer:
+    def optimizer(self, rate: float, soap: torch.optim.Optimizer | None = None) -> torch.optim.Optimizer:
         """The directions' hinges are held as the base's are, at a smaller spread."""
-        soap = self.base.optimizer(rate)
+        soap = self.base.optimizer(rate, soap)
         spread = 0.7 * self.base.spread
         soap.add_param_group({"params": [self.hinges], "lr": rate, "weight_decay": rate / (2 * spread**2)})
         soap.add_param_group({"params": [self.head, self.tail, self.skip], "lr": rate, "weight_decay": 0.025})

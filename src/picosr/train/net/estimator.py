@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from picosr.data.sources.bank import Bank
 from picosr.data.sources.mixtures import draw_shrinks, jpeg_trait
 from picosr.models.model import Pixels
+from picosr.models.net.adapter import Estimator
 from picosr.models.net.network import Network
 from picosr.models.source import MEASURED_SOURCES, Traits
 from picosr.train.net.dense import ONE, Dense, floor_passing_gradient
@@ -57,13 +58,18 @@ def kinds_of(traits: NDArray[np.float32]) -> NDArray[np.bool_]:
     return belongs
 
 
+def by_kind(traits: NDArray[np.float32]) -> NDArray[np.float32]:
+    """What each kind of source's last layer should give for a picture: NaN where there is none to learn."""
+    return np.where(MEASURED & kinds_of(traits)[:, None], traits, np.float32("nan"))
+
+
 def turned(planes: NDArray[Any], way: int) -> NDArray[Any]:
     """One of the eight flips and turns of the last two axes."""
     flipped = planes[..., :: 1 - 2 * (way & 1), :: 1 - (way & 2)]
     return flipped.swapaxes(-1, -2) if way & 4 else flipped
 
 
-def _tiles(plane: Pixels, side: int, grid: int, rng: Generator) -> Pixels:
+def tiles_of(plane: Pixels, side: int, grid: int, rng: Generator) -> Pixels:
     rows, columns = ((np.arange(grid) + rng.random((2, 1))) * (len(plane) - side + 1) / grid).astype(int)
     windows = np.lib.stride_tricks.sliding_window_view(plane, (side, side))
     tiles: Pixels = windows[rows[:, None], columns].reshape(-1, side, side)
@@ -71,7 +77,7 @@ def _tiles(plane: Pixels, side: int, grid: int, rng: Generator) -> Pixels:
 
 
 def estimator_batch(bank: Bank, count: int, rng: Generator) -> tuple[Pixels, NDArray[np.float32]]:
-    """About `count` tiles by picture, and each picture's traits by kind: NaN where there is none to learn.
+    """About `count` tiles by picture, and each picture's traits by kind.
 
     Some pictures come in matched sets: the same tiles through different optics. Their content then cancels
     out of the gradient, where it would drown the faint signs of sharpening.
@@ -80,13 +86,13 @@ def estimator_batch(bank: Bank, count: int, rng: Generator) -> tuple[Pixels, NDA
     pictures = max(1, count // grid**2)
     drawn: list[tuple[Pixels, NDArray[np.float32]]] = []
     for _ in range(round(pictures * _MATCHED_SHARE / 3)):
-        strip = _tiles(bank.draw(2, rng).truth[0], 2 * (TILE + 6), grid, rng).reshape(-1, 2 * (TILE + 6))
+        strip = tiles_of(bank.draw(2, rng).truth[0], 2 * (TILE + 6), grid, rng).reshape(-1, 2 * (TILE + 6))
         for small, traits in draw_shrinks(strip, rng):
             drawn.append((small.reshape(-1, TILE + 6, TILE + 6)[:, 3:-3, 3:-3], np.array(traits, np.float32)))
     while len(drawn) < pictures:
         example = bank.draw(int(rng.choice(_SCALES)), rng)
-        drawn.append((_tiles(turned(example.seen, int(rng.integers(8))), TILE, grid, rng), example.traits))
-    targets = [np.where(MEASURED & kinds_of(t)[:, None], t, np.nan) for _, t in drawn]
+        drawn.append((tiles_of(turned(example.seen, int(rng.integers(8))), TILE, grid, rng), example.traits))
+    targets = [by_kind(traits) for _, traits in drawn]
     return np.array([tiles for tiles, _ in drawn]), np.array(targets, np.float32)
 
 
@@ -130,7 +136,14 @@ class TrainableEstimator(torch.nn.Module):
         self.base.start_from(network, torch.zeros(_CHANNELS, len(network.tail)))
         self.base.tail.copy_(tail)
 
-    def _read(self, tiles: torch.Tensor) -> torch.Tensor:
+    def take_over(self, trained: Estimator) -> None:
+        """Go on from a whole estimator of this width and no more layers."""
+        self.base.start_from(trained.network, torch.eye(_CHANNELS))
+        self.tile.start_from(trained.tile)
+        self.hidden.start_from(trained.hidden)
+        self.kinds.start_from(trained.kinds.reshape(MEASURED.size, -1))
+
+    def read(self, tiles: torch.Tensor) -> torch.Tensor:
         """The hidden units of each picture."""
         detail = self.base(tiles.reshape(-1, 1, TILE, TILE))
         sums = (32 * detail.relu().sum((2, 3))).double().unflatten(0, tiles.shape[:2])
@@ -143,7 +156,7 @@ class TrainableEstimator(torch.nn.Module):
         return hidden.relu()
 
     def forward(self, tiles: torch.Tensor) -> torch.Tensor:
-        traits: torch.Tensor = self.kinds(self._read(tiles)).unflatten(1, MEASURED.shape)
+        traits: torch.Tensor = self.kinds(self.read(tiles)).unflatten(1, MEASURED.shape)
         return traits + (traits.clamp(0, 255) - traits).detach()
 
     def loss(self, errors: torch.Tensor) -> torch.Tensor:
@@ -154,8 +167,8 @@ class TrainableEstimator(torch.nn.Module):
         """Refit the last layer of `auto` to err towards doing less: a soft subject looks like a soft lens,
         and compression hides the signs of the optics."""
         with torch.no_grad():
-            read = [(self._read(torch.from_numpy(tiles)), torch.from_numpy(t[:, 0])) for tiles, t in batches]
-        hidden, wanted = (torch.cat(part).float() / ONE for part in zip(*read, strict=True))
+            units = [(self.read(torch.from_numpy(tiles)), torch.from_numpy(t[:, 0])) for tiles, t in batches]
+        hidden, wanted = (torch.cat(part).float() / ONE for part in zip(*units, strict=True))
         wanted[:, BLUR] *= _BLUR_SHARE
         costs = _OVERESTIMATES.repeat(len(wanted), 1)
         costs[:, OPTICS] *= torch.where(wanted[:, DAMAGE].any(1, keepdim=True), 3, 1)
@@ -172,8 +185,12 @@ class TrainableEstimator(torch.nn.Module):
             return total
 
         optimizer.step(loss)
-        layer[0].detach().mul_(_BOOSTS[:, None])
-        layer[1].detach().sub_(_DEAD_ZONES / ONE).mul_(_BOOSTS)
+        self.add_dead_zones()
+
+    def add_dead_zones(self) -> None:
+        """Make the faintest estimates of `auto` zero, so that a clean picture is left alone."""
+        self.kinds.weights.detach()[: len(_BOOSTS)].mul_(_BOOSTS[:, None])
+        self.kinds.biases.detach()[: len(_BOOSTS)].sub_(_DEAD_ZONES / ONE).mul_(_BOOSTS)
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         soap = self.base.optimizer(rate)

@@ -118,17 +118,16 @@ class TrainableNetwork(torch.nn.Module):
     def freeze(self) -> Network:
         return self.round(*self._unrounded()[0])
 
-    def optimizer(self, rate: float) -> torch.optim.Optimizer:
+    def optimizer(self, rate: float, soap: torch.optim.Optimizer | None = None) -> torch.optim.Optimizer:
         """Noise alone walks a weight out to sqrt(rate / (2 decay)). The decay holds the hinges' at a spread
         that keeps sums from saturating. Past that the gradient is wrong and drives them further out, until a
         long run falls apart, so a layer is also held to twice that spread."""
         spread = self.spread
-        soap = Soap(
-            [
-                {"params": [self.hinges], "lr": rate, "weight_decay": rate / (2 * spread**2)},
-                {"params": [self.head, self.tail, self.skip], "lr": rate, "weight_decay": 0.025},
-            ]
-        )
+        hinges = {"params": [self.hinges], "lr": rate, "weight_decay": rate / (2 * spread**2)}
+        if soap:  # It is another network's, and trains this one too.
+            soap.add_param_group(hinges)
+        soap = soap or Soap([hinges])
+        soap.add_param_group({"params": [self.head, self.tail, self.skip], "lr": rate, "weight_decay": 0.025})
         soap.register_step_post_hook(lambda *_: self._hold_within(2 * spread))
         return soap
 

@@ -1,11 +1,15 @@
 """The recipes of the table networks."""
 
 from functools import partial
+from typing import Any
 
+from picosr.data.drawn.cels import cels
 from picosr.data.shrinking import Shrinking
 from picosr.train.net.parts.colour import ColourPart
 from picosr.train.net.parts.estimator import EstimatorPart
 from picosr.train.net.parts.luma import LumaPart
+from picosr.train.net.redrawing.estimator import WearEstimator
+from picosr.train.net.redrawing.networks import RedrawingNetworks
 from picosr.train.net.upscaler import TrainableUpscaler
 from picosr.train.recipe import MANY_ZOOMS, Recipe, Shape, at_every_scale
 
@@ -41,6 +45,17 @@ def _tier(
     )
 
 
+def _redrawing(name: str, shape: Shape, form: partial[Any], rate: float, **data: Any) -> tuple[Recipe, ...]:
+    """The methods that train a redrawing model's networks, whose luma has that shape, and its estimator."""
+    method = partial(Recipe, name, tuning=0.4)
+    return (
+        method(form, "adaptive", at_every_scale(*shape), batch=48, rate=rate, **data),
+        method(partial(WearEstimator), "estimator", at_every_scale(16, 8), batch=180, rate=1.6e-3, **data),
+    )
+
+
+_drawn = partial(_redrawing, synthetic=0.1, synthesis=cels)
+
 RECIPES = (
     _plain(
         "tiny",
@@ -52,5 +67,15 @@ RECIPES = (
     *_tier("fast", 16, (8, 8, 13, 17), 2.5e-3, shrinking(15, 3, 2)),
     *_tier("balanced", 16, (19, 30, 40, 52), 1.5e-3, shrinking(14, 4, 2)),
     *_tier("best", 32, (40, 30, 30, 30), 1.2e-3, shrinking(35, 3, 2)),
+    *_drawn("drawing", Shape(32, 26), partial(RedrawingNetworks, chroma=[16, 14]), 1.4e-3),
+    *_drawn("drawing-fast", Shape(16, 10), partial(RedrawingNetworks, chroma=[8, 6]), 2.8e-3),
+    *_redrawing(
+        "photo",
+        Shape(32, 30),
+        partial(RedrawingNetworks, chroma=[16, 10], crispness=0.6, greys=0.2),
+        1.3e-3,
+        synthetic=0.02,
+        zooms=(0.35, 0.5, 0.7, 1.0),
+    ),
     *_tier("clean", 16, (19, 30, 40, 52), 1.5e-3, shrinking(15, 3, 2, jpeg=(35, 95)), pin="compressed"),
 )

@@ -4,7 +4,8 @@ from picosr.data.shrinking import Shrinking
 from picosr.models.adder.model import AdderModel
 from picosr.train.adder.recipes import ABLATIONS
 from picosr.train.recipe import MANY_ZOOMS, Portion
-from picosr.train.shipped.tiers import TIER_FILES
+from picosr.train.shipped.redrawing import REDRAWING_FILES
+from picosr.train.shipped.tiers import TIER_FILES, TINY
 from picosr.train.shipped.training import Training, WeightFile, recipe
 
 # By texture alone, drawings would crowd out photos, so each folder has its share. Drawings and screens bring
@@ -38,8 +39,9 @@ _DEMOSAICER = Training(recipe("demosaic-balanced"), 1, 30_000)
 
 FILES = (
     *TIER_FILES,
-    WeightFile(_tiny := Training(recipe("tiny"), 2, 36_000)),
-    WeightFile(Training(recipe("tiny"), 3, 19_000, _tiny)),
+    *REDRAWING_FILES,
+    WeightFile(TINY),
+    WeightFile(Training(recipe("tiny"), 3, 19_000, TINY)),
     WeightFile(Training(recipe("sr-lut-s"), 2, 2500)),
     *(WeightFile(Training(recipe("sr-lut-s"), scale, 2000)) for scale in (3, 4)),
     WeightFile(_mulut("mulut-sdy", 2, 4000)),

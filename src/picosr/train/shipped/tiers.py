@@ -28,24 +28,25 @@ _BASIS_STEPS = {
 # A restorer learns in two rounds. Its first starts from the first round of the tier below.
 _RESTORING_STEPS = {"fast": (4000, 7000), "balanced": (3000, 8000), "best": (4000, 9000)}
 TIERS = tuple(_ROUNDS)
+TINY = Training(recipe("tiny"), 2, 36_000)
 
 
-def _base(name: str, scale: int, round: int = -1) -> Training:
+def base(name: str, scale: int, round: int = -1) -> Training:
     rounds, plain = _ROUNDS[name], recipe(name, "direct", degradation=_SHRINKING)
     round %= len(rounds)
     if round == len(rounds) - 1:
         plain = replace(plain, rate=_LAST_ROUND_RATES[name])
-    init = _base(name, scale, round - 1) if round else _base(name, 2, 0) if scale > 2 else None
+    init = base(name, scale, round - 1) if round else base(name, 2, 0) if scale > 2 else None
     return Training(plain, scale, rounds[round][scale - 2], init, f"round{round + 1}", seed=round)
 
 
 # The other parts learn from the estimator before it is trimmed.
 _UNTRIMMED = recipe("fast", "estimator", form=partial(EstimatorPart, trim=False))
-_ESTIMATOR = Training(_UNTRIMMED, 2, 30_000, _base("fast", 2, 0), seed=3, folders=_MIX)
+ESTIMATOR = Training(_UNTRIMMED, 2, 30_000, base("fast", 2, 0), seed=3, folders=_MIX)
 
 
-def _part(training: Training, base: Training | None = None) -> Training:
-    keeps = (_ESTIMATOR, EstimatorPart.prefix), *([(base, "")] if base else [])
+def _part(training: Training, plain: Training | None = None) -> Training:
+    keeps = (ESTIMATOR, EstimatorPart.prefix), *([(plain, "")] if plain else [])
     return replace(training, folders=_MIX, keeps=keeps)
 
 
@@ -53,21 +54,21 @@ def _colour(scale: int) -> Training:
     """Every tier has the same colour networks, and that of x2 serves x3 and x4."""
     if scale == 1:
         return _part(Training(recipe("fast", "colour"), 1, 4000, seed=4))
-    return _part(Training(recipe("fast", "colour"), 2, 12_000, seed=4), _base("fast", 2))
+    return _part(Training(recipe("fast", "colour"), 2, 12_000, seed=4), base("fast", 2))
 
 
 def _restorer(name: str, round: int) -> Training:
     tier = TIERS.index(name)
-    init = _restorer(name, 0) if round else _restorer(TIERS[tier - 1], 0) if tier else _base(name, 2, 0)
+    init = _restorer(name, 0) if round else _restorer(TIERS[tier - 1], 0) if tier else base(name, 2, 0)
     steps = _RESTORING_STEPS[name][round]
     return _part(Training(recipe(name, "adaptive"), 1, steps, init, f"round{round + 1}", seed=5 + round))
 
 
 def _upscaler(name: str, scale: int) -> Training:
     basis, steps = recipe(name, "directions"), _BASIS_STEPS[name]
-    early = _part(Training(basis, 2, steps[0], label="early", seed=7), _base(name, 2, 0))
+    early = _part(Training(basis, 2, steps[0], label="early", seed=7), base(name, 2, 0))
     init = _upscaler(name, 2) if scale > 2 else early
-    return _part(Training(basis, scale, steps[scale - 1], init, seed=8), _base(name, scale))
+    return _part(Training(basis, scale, steps[scale - 1], init, seed=8), base(name, scale))
 
 
 def _assembled(luma: AdaptiveUpscaler, colour: AdaptiveUpscaler) -> AdaptiveUpscaler:

@@ -1,0 +1,1 @@
+"""The trainable forms of the models that redraw worn pictures: their networks, and their estimator."""
