@@ -139,7 +139,9 @@ def test_the_dask_example_on_a_local_cluster(tmp_path, example):
     printed = subprocess.check_output([sys.executable, "example.py"], cwd=tmp_path, text=True, timeout=300)
     assert "bad.png: the file is empty" in printed
     for name, pixels in images.items():
-        np.testing.assert_array_equal(read_pixels(tmp_path / "large" / name), picosr.upscale(pixels))
+        np.testing.assert_array_equal(
+            read_pixels(tmp_path / "large" / name), picosr.upscale(pixels, 2, "balanced")
+        )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -10,7 +10,7 @@ from picosr.media.raw import develop
 from picosr.models.catalogue import load_model
 from picosr.models.model import Model
 from picosr.pipeline.demosaic import demosaic
-from picosr.pipeline.upscale import find_source, restore, upscale
+from picosr.pipeline.upscale import choose_model, find_source, restore, upscale
 from picosr.report.evaluation import evaluate, evaluate_field
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "Model",
     "PicosrError",
     "UsageError",
+    "choose_model",
     "demosaic",
     "develop",
     "evaluate",

@@ -40,7 +40,8 @@ def test_the_result_lies_beside_the_input_and_the_model_is_named(upscale, cli):
     result = cli("upscale", "a.png")
     assert (result.status, result.out) == (0, "")
     found = picosr.find_source(PIXELS)
-    assert result.err == f"a.png -> a_x2.png (20x12 to 40x24, model {DEFAULT_MODEL}; source: {found})\n"
+    model = f"model {picosr.choose_model(PIXELS)} (chosen by auto; -m names another)"
+    assert result.err == f"a.png -> a_x2.png (20x12 to 40x24, {model}; source: {found})\n"
     with Image.open("a_x2.png") as out:
         np.testing.assert_array_equal(out, picosr.upscale(PIXELS))
 

@@ -44,9 +44,9 @@ def test_out_may_hold_the_input():
 @pytest.mark.parametrize("order", ["rgb", "bgr"])
 def test_a_call_with_out_allocates_no_picture(order):
     image, out = noise(300, 400, 3)[10:, 10:], np.empty((600, 800, 3), np.uint8)[20:, 20:]
-    picosr.upscale(image, out=out, order=order)
+    picosr.upscale(image, 2, "balanced", out=out, order=order)
     tracemalloc.start()
-    picosr.upscale(image, out=out, order=order)
+    picosr.upscale(image, 2, "balanced", out=out, order=order)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < image.nbytes / 10

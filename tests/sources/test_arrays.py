@@ -101,7 +101,9 @@ def test_no_strength_is_no_change(image):
 )
 def test_restoring_takes_noise_out_by_strength(cat, noisy, model):
     truth = cat[80:230, 100:280]
-    scores = [psnr(truth, restore(noisy(truth), model, strength=strength)) for strength in (0, 0.5, 1)]
+    # The cat is soft, and a redrawing model would make it crisper than its truth unless told of noise alone.
+    source = "noisy" if load_model(model, 1).enlarges_colour else "auto"
+    scores = [psnr(truth, restore(noisy(truth), model, source=source, strength=s)) for s in (0, 0.5, 1)]
     assert scores == sorted(set(scores))
     assert scores[2] > scores[0] + 2
     assert find_source(noisy(truth), 1, model).traits.noise > find_source(truth, 1, model).traits.noise + 40
@@ -119,12 +121,13 @@ def test_at_scale_one_only_what_asks_for_restoring_gets_it(cat, noisy):
     image = noisy(cat[:70, :80])
     for model in (None, "best", "lanczos", load_model("balanced", 2)):
         np.testing.assert_array_equal(upscale(image, 1, model), image)
-    cleaned = restore(image, source="compressed")
+    cleaned = restore(image, "balanced", source="compressed")
     assert (cleaned != image).any()
+    np.testing.assert_array_equal(upscale(image, 1, source="compressed"), restore(image, source="compressed"))
     for made in (
         upscale(image, 1, "clean"),
         upscale(image, 1, load_model("clean")),
-        upscale(image, 1, source="compressed"),
+        upscale(image, 1, "balanced", source="compressed"),
     ):
         np.testing.assert_array_equal(made, cleaned)
     np.testing.assert_array_equal(

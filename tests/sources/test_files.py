@@ -49,9 +49,9 @@ def test_a_wrapped_picture_is_adapted_as_it_is_and_still_tiles(cat, noisy):
     )
 
 
-def test_a_jpeg_gets_the_default_model_and_its_quality_is_a_hint(touchy, cat):
+def test_a_coarse_jpeg_is_a_worn_photo_and_its_quality_is_a_hint(touchy, cat):
     Image.fromarray(cat[:60, :60]).save("in.jpg", quality=40)
-    assert upscale_file("in.jpg", "a.png").model == "balanced"
+    assert upscale_file("in.jpg", "a.png").model == "photo"
     assert upscale_file("in.jpg", "b.png", model=touchy()).found.traits.jpeg == 40
 
 
@@ -71,13 +71,13 @@ def test_the_commands_restore_a_folder_resume_it_and_say_what_they_found(cli, ca
     image = noisy(cat[:80, :90])
     Image.fromarray(image).save("a.png")
     result = cli("restore", ".", "--source", "noisy", "--strength", 0.5)
-    assert f"90x80, model balanced; source: {find_source(image, 1, source='noisy')})" in result.err
+    assert f"-m names another); source: {find_source(image, 1, source='noisy')})" in result.err
     np.testing.assert_array_equal(read_pixels("a_restored.png"), restore(image, source="noisy", strength=0.5))
     assert cli("restore", ".").status == 0
     assert sorted(map(str, Path().iterdir())) == ["a.png", "a_restored.png"]
 
     assert cli("upscale", ".", "--source", "sharp", "--strength", 0.5).status == 0
-    assert Path("a_restored_x2.png").exists()
+    assert not Path("a_restored_x2.png").exists()
     np.testing.assert_array_equal(read_pixels("a_x2.png"), upscale(image, source="sharp", strength=0.5))
 
 
@@ -117,4 +117,5 @@ def test_scores_name_their_source_and_are_pristine_beside_published_ones(cli, ca
     ]
     assert published == evaluate(".", ["bicubic", "balanced"], degrade="noise", source="pristine")
     assert min(auto[1]["psnr"], pinned[1]["psnr"]) > published[1]["psnr"] + 0.5
-    assert rows("--field")[0]["luma_gain"] > rows("--field", "--source", "pristine")[0]["luma_gain"] + 0.5
+    found, plain = (rows("--field", "-m", "balanced", "--source", kind)[0] for kind in ("auto", "pristine"))
+    assert found["luma_gain"] > plain["luma_gain"] + 0.5

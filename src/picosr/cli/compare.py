@@ -17,6 +17,7 @@ from picosr.media.options import Options
 
 if TYPE_CHECKING:
     from picosr.models.model import Pixels
+    from picosr.pipeline.upscale import choose_model
     from picosr.report.comparison import Comparison
 
 # The most pixels in one panel. A page holds a PNG of each, and a sheet lays them all side by side.
@@ -70,7 +71,7 @@ def compare(
     """Show what several models make of one picture or video.
 
     The picture is enlarged as it is, or with --truth shrunk first and scored. Without -m, by plain
-    interpolation and the default model.
+    interpolation and the model that auto chooses, or with --truth the default one.
     """
     from picosr.measure.methods import Outputs, check_source
     from picosr.measure.protocol import choose_protocol
@@ -91,6 +92,17 @@ def compare(
     if time is not None and (plays or not moving or not math.isfinite(time)):
         raise UsageError("--time is the seconds into a video at which a sheet or a page takes its frame")
     check_target(output, image, overwrite)
+    subject = display_name(image)
+    if moving:
+        picture, time = read_frame(image, time)
+        subject += f", {time:.2f} s in,"
+    else:
+        picture = read_pixels(image)
+    whole = picture
+    if not (
+        models or task_name or truth or shrink or jpeg or plays
+    ):  # The picture is shown as `upscale` gives it.
+        models = list(dict.fromkeys(["bicubic", choose_model(picture)]))
     task, by_scale = select_methods(models, task_name, None if scale is None else [scale])
     [(scale, chosen)] = by_scale.items()
     chosen = [m.paired([image], image.parent.name, scale) if isinstance(m, Outputs) else m for m in chosen]
@@ -101,13 +113,6 @@ def compare(
     if not truth and (shrink or jpeg):
         raise UsageError("--shrink and --jpeg degrade a ground truth, so they do not go with --no-truth")
 
-    subject = display_name(image)
-    if moving:
-        picture, time = read_frame(image, time)
-        subject += f", {time:.2f} s in,"
-    else:
-        picture = read_pixels(image)
-    whole = picture
     if not truth and task == "demosaic" and (picture.ndim == 3 or min(picture.shape) < 2):
         raise InputError(f"{image}: --no-truth takes a mosaic: a grey image of at least 2x2 pixels")
     try:

@@ -6,7 +6,7 @@ import typer
 
 from picosr.cli.console import print_json, print_table, say
 from picosr.cli.options import Json
-from picosr.models.catalogue import CATALOGUE, DEFAULT_DEMOSAICER, DEFAULT_MODEL
+from picosr.models.catalogue import AUTO, CATALOGUE, DEFAULT_DEMOSAICER
 
 
 def models(
@@ -33,12 +33,14 @@ def models(
         )
         return
     shown = [e for e in CATALOGUE.values() if every or any(map(e.trained, e.scales))]
-    rows = [
+    about = "Chooses drawing, photo, nearest or balanced by the picture (default)"
+    rows = [(AUTO, "upscale, restore", "x2 x3 x4", about)]
+    rows += [
         (
             e.name,
             e.task + ", restore" * e.restores,
             " ".join(f"x{s}" for s in e.scales if e.trained(s)) or "no weights",
-            e.summary + (" (default)" if e.name in (DEFAULT_MODEL, DEFAULT_DEMOSAICER) else ""),
+            e.summary + (" (default)" if e.name == DEFAULT_DEMOSAICER else ""),
         )
         for e in shown
     ]

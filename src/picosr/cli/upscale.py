@@ -8,7 +8,7 @@ import typer
 from picosr.cli.options import Outputs, Recursive, flag
 from picosr.cli.sizes import parse_sides, parse_size
 from picosr.media.options import OPTIONS, Options, takes_options
-from picosr.models.catalogue import for_task
+from picosr.models.catalogue import AUTO, for_task
 from picosr.pipeline.request import SIZING
 
 Inputs = Annotated[
@@ -25,7 +25,7 @@ Format = Annotated[
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "size": parse_size,
     "fit": lambda text: parse_sides(text, "--fit"),
-    "model": lambda text: for_task(text, "upscale"),
+    "model": lambda text: text if text == AUTO else for_task(text, "upscale"),
 }
 
 

@@ -30,12 +30,15 @@ class Outcome:
     """What the model found of the source: of several frames, the commonest. `None` if it did not look."""
     notes: tuple[str, ...] = ()
     """What the result could not hold as it was."""
+    chosen: bool = False
+    """Whether `auto` chose the model: of several frames, the commonest."""
 
     @staticmethod
     def of(enlarger: Enlarger, plan: Plan, frames: int, notes: tuple[str, ...] = ()) -> "Outcome":
         """`plan` is that of the first frame."""
-        model = plan.first.name if plan.first else None
-        return Outcome(plan.input_size, plan.size, frames, model, enlarger.findings.commonest(), notes)
+        chosen, found = enlarger.findings.commonest_choice(), enlarger.findings.commonest()
+        model = chosen or (plan.first.name if plan.first else None)
+        return Outcome(plan.input_size, plan.size, frames, model, found, notes, chosen is not None)
 
     @property
     def summary(self) -> str:
@@ -43,4 +46,5 @@ class Outcome:
         parts = [" to ".join(f"{width}x{height}" for width, height in sizes)] if sizes else []
         parts += [f"{self.frames} frames"] * (self.frames > 1)
         line = ", ".join([*parts, f"model {self.model}" if self.model else "no model needed"])
+        line += " (chosen by auto; -m names another)" * self.chosen
         return f"{line}; source: {self.found}" if self.found else line

@@ -10,7 +10,14 @@ from picosr.models.adapting import AdaptedModel, AdaptiveModel
 from picosr.models.catalogue import DEFAULT_MODEL, ModelSet
 from picosr.models.model import Pixels
 from picosr.models.source import Traits
-from picosr.pipeline.chroma import ChromaGrid, corrected_chroma, enlarge_chroma, fit_chroma
+from picosr.pipeline.choice import Chooser
+from picosr.pipeline.chroma import (
+    ChromaGrid,
+    corrected_chroma,
+    enlarge_chroma,
+    enlarge_with_chroma,
+    fit_chroma,
+)
 from picosr.pipeline.findings import Findings
 from picosr.pipeline.plan import Plan, Size, pass_ratios
 from picosr.pipeline.planes import PixelFormat, Plane
@@ -28,29 +35,30 @@ class Enlarger:
     """Takes pictures through three steps.
 
     1. `plan` says, from a picture's size alone, which passes reach the size that is asked for.
-    2. `suit` looks at the picture, and gives the plan for its source. The frames of a `moving` picture
-       must be suited one at a time and in order, since the estimate is held steady through a scene.
+    2. `suit` looks at the picture, and gives the plan for its kind and its source. The frames of a `moving`
+       picture must be suited one at a time and in order, since both are held steady through a scene.
     3. `run`, `stream` or `run_planes` makes the pixels. Any number of threads may be in these at once.
     """
 
     def __init__(self, request: Request, *, moving: bool = False) -> None:
         self.request, self.findings = request, Findings()
         self._moving = moving
-        self._scene: Scene | None = None
+        self._chooser = Chooser(request, moving=moving) if request.chooses else None
+        self._scene: tuple[AdaptiveModel, Scene] | None = None
 
     def plan(self, input_size: Size, size: Size | None = None) -> Plan:
         """How a picture is taken to `size`, or else to the size that the request asks for."""
         request = self.request
         size = size or request.result_size(input_size)
         growth = max(size[0] / input_size[0], size[1] / input_size[1])
-        is_slight = request.model is None and 1 < growth <= SLIGHT_SCALE and not request.restore
+        is_slight = request.chooses and 1 < growth <= SLIGHT_SCALE and not request.restore
         return self._plan_with(ModelSet.of(SLIGHT_MODEL) if is_slight else request.models, input_size, size)
 
     def _plan_with(self, models: ModelSet, input_size: Size, size: Size) -> Plan:
         request, grows = self.request, size[0] > input_size[0] or size[1] > input_size[1]
         restores = request.restore or (not grows and (request.pinned or models.pin or models.only_restores))
-        if restores:
-            passes = [models.restorer()]
+        if restores:  # `auto` leaves pixel art as it is.
+            passes = [] if request.chooses and not models.has_restorer else [models.restorer()]
         elif models.only_restores:
             raise UsageError(f"model {models.name} restores a picture at its own size, and cannot enlarge it")
         else:
@@ -65,18 +73,28 @@ class Enlarger:
 
     def looks(self, plan: Plan) -> bool:
         """Whether `suit` has any use for the picture's sample."""
-        return isinstance(plan.first, AdaptiveModel) and self.request.undoes
+        return isinstance(plan.first, AdaptiveModel) and (self.request.undoes or self.request.chooses)
 
-    def suit(self, plan: Plan, sample: Pixels, jpeg_quality: int = 0) -> Plan:
-        """`plan`, for the picture that gave this 8-bit sample. Whatever pixels decide is decided here."""
-        model = plan.first
+    def suit(self, plan: Plan, tiles: Array, samples: Samples, jpeg_quality: int = 0) -> Plan:
+        """`plan`, for the picture whose `sample_of` is `tiles`. Whatever pixels decide is decided here."""
+        may_be_pixel_art = not samples.levels and tiles.shape[2] - samples.alpha in (1, 3)
+        return self._suit(plan, as_seen(tiles, samples), tiles if may_be_pixel_art else None, jpeg_quality)
+
+    def _suit(self, plan: Plan, sample: Pixels, tiles: Pixels | None = None, jpeg_quality: int = 0) -> Plan:
+        if self._chooser and self.looks(plan):
+            name = self._chooser.choose(sample, tiles, plan.input_size)
+            if name != DEFAULT_MODEL:
+                plan = self._plan_with(ModelSet.of(name), plan.input_size, plan.size)
+            self.findings.add_choice(plan.first.name if plan.first else name)
+        model, kind = plan.first, self.request.source_kind
         if not (isinstance(model, AdaptiveModel) and self.request.undoes):
             return plan
         if self._moving:
-            self._scene = self._scene or Scene(partial(_estimate, model, self.request.source_kind))
-            traits = self._scene.follow(sample)
+            if not self._scene or self._scene[0].name != model.name:
+                self._scene = model, Scene(partial(_estimate, model, kind))
+            traits = self._scene[1].follow(sample)
         else:
-            traits = _estimate(model, self.request.source_kind, sample, jpeg_quality)
+            traits = _estimate(model, kind, sample, jpeg_quality)
         self.findings.add(model, traits)
         return plan.starting_with(model.adapted(traits, float(self.request.strength)))
 
@@ -84,16 +102,17 @@ class Enlarger:
         """`suit`, for a whole H x W x C picture."""
         if not self.looks(plan):
             return plan
-        # A model can take its own tiles from plain bytes, which saves a copy. A scene keeps the sample.
-        is_plain = not self._moving and runs_whole(plan.passes[0], image, samples)
-        return self.suit(plan, image if is_plain else as_seen(sample_of(image), samples))
+        # A model can take its own tiles from plain bytes, which saves a copy. Others need the sample.
+        if self._moving or self._chooser or not runs_whole(plan.passes[0], image, samples):
+            return self.suit(plan, sample_of(image), samples)
+        return self._suit(plan, image)
 
     def suit_planes(self, plan: Plan, planes: Sequence[Plane], format: PixelFormat) -> Plan:
         """`suit`, for a frame of video. The source of YUV is estimated from luma."""
         if not self.looks(plan):
             return plan
         shown = ([2, 0, 1] if format.kind == "gbr" else [0]) + [3] * format.alpha
-        return self.suit(plan, as_seen(np.dstack([sample_of(planes[n]) for n in shown]), format.samples))
+        return self._suit(plan, as_seen(np.dstack([sample_of(planes[n]) for n in shown]), format.samples))
 
     # A whole picture, and one that comes and goes as bands of rows, need nothing besides their plan.
     run, stream = staticmethod(run_plan), staticmethod(stream_plan)
@@ -112,8 +131,11 @@ class Enlarger:
         With alpha, the given chroma must be at full size. Grey and YUV without alpha may be given an `out`.
         """
         run = partial(self.run, samples=format.samples, threads=threads)
+        in_colour = plan.first is not None and plan.first.enlarges_colour
+        if format.kind == "yuv" and in_colour:
+            return enlarge_with_chroma(plan, planes, format, grids, threads, out)
         # An adapted model's estimate was of all three colours, and pixels are copied with all three.
-        if format.kind == "gbr" and (isinstance(plan.first, AdaptedModel) or plan.copies_pixels):
+        if format.kind == "gbr" and (in_colour or isinstance(plan.first, AdaptedModel) or plan.copies_pixels):
             green, blue, red, *alpha = planes
             pixels = run(plan, np.stack((red, green, blue, *alpha), axis=2))
             return [pixels[..., channel] for channel in (1, 2, 0, 3)[: len(planes)]]

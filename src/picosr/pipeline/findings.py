@@ -27,6 +27,14 @@ class Findings:
         self._seen: dict[str, tuple[int, Finding]] = {}
         self._latest: tuple[AdaptiveModel, Traits] | None = None
         self._uncounted = 0
+        self._choices: dict[str, int] = {}
+
+    def add_choice(self, name: str) -> None:
+        self._choices[name] = self._choices.get(name, 0) + 1
+
+    def commonest_choice(self) -> str | None:
+        """The model that `auto` took for the most frames, if it had to choose."""
+        return max(self._choices, key=self._choices.__getitem__, default=None)
 
     def add(self, model: AdaptiveModel, traits: Traits) -> None:
         if self._latest != (model, traits):

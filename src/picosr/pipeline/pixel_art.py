@@ -17,7 +17,7 @@ Array = NDArray[Any]
 _BOLD, _PLAIN = 104, 16
 _SPRITE_SIDE, _SPRITE_COLOURS = 48, 24
 _ONE_BIT_SIDE = 128
-_MOST_ALPHAS = 4
+_MOST_ALPHAS, _MOST_COLOURS = 4, 256
 
 
 def _is_finely_graded(tiles: Pixels) -> bool:
@@ -73,7 +73,11 @@ def is_pixel_art(tiles: Pixels, size: Size) -> bool:
     """
     if _is_finely_graded(tiles):
         return False
-    words, down, factor_down = _own_rows(_as_words(tiles), size[1])
+    words = _as_words(tiles)
+    some = np.sort(words[:: 1 + words.size // 4096], axis=None)
+    if np.count_nonzero(some[1:] != some[:-1]) >= _MOST_COLOURS:
+        return False
+    words, down, factor_down = _own_rows(words, size[1])
     words, across, factor_across = _own_rows(words.T, size[0])
     contrasts, steps = _slants(words, across[:, None] & down)
     factor = min(factor_down, factor_across)

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Any, TypeVar
 
 from picosr.errors import UsageError
-from picosr.models.catalogue import DEFAULT_MODEL, ModelLike, ModelSet, for_task
+from picosr.models.catalogue import AUTO, DEFAULT_MODEL, ModelLike, ModelSet, for_task
 from picosr.models.source import SOURCES
 from picosr.pipeline.plan import Size
 
@@ -37,7 +37,11 @@ class Request:
     size: WantedSize | None = option(None, "The exact size. Leave out W or H to keep the shape.", "WxH")
     fit: Size | None = option(None, "The largest size of the same shape within this box.", "WxH")
     model: ModelLike | None = option(
-        None, f"A name or a model file. Default: {DEFAULT_MODEL}.", "MODEL", "-m", "--model"
+        None,
+        f"A name or a model file. Default: {AUTO}, which chooses by the picture.",
+        "MODEL",
+        "-m",
+        "--model",
     )
     source_kind: str = option(
         "auto", "What the input is: auto, pristine, compressed, noisy, soft or sharp.", "KIND", "--source"
@@ -67,10 +71,15 @@ class Request:
             if not all(self.fit):
                 raise UsageError(f"fit must be a width and a height, not {self.fit!r}")
 
+    @property
+    def chooses(self) -> bool:
+        """Whether the model is left to `auto`."""
+        return self.model is None or (isinstance(self.model, str) and self.model == AUTO)
+
     @cached_property
     def models(self) -> ModelSet:
-        """The model that is asked for, or else the default one. A model file is read only once."""
-        return for_task(DEFAULT_MODEL if self.model is None else self.model, "upscale")
+        """The model that is asked for, or the one that `auto` takes in doubt. A file is read only once."""
+        return for_task(DEFAULT_MODEL if self.chooses or self.model is None else self.model, "upscale")
 
     @property
     def pinned(self) -> bool:

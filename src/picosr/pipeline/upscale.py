@@ -1,4 +1,4 @@
-"""`picosr.upscale`, `picosr.restore` and `picosr.find_source`."""
+"""`picosr.upscale`, `picosr.restore`, `picosr.find_source` and `picosr.choose_model`."""
 
 import sys
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picosr.errors import InputError, UsageError
-from picosr.models.catalogue import ModelLike
+from picosr.models.catalogue import DEFAULT_MODEL, ModelLike
 from picosr.pipeline.bands import thread_count
 from picosr.pipeline.depth import Levels
 from picosr.pipeline.enlarger import Enlarger
-from picosr.pipeline.findings import Finding
+from picosr.pipeline.findings import Finding, Findings
 from picosr.pipeline.request import Request, WantedSize
 from picosr.pipeline.steps import Array, Samples
 
@@ -38,7 +38,7 @@ def upscale(
 
     image: H x W, or H x W x C for grey, grey and alpha, RGB or RGBA; uint8, uint16 or float.
     scale: any number from 1 up. Left out, it is that of a loaded model or a model file, and otherwise 2.
-    model: a catalogue name, a model file, or what `load_model` returned.
+    model: a catalogue name, a model file, or what `load_model` returned. Left out, "auto" chooses.
     threads: every core, if left out. The pixels do not depend on it.
     size: the exact (width, height), in place of a scale. `None` for one side keeps the shape.
     source: what the picture is: "pristine", "compressed", "noisy", "soft" or "sharp". "auto" finds out.
@@ -77,7 +77,19 @@ def find_source(
     order: str = "rgb",
 ) -> Finding | None:
     """What `upscale` would find in `image`, or `restore` at scale 1. `None` if neither would look."""
-    enlarger = Enlarger(Request(scale=scale, model=model, source_kind=source, restore=scale == 1))
+    request = Request(scale=scale, model=model, source_kind=source, restore=scale == 1)
+    return _looked_at(image, request, bits, order).commonest()
+
+
+def choose_model(image: Picture, scale: float = 2, *, bits: int | None = None, order: str = "rgb") -> str:
+    """The model that "auto" takes for a still, or at scale 1 for `restore`: "balanced", "drawing", "photo" or
+    "nearest". The other arguments are `upscale`'s."""
+    request = Request(scale=scale, restore=scale == 1)
+    return _looked_at(image, request, bits, order).commonest_choice() or DEFAULT_MODEL
+
+
+def _looked_at(image: Picture, request: Request, bits: int | None, order: str) -> Findings:
+    enlarger = Enlarger(request)
     _check_image(image, order, None)
     if isinstance(image, np.ndarray):
         array, alpha = np.asarray(image), _has_alpha(image)
@@ -87,7 +99,7 @@ def find_source(
         array, alpha = as_array(image)
     plan = enlarger.plan((array.shape[1], array.shape[0]))
     enlarger.suit_image(plan, *_prepared(np.atleast_3d(array), alpha, bits, order == "bgr"))
-    return enlarger.findings.commonest()
+    return enlarger.findings
 
 
 def _run(

@@ -36,8 +36,9 @@ def test_restoring_keeps_the_colours_of_clear_pixels(packed, unit):
 @pytest.mark.parametrize(("channels", "target"), [(4, "out.png"), (4, "out.webp"), (3, "out.tif")])
 def test_channels_apart_are_each_enlarged_as_grey(shown, packed, channels, target):
     Image.fromarray(packed[..., :channels]).save("in.png")
-    assert picosr.upscale_file("in.png", target, apart=True, source_kind="pristine", quality=100).notes == ()
-    alone = [picosr.upscale(packed[..., at], source="pristine") for at in range(channels)]
+    options = {"model": "balanced", "apart": True, "source_kind": "pristine", "quality": 100}
+    assert picosr.upscale_file("in.png", target, **options).notes == ()
+    alone = [picosr.upscale(packed[..., at], 2, "balanced", source="pristine") for at in range(channels)]
     np.testing.assert_array_equal(shown(target), np.dstack(alone))
 
 

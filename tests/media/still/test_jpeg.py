@@ -85,7 +85,7 @@ def test_a_gain_map_gives_the_same_light(photo, strip):
 
     scene = (photo / np.float32(255)) ** 2 * np.linspace(1, 5, 48, dtype=np.float32)[:, None]
     pyvips.Image.new_from_array(scene, interpretation="scrgb").uhdrsave("in.jpg", Q=95)
-    assert picosr.upscale_file("in.jpg", "out.jpg", 3, strip=strip).notes == ()
+    assert picosr.upscale_file("in.jpg", "out.jpg", 3, "balanced", strip=strip).notes == ()
     before, after = light("in.jpg"), light("out.jpg")
     assert before.max() > 1.5
     assert np.abs(after[1::3, 1::3] - before).mean() < 0.05 * before.mean()

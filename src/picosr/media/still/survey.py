@@ -6,10 +6,9 @@ from dataclasses import replace
 
 from picosr.media.orientation import directions, turned
 from picosr.media.still.frame import Frame
-from picosr.models.model import Pixels
 from picosr.models.source import sample_places
 from picosr.pipeline.depth import Levels
-from picosr.pipeline.sample import Gatherer, as_seen
+from picosr.pipeline.sample import Gatherer
 from picosr.pipeline.steps import Array, Samples
 
 HELD_BYTES = 40 << 20
@@ -22,7 +21,7 @@ def held(frame: Frame) -> Frame:
     return replace(frame, read=lambda: bands, multiscan=False)
 
 
-def survey(frame: Frame, stored: Iterable[Array]) -> tuple[Samples, Pixels]:
+def survey(frame: Frame, stored: Iterable[Array]) -> tuple[Samples, Array]:
     """What the numbers of `frame` mean, and the tiles of the upright picture, from its `stored` bands."""
     (width, height), orientation = frame.layout.size, frame.metadata.orientation
     # These are the places in the stored picture that turning brings to those of the sample.
@@ -37,4 +36,4 @@ def survey(frame: Frame, stored: Iterable[Array]) -> tuple[Samples, Pixels]:
     else:
         levels = Levels.spanning(bands, frame.layout.alpha, f"{frame.path}: the image")
     samples = Samples(frame.layout.alpha, levels)
-    return samples, as_seen(turned(gatherer.sample, orientation), samples)
+    return samples, turned(gatherer.sample, orientation)
