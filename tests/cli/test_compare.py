@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 import picosr
+from picosr.data.drawn.cels import cels
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (61, 80, 3), np.uint8)
 
@@ -93,3 +94,12 @@ def test_a_page_shows_a_part_of_a_picture_past_its_limit(cli, tmp_path, monkeypa
     whole, part = cli(*call, "--crop", "0,0,1300,1300"), cli(*call)
     assert (whole.status, "25 megapixels" in whole.err) == (1, True)
     assert (part.status, "most detailed part" in part.err) == (0, True)
+
+
+def test_without_a_model_it_shows_the_one_that_auto_chooses(cli, tmp_path):
+    drawing = cels(1, 3)[0]
+    Image.fromarray(drawing).save(tmp_path / "cel.png")
+    assert cli("compare", tmp_path / "cel.png").status == 0
+    assert picosr.choose_model(drawing) == "drawing"
+    page = (tmp_path / "cel_compare.html").read_text("utf-8")
+    assert ("drawing" in page, "balanced" in page) == (True, False)

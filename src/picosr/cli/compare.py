@@ -17,7 +17,6 @@ from picosr.media.options import Options
 
 if TYPE_CHECKING:
     from picosr.models.model import Pixels
-    from picosr.pipeline.upscale import choose_model
     from picosr.report.comparison import Comparison
 
 # The most pixels in one panel. A page holds a PNG of each, and a sheet lays them all side by side.
@@ -79,6 +78,7 @@ def compare(
     from picosr.media.file import is_video
     from picosr.media.folders import display_name
     from picosr.media.video.rgb import read_frame
+    from picosr.pipeline.upscale import choose_model
     from picosr.report.comparison import Box, Comparer, most_detailed
     from picosr.report.page import build_page
     from picosr.report.sheet import draw_sheet
