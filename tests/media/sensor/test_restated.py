@@ -84,7 +84,7 @@ def test_ten_bits_of_jpeg_xl_below_a_preview_go_through_their_table(tmp_path):
         coded = imagecodecs.jpegxl_encode(codes, lossless=True, bitspersample=10, effort=1)
         tags = [(50712, "H", 1024, table), (50717, "H", 3, [65535] * 3)]
         layout = {"shape": codes.shape, "dtype": codes.dtype, "tile": (48, 64), "photometric": 34892}
-        tiff.write(iter([coded]), compression=52546, extratags=tags, metadata=None, **layout)
+        tiff.write(iter([coded]), compression=52546, planarconfig=1, extratags=tags, metadata=None, **layout)
     with tifffile.TiffFile(tmp_path / "a.dng", mode="r+") as tiff:
         tiff.pages.first.pages[0].tags["BitsPerSample"].overwrite((10, 10, 10))
     plain = write(tmp_path / "b.dng", np.uint16(table)[codes], white)

@@ -158,3 +158,13 @@ def test_hevc_stays_within_its_memory_on_narrow_frames(clip, flat, read, tmp_pat
     checking = {"LD_PRELOAD": "libc_malloc_debug.so.0", "MALLOC_CHECK_": "3"}
     subprocess.run([sys.executable, "-m", "picosr", *command], env=os.environ | checking, check=True)
     assert read(target).levels == pytest.approx(range(40, 130, 10), abs=2)
+
+
+def test_narrow_hevc_is_not_garbled(clip, flat, convert, read):
+    source = clip("in.mkv", [flat(number, (16, 16)) for number in range(90)], codec="ffv1")
+    wanted = read(source).levels
+    for attempt in range(4):  # x265's fault does not show every time.
+        made = convert(source, f"{attempt}.mp4", codec="hevc", preset="veryfast", crf=10)
+        assert read(made).levels == pytest.approx(wanted, abs=3)
+    with pytest.raises(UsageError, match="over 16 pixels"):
+        convert(source, "narrow.mp4", codec="hevc", scale=1)

@@ -23,6 +23,7 @@ _PRESETS = {
 }
 _LIVE_KEY_SECONDS = 2  # the longest that a viewer who joins a live stream waits for a picture
 _LEAST_CUTREE_WIDTH = 64  # x265's rate control writes past a buffer if a row has under four blocks of 16
+_CTU_SIDES = (16, 64)  # x265 garbles frames that are one coding tree unit wide. These are its least and usual
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +62,9 @@ def encoder_options(encoding: EncoderSettings) -> dict[str, str]:
         case "hevc":
             parameters = ["log-level=none", f"pools={encoding.threads}"] + ["lossless=1"] * encoding.is_exact
             parameters += ["cutree=0"] * (track.size[0] < _LEAST_CUTREE_WIDTH)
+            if track.size[0] <= _CTU_SIDES[0]:
+                raise UsageError(f"hevc needs over {_CTU_SIDES[0]} pixels across; choose another --codec")
+            parameters += [f"ctu={_CTU_SIDES[0]}"] * (track.size[0] <= _CTU_SIDES[1])
             parameters += _hdr_parameters(track.hdr, "master-display", "max-cll")
             options |= tuned | {"a53cc": "1", "x265-params": ":".join(parameters)}
         case "av1":
