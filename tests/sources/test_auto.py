@@ -8,6 +8,8 @@ from picosr.data.sources.codecs import read_video, to_planes
 from picosr.data.sources.looks import LOOKS, degrade_look
 from picosr.errors import UsageError
 from picosr.media import read_pixels
+from picosr.models.choosing import Signs
+from picosr.pipeline import choice
 from picosr.pipeline.enlarger import Enlarger
 from picosr.pipeline.request import Request
 from picosr.pipeline.steps import Samples
@@ -98,3 +100,18 @@ def test_nine_in_ten_drawings_and_old_photos_are_found(data, name, folders, look
     truths = [read_pixels(path) for folder in folders for path in (data / "test" / folder).iterdir()]
     found = [picosr.choose_model(degrade_look(truth, look, 2)) == name for truth in truths for look in looks]
     assert np.mean(found) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("signs", "name"),
+    [
+        (Signs(worn=255, codec=60), "photo"),
+        (Signs(jpeg=100), "photo"),
+        (Signs(worn=255), "balanced"),
+        (Signs(worn=255, codec=60, noise=90), "balanced"),
+    ],
+)
+def test_a_worn_photo_has_been_compressed_and_has_little_white_noise(monkeypatch, cat, signs, name):
+    monkeypatch.setattr(choice, "read_signs", lambda _: signs)
+    assert picosr.choose_model(cat) == name
+    assert picosr.choose_model(cat * np.uint16(257)) == "balanced"

@@ -26,7 +26,8 @@ class Signs(NamedTuple):
     """The greater of the traits `noise` and `grain`."""
     noise: int = 0
     jpeg: int = 0
-    """These two are the traits of those names."""
+    codec: int = 0
+    """These three are the traits of those names."""
 
 
 @cache

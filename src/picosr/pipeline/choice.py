@@ -13,8 +13,9 @@ from picosr.pipeline.scene import Scene
 _DRAWN, _WORN = 180, 190
 _COARSE_JPEG = 86  # Below about quality 70, the blocks hide the blur and the noise that make a photo worn.
 _STILL_DRAWN = 100  # A moving picture that has been taken for drawn stays so down to here.
+_SAVED = 30  # With no marks of compression, a soft or grainy picture may be a texture that is meant so.
 _WHITE_NOISE = 65  # `photo` takes such noise for detail that is hidden by blur, and the tiers do better.
-_NOISIEST = 145  # The redrawing models have seen no more noise than this, and the tiers have.
+_NOISIEST = 145  # The tiers have learned much stronger noise than the redrawing models.
 
 
 class Chooser:
@@ -27,7 +28,7 @@ class Chooser:
         self._is_pixel_art: bool | None = None
 
     def choose(self, sample: Pixels, tiles: Pixels | None, size: Size) -> str:
-        """`sample` is what an estimator sees. `tiles` are the same as stored, if they may be pixel art."""
+        """`sample` is what an estimator sees. `tiles` are the same as stored, for an 8-bit still."""
         # An animation is pixel art or not by its first frame. `nearest` cannot undo a source that is named.
         if self._is_pixel_art is None or not self._scene:
             self._is_pixel_art = tiles is not None and not self._request.pinned and is_pixel_art(tiles, size)
@@ -42,5 +43,11 @@ class Chooser:
             return DEFAULT_MODEL
         if is_drawn:
             return "drawing-fast" if self._scene else "drawing"
-        is_worn = (signs.worn >= _WORN or signs.jpeg >= _COARSE_JPEG) and signs.noise < _WHITE_NOISE
-        return "photo" if is_worn and self._request.undoes and not self._scene else DEFAULT_MODEL
+        # A picture of more than 8 bits may be a measurement, whose softness is its own.
+        may_be_redrawn = self._request.undoes and not self._scene and tiles is not None
+        return "photo" if may_be_redrawn and _is_worn(signs) else DEFAULT_MODEL
+
+
+def _is_worn(signs: Signs) -> bool:
+    has_lost_detail = signs.worn >= _WORN and max(signs.jpeg, signs.codec) >= _SAVED
+    return (has_lost_detail or signs.jpeg >= _COARSE_JPEG) and signs.noise < _WHITE_NOISE
