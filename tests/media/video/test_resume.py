@@ -66,15 +66,19 @@ def enlarged(monkeypatch):
     ],
 )
 def test_a_job_that_is_stopped_twice_has_every_frame_once(
-    source, convert, stop, read, enlarged, tmp_path, suffix, codec
+    source, convert, stop, read, enlarged, notes, tmp_path, suffix, codec
 ):
     options = {"codec": codec} | ({} if codec == "ffv1" else {"preset": "veryfast", "crf": 10})
     whole = read(convert(source, f"whole.{suffix}", **options))
     stop(source, f"out.{suffix}", 60, **options)
     stop(source, f"out.{suffix}", 80, resume=True, **options)
     enlarged.clear()
+    notes.clear()
     seen = read(convert(source, f"out.{suffix}", resume=True, **options))
-    assert len(enlarged) < COUNT * 2 / 3
+    kept = sum(int(note.split()[-2]) for note in notes if note.startswith("it is resumed after"))
+    assert len(enlarged) == COUNT - kept
+    # SVT-AV1 encodes in the background, so the machine's load decides how much it has given out by a stop.
+    assert kept > COUNT / 3 or codec == "av1"
     assert (seen.times, seen.packets) == (whole.times, whole.packets)
     assert seen.levels == pytest.approx(whole.levels, abs=2)
     assert {path.name for path in tmp_path.iterdir()} == {"in.mkv", f"whole.{suffix}", f"out.{suffix}"}
