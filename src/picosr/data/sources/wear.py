@@ -65,7 +65,7 @@ def _through_codec(image: Pixels, codec: str, severity: float, rng: Generator) -
     return rounded(centred @ np.linalg.inv(YCBCR).T)[:height, :width]
 
 
-def _saved(image: Pixels, severity: float, video: bool, rng: Generator) -> tuple[Pixels, int, int]:
+def saved(image: Pixels, severity: float, video: bool, rng: Generator) -> tuple[Pixels, int, int]:
     """The image after a trip through a file, and the `jpeg` and `codec` traits that this leaves."""
     format, severity = pick(_FORMATS, rng), severity * rng.uniform(0.3, 1)
     quality = round(96 - 84 * severity)
@@ -111,7 +111,7 @@ def wear(
             earlier, *sigmas = _noisy(earlier, 0.6 * severity, grey, rng)
             grain = 0.8 * sum(sigmas)
         if rng.random() < 0.7:  # Resizing moves the blocks off their grid, so they look like a codec's marks.
-            earlier, *marks = _saved(earlier, severity, video, rng)
+            earlier, *marks = saved(earlier, severity, video, rng)
             codec = sum(marks)
         small = np.asarray(Image.fromarray(earlier).resize(size, _ENLARGERS[rng.integers(len(_ENLARGERS))]))
         variance += 0.14 * (zoom**2 - 1)
@@ -122,7 +122,7 @@ def wear(
         small, noise, later = _noisy(small, severity, grey, rng)
         grain = sqrt(grain**2 + later**2)
     if choice > _CLEAN and (not is_worn or rng.random() < 0.75):
-        small, jpeg, later = _saved(small, severity, video, rng)
+        small, jpeg, later = saved(small, severity, video, rng)
         codec = max(codec, later)
 
     crisp = max(0, 1 - 2 * sqrt(variance))  # Blur hides which filter did the shrinking.
