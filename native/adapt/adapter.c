@@ -29,21 +29,24 @@ static picosr_dense take_dense(adapter_reader *reader, int inputs, int least, in
     return layer;
 }
 
+static int trait_count(const picosr_model *model) { return picosr_is_version_1(model) ? 8 : PICOSR_TRAITS; }
+
 static void take_blend(adapter_reader *reader, const picosr_model *model, picosr_blend *blend) {
     const int index = take_byte(reader, 0, picosr_header_of(model)->stages - 1);
     if (!reader->at)
         return;
     const picosr_record *record = picosr_records(model) + index;
     const uint32_t size = picosr_value(record->size);
+    const int traits = trait_count(model);
     blend->offset = picosr_value(record->offset);
     blend->is_share = record->kind == PICOSR_KIND_colour && size == 2;
     if (blend->is_share) {
-        blend->amounts = take_dense(reader, PICOSR_TRAITS, 2, 2);
+        blend->amounts = take_dense(reader, traits, 2, 2);
     } else if (record->kind == PICOSR_KIND_net &&
                picosr_net_open(&blend->net, record->sizes, (const int8_t *)model->packed + blend->offset,
                                size)) {
-        blend->easing = take_dense(reader, PICOSR_TRAITS, 1, 1);
-        blend->hidden = take_dense(reader, PICOSR_TRAITS, 1, PICOSR_MAX_UNITS);
+        blend->easing = take_dense(reader, traits, 1, 1);
+        blend->hidden = take_dense(reader, traits, 1, PICOSR_MAX_UNITS);
         blend->amounts = take_dense(reader, blend->hidden.outputs, 1, PICOSR_MAX_DIRECTIONS);
         blend->directions = (const int8_t *)take_bytes(
             reader, blend->amounts.outputs * (size_t)(blend->net.shifts - blend->net.tables));
@@ -66,7 +69,8 @@ int picosr_find_adapter(const picosr_model *model, picosr_adapter *adapter) {
     adapter->hidden =
         take_dense(&reader, 2 * (adapter->tile.outputs - 1) + adapter->net.outputs, 1, PICOSR_MAX_UNITS);
     for (int source = 0; source < PICOSR_SOURCES; source++)
-        adapter->sources[source] = take_dense(&reader, adapter->hidden.outputs, PICOSR_TRAITS, PICOSR_TRAITS);
+        adapter->sources[source] =
+            take_dense(&reader, adapter->hidden.outputs, trait_count(model), trait_count(model));
     adapter->floors = take_bytes(&reader, 101);
     adapter->count = take_byte(&reader, 0, PICOSR_MAX_BLENDS);
     for (int i = 0; i < adapter->count; i++)

@@ -12,7 +12,9 @@
  * all.
  *
  * A dense layer has its number of outputs in a byte. Each output then has an int16 weight, in 1024ths, for
- * each input, and a bias. */
+ * each input, and a bias.
+ *
+ * In version 1 of the packed model, the dense layers read and give only the first 8 traits. */
 #ifndef PICOSR_ADAPTER_H
 #define PICOSR_ADAPTER_H
 
@@ -20,7 +22,6 @@
 #include "engine/packed.h"
 
 enum {
-    PICOSR_TRAITS = 8,
     PICOSR_SOURCES = 5,
     PICOSR_MAX_UNITS = 128,  /* The most inputs or outputs of a dense layer. */
     PICOSR_MAX_VALUE = 4095, /* The largest value or weight there, so that a sum fits int32. */

@@ -93,7 +93,7 @@ picosr_status picosr_estimate(const picosr_model *model, const picosr_picture *p
     }
     /* The work is done at the end of the memory, which leaves whole any adapted model at its start. */
     uint8_t *work = picosr_aligned((uint8_t *)memory + size - picosr_estimate_size(&adapter));
-    int32_t pooled[PICOSR_MAX_UNITS] = {0}, hidden[PICOSR_MAX_UNITS], found[PICOSR_TRAITS];
+    int32_t pooled[PICOSR_MAX_UNITS] = {0}, hidden[PICOSR_MAX_UNITS], found[PICOSR_TRAITS] = {0};
     pool_tiles(&adapter, model->level, picture, &tiles, work, pooled);
     picosr_run_dense(adapter.hidden, pooled, 0, hidden);
     picosr_run_dense(adapter.sources[source], hidden, 0, found);

@@ -95,15 +95,15 @@ Bytes adaptive_upscaler(Random &random) {
     const int units = dense(estimator.sizes[3], random.between(2, 50)),
               hidden = dense(2 * units - 2 + estimator.sizes[3], random.between(1, 128));
     for (int source = 0; source < 5; source++)
-        dense(hidden, 8);
+        dense(hidden, PICOSR_TRAITS);
     noise(101);
     adapter.insert(adapter.end(), {3, 3}); // There are three blends, and the first is the share of stage 3.
-    dense(8, 2);
+    dense(PICOSR_TRAITS, 2);
     for (const int index : {2, 4}) {
         const Stage &net = packer.stages[index];
         adapter.push_back(uint8_t(index));
-        dense(8, 1);
-        const int directions = dense(dense(8, random.between(1, 9)), random.between(1, 8));
+        dense(PICOSR_TRAITS, 1);
+        const int directions = dense(dense(PICOSR_TRAITS, random.between(1, 9)), random.between(1, 8));
         noise(directions *
               (net.data.size() - (2 * net.sizes[1] + net.sizes[4]) * net.sizes[2] - 2 * PICOSR_NET_LEVELS));
     }

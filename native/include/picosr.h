@@ -125,10 +125,13 @@ enum {
     PICOSR_NOISE,
     PICOSR_GRAIN,
     PICOSR_JPEG,
-    PICOSR_CODEC
+    PICOSR_CODEC,
+    PICOSR_COLOUR_NOISE,
+    PICOSR_COLOUR_GRAIN,
+    PICOSR_TRAITS
 };
 typedef struct {
-    uint8_t of[8];
+    uint8_t of[PICOSR_TRAITS];
 } picosr_traits;
 
 /* The bytes of memory that serve both picosr_estimate and picosr_adapt, or 0 if the model does not adapt. A
@@ -153,7 +156,7 @@ PICOSR_API picosr_status picosr_adapt(const picosr_model *model, const picosr_tr
 /* Holds a video's traits steady through each scene. Begin with all its bytes zero, and read only `traits`. */
 typedef struct {
     picosr_traits traits;
-    int32_t shape, detail, motions[3], age, estimates, mean[8];
+    int32_t shape, detail, motions[3], age, estimates, mean[PICOSR_TRAITS];
     uint8_t sample[216 * 216 * 3];
 } picosr_scene;
 

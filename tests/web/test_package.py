@@ -161,7 +161,7 @@ def test_mistakes_are_named_and_the_model_still_works(project):
         "model.upscale({ ...image, width: 9000, height: 9000 })": "9000x9000 is too large at x2",
         'model.upscale(image, { source: "dirty" })': "unknown source 'dirty'; choose from auto",
         "model.upscale(image, { strength: NaN })": "strength must be a number from 0 to 1",
-        "model.upscale(image, { traits: [1, 2] })": "traits must be 8 whole numbers",
+        "model.upscale(image, { traits: [1, 2] })": "traits must be 10 whole numbers",
         'model.upscale(image, { onProgress() { throw new Error("stopped"); } })': "stopped",
     }
     script = f"""

@@ -214,7 +214,7 @@ def test_a_video_plays_enlarged_with_its_sound(page, tmp_path):
     page.locator("#picker").set_input_files(tmp_path / "clip.webm")
     expect(page.locator("#rate")).to_have_text(re.compile(r"^[1-9]\d* of \d+ frames/s"))
     assert page.evaluate("!played.muted && played.webkitAudioDecodedByteCount > 0")
-    assert page.evaluate("[followers.size, ...new Set(traits)]") == [1, 8]  # One worker gave all the traits.
+    assert page.evaluate("[followers.size, ...new Set(traits)]") == [1, 10]  # One worker gave all the traits.
     page.get_by_role("button", name="Pause").click()
     page.get_by_label("Scale").select_option("4")
     expect(page.locator("#status")).to_have_text("clip.webm: 96\xd764 to 384\xd7256")

@@ -1,6 +1,6 @@
 // One model in an instance of the WebAssembly module, and that instance's memory.
 
-export const TRAITS = 8;
+export const TRAITS = 10;
 const RGBA = 4; // The picosr_format, and the bytes of a pixel.
 const PAGE = 65536;
 const ALIGNMENT = 64;

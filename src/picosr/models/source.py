@@ -33,6 +33,10 @@ class Traits(NamedTuple):
     jpeg: int = 0
     codec: int = 0
     """The marks of WebP or of a video codec."""
+    colour_noise: int = 0
+    colour_grain: int = 0
+    """The same two kinds of noise in the colours. Noise that is independent in R, G and B has as much here as
+    in luma."""
 
 
 TYPICAL_TRAITS = {

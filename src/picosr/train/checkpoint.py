@@ -86,6 +86,12 @@ class Checkpoint:
             form.load_state_dict(
                 {name: torch.tensor(array) for name, array in _weights(self.tensors).items()}
             )
+            # A form may have grown a parameter as it loaded, and the optimizer starts afresh on that one.
+            saved = {weights: self.tensors[f"form/{name}"].shape for name, weights in form.named_parameters()}
+            learned = (weights for group in optimizer.param_groups for weights in group["params"])
+            for index, weights in enumerate(learned):
+                if saved.get(weights, weights.shape) != weights.shape:
+                    state.pop(index, None)
             optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
         except (RuntimeError, ValueError, KeyError) as error:
             raise InputError(f"{self.path}: does not fit recipe {self.run.recipe} ({error})") from error

@@ -15,7 +15,7 @@ from picosr.models.net.network import Network
 from picosr.models.source import MEASURED_SOURCES, Traits, sample_places
 from picosr.pipeline.bands import run_model
 
-any_traits = st.builds(Traits, *[st.integers(0, 255)] * 8)
+any_traits = st.builds(Traits, *[st.integers(0, 255)] * len(Traits()))
 sizes = st.tuples(st.integers(1, 300), st.integers(1, 300))
 
 

@@ -11,6 +11,7 @@ from picosr.models.net.network import Network
 from picosr.models.source import MEASURED_SOURCES, Traits
 
 TRAITS = len(Traits._fields)
+_FIRST_TRAITS = 8  # Files from before the noise in colours was measured have these alone.
 MAX_UNITS, MAX_DIRECTIONS, MAX_VALUE = 128, 8, 4095
 _BLENDED = ("tables", "head", "tail", "skip")
 
@@ -36,6 +37,20 @@ def checked_dense(tensors: Tensors, key: str, inputs: int, outputs: range, *stac
     return layer
 
 
+def reading_traits(tensors: Tensors, key: str, outputs: range) -> Dense:
+    """A layer whose inputs are the traits. One of an older file gives the later traits no weight."""
+    if key in tensors and tensors[key].shape[1:] == (_FIRST_TRAITS + 1,):
+        tensors = {key: np.insert(tensors[key], [_FIRST_TRAITS] * (TRAITS - _FIRST_TRAITS), 0, axis=1)}
+    return checked_dense(tensors, key, TRAITS, outputs)
+
+
+def giving_traits(tensors: Tensors, key: str, inputs: int, *stack: int) -> Dense:
+    """A layer whose outputs are the traits. One of an older file gives zero for the later traits."""
+    if key in tensors and tensors[key].shape[-2:-1] == (_FIRST_TRAITS,):
+        tensors = {key: np.insert(tensors[key], [_FIRST_TRAITS] * (TRAITS - _FIRST_TRAITS), 0, axis=-2)}
+    return checked_dense(tensors, key, inputs, range(TRAITS, TRAITS + 1), *stack)
+
+
 def pack_dense(layer: Dense) -> bytes:
     return bytes([len(layer)]) + layer.astype("<i2").tobytes()
 
@@ -59,11 +74,11 @@ class Blend(NamedTuple):
     @classmethod
     def from_tensors(cls, tensors: Tensors, planes: int, outputs: int) -> Self:
         base = _network(tensors, planes, outputs)
-        hidden = checked_dense(tensors, "hidden", TRAITS, range(1, MAX_UNITS + 1))
+        hidden = reading_traits(tensors, "hidden", range(1, MAX_UNITS + 1))
         amounts = checked_dense(tensors, "amounts", len(hidden), range(1, MAX_DIRECTIONS + 1))
         shapes = {key: (len(amounts), *getattr(base, key).shape) for key in _BLENDED}
         directions = {key: checked(tensors, f"directions.{key}", np.int8, shapes[key]) for key in _BLENDED}
-        easing = checked_dense(tensors, "easing", TRAITS, range(1, 2))
+        easing = reading_traits(tensors, "easing", range(1, 2))
         return cls(base, hidden, amounts, directions, easing)
 
     def tensors(self) -> Tensors:
@@ -105,7 +120,7 @@ class Estimator(NamedTuple):
             raise ValueError(f"an estimator has 1 to 16 outputs, not {outputs}")
         tile = checked_dense(tensors, "tile", outputs, range(2, MAX_UNITS + 1))
         hidden = checked_dense(tensors, "hidden", 2 * (len(tile) - 1) + outputs, range(1, MAX_UNITS + 1))
-        kinds = checked_dense(tensors, "kinds", len(hidden), range(TRAITS, TRAITS + 1), len(MEASURED_SOURCES))
+        kinds = giving_traits(tensors, "kinds", len(hidden), len(MEASURED_SOURCES))
         return cls(
             _network(tensors, 1, outputs), tile, hidden, kinds, checked(tensors, "floors", np.uint8, (101,))
         )

@@ -12,13 +12,12 @@ from picosr.models.adapting import AdaptedModel, AdaptiveModel
 from picosr.models.cost import Cost
 from picosr.models.model import Model, Pixels, Tensors
 from picosr.models.net.adapter import (
-    TRAITS,
     Blend,
     Dense,
     Estimator,
-    checked_dense,
     pack_dense,
     prefixed,
+    reading_traits,
     under,
 )
 from picosr.models.net.upscaler import NetUpscaler, is_crisp
@@ -139,7 +138,7 @@ class AdaptiveUpscaler(BlendedUpscaler):
             crisp=is_crisp(tensors),
             luma=luma,
             colour=Blend.from_tensors(under(tensors, "colour."), 3, 2),
-            share=checked_dense(tensors, "colour.share", TRAITS, range(2, 3)),
+            share=reading_traits(tensors, "colour.share", range(2, 3)),
             estimator=Estimator.from_tensors(under(tensors, "estimator.")),
         )
         if stray := set(tensors) - set(model.tensors()):

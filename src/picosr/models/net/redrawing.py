@@ -8,7 +8,7 @@ from typing import Self
 from picosr import _native
 from picosr.models.cost import Cost
 from picosr.models.model import Tensors
-from picosr.models.net.adapter import TRAITS, Blend, Dense, Estimator, checked_dense, prefixed, under
+from picosr.models.net.adapter import Blend, Dense, Estimator, giving_traits, prefixed, under
 from picosr.models.net.adaptive import SPLIT_CHROMA, BlendedUpscaler
 from picosr.models.packed import Adapter, EngineStage, Kind, Plane, Program, Route
 from picosr.models.source import Traits
@@ -119,9 +119,7 @@ class RedrawingUpscaler(BlendedUpscaler):
             luma=luma,
             chroma=Blend.from_tensors(under(tensors, "chroma."), 2, OUTPUTS + 1),
             estimator=estimator,
-            choice=checked_dense(
-                tensors, "estimator.choice", len(estimator.hidden), range(TRAITS, TRAITS + 1)
-            ),
+            choice=giving_traits(tensors, "estimator.choice", len(estimator.hidden)),
         )
         if stray := set(tensors) - set(model.tensors()):
             raise ValueError(f"tensor '{min(stray)}' is no part of a redrawing table network")

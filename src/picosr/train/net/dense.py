@@ -1,5 +1,7 @@
 """The small fully connected layers around the table networks, which run in integers too."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -16,6 +18,13 @@ def floor_passing_gradient(values: torch.Tensor) -> torch.Tensor:
     return values.detach().floor() + (values - values.detach())
 
 
+def grown(weights: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
+    """`weights`, with zeros after them along each axis up to the shape of `like`."""
+    whole = torch.zeros_like(like)
+    whole[tuple(map(slice, weights.shape))] = weights
+    return whole
+
+
 class Dense(torch.nn.Module):
     """Maps whole numbers to whole numbers, in doubles, which hold its sums exactly."""
 
@@ -23,6 +32,12 @@ class Dense(torch.nn.Module):
         super().__init__()
         self.weights = torch.nn.Parameter(torch.randn(outputs, inputs) * spread / inputs**0.5)
         self.biases = torch.nn.Parameter(torch.zeros(outputs))
+        self.register_load_state_dict_pre_hook(Dense._grow)  # type: ignore[no-untyped-call]
+
+    def _grow(self, state: dict[str, torch.Tensor], prefix: str, *_: Any) -> None:
+        """A checkpoint from when there were fewer traits has a smaller layer."""
+        for name, weights in self.named_parameters(prefix.rstrip(".")):
+            state[name] = grown(state[name], weights)
 
     def _whole(self) -> torch.Tensor:
         joined = torch.cat([self.weights * _WEIGHT_ONE, self.biases[:, None] * ONE], 1)
@@ -40,5 +55,5 @@ class Dense(torch.nn.Module):
     @torch.no_grad()
     def start_from(self, layer: NDArray[np.int16]) -> None:
         whole = torch.tensor(layer).float()
-        self.weights.copy_(whole[:, :-1] / _WEIGHT_ONE)
-        self.biases.copy_(whole[:, -1] / ONE)
+        self.weights.copy_(grown(whole[:, :-1] / _WEIGHT_ONE, self.weights))
+        self.biases.copy_(grown(whole[:, -1] / ONE, self.biases))

@@ -14,10 +14,10 @@ from picosr.models.model import Pixels
 from picosr.models.net.adapter import Estimator
 from picosr.models.net.network import Network
 from picosr.models.source import MEASURED_SOURCES, Traits
-from picosr.train.net.dense import ONE, Dense, floor_passing_gradient
+from picosr.train.net.dense import ONE, Dense, floor_passing_gradient, grown
 from picosr.train.net.network import TrainableNetwork
 from picosr.train.net.passes import SIDE
-from picosr.train.net.traits import BLUR, DAMAGE, OPTICS, by_trait
+from picosr.train.net.traits import BLUR, DAMAGE, NOISES, OPTICS, by_trait
 
 TILE = SIDE + 4
 
@@ -25,8 +25,8 @@ TILE = SIDE + 4
 _KINDS = {
     "auto": (Traits._fields, ()),
     "compressed": (("jpeg", "codec"), ("jpeg", "codec")),
-    "noisy": (("noise", "grain", "jpeg", "codec"), ("noise", "grain")),
-    "soft": (("blur", "noise", "grain", "jpeg", "codec"), ("blur",)),
+    "noisy": ((*NOISES, "jpeg", "codec"), NOISES),
+    "soft": (("blur", *NOISES, "jpeg", "codec"), ("blur",)),
     "sharp": (set(Traits._fields) - {"blur"}, ("aliasing", "sharpening", "light")),
 }
 MEASURED, _DEFINING = (
@@ -123,11 +123,18 @@ class TrainableEstimator(torch.nn.Module):
         self.hidden = Dense(2 * _TILE_UNITS + _CHANNELS, _HIDDEN_UNITS)
         self.kinds = Dense(_HIDDEN_UNITS, MEASURED.size, 0.1)
         self._penalty = torch.zeros(())
+        self.register_load_state_dict_pre_hook(TrainableEstimator._grow)  # type: ignore[no-untyped-call]
         with torch.no_grad():
             self.base.tail.normal_(0, 0.1)
             self.tile.weights.sub_(self.tile.weights.mean(1, keepdim=True))
             self.tile.weights[-1] *= 0.1
             self.tile.biases[-1] = 0.5
+
+    def _grow(self, state: dict[str, torch.Tensor], prefix: str, *_: Any) -> None:
+        """A checkpoint from when there were fewer traits has fewer rows for each kind of source."""
+        for name, weights in self.kinds.named_parameters(prefix + "kinds"):
+            by_kind = (tensor.unflatten(0, (len(MEASURED), -1)) for tensor in (state[name], weights))
+            state[name] = grown(*by_kind).flatten(0, 1)
 
     @torch.no_grad()
     def start_from(self, network: Network) -> None:

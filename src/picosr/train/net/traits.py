@@ -16,4 +16,5 @@ def by_trait(others: float = 0, **values: float) -> list[float]:
 BLUR, JPEG = columns("blur", "jpeg")
 OPTICS = columns("blur", "aliasing", "sharpening", "light")
 COMPRESSION = columns("jpeg", "codec")
-DAMAGE = columns("noise", "grain") + COMPRESSION
+NOISES = ("noise", "grain", "colour_noise", "colour_grain")
+DAMAGE = columns(*NOISES) + COMPRESSION
