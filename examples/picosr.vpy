@@ -15,7 +15,8 @@ if clip.format.sample_type == vs.FLOAT:
     clip = clip.resize.Point(format=clip.format.replace(sample_type=vs.INTEGER, bits_per_sample=16))
 
 options = {"model": "fast"} | dict(parse_qsl(globals().get("user_data", ""), strict_parsing=True, separator=","))
-scale, options["strength"] = float(options.pop("scale", 2)), float(options.get("strength", 1))
+options |= {name: float(options[name]) for name in options.keys() & {"strength", "denoise", "deblur", "deblock"}}
+scale = float(options.pop("scale", 2))
 if scale == 1:
     picosr.vapoursynth.restore(clip, **options).set_output()
 else:

@@ -148,6 +148,17 @@ PICOSR_API picosr_status picosr_estimate(const picosr_model *model, const picosr
  * made of those alone gets the same estimate. */
 PICOSR_API int picosr_sample_place(int side, int index);
 
+/* Each amount is from 0, for none, to 256, for the most that the model does soundly; or PICOSR_MEASURED. */
+enum { PICOSR_MEASURED = -1 };
+typedef struct {
+    int denoise, deblur, deblock;
+} picosr_amounts;
+
+/* Sets the amounts that a user has chosen in `traits`, which are an estimate, a copy of a scene's, or zeros.
+ * Call it before picosr_adapt. */
+PICOSR_API void picosr_set_amounts(const picosr_model *model, const picosr_amounts *amounts,
+                                   picosr_traits *traits);
+
 /* `adapted` lives in `memory`, and runs alpha through the packed bytes of `model`. The strength is from 0,
  * which leaves the model as it is, to 256. */
 PICOSR_API picosr_status picosr_adapt(const picosr_model *model, const picosr_traits *traits, int strength,

@@ -109,6 +109,13 @@ class Engine {
         return to_array(found);
     }
 
+    Traits with_amounts(Traits traits, int denoise, int deblur, int deblock) const {
+        const picosr_amounts amounts = {denoise, deblur, deblock};
+        picosr_traits changed = from_array(traits);
+        picosr_set_amounts(&plain, &amounts, &changed);
+        return to_array(changed);
+    }
+
     Engine adapt(Traits traits, int strength) {
         picosr_model model = plain;
         model.level = level();
@@ -180,6 +187,7 @@ void bind_engine(nb::module_ &m) {
         .def("result_side", &Engine::result_side)
         .def("buffer_size", &Engine::buffer_size)
         .def("estimate", &Engine::estimate, exact, any, any)
+        .def("with_amounts", &Engine::with_amounts)
         .def("adapt", &Engine::adapt)
         .def("run_shared", &Engine::run_shared, exact, exact, exact)
         .def("run", &Engine::run, exact, any, any, any, exact);

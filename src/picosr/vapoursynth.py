@@ -32,6 +32,9 @@ def upscale(
     size: WantedSize | None = None,
     source: str = "auto",
     strength: float = 1.0,
+    denoise: float | None = None,
+    deblur: float | None = None,
+    deblock: float | None = None,
     threads: int = 1,
 ) -> vs.VideoNode:
     """Enlarge a clip of grey, YUV or RGB, of 8 to 16 bits. Its format and its frames' properties stay.
@@ -39,7 +42,16 @@ def upscale(
     The arguments are those of `picosr.upscale`. A side is rounded to whole chroma samples.
     threads: for each frame. VapourSynth already runs frames side by side.
     """
-    request = Request(scale=scale, size=size, model=model, source_kind=source, strength=strength)
+    request = Request(
+        scale=scale,
+        size=size,
+        model=model,
+        source_kind=source,
+        strength=strength,
+        denoise=denoise,
+        deblur=deblur,
+        deblock=deblock,
+    )
     steps, wanted = _format(clip).step, request.result_size((clip.width, clip.height))
     width, height = (-(-side // step) * step for side, step in zip(wanted, steps, strict=True))
     if max(width, height) > MAX_SIDE:
@@ -55,10 +67,21 @@ def restore(
     *,
     source: str = "auto",
     strength: float = 1.0,
+    denoise: float | None = None,
+    deblur: float | None = None,
+    deblock: float | None = None,
     threads: int = 1,
 ) -> vs.VideoNode:
     """Take compression, noise and blur out of a clip at its own size. The arguments are as in `upscale`."""
-    request = Request(model=model, source_kind=source, strength=strength, restore=True)
+    request = Request(
+        model=model,
+        source_kind=source,
+        strength=strength,
+        denoise=denoise,
+        deblur=deblur,
+        deblock=deblock,
+        restore=True,
+    )
     return _Filter(clip, request, None, threads).node()
 
 

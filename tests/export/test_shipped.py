@@ -89,6 +89,18 @@ def test_the_documented_function_enlarges_a_frame(cli, host, tmp_path):
     assert made == picosr.upscale(frame, 2, "fast", source="pristine").tobytes()
 
 
+def test_amounts_give_pythons_bytes(cli, host, tmp_path):
+    assert cli("export", "-m", "fast", "-s", 2, "-o", tmp_path).status == 0
+    example = tmp_path / "fast_x2_example.c"
+    text, count = re.subn(
+        r"_start_adapted\(([^)]*)\)", r"_start_with_amounts(\1, 64, -1, 128)", example.read_text()
+    )
+    assert count == 1
+    example.write_text(text)
+    wanted = picosr.upscale(picture(), 2, "fast", denoise=0.25, deblock=0.5)
+    assert host.run(host.build(tmp_path), netpbm(picture())).stdout == netpbm(wanted)
+
+
 @pytest.mark.parametrize("scale", [2, 3, 4])
 def test_fast_fits_a_cortex_m4(cli, cortex_m4, tmp_path, scale):
     """The whole example program counts, with its C library and its buffer for RGB rows of 320 pixels."""

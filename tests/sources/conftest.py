@@ -22,6 +22,9 @@ class Touchy(AdaptiveModel):
         checksum = zlib.crc32(sample.tobytes()).to_bytes(4)
         return Traits(*checksum, 0, list(SOURCES).index(source), jpeg_quality, 0)
 
+    def with_amounts(self, traits, amounts):
+        return traits._replace(light=round(sum(10 * (1 + amount) for amount in amounts.given.values())))
+
     def describe(self, traits):
         return f"checksum {bytes(traits).hex()}"
 

@@ -9,7 +9,18 @@ import typer
 
 from picosr.atomic import atomic_path, check_target
 from picosr.cli.console import say
-from picosr.cli.options import SHRINK, Jpeg, Methods, Overwrite, Pattern, Scale, Source, TaskName, Threads
+from picosr.cli.options import (
+    SHRINK,
+    Jpeg,
+    Methods,
+    Overwrite,
+    Pattern,
+    Scale,
+    Source,
+    TaskName,
+    Threads,
+    flag,
+)
 from picosr.cli.selection import select_methods
 from picosr.cli.sizes import parse_crop
 from picosr.errors import InputError, UsageError
@@ -63,6 +74,9 @@ def compare(
     shrink: Annotated[str | None, SHRINK] = None,
     jpeg: Jpeg = None,
     source: Source = "auto",
+    denoise: Annotated[float | None, flag("denoise")] = None,
+    deblur: Annotated[float | None, flag("deblur")] = None,
+    deblock: Annotated[float | None, flag("deblock")] = None,
     pattern: Pattern = None,
     overwrite: Overwrite = False,
     threads: Threads = None,
@@ -78,6 +92,7 @@ def compare(
     from picosr.media.file import is_video
     from picosr.media.folders import display_name
     from picosr.media.video.rgb import read_frame
+    from picosr.models.source import Amounts
     from picosr.pipeline.upscale import choose_model
     from picosr.report.comparison import Box, Comparer, most_detailed
     from picosr.report.page import build_page
@@ -106,7 +121,8 @@ def compare(
     task, by_scale = select_methods(models, task_name, None if scale is None else [scale])
     [(scale, chosen)] = by_scale.items()
     chosen = [m.paired([image], image.parent.name, scale) if isinstance(m, Outputs) else m for m in chosen]
-    check_source(source, chosen)
+    amounts = Amounts(denoise, deblur, deblock)
+    check_source(source, chosen, **amounts.given)
     protocol = choose_protocol(task, scale, shrink or "bicubic", jpeg, pattern, source=source)
     if truth is None:
         truth = bool(shrink or jpeg) or task == "demosaic" or any(isinstance(m, Outputs) for m in chosen)
@@ -136,7 +152,7 @@ def compare(
             f"{most // 10**6} megapixels for {suffix}; choose a smaller part with --crop"
         )
 
-    comparer = Comparer(protocol.title(subject), image, region, protocol, chosen, threads)
+    comparer = Comparer(protocol.title(subject), image, region, protocol, chosen, threads, amounts)
 
     def compared(pixels: "Pixels") -> "Comparison":
         if not problem:

@@ -97,10 +97,11 @@ def foreign_method(given: MethodLike) -> Function | Outputs | None:
     return Function(name, call)
 
 
-def check_source(source: str, methods: Iterable[Method | None]) -> None:
-    """A source applies to the methods that adapt, so there has to be one. `None` is the default model."""
-    if Request(source_kind=source).pinned and not any(isinstance(m, AdaptiveModel | None) for m in methods):
-        raise UsageError(f"none of these models adapts to a source, so '{source}' would have no effect")
+def check_source(source: str, methods: Iterable[Method | None], **amounts: Any) -> None:
+    """A source or an amount is for the methods that adapt, so one must. `None` is the default model."""
+    pinned = Request(source_kind=source, **amounts).pinned
+    if pinned and not any(isinstance(m, AdaptiveModel | None) for m in methods):
+        raise UsageError(f"none of these models adapts to a source, so '{pinned}' would have no effect")
 
 
 def answer_of(method: Method, protocol: Protocol, given: Pixels, truth: Path, threads: int | None) -> Pixels:

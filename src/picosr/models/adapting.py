@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self, cast
 
 from picosr.models.model import Model, Pixels
-from picosr.models.source import Traits
+from picosr.models.source import Amounts, Traits
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -15,6 +15,10 @@ class AdaptiveModel(Model):
     @abstractmethod
     def estimate(self, image: Pixels, source: str = "auto", jpeg_quality: int = 0) -> Traits:
         """The traits of an H x W x C image. `source` may pin their kind. Only a JPEG states a quality."""
+
+    @abstractmethod
+    def with_amounts(self, traits: Traits, amounts: Amounts) -> Traits:
+        """`traits`, with the amounts that are given in place of what was estimated."""
 
     @abstractmethod
     def describe(self, traits: Traits) -> str:

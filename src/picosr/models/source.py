@@ -39,6 +39,18 @@ class Traits(NamedTuple):
     in luma."""
 
 
+class Amounts(NamedTuple):
+    """What a user sets in place of an estimate. Each is from 0 to 1, or `None` to be measured."""
+
+    denoise: float | None = None
+    deblur: float | None = None
+    deblock: float | None = None
+
+    @property
+    def given(self) -> dict[str, float]:
+        return {name: amount for name, amount in self._asdict().items() if amount is not None}
+
+
 TYPICAL_TRAITS = {
     "compressed": Traits(jpeg=85),
     "noisy": Traits(noise=83),

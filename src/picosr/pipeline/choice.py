@@ -44,7 +44,7 @@ class Chooser:
         if is_drawn:
             return "drawing-fast" if self._scene else "drawing"
         # A picture of more than 8 bits may be a measurement, whose softness is its own.
-        may_be_redrawn = self._request.undoes and not self._scene and tiles is not None
+        may_be_redrawn = self._request.measures and not self._scene and tiles is not None
         return "photo" if may_be_redrawn and _is_worn(signs) else DEFAULT_MODEL
 
 

@@ -41,7 +41,7 @@ class Enlarger:
     """
 
     def __init__(self, request: Request, *, moving: bool = False) -> None:
-        self.request, self.findings = request, Findings()
+        self.request, self.findings = request, Findings(request.amounts)
         self._moving = moving
         self._chooser = Chooser(request, moving=moving) if request.chooses else None
         self._scene: tuple[AdaptiveModel, Scene] | None = None
@@ -65,7 +65,7 @@ class Enlarger:
             passes = [models.at(ratio) for ratio in pass_ratios(models.ratios, input_size, size)]
         if request.pinned and not isinstance(passes[0], AdaptiveModel):
             raise UsageError(
-                f"model {models.name} does not adapt to a source, so '{request.source_kind}' would have no "
+                f"model {models.name} does not adapt to a source, so '{request.pinned}' would have no "
                 f"effect; leave that out, or use a model such as {DEFAULT_MODEL}"
             )
         run = () if restores and not request.undoes else tuple(passes)
@@ -89,12 +89,16 @@ class Enlarger:
         model, kind = plan.first, self.request.source_kind
         if not (isinstance(model, AdaptiveModel) and self.request.undoes):
             return plan
-        if self._moving:
+        if not self.request.measures:
+            traits = Traits()
+        elif self._moving:
             if not self._scene or self._scene[0].name != model.name:
                 self._scene = model, Scene(partial(_estimate, model, kind))
             traits = self._scene[1].follow(sample)
         else:
             traits = _estimate(model, kind, sample, jpeg_quality)
+        if self.request.amounts.given:
+            traits = model.with_amounts(traits, self.request.amounts)
         self.findings.add(model, traits)
         return plan.starting_with(model.adapted(traits, float(self.request.strength)))
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from picosr.models.adapting import AdaptiveModel
-from picosr.models.source import Traits
+from picosr.models.source import Amounts, Traits
 
 
 @dataclass(frozen=True)
 class Finding:
-    """What a model found of a picture's source. `summary` says it in one line."""
+    """What a model takes a picture's source to be, with any amounts that were set. `summary` is one line."""
 
     summary: str
     traits: Traits
@@ -23,7 +23,8 @@ class Findings:
     Wording a finding would slow a thumbnail, so that waits until the traits change or someone asks.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, amounts: Amounts) -> None:
+        self._amounts = amounts
         self._seen: dict[str, tuple[int, Finding]] = {}
         self._latest: tuple[AdaptiveModel, Traits] | None = None
         self._uncounted = 0
@@ -44,7 +45,8 @@ class Findings:
     def _count(self) -> None:
         if self._latest:
             model, traits = self._latest
-            finding = Finding(model.describe(traits), traits)
+            given = ", ".join(f"{name} {float(amount):g}" for name, amount in self._amounts.given.items())
+            finding = Finding(model.describe(traits) + (f" (as set: {given})" if given else ""), traits)
             frames, first = self._seen.get(finding.summary, (0, finding))
             self._seen[finding.summary], self._uncounted = (frames + self._uncounted, first), 0
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from picosr.errors import UsageError
 from picosr.models.catalogue import AUTO, DEFAULT_MODEL, ModelLike, ModelSet, for_task
-from picosr.models.source import SOURCES
+from picosr.models.source import SOURCES, Amounts
 from picosr.pipeline.plan import Size
 
 WantedSize = tuple[int | None, int | None]
@@ -47,6 +47,9 @@ class Request:
         "auto", "What the input is: auto, pristine, compressed, noisy, soft or sharp.", "KIND", "--source"
     )
     strength: float = option(1.0, "How fully noise, blur and compression are undone: 0 to 1.", "S")
+    denoise: float | None = option(None, "How much noise to remove: 0 to 1. Default: as measured.", "A")
+    deblur: float | None = option(None, "How much blur to undo: 0 to 1. Default: as measured.", "A")
+    deblock: float | None = option(None, "How much compression to undo: 0 to 1. Default: as measured.", "A")
     wrap: bool = option(False, "Join opposite edges, so that a texture still tiles.")
     restore: bool = False
     """Whether the job is only to undo the source, at the picture's own size."""
@@ -54,8 +57,9 @@ class Request:
     def __post_init__(self) -> None:
         if not isinstance(self.source_kind, str) or self.source_kind not in SOURCES:
             raise UsageError(f"unknown source {self.source_kind!r}; choose from {', '.join(SOURCES)}")
-        if not (isinstance(self.strength, Real) and 0 <= self.strength <= 1):
-            raise UsageError(f"strength must be a number from 0 to 1, not {self.strength!r}")
+        for name, amount in {"strength": self.strength, **self.amounts.given}.items():
+            if not (isinstance(amount, Real) and 0 <= amount <= 1):
+                raise UsageError(f"{name} must be a number from 0 to 1, not {amount!r}")
         if self.restore and (self.scale not in (None, 1) or self.size is not None or self.fit is not None):
             raise UsageError("restoring keeps a picture's size, so it takes no scale, size or box to fit")
         if self.scale is not None and self.size is not None:
@@ -82,14 +86,25 @@ class Request:
         return for_task(DEFAULT_MODEL if self.chooses or self.model is None else self.model, "upscale")
 
     @property
-    def pinned(self) -> bool:
-        """Whether it names a kind of source to undo."""
-        return self.source_kind not in ("auto", "pristine")
+    def amounts(self) -> Amounts:
+        return Amounts(self.denoise, self.deblur, self.deblock)
+
+    @property
+    def pinned(self) -> str | None:
+        """The kind of source to undo, or else the first amount above 0. Either needs a model that adapts."""
+        if self.source_kind not in ("auto", "pristine"):
+            return self.source_kind
+        return next((name for name, amount in self.amounts.given.items() if amount), None)
+
+    @property
+    def measures(self) -> bool:
+        """Whether the source is to be estimated."""
+        return self.source_kind != "pristine" and self.strength > 0
 
     @property
     def undoes(self) -> bool:
-        """Whether anything that is found of the source is to be undone."""
-        return self.source_kind != "pristine" and self.strength > 0
+        """Whether anything is to be undone, be it measured or set."""
+        return self.measures or (self.strength > 0 and any(self.amounts))
 
     @property
     def wanted_scale(self) -> float:

@@ -30,6 +30,9 @@ def upscale(
     size: WantedSize | None = None,
     source: str = "auto",
     strength: float = 1.0,
+    denoise: float | None = None,
+    deblur: float | None = None,
+    deblock: float | None = None,
     bits: int | None = None,
     order: str = "rgb",
     out: NDArray[Any] | None = None,
@@ -43,11 +46,21 @@ def upscale(
     size: the exact (width, height), in place of a scale. `None` for one side keeps the shape.
     source: what the picture is: "pristine", "compressed", "noisy", "soft" or "sharp". "auto" finds out.
     strength: how fully that is undone, from 0 to 1.
+    denoise, deblur, deblock: each fixes that amount, from 0 for none to 1. `None` leaves it to be measured.
     bits: how many bits of a uint16 array are in use. Left out, the brightest sample decides.
     order: "bgr" for an array whose colours are in OpenCV's order, with or without alpha.
     out: an array of the result's shape and type to write into, and return. It may have any strides.
     """
-    request = Request(scale=scale, size=size, model=model, source_kind=source, strength=strength)
+    request = Request(
+        scale=scale,
+        size=size,
+        model=model,
+        source_kind=source,
+        strength=strength,
+        denoise=denoise,
+        deblur=deblur,
+        deblock=deblock,
+    )
     return _run(image, request, threads, bits, order, out)
 
 
@@ -58,12 +71,23 @@ def restore(
     *,
     source: str = "auto",
     strength: float = 1.0,
+    denoise: float | None = None,
+    deblur: float | None = None,
+    deblock: float | None = None,
     bits: int | None = None,
     order: str = "rgb",
     out: NDArray[Any] | None = None,
 ) -> Picture:
     """Denoise, deblock and deblur an array or a PIL image at its own size. The arguments are `upscale`'s."""
-    request = Request(model=model, source_kind=source, strength=strength, restore=True)
+    request = Request(
+        model=model,
+        source_kind=source,
+        strength=strength,
+        denoise=denoise,
+        deblur=deblur,
+        deblock=deblock,
+        restore=True,
+    )
     return _run(image, request, threads, bits, order, out)
 
 
@@ -73,11 +97,22 @@ def find_source(
     model: ModelLike | None = None,
     *,
     source: str = "auto",
+    denoise: float | None = None,
+    deblur: float | None = None,
+    deblock: float | None = None,
     bits: int | None = None,
     order: str = "rgb",
 ) -> Finding | None:
     """What `upscale` would find in `image`, or `restore` at scale 1. `None` if neither would look."""
-    request = Request(scale=scale, model=model, source_kind=source, restore=scale == 1)
+    request = Request(
+        scale=scale,
+        model=model,
+        source_kind=source,
+        denoise=denoise,
+        deblur=deblur,
+        deblock=deblock,
+        restore=scale == 1,
+    )
     return _looked_at(image, request, bits, order).commonest()
 
 

@@ -1,7 +1,7 @@
 """What a comparison shows: one region of a picture, as each model renders it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from picosr.measure.protocol import Problem, Protocol, Score
 from picosr.measure.scores import luma
 from picosr.models.adapting import AdaptiveModel
 from picosr.models.model import Model, Pixels
+from picosr.models.source import Amounts
 from picosr.pipeline.enlarger import Enlarger
 from picosr.pipeline.request import Request
 from picosr.pipeline.steps import Samples
@@ -82,10 +83,12 @@ class Comparer:
     protocol: Protocol
     methods: Sequence[Method]
     threads: int | None
+    amounts: Amounts = field(default_factory=Amounts)
 
     def __post_init__(self) -> None:
+        request = Request(source_kind=self.protocol.source, **self.amounts._asdict())
         self._enlargers = {
-            index: Enlarger(Request(model=method, source_kind=self.protocol.source), moving=True)
+            index: Enlarger(replace(request, model=method), moving=True)
             for index, method in enumerate(self.methods)
             if isinstance(method, AdaptiveModel)
         }

@@ -16,4 +16,8 @@
  * rows with no gaps. The rows must still be pushed. model_start takes the image to be pristine. */
 model_stream *model_start_adapted(void *buffer, size_t size, const uint8_t *picture, int width, int height,
                                   int format);
+
+/* Does the same with amounts that the caller sets. Each is from 0, for none, to 256, or -1 to be measured. */
+model_stream *model_start_with_amounts(void *buffer, size_t size, const uint8_t *picture, int width,
+                                       int height, int format, int denoise, int deblur, int deblock);
 #endif

@@ -37,14 +37,23 @@ model_stream *model_start(void *buffer, size_t size, int width, int height, int 
 #if MODEL_ADAPTS
 model_stream *model_start_adapted(void *buffer, size_t size, const uint8_t *picture, int width, int height,
                                   int format) {
+    return model_start_with_amounts(buffer, size, picture, width, height, format, PICOSR_MEASURED,
+                                    PICOSR_MEASURED, PICOSR_MEASURED);
+}
+
+model_stream *model_start_with_amounts(void *buffer, size_t size, const uint8_t *picture, int width,
+                                       int height, int format, int denoise, int deblur, int deblock) {
+    const picosr_amounts amounts = {denoise, deblur, deblock};
     const ptrdiff_t channels = picosr_channels((picosr_format)format);
     const picosr_picture whole = {(uint8_t *)picture, width,    height, (picosr_format)format,
                                   width * channels,   channels, 1};
     picosr_model model;
     picosr_traits traits;
     if (!picosr_open_exported(&model, buffer, width) || size < MODEL_ADAPTED_BUFFER_SIZE(width, format) ||
-        picosr_estimate(&model, &whole, PICOSR_AUTO, 0, &traits, buffer, MODEL_ADAPT_SIZE) != PICOSR_OK ||
-        picosr_adapt(&model, &traits, 256, &model, buffer, MODEL_ADAPT_SIZE) != PICOSR_OK)
+        picosr_estimate(&model, &whole, PICOSR_AUTO, 0, &traits, buffer, MODEL_ADAPT_SIZE) != PICOSR_OK)
+        return NULL;
+    picosr_set_amounts(&model, &amounts, &traits);
+    if (picosr_adapt(&model, &traits, 256, &model, buffer, MODEL_ADAPT_SIZE) != PICOSR_OK)
         return NULL;
     return picosr_begin_exported(&model, (uint8_t *)buffer + MODEL_ADAPT_SIZE, size - MODEL_ADAPT_SIZE, width,
                                  height, format);

@@ -31,7 +31,7 @@ from picosr.models.packed import (
     When,
     corrects_colour,
 )
-from picosr.models.source import MEASURED_SOURCES, Traits
+from picosr.models.source import MEASURED_SOURCES, Amounts, Traits
 from picosr.models.table import EngineModel
 
 # These are the steps of native/stages/colour/colour.h.
@@ -57,6 +57,10 @@ class BlendedUpscaler(NetUpscaler, AdaptiveModel):
 
     def estimate(self, image: Pixels, source: str = "auto", jpeg_quality: int = 0) -> Traits:
         return Traits(*self.engine.estimate(image, MEASURED_SOURCES.index(source), jpeg_quality))
+
+    def with_amounts(self, traits: Traits, amounts: Amounts) -> Traits:
+        steps = (-1 if amount is None else round(amount * _FULL_STRENGTH) for amount in amounts)
+        return Traits(*self.engine.with_amounts(traits, *steps))
 
     def adapted(self, traits: Traits, strength: float = 1.0) -> Model:
         steps = round(strength * _FULL_STRENGTH)

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from picosr import UsageError, find_source, load_model, restore, restore_file, upscale, upscale_file
+from picosr.media import read_pixels
+from picosr.models.source import Amounts, Traits
+
+GROUPS = {
+    "denoise": ("noise", "grain", "colour_noise", "colour_grain"),
+    "deblur": ("blur",),
+    "deblock": ("jpeg", "codec"),
+}
+NONE = dict.fromkeys(GROUPS, 0)
+
+
+@pytest.fixture
+def eye(cat):
+    return cat[90:138, 146:194]
+
+
+@pytest.mark.parametrize(("name", "scale"), [("fast", 1), ("fast", 4), ("drawing-fast", 2)])
+def test_an_amount_sets_its_own_traits_evenly_and_leaves_the_others(rng, name, scale):
+    model = load_model(name, scale)
+    for found in [
+        Traits(),
+        *(Traits(*rng.integers(256, size=len(Traits._fields)).tolist()) for _ in range(20)),
+    ]:
+        assert model.with_amounts(found, Amounts()) == found
+        for amount, group in GROUPS.items():
+            steps = [model.with_amounts(found, Amounts(**{amount: n / 4})) for n in range(5)]
+            own = np.array([[getattr(step, trait) for trait in group] for step in steps])
+            np.testing.assert_allclose(own, np.linspace(0, own[-1], 5), atol=1)
+            assert own[0].max() == 0
+            assert own[-1].max() > 80
+            for other in {trait for key in GROUPS.keys() - {amount} for trait in GROUPS[key]}:
+                assert {getattr(step, other) for step in steps} == {getattr(found, other)}
+
+
+def test_an_amount_keeps_the_measured_mixture():
+    model = load_model("fast", 1)
+    made = model.with_amounts(Traits(grain=60, colour_grain=30, codec=70), Amounts(denoise=0.9, deblock=0.7))
+    assert made.grain == pytest.approx(2 * made.colour_grain, abs=1)
+    assert min(made.grain, made.codec) > 100
+    assert made.noise == made.colour_noise == made.jpeg == 0
+
+
+def test_no_amounts_at_all_leave_even_a_coarse_jpeg_as_it_is(eye, noisy):
+    Image.fromarray(noisy(eye)).save("in.jpg", quality=30)
+    outcome = restore_file("in.jpg", "out.png", "balanced", **NONE)
+    np.testing.assert_array_equal(read_pixels("out.png"), read_pixels("in.jpg"))
+    assert outcome.found.summary == "a clean source (as set: denoise 0, deblur 0, deblock 0)"
+
+
+def test_a_pristine_source_has_only_the_amounts_that_are_set(eye, noisy):
+    found = find_source(noisy(eye), model="fast", source="pristine", deblock=0.5)
+    assert found.traits == Traits(jpeg=found.traits.jpeg)
+    assert found.summary.startswith("JPEG")
+    assert found.summary.endswith("(as set: deblock 0.5)")
+    np.testing.assert_array_equal(restore(eye, denoise=1, strength=0), eye)
+
+
+def test_an_amount_needs_a_model_that_adapts(eye, rng):
+    with pytest.raises(UsageError, match="'deblur' would have no effect"):
+        upscale(eye, 2, "lanczos", deblur=0.5)
+    np.testing.assert_array_equal(upscale(eye, 2, "lanczos", **NONE), upscale(eye, 2, "lanczos"))
+    sprite = (
+        rng.integers(256, size=(4, 3), dtype=np.uint8)[rng.integers(4, size=(24, 24))]
+        .repeat(3, 0)
+        .repeat(3, 1)
+    )
+    Image.fromarray(sprite).save("in.png")
+    assert upscale_file("in.png", "none.png", **NONE).model == "nearest"
+    assert upscale_file("in.png", "some.png", deblock=0.5).model != "nearest"
+
+
+@pytest.mark.parametrize("amount", [-0.1, 1.5, float("nan"), "1"])
+def test_a_wrong_amount_is_refused(eye, amount):
+    with pytest.raises(UsageError, match="deblock must be a number from 0 to 1"):
+        upscale(eye, deblock=amount)
+
+
+def test_the_commands_take_amounts(cli, eye):
+    Image.fromarray(eye).save("in.png")
+    result = cli("upscale", "in.png", "-m", "fast", "--denoise", 0.25, "--deblock", 0)
+    assert "(as set: denoise 0.25, deblock 0)" in result.err
+    np.testing.assert_array_equal(read_pixels("in_x2.png"), upscale(eye, 2, "fast", denoise=0.25, deblock=0))
+    for amount in "01":
+        assert cli("compare", "in.png", "-m", "fast", "--deblur", amount, "-o", f"{amount}.png").status == 0
+    assert not np.array_equal(read_pixels("0.png"), read_pixels("1.png"))
+    assert "'deblur' would have no effect" in cli("compare", "in.png", "-m", "bicubic", "--deblur", 1).err
