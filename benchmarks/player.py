@@ -41,7 +41,7 @@ def still_clip(format: int) -> vs.VideoNode:
 def yuv_call(planes: list[np.ndarray], layout: PixelFormat, model: str) -> Callable[[], Picture]:
     track = Track(size=(WIDTH, HEIGHT), layout=layout, rate=Fraction(25), time_base=Fraction(1))
     job = TrackJob(track, replace(track, size=(2 * WIDTH, 2 * HEIGHT)), Options(model=model), print)
-    return lambda: job.run(job.suit(Picture(0, planes, 0, 1)), 1)
+    return lambda: job.run(job.suit(Picture(0, planes, 0, 1)), 1)()
 
 
 def next_frame(clip: vs.VideoNode, numbers: count) -> None:

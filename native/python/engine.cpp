@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "adapt/sample.h"
+#include "engine/driver.h"
 #include "python/bind.h"
 
 namespace picosr {
@@ -70,6 +71,17 @@ class Engine {
 
     int result_side(int side) const { return picosr_result_side(&plain, side); }
     int border() const { return picosr_border(&plain); }
+
+    // The border of the one route that takes a format. A stage may see further sideways than up and down.
+    int reach(int format) const {
+        std::vector<uint8_t> buffer(picosr_buffer_size(&plain, 2, picosr_format(format)));
+        picosr_stream *s;
+        check(picosr_driver_start(&s, &plain, 2, 2, picosr_format(format), buffer.data(), buffer.size()));
+        int steps = s->lag;
+        for (int n = 0; n < s->route.nodes; n++)
+            steps += std::max(0, s->stages[n].margin - s->stages[n].border);
+        return (steps + 1) * s->route.cell - 1;
+    }
 
     // Gives the bytes of buffer for a run. With `fast`, the run has prepared tables, and their bytes count
     // too.
@@ -184,6 +196,7 @@ void bind_engine(nb::module_ &m) {
         .def_ro("packed", &Engine::packed)
         .def_ro("adapt_size", &Engine::adapt_size)
         .def_prop_ro("border", &Engine::border)
+        .def("reach", &Engine::reach)
         .def("result_side", &Engine::result_side)
         .def("buffer_size", &Engine::buffer_size)
         .def("estimate", &Engine::estimate, exact, any, any)

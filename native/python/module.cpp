@@ -10,6 +10,7 @@ void bind_adder_block(nb::module_ &m);
 void bind_adder_float(nb::module_ &m);
 void bind_alpha(nb::module_ &m);
 void bind_engine(nb::module_ &m);
+void bind_frames(nb::module_ &m);
 void bind_lut_train(nb::module_ &m);
 void bind_mosaic(nb::module_ &m);
 void bind_net_train(nb::module_ &m);
@@ -65,6 +66,7 @@ NB_MODULE(_native, m) {
     bind_adder_float(m);
     bind_alpha(m);
     bind_engine(m);
+    bind_frames(m);
     bind_lut_train(m);
     bind_mosaic(m);
     bind_net_train(m);

@@ -195,22 +195,16 @@ class _Filter:
         frame, plan, format = f[-1], self._timeline.plan_for(n, f[1:]), self._format
         out = vs.core.create_video_frame(frame.format, *plan.size)
         out.props.update(frame.props)
+        planes = _planes(frame)
         if format.kind == "gbr":
-            self._run_rgb(plan, _planes(frame), _planes(out))
+            made = self._enlarger.run_rgb(plan, planes, format.samples, self._threads, _planes(out))
         else:
             siting = _SITINGS[frame.props.get("_ChromaLocation", 0)]
             old, new = (ChromaGrid(size, format.step, siting) for size in (plan.input_size, plan.size))
-            self._enlarger.run_planes(plan, _planes(frame), format, (old, new), self._threads, _planes(out))
+            made = self._enlarger.run_planes(plan, planes, format, (old, new), self._threads, _planes(out))
+        made.result()  # Any frame that this waits for is already being made on another thread.
         self._keep_shape(out.props)
         return out
-
-    def _run_rgb(self, plan: Plan, planes: list[Plane], results: list[Plane]) -> None:
-        """The engine takes channels that lie evenly apart, and a frame's planes do not, so RGB is copied."""
-        given, out = np.stack(planes), np.empty((3, *results[0].shape), self._format.dtype)
-        samples = self._format.samples
-        self._enlarger.run(plan, given.transpose(1, 2, 0), samples, self._threads, out.transpose(1, 2, 0))
-        for result, plane in zip(results, out, strict=True):
-            result[...] = plane
 
     def _keep_shape(self, props: Any) -> None:
         """Where the two sides grow unequally, the pixels' aspect makes up for it. Unstated, it was square."""

@@ -46,6 +46,10 @@ class AdaptedModel(Model):
     strength: float
 
     @property
+    def alignment(self) -> int:
+        return self.base.alignment
+
+    @property
     def resamples_quickly(self) -> bool:
         return self.base.resamples_quickly
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from picosr.errors import UsageError
 from picosr.models.cost import Cost
+from picosr.models.packed import PictureKind
 
 if TYPE_CHECKING:
     from picosr.models.catalogue import ModelSet
@@ -38,6 +39,9 @@ class Model(ABC):
     copies_pixels: ClassVar[bool] = False
     """Whether it makes no new colours, so that resizing its result must make none either."""
 
+    cuts_exactly: ClassVar[bool] = True
+    """Whether a part of a picture gets the bytes of the whole, given its `reach_for` and `alignment`."""
+
     name: str
     scale: int
     stands_for: "ModelSet | None" = field(default=None, repr=False)
@@ -52,6 +56,15 @@ class Model(ABC):
     @abstractmethod
     def border(self) -> int:
         """How many input rows above and below a band its output depends on."""
+
+    def reach_for(self, kind: PictureKind) -> int:
+        """How many input pixels away, on any side, a pixel can affect the result of that kind of picture."""
+        return self.border
+
+    @property
+    def alignment(self) -> int:
+        """A part of a picture gets the bytes of the whole only if it begins at a multiple of this."""
+        return self.ratio.denominator
 
     @abstractmethod
     def cost(self) -> Cost:

@@ -37,6 +37,15 @@ class EngineModel(Model):
     def border(self) -> int:
         return self.engine.border
 
+    def reach_for(self, kind: PictureKind) -> int:
+        if kind not in self._reaches:
+            self._reaches[kind] = self.engine.reach(kind)
+        return self._reaches[kind]
+
+    @cached_property
+    def _reaches(self) -> dict[PictureKind, int]:
+        return {}
+
     def run(self, image: Pixels, start: int, stop: int, out: Pixels) -> None:
         self.engine.run(image, image.shape[2], start, stop, out)
 
@@ -50,6 +59,10 @@ class TableModel(EngineModel, StoredModel):
 
     cell: ClassVar[int] = 1
     """The side of the square of pixels that its stages take as one step."""
+
+    @property
+    def alignment(self) -> int:
+        return self.cell
 
     @abstractmethod
     def connect(self, route: Route, planes: range) -> list[Plane]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from math import ceil
 from typing import Literal
 
 import numpy as np
@@ -60,6 +61,14 @@ def _taps(old: ChromaGrid, new: ChromaGrid, axis: int, wrap: bool) -> Taps:
         return Taps(np.minimum(taps.indices, np.int32(count - 1)), taps.weights)
     before_edge = 2 * taps.indices >= numerator + count  # these wrapped round `numerator`, not `count`
     return Taps(((taps.indices - numerator * before_edge) % count).astype(np.int32), taps.weights)
+
+
+def chroma_reach(plan: Plan, grids: tuple[ChromaGrid, ChromaGrid]) -> int:
+    """How many input pixels away a pixel can still affect chroma through resampling it between `grids`."""
+    old, new = grids
+    pitches = (new.step[axis] * plan.input_size[axis] / plan.size[axis] for axis in (0, 1))
+    # The bicubic filter reads two samples each way, of whichever grid is coarser. Siting adds up to one.
+    return 3 * ceil(max(*old.step, *pitches))
 
 
 def resample_chroma(

@@ -1,18 +1,24 @@
 """The one object that every picture goes through: arrays, files, video, the players and `compare`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
+from math import prod
 
 import numpy as np
 
+from picosr import _native
 from picosr.errors import UsageError
 from picosr.models.adapting import AdaptedModel, AdaptiveModel
 from picosr.models.catalogue import DEFAULT_MODEL, ModelSet
 from picosr.models.model import Pixels
+from picosr.models.packed import PictureKind
 from picosr.models.source import Traits
 from picosr.pipeline.choice import Chooser
 from picosr.pipeline.chroma import (
     ChromaGrid,
+    chroma_reach,
     corrected_chroma,
     enlarge_chroma,
     enlarge_with_chroma,
@@ -22,13 +28,15 @@ from picosr.pipeline.findings import Findings
 from picosr.pipeline.plan import Plan, Size, pass_ratios
 from picosr.pipeline.planes import PixelFormat, Plane
 from picosr.pipeline.request import Request
+from picosr.pipeline.reuse import Reuse, Targets, Work, copied
 from picosr.pipeline.sample import as_seen, sample_of
 from picosr.pipeline.scene import Scene
 from picosr.pipeline.steps import Array, Samples, runs_whole
-from picosr.pipeline.stream import run_plan, stream_plan
+from picosr.pipeline.stream import reach_of, run_plan, stream_plan
 
 # Up to this scale, the resample after the pass takes off nearly all that a larger model would add.
 SLIGHT_SCALE, SLIGHT_MODEL = 1.05, "fast"
+_MOST_HELD_PIXELS = 1 << 24  # An animation's larger frames are streamed in bands, and nothing is reused.
 
 
 class Enlarger:
@@ -38,6 +46,7 @@ class Enlarger:
     2. `suit` looks at the picture, and gives the plan for its kind and its source. The frames of a `moving`
        picture must be suited one at a time and in order, since both are held steady through a scene.
     3. `run`, `stream` or `run_planes` makes the pixels. Any number of threads may be in these at once.
+       The last two reuse the previous frame's result wherever a frame repeats it.
     """
 
     def __init__(self, request: Request, *, moving: bool = False) -> None:
@@ -45,6 +54,7 @@ class Enlarger:
         self._moving = moving
         self._chooser = Chooser(request, moving=moving) if request.chooses else None
         self._scene: tuple[AdaptiveModel, Scene] | None = None
+        self._reuse = Reuse()
 
     def plan(self, input_size: Size, size: Size | None = None) -> Plan:
         """How a picture is taken to `size`, or else to the size that the request asks for."""
@@ -118,8 +128,37 @@ class Enlarger:
         shown = ([2, 0, 1] if format.kind == "gbr" else [0]) + [3] * format.alpha
         return self._suit(plan, as_seen(np.dstack([sample_of(planes[n]) for n in shown]), format.samples))
 
-    # A whole picture, and one that comes and goes as bands of rows, need nothing besides their plan.
-    run, stream = staticmethod(run_plan), staticmethod(stream_plan)
+    run = staticmethod(run_plan)  # A whole picture needs nothing besides its plan.
+
+    def stream(
+        self, plan: Plan, bands: Iterable[Array], samples: Samples, threads: int | None
+    ) -> Iterator[Array]:
+        """Turn consecutive bands of a picture, each rows x W x C, into consecutive bands of the result."""
+        if not self._moving or prod(plan.size) > _MOST_HELD_PIXELS:
+            yield from stream_plan(plan, bands, samples, threads)
+            return
+
+        def make(plan: Plan, images: Sequence[Array], rows: range | None, out: Targets) -> list[Array]:
+            return [run_plan(plan, images[0], samples, threads, rows=rows)]
+
+        image = np.concatenate(list(bands))
+        kind = PictureKind.RGB if image.shape[2] >= 3 else PictureKind.GREY
+        work = Work(plan, reach_of(plan, samples, kind), others=(samples, image.shape, image.dtype))
+        yield self._reuse.begin(work, [image], make).result()[0].copy()  # A writer may change its bands.
+
+    def run_rgb(
+        self, plan: Plan, planes: Sequence[Plane], samples: Samples, threads: int, out: Targets
+    ) -> Future[list[Plane]]:
+        """As `run_planes`, for planes of R, G and B that any model is to take as it takes a still."""
+
+        def make(plan: Plan, planes: Sequence[Plane], rows: range | None, out: Targets) -> list[Plane]:
+            # The engine takes channels that lie evenly apart, which a frame's planes do not, hence the copy.
+            given, made = np.stack(planes), np.empty((3, *plan.size[::-1]), planes[0].dtype)
+            run_plan(plan, given.transpose(1, 2, 0), samples, threads, made.transpose(1, 2, 0), rows=rows)
+            return copied(list(made), out) if out else list(made)
+
+        work = Work(plan, reach_of(plan, samples, PictureKind.RGB), ((1, 1),) * 3, ((1, 1),) * 3, samples)
+        return self._reuse.begin(work, planes, make, out)
 
     def run_planes(
         self,
@@ -128,13 +167,36 @@ class Enlarger:
         format: PixelFormat,
         grids: tuple[ChromaGrid, ChromaGrid],
         threads: int,
-        out: Sequence[Plane | None] = (None, None, None),
-    ) -> list[Plane]:
+        out: Targets = (),
+    ) -> Future[list[Plane]]:
         """Enlarge a frame of video. `grids` say where its chroma samples lie, before and after.
 
         With alpha, the given chroma must be at full size. Grey and YUV without alpha may be given an `out`.
+        What repeats the previous frame is taken from that frame's result, which another thread may still be
+        making. So the result is a future, and neither it nor `planes` may be changed afterwards.
         """
-        run = partial(self.run, samples=format.samples, threads=threads)
+
+        def make(plan: Plan, planes: Sequence[Plane], rows: range | None, out: Targets) -> list[Plane]:
+            own = replace(grids[0], size=plan.input_size), replace(grids[1], size=plan.size)
+            return self._make_planes(plan, planes, format, own, threads, out or (None, None, None), rows)
+
+        steps = (((1, 1), grid.step, grid.step, (1, 1))[: len(planes)] for grid in grids)
+        work = Work(plan, _planes_reach(plan, format, grids), *steps, others=(format, grids))
+        return self._reuse.begin(work, planes, make, out)
+
+    def _make_planes(
+        self,
+        plan: Plan,
+        planes: Sequence[Plane],
+        format: PixelFormat,
+        grids: tuple[ChromaGrid, ChromaGrid],
+        threads: int,
+        out: Sequence[Plane | None],
+        rows: range | None,
+    ) -> list[Plane]:
+        """Only the `rows` of the result are needed. `_planes_reach` must cover all that this reads."""
+        # With alpha, the chroma that is made here is resampled again, which reads more rows.
+        run = partial(self.run, samples=format.samples, threads=threads, rows=None if format.alpha else rows)
         in_colour = plan.first is not None and plan.first.enlarges_colour
         if format.kind == "yuv" and in_colour:
             return enlarge_with_chroma(plan, planes, format, grids, threads, out)
@@ -160,6 +222,23 @@ class Enlarger:
         if format.kind == "gray":
             return [luma]
         return [luma, *enlarge_chroma(plan, planes, grids, format.bits, threads, out[1:])]
+
+
+def _planes_reach(plan: Plan, format: PixelFormat, grids: tuple[ChromaGrid, ChromaGrid]) -> int:
+    """How many input pixels away a pixel can still affect the result of a frame."""
+    model, resampling = plan.first, chroma_reach(plan, grids)
+    in_colour = model is not None and model.enlarges_colour
+    takes_three = format.kind == "gbr" or (format.kind == "yuv" and in_colour)
+    reach = reach_of(plan, format.samples, PictureKind.RGB if takes_three else PictureKind.GREY)
+    if format.kind != "yuv":
+        return reach
+    if in_colour:  # Chroma is resampled before the model and after it.
+        return reach + 2 * resampling
+    correcting = 0
+    if isinstance(model, AdaptedModel) and model.corrects_chroma:
+        correcting = model.reach_for(PictureKind.YCBCR) * max(grids[0].step)
+        correcting += _native.fill_margin(model.border) if format.alpha else 0
+    return reach + correcting + resampling if format.alpha else max(reach, correcting + resampling)
 
 
 def _estimate(model: AdaptiveModel, source: str, sample: Pixels, jpeg_quality: int = 0) -> Traits:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from math import gcd
+from math import ceil, gcd
 
 import numpy as np
 
+from picosr import _native
 from picosr.models.adapting import unadapted
+from picosr.models.packed import PictureKind
+from picosr.pipeline import depth
 from picosr.pipeline.bands import run_model
 from picosr.pipeline.plan import Plan, after_pass
 from picosr.pipeline.steps import Array, ModelPass, Pick, Resize, Samples, Step, runs_whole
@@ -33,6 +36,20 @@ def _steps(plan: Plan, samples: Samples) -> list[Step]:
             )
             size = after_pass(wanted, model)
     return steps
+
+
+def reach_of(plan: Plan, samples: Samples, kind: PictureKind) -> int:
+    """How many input pixels away a pixel can affect the result, if models get that `kind` of picture."""
+    reach, size = 0.0, plan.input_size
+    for step in _steps(plan, samples):
+        if isinstance(step, ModelPass):
+            own, made = max(step.model.reach_for(kind), depth.MARGIN), after_pass(size, step.model)
+            own = max(own, step.reach) + _native.fill_margin(own) if samples.alpha else own
+        else:  # A filter is stretched when it shrinks.
+            own, made = ceil(_LOBES * max(1, size[0] / step.size[0], size[1] / step.size[1])), step.size
+        reach += own * max(plan.input_size[0] / size[0], plan.input_size[1] / size[1])
+        size = made
+    return ceil(reach)
 
 
 def _band_rows(plan: Plan, image: Array, samples: Samples) -> int:
@@ -109,9 +126,19 @@ def run_plan(
     threads: int | None,
     out: Array | None = None,
     order: slice | list[int] = np.s_[:],
+    rows: range | None = None,
 ) -> Array:
-    """Run `plan` on an H x W x C image of uint8, uint16 or float32, into the channels `order` of `out`."""
+    """Run `plan` on an H x W x C image of uint8, uint16 or float32, into the channels `order` of `out`.
+
+    With `rows`, the other rows of the result may be left unset.
+    """
     made = np.empty((*plan.size[::-1], image.shape[2]), image.dtype) if out is None else out
+    if rows is not None and not plan.wrap:
+        top = rows.start
+        for band in _stream(plan, [image], samples, threads, None, rows):
+            made[top : top + len(band), :, order] = band
+            top += len(band)
+        return made
     is_one_pass = len(plan.passes) == 1 and plan.enlarged == plan.size and not plan.wrap
     if is_one_pass and isinstance(order, slice) and runs_whole(plan.passes[0], image, samples):
         run_model(plan.passes[0], image, threads, out=made[..., order])  # One pass over 8 bits needs no copy.

@@ -1,6 +1,7 @@
 """Enlarging a video: joining its reader to its writer."""
 
 from collections import Counter, deque
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from os import PathLike
@@ -102,7 +103,7 @@ def run_job(
         kept[picture.index] -= 1
         return picture if kept[picture.index] < 0 else replace(picture, planes=[])
 
-    def work(picture: Picture) -> Picture:
+    def work(picture: Picture) -> Picture | Callable[[], Picture]:
         return jobs[picture.index].run(picture, -(-cores // workers)) if picture.planes else picture
 
     jobs = {index: TrackJob(originals[index], track, options, note) for index, track in targets.items()}

@@ -1,5 +1,6 @@
 """Handing the pictures of one track to an `Enlarger`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from picosr.media.options import Options
@@ -25,8 +26,11 @@ class TrackJob:
             self._note("the frames grow midway, and are shrunk to fit the result; give a larger --size")
         return replace(picture, plan=self.enlarger.suit_planes(plan, picture.planes, self._original.layout))
 
-    def run(self, picture: Picture, threads: int) -> Picture:
-        """Enlarge a picture that `suit` has given. Several threads may do so at once."""
+    def run(self, picture: Picture, threads: int) -> Callable[[], Picture]:
+        """Enlarge a picture that `suit` has given. Several threads may do so at once.
+
+        The returned function gives the result. It waits for any earlier picture that this one repeats.
+        """
         original, target, plan = self._original, self._target, picture.plan
         assert plan
         original = replace(original, siting=picture.siting) if picture.siting else original
@@ -37,4 +41,8 @@ class TrackJob:
             ChromaGrid(plan.input_size, step, original.siting),
             ChromaGrid(target.size, target.layout.step, target.siting),
         )
-        return replace(picture, planes=self.enlarger.run_planes(plan, planes, target.layout, grids, threads))
+        made, bare = (
+            self.enlarger.run_planes(plan, planes, target.layout, grids, threads),
+            replace(picture, planes=[]),
+        )
+        return lambda: replace(bare, planes=made.result())

@@ -12,7 +12,7 @@ _MOST_PACKETS = 256
 
 def overlap(
     items: Iterable[Any],
-    enlarge: Callable[[Picture], Picture],
+    enlarge: Callable[[Picture], Picture | Callable[[], Picture]],
     write: Callable[[Any], None],
     workers: int,
     report: Callable[[int], None],
@@ -20,7 +20,8 @@ def overlap(
     """Read `items` here, enlarge the pictures among them on `workers` threads, and write in order on another.
 
     Reading stays on this thread so that Ctrl-C ends a read that waits on a pipe. `report` is called here
-    too, with the number of pictures written, which is also returned.
+    too, with the number of pictures written, which is also returned. `enlarge` may leave a wait to the
+    writer, by returning a function that gives the picture.
     """
     pool, writer = ThreadPoolExecutor(workers, "picosr-frame"), ThreadPoolExecutor(1, "picosr-write")
     pending: deque[Future[bool]] = deque()
@@ -30,7 +31,8 @@ def overlap(
         if previous:
             previous.result()  # nothing is written after a failure
         is_picture = isinstance(item, Future)
-        write(item.result() if is_picture else item)
+        made = item.result() if is_picture else item
+        write(made() if is_picture and callable(made) else made)
         return is_picture
 
     def retire() -> None:

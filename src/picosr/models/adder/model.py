@@ -30,6 +30,7 @@ class AdderModel(StoredModel):
     """
 
     family: ClassVar[str] = "adder"
+    cuts_exactly: ClassVar[bool] = False  # NumPy may order a sum of floats by the size of its matrices.
 
     graph: Graph = field(repr=False)
     floats: tuple[FloatLayer, ...] = field(repr=False)
