@@ -226,3 +226,16 @@ def test_mpv_plays_a_file_enlarged(tmp_path, format, words, arguments):
     lumas = [bytes(planes_of(frame)[0]) for frame in expected.frames()]
     played = [frame[: len(lumas[0])] for frame in y4m_frames(tmp_path / "played.y4m")]
     assert played == lumas, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("format", ["YUV420P8", "RGB24"])
+def test_what_repeats_is_reused_with_the_same_bytes(format):
+    scene = film(getattr(vs, format), 260, 200, 3)
+    spots = [scene[n].std.Crop(right=250, bottom=190) for n in (0, 1, 1, 2, 0)]
+    column = [core.std.StackVertical([spot, scene[0].std.Crop(right=250, top=10)]) for spot in spots]
+    frames = [core.std.StackHorizontal([left, scene[0].std.Crop(left=10)]) for left in column]
+    options = {"scale": 1.5, "model": "fast", "source": "pristine"}
+    made = picosr.vapoursynth.upscale(core.std.Splice(frames), **options)
+    for frame, alone in zip(made.frames(), frames, strict=True):
+        expected = picosr.vapoursynth.upscale(alone, **options).get_frame(0)
+        assert list(map(bytes, planes_of(frame))) == list(map(bytes, planes_of(expected)))
