@@ -15,7 +15,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 # The C library is the engine alone. Python and the checks also have the other kernels, and training.
-set(folders native/engine native/stages/* native/adapt native/alpha)
+set(folders native/engine native/stages/* native/adapt native/alpha native/inspect)
 if(PICOSR_PYTHON OR PICOSR_CHECK)
   enable_language(CXX)
   list(APPEND folders native/kernels/* native/train/*)
@@ -113,13 +113,18 @@ elseif(PICOSR_PYTHON)
   # `picosr export` copies the engine's source text.
   install(DIRECTORY native/include native/engine native/simd native/stages native/adapt native/alpha
           DESTINATION picosr/export/native)
-  # `picosr web` serves these. Without Clang the wheel has no WebAssembly, and the command compiles it.
+  # `picosr web` serves these. pyproject.toml asks for ziglang wherever it has a wheel.
   if(SKBUILD_STATE STREQUAL "wheel")
-    execute_process(COMMAND ${Python_EXECUTABLE} src/picosr/web/compiler.py native web/port ${PROJECT_BINARY_DIR}/dist
-                    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    execute_process(COMMAND ${Python_EXECUTABLE} -c "import ziglang" RESULT_VARIABLE lacks_zig ERROR_QUIET)
+    if(lacks_zig)
+      message(WARNING "ziglang is not installed, so this wheel has no WebAssembly for `picosr web`.")
+    else()
+      add_custom_target(wasm ALL ${Python_EXECUTABLE} -P src/picosr/web/compiler.py native web/port ${PROJECT_BINARY_DIR}/dist
+                        WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+      install(DIRECTORY ${PROJECT_BINARY_DIR}/dist DESTINATION picosr/web/site)
+    endif()
   endif()
-  install(DIRECTORY ${PROJECT_BINARY_DIR}/dist DESTINATION picosr/web/site OPTIONAL)
-  install(DIRECTORY web/page web/port web/src DESTINATION picosr/web/site)
+  install(DIRECTORY web/page web/src DESTINATION picosr/web/site)
   install(FILES web/index.html DESTINATION picosr/web/site)
 else()
   include(GNUInstallDirs)

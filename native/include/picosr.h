@@ -175,6 +175,40 @@ typedef struct {
  * to picosr_learn. The scene's `traits` are then those to adapt the model to for that frame. */
 PICOSR_API int picosr_follow(picosr_scene *scene, const picosr_picture *frame);
 PICOSR_API void picosr_learn(picosr_scene *scene, const picosr_traits *estimate);
+
+#ifndef PICOSR_EXPORTED
+/* Puts traits into one line of words, such as "JPEG near quality 60, blur". */
+typedef struct {
+    char text[160];
+} picosr_summary;
+PICOSR_API picosr_status picosr_summarise(const picosr_model *model, const picosr_traits *traits,
+                                          picosr_summary *summary);
+
+/* Reads a JPEG file's header: its quality, for picosr_estimate, and its channels. Others give zeros. */
+typedef struct {
+    int quality, channels;
+} picosr_jpeg;
+PICOSR_API picosr_jpeg picosr_read_jpeg(const void *file, size_t size);
+
+/* Hints rule out the models that cannot suit a job. Any of them may be added together. */
+enum {
+    PICOSR_NAMES_A_FAULT = 1,    /* The user has named a source, or an amount above 0: not "nearest". */
+    PICOSR_MEASURES_NOTHING = 2, /* No estimate will be undone: not "photo". */
+    PICOSR_VIDEO_OR_DEEP = 4     /* The picture is video, or was made from deeper samples: neither. */
+};
+
+/* Holds a moving picture's choice steady through each scene. Begin with all its bytes zero. */
+typedef struct {
+    int has_begun, is_pixel_art, was_drawn;
+    picosr_scene signs;
+} picosr_choices;
+
+/* Names the model that `auto` takes: "balanced", "drawing", "drawing-fast", "photo", or "nearest", which is
+ * to repeat each pixel. `chooser` is what `picosr export -m auto --packed` writes, and the memory is its
+ * picosr_adapt_size. `moving` is null for a still; otherwise call this for every frame, in order. */
+PICOSR_API picosr_status picosr_choose(const picosr_model *chooser, const picosr_picture *picture, int hints,
+                                       picosr_choices *moving, const char **name, void *memory, size_t size);
+#endif
 #endif
 
 #endif

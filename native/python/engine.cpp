@@ -1,11 +1,12 @@
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/string.h>
 
 #include <algorithm>
 #include <memory>
 #include <vector>
 
-#include "adapt/sample.h"
 #include "engine/driver.h"
+#include "inspect/inspect.h"
 #include "python/bind.h"
 
 namespace picosr {
@@ -128,6 +129,27 @@ class Engine {
         return to_array(changed);
     }
 
+    std::string summarise(Traits traits) const {
+        const picosr_traits given = from_array(traits);
+        picosr_summary summary;
+        check(picosr_summarise(&plain, &given, &summary));
+        return summary.text;
+    }
+
+    // `image` is a picture of that width and height, or its sample.
+    const char *choose(Strided<const uint8_t> image, int width, int height, int hints,
+                       picosr_choices *moving) {
+        const picosr_picture picture = picture_of(image, int(image.shape(2)));
+        picosr_model model = plain;
+        model.level = level();
+        nb::gil_scoped_release released;
+        const char *name;
+        auto &buffer = buffer_of(adapt_size);
+        check(picosr_choose_by_sample(&model, &picture, width, height, hints, moving, &name, buffer.data(),
+                                      buffer.size()));
+        return name;
+    }
+
     Engine adapt(Traits traits, int strength) {
         picosr_model model = plain;
         model.level = level();
@@ -179,6 +201,11 @@ class Engine {
 void bind_engine(nb::module_ &m) {
     m.def("sample_place", picosr_sample_place);
     m.def("visible_tiles", visible_tiles, exact, exact);
+    m.def("jpeg_quality", [](nb::bytes file) { return picosr_read_jpeg(file.data(), file.size()).quality; });
+    m.attr("NAMES_A_FAULT") = int(PICOSR_NAMES_A_FAULT);
+    m.attr("MEASURES_NOTHING") = int(PICOSR_MEASURES_NOTHING);
+    m.attr("VIDEO_OR_DEEP") = int(PICOSR_VIDEO_OR_DEEP);
+    nb::class_<picosr_choices>(m, "Choices").def("__init__", [](picosr_choices *choices) { *choices = {}; });
     nb::class_<picosr_scene>(m, "Scene")
         .def("__init__", [](picosr_scene *scene) { *scene = {}; })
         .def_prop_ro("traits", [](const picosr_scene &scene) { return to_array(scene.traits); })
@@ -201,6 +228,8 @@ void bind_engine(nb::module_ &m) {
         .def("buffer_size", &Engine::buffer_size)
         .def("estimate", &Engine::estimate, exact, any, any)
         .def("with_amounts", &Engine::with_amounts)
+        .def("summarise", &Engine::summarise)
+        .def("choose", &Engine::choose, exact, any, any, any, nb::arg().none())
         .def("adapt", &Engine::adapt)
         .def("run_shared", &Engine::run_shared, exact, exact, exact)
         .def("run", &Engine::run, exact, any, any, any, exact);

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from picosr.pipeline.pixel_art import is_pixel_art
-from picosr.pipeline.sample import sample_of
+import picosr
 
 
 def told(image):
-    return is_pixel_art(sample_of(np.atleast_3d(image)), image.size)
+    return picosr.choose_model(np.asarray(image)) == "nearest"
 
 
 def drawn(zoom=1):

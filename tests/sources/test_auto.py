@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -112,6 +114,10 @@ def test_nine_in_ten_drawings_and_old_photos_are_found(data, name, folders, look
     ],
 )
 def test_a_worn_photo_has_been_compressed_and_has_little_white_noise(monkeypatch, cat, signs, name):
-    monkeypatch.setattr(choice, "read_signs", lambda _: signs)
+    model = picosr.load_model("fast", 2)
+    kinds = np.zeros_like(model.estimator.kinds)
+    kinds[:, : len(signs), -1] = signs  # With no weights, a layer gives its biases.
+    fixed = replace(model, estimator=model.estimator._replace(kinds=kinds))
+    monkeypatch.setattr(choice, "chooser", lambda: fixed.engine)
     assert picosr.choose_model(cat) == name
     assert picosr.choose_model(cat * np.uint16(257)) == "balanced"

@@ -9,7 +9,7 @@ from picosr.atomic import check_target
 from picosr.cli.console import say
 from picosr.cli.options import Overwrite, Scale
 from picosr.errors import UsageError
-from picosr.models.catalogue import load_model
+from picosr.models.catalogue import AUTO, load_model
 
 
 def export(
@@ -43,7 +43,12 @@ def export(
         if name is not None:
             raise UsageError("--name is for C source; a packed model is named by -o")
         check_target(output, Path(model), overwrite)
-        export_packed(load_model(model, scale), output, source=source or "auto", overwrite=overwrite)
+        export_packed(
+            model if model == AUTO else load_model(model, scale),
+            output,
+            source=source or "auto",
+            overwrite=overwrite,
+        )
         say(f"wrote {output}")
         return
     paths = export_c(load_model(model, scale), output, name=name, source=source, overwrite=overwrite)

@@ -9,7 +9,8 @@ from picosr.errors import InputError, UsageError
 from picosr.export import source as text
 from picosr.export.names import identifier
 from picosr.models.adapting import AdaptiveModel
-from picosr.models.catalogue import ModelLike, ModelSet, load_model
+from picosr.models.catalogue import AUTO, ModelLike, ModelSet, load_model
+from picosr.models.choosing import chooser
 from picosr.models.source import SOURCES, TYPICAL_TRAITS
 from picosr.models.table import EngineModel
 
@@ -31,8 +32,13 @@ def _exportable(wanted: ModelLike, source: str) -> EngineModel:
 def export_packed(
     model: ModelLike, path: str | PathLike[str], *, source: str = "auto", overwrite: bool = False
 ) -> None:
-    """Write a table model as the one file that the C library runs. `source` is as for `export_c`."""
-    packed = _exportable(model, source).engine.packed
+    """Write a table model as the one file that the C library runs. `source` is as for `export_c`.
+
+    "auto" writes the chooser that `picosr_choose` takes.
+    """
+    if model == AUTO and source != "auto":
+        raise UsageError(f"the chooser of {AUTO} has no weights to fix for a source; leave the source out")
+    packed = (chooser() if model == AUTO else _exportable(model, source).engine).packed
     with atomic_path(Path(path), overwrite=overwrite) as temporary:
         temporary.write_bytes(packed)
 

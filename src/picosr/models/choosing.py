@@ -1,4 +1,4 @@
-"""What `auto` reads from a picture's pixels before it chooses a model."""
+"""The packed model with which `auto` reads a picture. `native/inspect/choose.c` chooses by what it gives."""
 
 from functools import cache
 from typing import NamedTuple, cast
@@ -7,7 +7,6 @@ import numpy as np
 
 from picosr import _native
 from picosr.models.catalogue import load_model
-from picosr.models.model import Pixels
 from picosr.models.net.redrawing import RedrawingUpscaler
 from picosr.models.packed import Adapter, PictureKind, Program
 from picosr.models.source import Traits
@@ -16,7 +15,7 @@ _READER = "drawing-fast"  # Every redrawing model has the same estimator, and th
 
 
 class Signs(NamedTuple):
-    """Each is from 0 to 255."""
+    """Each is from 0 to 255. The engine takes them in this order."""
 
     drawn: int = 0
     """How likely the picture is to be a drawing, a screenshot or text."""
@@ -31,7 +30,7 @@ class Signs(NamedTuple):
 
 
 @cache
-def _reader() -> _native.Engine:
+def chooser() -> _native.Engine:
     """The estimator, with the layer that gives the signs in place of those that give the traits."""
     model = cast(RedrawingUpscaler, load_model(_READER, 2))
     kinds = np.array([model.choice] * len(model.estimator.kinds))
@@ -41,8 +40,3 @@ def _reader() -> _native.Engine:
     return _native.Engine(
         Program([model.route(PictureKind.GREY)], adapter=Adapter(estimator.pack(), {})).pack()
     )
-
-
-def read_signs(sample: Pixels) -> Signs:
-    """The signs of an H x W x C picture, or of its sample. An empty one shows none."""
-    return Signs(*_reader().estimate(sample, 0, 0)[: len(Signs._fields)]) if sample.size else Signs()

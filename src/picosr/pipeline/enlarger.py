@@ -117,9 +117,9 @@ class Enlarger:
         if not self.looks(plan):
             return plan
         # A model can take its own tiles from plain bytes, which saves a copy. Others need the sample.
-        if self._moving or self._chooser or not runs_whole(plan.passes[0], image, samples):
+        if self._moving or not runs_whole(plan.passes[0], image, samples):
             return self.suit(plan, sample_of(image), samples)
-        return self._suit(plan, image)
+        return self._suit(plan, image, image)
 
     def suit_planes(self, plan: Plan, planes: Sequence[Plane], format: PixelFormat) -> Plan:
         """`suit`, for a frame of video. The source of YUV is estimated from luma."""

@@ -103,7 +103,6 @@ def convert_still(path: Path, target: Path, options: Options, progress: Progress
         f"{path}: enlarged, it would have", sum(prod(plan.size) for _, plan, _ in jobs), max_pixels
     )
     done, total = 0, sum(plan.size[1] for _, plan, _ in jobs)
-    jpeg_quality = min(100, max(1, round(still.jpeg_quality))) if still.jpeg_quality else 0
 
     def counted(bands: Iterable[Array]) -> Iterator[Array]:
         nonlocal done
@@ -122,7 +121,7 @@ def convert_still(path: Path, target: Path, options: Options, progress: Progress
                 if not still.format.streamed or frame.layout.row_bytes * plan.input_size[1] <= HELD_BYTES:
                     frame = held(frame)
                 samples, sample = survey(frame, decoded(frame.stored_bands()))
-                plan = enlarger.suit(plan, sample, samples, jpeg_quality if enlarger is main else 0)
+                plan = enlarger.suit(plan, sample, samples, still.jpeg_quality if enlarger is main else 0)
             bands = frame.bands()
             keeps_hidden = plan.size == plan.input_size or plan.copies_pixels or _repeats(plan)
             if samples.alpha and not (still.lossy or keeps_hidden):

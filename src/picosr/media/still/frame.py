@@ -168,7 +168,7 @@ class Still:
     plays: int | None = None
     """How often an animation plays, 0 being for ever. `None` if the frames are pages."""
     lossy: bool = False
-    jpeg_quality: float | None = None
+    jpeg_quality: int = 0
     poster: Frame | None = None
     """What an APNG shows where it is not played, if that is not its first frame."""
     companions: Sequence[Frame] = ()

@@ -40,7 +40,6 @@ _ADD_TO_CHROMA = EngineStage(Kind.COLOUR, (1,), outputs=2)
 _ADD_TO_RGB = EngineStage(Kind.COLOUR, (2,), (np.zeros(2, np.uint8),), outputs=3)
 
 _FULL_STRENGTH = 256
-_NOTICEABLE = 30  # A trait below this is not mentioned, since it is mostly the picture's own look.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -70,22 +69,7 @@ class BlendedUpscaler(NetUpscaler, AdaptiveModel):
         return replace(self, estimator=self.estimator.pinned(source), stands_for=None)
 
     def describe(self, traits: Traits) -> str:
-        quality = 1 + int(np.abs(self.estimator.floors[1:].astype(int) - traits.jpeg).argmin())
-        words = {
-            "jpeg": f"JPEG near quality {quality}",
-            "codec": "light compression"
-            if traits.codec < 90
-            else "heavy compression"
-            if traits.codec > 140
-            else "compression",
-            "noise": f"noise of sigma {1.5 * (traits.noise / 36) ** 2:.0f}",
-            "grain": "grain",
-            "blur": "blur",
-            "sharpening": "sharpening",
-            "aliasing": "aliasing",
-        }
-        found = [text for trait, text in words.items() if getattr(traits, trait) >= _NOTICEABLE]
-        return ", ".join(found) or "a clean source"
+        return self.engine.summarise(traits)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from PIL.JpegImagePlugin import JpegImageFile
 
+from picosr import _native
 from picosr.errors import InputError
 from picosr.media.formats import JPEG
 from picosr.media.still import gain
@@ -24,7 +25,6 @@ from picosr.pipeline.steps import Array
 
 __all__ = ["read", "read_bytes", "write"]
 
-_STANDARD_LUMA_SUM = 3688  # of the quantisation table in annex K of the JPEG standard, which is quality 50
 _UNITS_AN_INCH = {1: 1.0, 2: 2.54}
 # The header of a scan that sends the last bit of one component's last coefficient.
 _FINAL_SCAN = re.compile(rb"\xff\xda\0\x08\x01(.)..\x3f[\x00\x10]", re.DOTALL)
@@ -117,7 +117,5 @@ def read_bytes(path: Path, data: bytes, check: Check) -> Still:
     metadata = replace(metadata, xmp=metadata.xmp and without_directory(metadata.xmp), jpeg_role=first.role)
     if not companions:
         metadata = replace(metadata, jpeg_segments=())
-    percent = 100 * sum(header.quantization.get(0, ())) / _STANDARD_LUMA_SUM
-    quality = 100 - percent / 2 if percent < 100 else 5000 / percent
-    frames = [replace(frame, metadata=metadata)]
+    frames, quality = [replace(frame, metadata=metadata)], _native.jpeg_quality(data)
     return Still(JPEG, frames, lossy=True, jpeg_quality=quality, companions=companions, notes=notes)
