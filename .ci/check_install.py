@@ -6,6 +6,7 @@ import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
 from PIL import Image
@@ -45,6 +46,20 @@ def check_export(folder):
     assert made == b"P6\n40 18\n255\n" + picosr.upscale(pixels, 2, "fast").tobytes()
 
 
+def check_page(folder):
+    assert not find_spec("ziglang"), "this environment has ziglang"
+    command = [COMMAND, "web", "--port", "0"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().strip()
+            assert address, "picosr web did not start"
+            for name in "picosr.wasm", "picosr-relaxed.wasm":
+                with build_opener(ProxyHandler({})).open(f"{address}dist/{name}") as response:
+                    assert response.read().startswith(b"\0asm"), name
+        finally:
+            server.terminate()
+
+
 def check_missing_extras(folder):
     assert not find_spec("torch"), "this environment has torch"
     (folder / "clip.mp4").write_bytes(b"\0\0\0\x10ftypisom\0\0\0\0")
@@ -56,6 +71,6 @@ def check_missing_extras(folder):
 
 check_files()
 with TemporaryDirectory() as name:
-    for check in (check_upscale, check_export, check_missing_extras):
+    for check in (check_upscale, check_export, check_page, check_missing_extras):
         check(Path(name))
 print(f"picosr works as installed, on {', '.join(_native.supported_isas())}.")

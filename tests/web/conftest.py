@@ -1,18 +1,20 @@
-import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 
-
-@pytest.fixture(scope="session")
-def need_clang():
-    if not any(shutil.which(f"wasm-ld{ending}") for ending in ("", *(f"-{n}" for n in range(14, 31)))):
-        pytest.skip("Clang's WebAssembly linker, wasm-ld, is not installed")
+from picosr.web.build import SITE
 
 
 @pytest.fixture(scope="session")
-def site(need_clang):
+def need_modules():
+    if SITE.name == "web" and not find_spec("ziglang"):
+        pytest.skip("a checkout compiles the WebAssembly with ziglang, which is not installed")
+
+
+@pytest.fixture(scope="session")
+def site(need_modules):
     """The address of a running `picosr web`."""
     command = [sys.executable, "-m", "picosr", "web", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:

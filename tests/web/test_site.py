@@ -49,14 +49,6 @@ def test_the_server_is_on_loopback_and_names_a_port_in_use():
             page_server({}, first.server_port)
 
 
-def test_building_names_what_is_missing(cli, tmp_path, monkeypatch):
-    assert "is not picosr's npm package" in cli("web", "--build", tmp_path).err
-    monkeypatch.setenv("PATH", "")
-    monkeypatch.delenv("CLANG", raising=False)
-    result = cli("web", "--build", Path(__file__).parents[2] / "web")
-    assert (result.status, "needs Clang" in result.err) == (1, True)
-
-
 @pytest.fixture(scope="module")
 def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
@@ -206,7 +198,7 @@ def test_a_video_plays_enlarged_with_its_sound(page, tmp_path):
         Object.assign(window, { followers: new Set(), traits: [] });
         Worker.prototype.postMessage = function (job, moved) {
             if (job.follows) followers.add(this);
-            else traits.push(job.frame.traits.length);
+            else traits.push(job.frame.found.traits.length);
             post.call(this, job, moved);
         };
     }""")

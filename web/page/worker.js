@@ -22,13 +22,13 @@ onmessage = async ({ data: { original, settings, follows, frame, reports } }) =>
     if (follows) {
       const name = `${key} ${source}`; // Other settings begin a new scene.
       if (scene?.name !== name) scene = { name, ...model.scene({ source }) };
-      const traits = scene.follow(pixels);
-      return postMessage({ original, frame: { pixels, traits } }, [original, pixels.data.buffer]);
+      const found = await scene.follow(pixels);
+      return postMessage({ original, frame: { pixels, found } }, [original, pixels.data.buffer]);
     }
     const began = performance.now();
     const large = await model.upscale(pixels, {
       source,
-      traits: frame?.traits,
+      found: frame?.found,
       onProgress: reports ? (progress) => postMessage({ progress }) : undefined,
     });
     const milliseconds = performance.now() - began;

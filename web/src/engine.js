@@ -1,116 +1,250 @@
-// One model in an instance of the WebAssembly module, and that instance's memory.
+// One packed model in an instance of the WebAssembly module, and that instance's memory.
 
-export const TRAITS = 10;
-const RGBA = 4; // The picosr_format, and the bytes of a pixel.
 const PAGE = 65536;
 const ALIGNMENT = 64;
-const STRIP_BYTES = 1 << 18; // A strip of the result stays in the cache until it is copied out.
+const SLACK = 16; // The port's conversions of pixels may run so many bytes past their end.
+const RGBA = 4; // The bytes of a pixel.
+const PROGRESS_BYTES = 1 << 18; // Progress is reported each time the result has grown by so much.
+const MEASURED = -1;
+const FULL_AMOUNT = 256;
+
+/** An amount from 0 to 1 as the engine takes it. Halves go to the even number, as in Python. */
+function steps(amount) {
+  const value = amount * FULL_AMOUNT;
+  return value % 2 === 0.5 ? Math.floor(value) : Math.round(value);
+}
+
+/** The picosr_format in which RGBA is run. Its value is its number of channels. */
+function formatOf({ grey, opaque }) {
+  return (grey ? 1 : 3) + (opaque ? 0 : 1);
+}
 
 export class Engine {
   #calls;
   #top;
+  #takeRow;
+  #adapted;
 
-  /** Checks a packed model, and makes it `this.model`. */
-  constructor(instance, packed) {
-    const calls = (this.#calls = instance.exports);
-    this.#top = calls.__heap_base.value;
-    this.model = this.reserve(calls.model_size());
-    this.#check(calls.picosr_open(this.model, this.put(packed), packed.length));
+  /** An engine that is given no model can still read a JPEG's header. */
+  static async open(module, packed) {
+    const engine = new Engine();
+    const instance = await WebAssembly.instantiate(module, { host: { take_row: () => engine.#takeRow() } });
+    engine.#calls = instance.exports;
+    engine.#top = instance.exports.__heap_base.value;
+    if (packed) engine.#load(packed);
+    return engine;
+  }
+
+  #load(packed) {
+    const calls = this.#calls;
+    this.model = this.#reserve(calls.model_size());
+    this.#check(calls.picosr_open(this.model, this.#put(packed), packed.length));
     const size = calls.picosr_prepared_size(this.model);
-    this.#check(calls.picosr_prepare(this.model, this.reserve(size), size));
+    this.#check(calls.picosr_prepare(this.model, this.#reserve(size), size));
     this.scale = calls.picosr_result_side(this.model, 2) / 2;
     this.demosaics = Boolean(calls.model_demosaics(this.model));
-    this.sceneSize = calls.scene_size();
+    this.traitCount = calls.traits_size();
     this.adaptSize = calls.picosr_adapt_size(this.model);
+    this.#adapted = { model: this.#reserve(calls.model_size()), memory: this.#reserve(this.adaptSize) };
   }
 
   /** A view of the memory, which is valid until the next `reserve`. */
-  view(address, size) {
+  #view(address, size) {
     return new Uint8Array(this.#calls.memory.buffer, address, size);
   }
 
   /** The address of `size` free bytes. */
-  reserve(size) {
+  #reserve(size) {
     const { memory } = this.#calls;
     const address = Math.ceil(this.#top / ALIGNMENT) * ALIGNMENT;
-    const top = address + size;
+    const top = address + size + SLACK;
     if (top > memory.buffer.byteLength) memory.grow(Math.ceil((top - memory.buffer.byteLength) / PAGE));
     this.#top = top;
     return address;
   }
 
-  put(bytes) {
-    const address = this.reserve(bytes.length);
-    this.view(address, bytes.length).set(bytes);
+  #put(bytes) {
+    const address = this.#reserve(bytes.length);
+    this.#view(address, bytes.length).set(bytes);
     return address;
   }
 
   /** Calls `work`, and then frees what it reserved. */
-  borrowing(work) {
+  #borrowing(work) {
     const top = this.#top;
     try {
-      return work();
+      return work(this.#calls);
     } finally {
       this.#top = top;
     }
   }
 
+  /** Lends the engine a structure that JavaScript keeps between calls, or null. */
+  #lending(state, work) {
+    return this.#borrowing((calls) => {
+      const address = state ? this.#put(state) : 0;
+      const result = work(calls, address);
+      state?.set(this.#view(address, state.length));
+      return result;
+    });
+  }
+
+  #text(address) {
+    const bytes = this.#view(address);
+    return new TextDecoder().decode(bytes.subarray(0, bytes.indexOf(0)));
+  }
+
   #check(status) {
-    if (!status) return;
-    const text = this.view(this.#calls.picosr_message(status));
-    throw new Error(new TextDecoder().decode(text.subarray(0, text.indexOf(0))));
+    if (status) throw new Error(this.#text(this.#calls.picosr_message(status)));
+  }
+
+  #traitsAt(address) {
+    return [...this.#view(address, this.traitCount)];
+  }
+
+  /** Copies a part of an image in, and gives the address of its picosr_picture. */
+  #putPicture(image, kind, { x = 0, y = 0, width, height } = image) {
+    const [samples, picture] = [
+      this.#reserve(RGBA * width * height),
+      this.#reserve(this.#calls.picture_size()),
+    ];
+    const rows = this.#view(samples);
+    for (let row = 0, from = RGBA * (y * image.width + x); row < height; row++, from += RGBA * image.width) {
+      rows.set(image.data.subarray(from, from + RGBA * width), RGBA * width * row);
+    }
+    this.#calls.set_picture(picture, samples, width, height, formatOf(kind));
+    return picture;
+  }
+
+  readJpeg(bytes) {
+    return this.#borrowing((calls) => {
+      const file = [this.#put(bytes), bytes.length];
+      return { quality: calls.jpeg_quality(...file), channels: calls.jpeg_channels(...file) };
+    });
   }
 
   resultSide(side) {
     return this.#calls.picosr_result_side(this.model, side);
   }
 
-  /** Copies an image in. Gives the addresses of its samples and of its picosr_picture, and its size. */
-  putImage({ data, width, height }) {
-    const [samples, picture] = [this.put(data), this.reserve(this.#calls.picture_size())];
-    this.#calls.set_picture(picture, samples, width, height);
-    return { samples, picture, width, height };
-  }
-
-  /** Gives the address of the traits of an image that has been put. */
-  estimate({ picture }, source, jpegQuality) {
-    const [traits, size] = [this.reserve(TRAITS), this.adaptSize];
-    const memory = this.reserve(size);
-    this.#check(this.#calls.picosr_estimate(this.model, picture, source, jpegQuality, traits, memory, size));
-    return traits;
-  }
-
-  /** Moves a scene on by one frame, and gives that frame's traits. `state` holds the scene's bytes. */
-  follow(state, image, source) {
-    const [calls, scene] = [this.#calls, this.put(state)];
-    if (calls.picosr_follow(scene, image.picture)) calls.picosr_learn(scene, this.estimate(image, source, 0));
-    state.set(this.view(scene, state.length));
-    return [...this.view(calls.scene_traits(scene), TRAITS)];
-  }
-
-  /** Gives the address of the model, adapted to the traits at that address. */
-  adapted(traits, strength) {
-    const [model, memory] = [this.reserve(this.#calls.model_size()), this.reserve(this.adaptSize)];
-    this.#check(this.#calls.picosr_adapt(this.model, traits, strength, model, memory, this.adaptSize));
-    return model;
-  }
-
-  /** Runs `model` on an image that has been put, and fills the image `out`. */
-  run(model, { samples, width, height }, out, onProgress) {
-    const [calls, rowBytes] = [this.#calls, out.width * RGBA];
-    const stripRows = Math.ceil(STRIP_BYTES / rowBytes);
-    const size = calls.picosr_buffer_size(model, width, RGBA);
-    const [handle, buffer, strip] = [this.reserve(4), this.reserve(size), this.reserve(stripRows * rowBytes)];
-    this.#check(calls.picosr_start(handle, model, width, height, RGBA, buffer, size));
-    const stream = new DataView(calls.memory.buffer).getUint32(handle, true);
-
-    for (let top = 0, next = samples; top < out.height; top += stripRows) {
-      const rows = Math.min(stripRows, out.height - top);
-      for (let row = strip; row < strip + rows * rowBytes; row += rowBytes) {
-        for (; !calls.picosr_pull(stream, row); next += width * RGBA) calls.picosr_push(stream, next);
+  /** The tiles that `choose`, `estimate` and `follow` read, as a picture of their own. */
+  sample({ data, width, height }, grey) {
+    const [columns, rows] = [width, height].map((side) => {
+      const places = [];
+      for (let place; (place = this.#calls.picosr_sample_place(side, places.length)) >= 0;)
+        places.push(place);
+      return places;
+    });
+    const tiles = new Uint8Array(RGBA * columns.length * rows.length);
+    let to = 0;
+    for (const y of rows) {
+      for (const x of columns) {
+        for (let from = RGBA * (y * width + x), end = from + RGBA; from < end;) tiles[to++] = data[from++];
       }
-      out.data.set(this.view(strip, rows * rowBytes), top * rowBytes);
-      onProgress?.((top + rows) / out.height);
     }
+    return { data: tiles, width: columns.length, height: rows.length, grey, whole: [width, height] };
+  }
+
+  newChoices() {
+    return new Uint8Array(this.#calls.choices_size());
+  }
+
+  newScene() {
+    return new Uint8Array(this.#calls.scene_size());
+  }
+
+  /** The name that auto takes. This engine's model is the chooser, and `choices` is null for a still. */
+  choose(sample, hints, choices) {
+    return this.#lending(choices, (calls, moving) => {
+      const [picture, name] = [this.#putPicture(sample, sample), this.#reserve(4)];
+      const memory = [this.#adapted.memory, this.adaptSize];
+      this.#check(
+        calls.picosr_choose_by_sample(this.model, picture, ...sample.whole, hints, moving, name, ...memory),
+      );
+      return this.#text(new DataView(calls.memory.buffer).getUint32(name, true));
+    });
+  }
+
+  /** A picture's traits. With a `scene`, they are held steady through the frames that it has been given. */
+  estimate(sample, source, jpegQuality, scene) {
+    return this.#lending(scene, (calls, moving) => {
+      const [picture, traits] = [this.#putPicture(sample, sample), this.#reserve(this.traitCount)];
+      if (!moving || calls.picosr_follow(moving, picture)) {
+        const memory = [this.#adapted.memory, this.adaptSize];
+        this.#check(calls.picosr_estimate(this.model, picture, source, jpegQuality, traits, ...memory));
+        if (moving) calls.picosr_learn(moving, traits);
+      }
+      return this.#traitsAt(moving ? calls.scene_traits(moving) : traits);
+    });
+  }
+
+  /** `amounts` are those of picosr_amounts, in order. */
+  withAmounts(traits, amounts) {
+    return this.#borrowing((calls) => {
+      const given = Int32Array.from(amounts, (amount) => (amount === null ? MEASURED : steps(amount)));
+      const address = this.#put(traits);
+      calls.picosr_set_amounts(this.model, this.#put(new Uint8Array(given.buffer)), address);
+      return this.#traitsAt(address);
+    });
+  }
+
+  summarise(traits) {
+    return this.#borrowing((calls) => {
+      const summary = this.#reserve(calls.summary_size());
+      this.#check(calls.picosr_summarise(this.model, this.#put(traits), summary));
+      return this.#text(summary);
+    });
+  }
+
+  /** The address of the model for those traits, which may be null. It is kept until they change. */
+  #modelFor({ traits, strength }) {
+    if (!traits) return this.model;
+    const [adapted, key] = [this.#adapted, `${traits} ${strength}`];
+    if (adapted.key !== key) {
+      adapted.key = null;
+      this.#borrowing((calls) => {
+        const into = [adapted.model, adapted.memory, this.adaptSize];
+        this.#check(calls.picosr_adapt(this.model, this.#put(traits), steps(strength), ...into));
+      });
+      adapted.key = key;
+    }
+    return adapted.model;
+  }
+
+  /** How many pixels away an opaque pixel can still affect the result. */
+  border(adaptation) {
+    return Math.max(
+      this.#calls.picosr_border(this.#modelFor(adaptation)),
+      this.#calls.picosr_border(this.model),
+    );
+  }
+
+  /** Fills the image `out` with the result of `region`, from the pixels of `image` in `part` around it. */
+  run(adaptation, image, part, region, out, onProgress) {
+    const model = this.#modelFor(adaptation);
+    this.#borrowing((calls) => {
+      const [picture, start] = [this.#putPicture(image, part, part), region.y - part.y];
+      const [row, rgba] = [0, 1].map(() => this.#reserve(RGBA * this.resultSide(part.width)));
+      const size = calls.picosr_buffer_size(model, part.width, formatOf(part));
+      const buffer = this.#reserve(size);
+      const wanted = this.#view(rgba + RGBA * this.resultSide(region.x - part.x), RGBA * out.width);
+      const period = Math.ceil(PROGRESS_BYTES / wanted.length);
+
+      // An exception that passed through the module would leak a part of its stack, so it waits here.
+      let [rows, thrown] = [0, null];
+      this.#takeRow = () => {
+        out.data.set(wanted, rows++ * wanted.length);
+        try {
+          if (rows % period === 0 || rows === out.height) onProgress?.(rows / out.height);
+        } catch (error) {
+          thrown = { error };
+        }
+        return !thrown;
+      };
+      const status = calls.run_band(model, picture, start, start + region.height, row, rgba, buffer, size);
+      this.#takeRow = null;
+      if (thrown) throw thrown.error;
+      this.#check(status);
+    });
   }
 }

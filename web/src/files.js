@@ -24,7 +24,7 @@ export async function read(url) {
 
 async function openFolder(folder) {
   const index = JSON.parse(new TextDecoder().decode(await read(new URL("index.json", folder))));
-  const relaxed = index.relaxed && WebAssembly.validate(RELAXED_PROBE);
+  const relaxed = WebAssembly.validate(RELAXED_PROBE);
   const bytes = await read(new URL(relaxed ? "picosr-relaxed.wasm" : "picosr.wasm", folder));
   return { ...index, folder, module: await WebAssembly.compile(bytes) };
 }
@@ -32,7 +32,8 @@ async function openFolder(folder) {
 /** A `base` that is no URL is relative to the page, or in Node is a path. A drive's letter is no scheme. */
 async function folderAt(base) {
   const folder = String(base).replace(/\/?$/, "/");
-  if (globalThis.location || /^[a-z][a-z\d+.-]+:/i.test(folder)) return new URL(folder, globalThis.location?.href);
+  if (globalThis.location || /^[a-z][a-z\d+.-]+:/i.test(folder))
+    return new URL(folder, globalThis.location?.href);
   const { pathToFileURL } = await import(/* webpackIgnore: true */ /* @vite-ignore */ NODE_URLS);
   return pathToFileURL(folder);
 }

@@ -1,13 +1,12 @@
-"""Serving the page on the loopback address. Its files are held in memory, so no request reaches the disk."""
+"""Serving the page on the loopback address. A request reaches only the files that are listed beforehand."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import PurePosixPath
 
 from picosr.errors import UsageError
-from picosr.web.build import SITE, distribution, installed_modules
+from picosr.web.build import SITE, Files, distribution
 
 ADDRESS = "127.0.0.1"
 
@@ -16,19 +15,21 @@ _TYPES = {
     ".html": "text/html; charset=utf-8",
     ".css": "text/css",
     ".js": "text/javascript",
+    ".mjs": "text/javascript",
+    ".svg": "image/svg+xml",
     ".json": "application/json",
     ".wasm": "application/wasm",
 }
 
 
-def site_files() -> dict[str, bytes]:
+def site_files() -> Files:
     """The page, the package and its `dist` folder, by their paths in a URL."""
-    sources = [SITE / "index.html", *SITE.glob("page/*.css"), *SITE.glob("page/*.js"), *SITE.glob("src/*.js")]
-    files = {f"/{path.relative_to(SITE).as_posix()}": path.read_bytes() for path in sources}
-    return files | {f"/dist/{name}": content for name, content in distribution(installed_modules()).items()}
+    sources = [SITE / "index.html", *SITE.glob("page/**/*.*"), *SITE.glob("src/*.js")]
+    files: Files = {f"/{path.relative_to(SITE).as_posix()}": path.read_bytes for path in sources}
+    return files | {f"/dist/{name}": content for name, content in distribution().items()}
 
 
-def page_server(files: Mapping[str, bytes], port: int) -> ThreadingHTTPServer:
+def page_server(files: Files, port: int) -> ThreadingHTTPServer:
     """A server that listens, and answers once it is told to serve. Port 0 is any free one."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -45,15 +46,16 @@ def page_server(files: Mapping[str, bytes], port: int) -> ThreadingHTTPServer:
             if path not in files:
                 self.send_error(HTTPStatus.NOT_FOUND)
                 return b""
+            content = files[path]()
             self.send_response(HTTPStatus.OK)
             self.send_header(
                 "Content-Type", _TYPES.get(PurePosixPath(path).suffix, "application/octet-stream")
             )
-            self.send_header("Content-Length", str(len(files[path])))
+            self.send_header("Content-Length", str(len(content)))
             self.send_header("Cache-Control", "no-cache")
             self.send_header("X-Content-Type-Options", "nosniff")
             self.end_headers()
-            return files[path]
+            return content
 
         def log_message(self, format: str, *args: object) -> None:
             pass

@@ -1,0 +1,47 @@
+// Making results, and finding the part of a picture that a region's result depends on.
+
+const GRID = 16; // A model gives the same pixels for a part that is cut at multiples of this.
+
+/** ImageData where the host has it, so that a canvas takes the result as it is. */
+export function newImage(width, height, colorSpace) {
+  if (globalThis.ImageData) return new ImageData(width, height, { colorSpace });
+  return { data: new Uint8ClampedArray(4 * width * height), width, height };
+}
+
+/** Fills `out` with each pixel of `region`, `scale` times each way. */
+export function repeatPixels(image, region, scale, out) {
+  const row = new Uint32Array(region.width);
+  const words = new Uint32Array(out.data.buffer);
+  for (let y = 0, to = 0; y < region.height; y++) {
+    const from = 4 * ((region.y + y) * image.width + region.x);
+    new Uint8Array(row.buffer).set(image.data.subarray(from, from + row.byteLength));
+    for (let x = 0; x < row.length; x++) for (let i = 0; i < scale; i++) words[to++] = row[x];
+    for (let i = 1; i < scale; i++, to += out.width) words.copyWithin(to, to - out.width, to);
+  }
+}
+
+function isOpaque({ data, width }, part) {
+  for (let y = part.y; y < part.y + part.height; y++) {
+    const start = 4 * (y * width + part.x);
+    for (let i = start + 3, end = start + 4 * part.width; i < end; i += 4) if (data[i] !== 255) return false;
+  }
+  return true;
+}
+
+function widened(image, region, reach) {
+  const before = (start) => Math.max(0, Math.floor((start - reach) / GRID) * GRID);
+  const after = (stop, side) => Math.min(side, Math.ceil((stop + reach) / GRID) * GRID);
+  const [x, y] = [before(region.x), before(region.y)];
+  const [right, bottom] = [
+    after(region.x + region.width, image.width),
+    after(region.y + region.height, image.height),
+  ];
+  return { x, y, width: right - x, height: bottom - y };
+}
+
+/** The part of `image` that a model with that `border` reads for `region`, and whether it is opaque. */
+export function partAround(image, region, border) {
+  const near = widened(image, region, border);
+  // picosr.h gives the reach with alpha, at picosr_border.
+  return isOpaque(image, near) ? { ...near, opaque: true } : widened(image, region, 2 * border + 9);
+}
