@@ -61,6 +61,9 @@ PICOSR_API void picosr_run_dense(picosr_dense layer, const int32_t *in, int leas
 /* Gives the bytes that picosr_estimate works in. */
 PICOSR_API size_t picosr_estimate_size(const picosr_adapter *adapter);
 
+/* Gives the trait of sharpening at which the model neither undoes a picture's sharpening nor adds to it. */
+PICOSR_API int picosr_kept_sharpening(const picosr_model *model);
+
 /* Adds `count` directions, `n` bytes apart and each times its amount in 512ths, to `n` weights. */
 typedef void picosr_mix_work(int8_t *weights, int n, const int8_t *directions, ptrdiff_t apart,
                              const int32_t *amounts, int count, int limit);

@@ -1,5 +1,6 @@
 /* Turns the amounts that a user sets into traits. Each amount stands for a group of traits, and is spread
- * evenly over the range in which the model gives a sound picture. */
+ * over the range in which the model gives a sound picture. Beyond what it was trained on, a network prints
+ * its grid and tints edges, and too much deblurring of a sharp picture overflows its sums. */
 #include "adapt/adapter.h"
 
 enum {
@@ -7,22 +8,25 @@ enum {
     AMOUNT_EVIDENT = 40, /* Below this, a group's measured mixture is blended with its usual one. */
     AMOUNT_HIDING = 64   /* So much blur hides how the picture was shrunk or sharpened. */
 };
-enum { GROUP_NONE, GROUP_NOISE, GROUP_BLUR, GROUP_BLOCKS };
+enum { GROUP_NONE, GROUP_NOISE, GROUP_BLOCKS };
 enum { RANGE_RESTORER, RANGE_ENLARGER, RANGE_REDRAWER, RANGES };
 
 static const struct {
     uint8_t group;
-    uint8_t usual;        /* The trait's part of its group in a picture that shows none of the group. */
-    uint8_t most[RANGES]; /* The trait at an amount of 1. */
+    uint8_t most[RANGES];  /* The trait at an amount of 1. */
+    uint8_t usual[RANGES]; /* The trait's part of its group in a picture that shows none of the group. */
 } amount_rules[PICOSR_TRAITS] = {
-    [PICOSR_BLUR] = {GROUP_BLUR, 40, {150, 120, 140}},
-    [PICOSR_NOISE] = {GROUP_NOISE, 15, {220, 125, 160}},
-    [PICOSR_GRAIN] = {GROUP_NOISE, 40, {125, 125, 160}},
-    [PICOSR_COLOUR_NOISE] = {GROUP_NOISE, 30, {220, 220, 220}},
-    [PICOSR_COLOUR_GRAIN] = {GROUP_NOISE, 30, {130, 130, 160}},
-    [PICOSR_JPEG] = {GROUP_BLOCKS, 40, {255, 180, 180}},
-    [PICOSR_CODEC] = {GROUP_BLOCKS, 0, {190, 190, 190}},
+    [PICOSR_BLUR] = {GROUP_NONE, {115, 100, 88}, {0}},
+    [PICOSR_NOISE] = {GROUP_NOISE, {180, 125, 150}, {40, 40, 40}},
+    [PICOSR_GRAIN] = {GROUP_NOISE, {125, 100, 150}, {0, 0, 36}},
+    [PICOSR_COLOUR_NOISE] = {GROUP_NOISE, {220, 220, 220}, {40, 40, 40}},
+    [PICOSR_COLOUR_GRAIN] = {GROUP_NOISE, {130, 130, 160}, {0, 0, 30}},
+    [PICOSR_JPEG] = {GROUP_BLOCKS, {255, 170, 170}, {40, 40, 40}},
+    [PICOSR_CODEC] = {GROUP_BLOCKS, {190, 190, 190}, {0}},
 };
+
+/* How many traits a network can take at their most together, in quarters. */
+static const uint8_t amount_room[RANGES] = {5, 7, 12};
 
 static int range_of(const picosr_model *model) {
     for (int i = 0; i < picosr_header_of(model)->stages; i++)
@@ -31,20 +35,23 @@ static int range_of(const picosr_model *model) {
     return model->scale > 1 ? RANGE_ENLARGER : RANGE_RESTORER;
 }
 
-/* Scales a group's traits together, until the one that is nearest to its most is `amount` of the way there.
- */
+/* An enlarger undoes the softening of a shrink, which would add to a picture's sharpening. With these traits
+ * it gives sharpened pictures the contrast and the overshoot that Lanczos interpolation does. */
+int picosr_kept_sharpening(const picosr_model *model) {
+    return model->scale == 1 ? 0 : range_of(model) == RANGE_REDRAWER ? 62 : 55;
+}
+
+/* Scales a group's traits together, until the one nearest to its most is `amount` of the way there. */
 static void set_group(picosr_traits *traits, int group, int range, int amount) {
     int mixture[PICOSR_TRAITS] = {0}, peak = 0, part = 0, most = 1;
-    if (amount < 0)
-        return;
     for (int i = 0; i < PICOSR_TRAITS; i++)
         if (amount_rules[i].group == group)
             peak = picosr_max(peak, traits->of[i]);
     for (int i = 0; i < PICOSR_TRAITS; i++) {
         if (amount_rules[i].group != group)
             continue;
-        mixture[i] =
-            traits->of[i] + amount_rules[i].usual * picosr_max(0, AMOUNT_EVIDENT - peak) / AMOUNT_EVIDENT;
+        mixture[i] = traits->of[i] +
+                     amount_rules[i].usual[range] * picosr_max(0, AMOUNT_EVIDENT - peak) / AMOUNT_EVIDENT;
         if (mixture[i] * most > part * amount_rules[i].most[range])
             part = mixture[i], most = amount_rules[i].most[range];
     }
@@ -54,12 +61,41 @@ static void set_group(picosr_traits *traits, int group, int range, int amount) {
             traits->of[i] = (uint8_t)((mixture[i] * gain + divisor / 2) / divisor);
 }
 
+/* A picture that is measured to be softer than the range can take all of that. A slight blur takes off
+ * contrast by the square of its sigma, so the curve 3a / (2 + a) makes even steps look even. */
+static void set_blur(picosr_traits *traits, int range, int amount) {
+    const int32_t most = picosr_max(traits->of[PICOSR_BLUR], amount_rules[PICOSR_BLUR].most[range]),
+                  steps = picosr_clamp(amount, 0, AMOUNT_FULL),
+                  blur = 3 * most * steps / (2 * AMOUNT_FULL + steps);
+    traits->of[PICOSR_BLUR] = (uint8_t)blur;
+    for (int i = PICOSR_ALIASING; i <= PICOSR_LIGHT; i++)
+        traits->of[i] = (uint8_t)(traits->of[i] * picosr_max(0, AMOUNT_HIDING - blur) / AMOUNT_HIDING);
+}
+
+/* Gives the sum of the squares of luma's traits, each in 256ths of its most. */
+static int32_t load_of(const picosr_traits *traits, int range) {
+    int32_t load = 0;
+    for (int i = 0; i <= PICOSR_CODEC; i++)
+        if (amount_rules[i].most[range]) {
+            const int32_t share = AMOUNT_FULL * traits->of[i] / amount_rules[i].most[range];
+            load += share * share;
+        }
+    return load;
+}
+
 void picosr_set_amounts(const picosr_model *model, const picosr_amounts *amounts, picosr_traits *traits) {
     const int range = range_of(model);
-    set_group(traits, GROUP_NOISE, range, amounts->denoise);
-    set_group(traits, GROUP_BLUR, range, amounts->deblur);
-    set_group(traits, GROUP_BLOCKS, range, amounts->deblock);
-    const int shown = AMOUNT_HIDING - (amounts->deblur < 0 ? 0 : traits->of[PICOSR_BLUR]);
-    for (int i = PICOSR_ALIASING; i <= PICOSR_LIGHT; i++)
-        traits->of[i] = (uint8_t)(traits->of[i] * picosr_max(0, shown) / AMOUNT_HIDING);
+    const int32_t room =
+        picosr_max(load_of(traits, range), amount_room[range] * (AMOUNT_FULL * AMOUNT_FULL / 4));
+    if (amounts->denoise >= 0)
+        set_group(traits, GROUP_NOISE, range, amounts->denoise);
+    if (amounts->deblock >= 0)
+        set_group(traits, GROUP_BLOCKS, range, amounts->deblock);
+    if (amounts->deblur >= 0)
+        set_blur(traits, range, amounts->deblur);
+    /* A mixture that is too much for the network keeps its proportions, and is eased as a whole. */
+    const picosr_traits asked = *traits;
+    for (int share = AMOUNT_FULL - 1; load_of(traits, range) > room; share--)
+        for (int i = 0; i < PICOSR_TRAITS; i++)
+            traits->of[i] = (uint8_t)((asked.of[i] * share + AMOUNT_FULL / 2) / AMOUNT_FULL);
 }

@@ -99,6 +99,8 @@ picosr_status picosr_estimate(const picosr_model *model, const picosr_picture *p
     picosr_run_dense(adapter.sources[source], hidden, 0, found);
     if (jpeg_quality)
         found[PICOSR_JPEG] = picosr_max(found[PICOSR_JPEG], adapter.floors[jpeg_quality]);
+    if (source != PICOSR_SHARP)
+        found[PICOSR_SHARPENING] = picosr_clamp(found[PICOSR_SHARPENING], 0, picosr_kept_sharpening(model));
     for (int i = 0; i < PICOSR_TRAITS; i++)
         traits->of[i] = (uint8_t)picosr_clamp(found[i], 0, 255);
     return PICOSR_OK;

@@ -113,7 +113,8 @@ PICOSR_API int picosr_pull(picosr_stream *stream, uint8_t *row);
  * traits, adapt the model to them, and run the adapted model. */
 #if !defined(PICOSR_ADAPTS) || PICOSR_ADAPTS
 
-/* Any value but PICOSR_AUTO fixes the kind of source, and leaves its strength to be measured. */
+/* Any value but PICOSR_AUTO fixes the kind of source, and leaves its strength to be measured. Only
+ * PICOSR_SHARP undoes sharpening: with the others, a sharpened picture keeps its look. */
 typedef enum { PICOSR_AUTO, PICOSR_COMPRESSED, PICOSR_NOISY, PICOSR_SOFT, PICOSR_SHARP } picosr_source;
 
 /* Each trait is from 0, for none, to 255. */

@@ -57,7 +57,8 @@ picosr_status picosr_choose_by_sample(const picosr_model *chooser, const picosr_
         return PICOSR_OK;
     }
     if (!moving || picosr_follow(&moving->signs, picture)) {
-        const picosr_status status = picosr_estimate(chooser, picture, PICOSR_AUTO, 0, &signs, memory, size);
+        /* Any other source would bound the sign that stands in the place of sharpening. */
+        const picosr_status status = picosr_estimate(chooser, picture, PICOSR_SHARP, 0, &signs, memory, size);
         if (status != PICOSR_OK)
             return status;
         if (moving)

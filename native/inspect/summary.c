@@ -52,7 +52,8 @@ picosr_status picosr_summarise(const picosr_model *model, const picosr_traits *t
     mention(summary, noise, "noise of sigma ", (noise * noise + 432) / 864);
     mention(summary, of[PICOSR_GRAIN], "grain", 0);
     mention(summary, of[PICOSR_BLUR], "blur", 0);
-    mention(summary, of[PICOSR_SHARPENING], "sharpening", 0);
+    if (of[PICOSR_SHARPENING] > picosr_kept_sharpening(model))
+        mention(summary, of[PICOSR_SHARPENING], "sharpening", 0);
     mention(summary, of[PICOSR_ALIASING], "aliasing", 0);
     append(summary, summary->text[0] ? "" : "a clean source");
     return PICOSR_OK;

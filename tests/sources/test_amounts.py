@@ -1,10 +1,16 @@
+from itertools import pairwise, product
+
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
 from picosr import UsageError, find_source, load_model, restore, restore_file, upscale, upscale_file
+from picosr.data.sources.optics import filtered
 from picosr.media import read_pixels
+from picosr.models.model import LUMA
 from picosr.models.source import Amounts, Traits
+from picosr.pipeline.bands import run_model
 
 GROUPS = {
     "denoise": ("noise", "grain", "colour_noise", "colour_grain"),
@@ -12,6 +18,8 @@ GROUPS = {
     "deblock": ("jpeg", "codec"),
 }
 NONE = dict.fromkeys(GROUPS, 0)
+MOST_TINT, MOST_MOSAIC = 3.5, 1.1
+MIXTURES = [Traits(), Traits(grain=60, colour_grain=60, jpeg=60, codec=60), Traits(noise=60, codec=60)]
 
 
 @pytest.fixture
@@ -24,15 +32,15 @@ def test_an_amount_sets_its_own_traits_evenly_and_leaves_the_others(rng, name, s
     model = load_model(name, scale)
     for found in [
         Traits(),
-        *(Traits(*rng.integers(256, size=len(Traits._fields)).tolist()) for _ in range(20)),
+        *(Traits(*rng.integers(50, size=len(Traits._fields)).tolist()) for _ in range(20)),
     ]:
         assert model.with_amounts(found, Amounts()) == found
         for amount, group in GROUPS.items():
-            steps = [model.with_amounts(found, Amounts(**{amount: n / 4})) for n in range(5)]
+            steps = [model.with_amounts(found, Amounts(**{amount: n / 6})) for n in range(5)]
             own = np.array([[getattr(step, trait) for trait in group] for step in steps])
-            np.testing.assert_allclose(own, np.linspace(0, own[-1], 5), atol=1)
+            np.testing.assert_allclose(own, np.linspace(0, own[-1], 5), atol=1 + 10 * (amount == "deblur"))
             assert own[0].max() == 0
-            assert own[-1].max() > 80
+            assert own[-1].max() > 60
             for other in {trait for key in GROUPS.keys() - {amount} for trait in GROUPS[key]}:
                 assert {getattr(step, other) for step in steps} == {getattr(found, other)}
 
@@ -50,6 +58,55 @@ def test_no_amounts_at_all_leave_even_a_coarse_jpeg_as_it_is(eye, noisy):
     outcome = restore_file("in.jpg", "out.png", "balanced", **NONE)
     np.testing.assert_array_equal(read_pixels("out.png"), read_pixels("in.jpg"))
     assert outcome.found.summary == "a clean source (as set: denoise 0, deblur 0, deblock 0)"
+
+
+@pytest.mark.parametrize(("amount", "sign"), [("denoise", -1), ("deblur", 1), ("deblock", -1)])
+@pytest.mark.parametrize("scale", [1, 2])
+def test_more_does_more(eye, noisy, amount, sign, scale):
+    given = noisy(eye, 6)
+    made = [upscale(given, scale, "fast", source="pristine", **{amount: n / 3}) for n in range(4)]
+    roughness = [sign * np.abs(np.diff(picture.astype(int), axis=0)).mean() for picture in made]
+    assert all(less < more for less, more in pairwise(roughness))
+
+
+def smoothed(picture, sigma):
+    return filtered(picture.astype(np.float32), sigmas=(sigma, sigma))
+
+
+def mosaic_in(picture, scale):
+    """The strength, in levels, of any pattern in luma that repeats with the input's pixels."""
+    luma = picture @ LUMA
+    blocks = sliding_window_view(luma, (scale, scale))
+    # The mean of a block, taken twice over, has none of the pattern.
+    means = sliding_window_view(blocks.mean((2, 3)), (scale, scale)).mean((2, 3))
+    rest = (luma[scale - 1 : 1 - scale, scale - 1 : 1 - scale] - means)[1:-1, 1:-1]
+    side = len(rest) // scale
+    phases = rest.reshape(side, scale, side, scale).transpose(0, 2, 1, 3).reshape(side, side, -1)
+    return smoothed(phases - phases.mean(2, keepdims=True), 2.5).std()
+
+
+def tint_in(picture, given):
+    """How far, in levels, the colours have moved over more than a few pixels."""
+    change = smoothed(filtered(picture, len(picture) // len(given), "box") - given, 2)
+    return np.square(change - (change @ LUMA)[..., None]).mean() ** 0.5
+
+
+@pytest.mark.parametrize("scale", [1, 2, 3, 4])
+@pytest.mark.parametrize("name", ["fast", "balanced", "best", "drawing-fast", "drawing", "photo"])
+def test_every_mixture_gives_a_sound_picture(eye, name, scale):
+    """Whatever mixture of noise and of compression was measured, no corner prints a mosaic or tints."""
+    model, given = load_model(name, scale), eye[8:40, 8:40]
+    for found, corner in product(MIXTURES, product((0, 1), repeat=3)):
+        made = run_model(model.adapted(model.with_amounts(found, Amounts(*corner))), given, 1)
+        assert tint_in(made, given) < MOST_TINT
+        assert scale == 1 or mosaic_in(made, scale) < MOST_MOSAIC
+
+
+def test_traits_beyond_the_range_would_not(eye):
+    given, traits = eye[8:40, 8:40], Traits(blur=255, jpeg=255, codec=255)
+    made = run_model(load_model("fast", 4).adapted(traits), given, 1)
+    assert tint_in(made, given) > MOST_TINT
+    assert mosaic_in(made, 4) > MOST_MOSAIC
 
 
 def test_a_pristine_source_has_only_the_amounts_that_are_set(eye, noisy):

@@ -28,6 +28,8 @@ from picosr.models.model import Model, Pixels
 from picosr.pipeline.bands import thread_count
 
 _LEAST_SIDE = 64
+# By default a sharpened picture keeps its look, while this row's truth is the picture without it.
+_ROW_SOURCES = {"sharpened": "sharp"}
 
 FileMethod = Model | Function | None
 """None is whatever a file gets by default."""
@@ -117,7 +119,8 @@ def _score_picture(
             else:
                 continue
             everyone = [Function("Lanczos", lanczos4), *methods]
-            scores[row] = list(map(score, _answers(file, everyone, scale, source, row in CLIPS, threads)))
+            kind = _ROW_SOURCES.get(row, source) if source == "auto" else source
+            scores[row] = list(map(score, _answers(file, everyone, scale, kind, row in CLIPS, threads)))
     return scores
 
 

@@ -93,9 +93,11 @@ def estimated(estimator, luma, source):
 def test_the_estimate_equals_numpys_and_needs_only_its_sample(model, size, most, source):
     image = noise(*size, 3, most=most)
     wanted = estimated(model.estimator, luma_of(image), source)
+    kept = wanted._replace(sharpening=min(wanted.sharpening, 55))
+    wanted = wanted if source == "sharp" else kept
     assert model.estimate(image, source) == wanted
     assert model.estimate(image[sample_places(size[0])[:, None], sample_places(size[1])], source) == wanted
-    assert model.pinned(source).estimate(luma_of(image)[..., None]) == wanted
+    assert model.pinned(source).estimate(luma_of(image)[..., None]) == kept
 
 
 def test_a_stated_quality_is_a_floor(model):

@@ -13,7 +13,7 @@ def by_trait(others: float = 0, **values: float) -> list[float]:
     return [given.get(column, others) for column in range(len(Traits._fields))]
 
 
-BLUR, JPEG = columns("blur", "jpeg")
+BLUR, SHARPENING, JPEG = columns("blur", "sharpening", "jpeg")
 OPTICS = columns("blur", "aliasing", "sharpening", "light")
 COMPRESSION = columns("jpeg", "codec")
 NOISES = ("noise", "grain", "colour_noise", "colour_grain")

@@ -13,7 +13,7 @@ from picosr.models.source import MEASURED_SOURCES
 from picosr.train.net.adaptive import AdaptiveNetwork
 from picosr.train.net.estimator import MEASURED, TILE, kinds_of, turned
 from picosr.train.net.parts.carried import Part
-from picosr.train.net.traits import BLUR, JPEG
+from picosr.train.net.traits import BLUR, JPEG, SHARPENING
 from picosr.train.net.upscaler import enlarging_matrix
 
 _PATCHES = 4  # of each picture in a step
@@ -48,6 +48,8 @@ class Corrector(Part):
         ).copy()
         if rng.random() < _HINTED:
             traits[JPEG] = max(traits[JPEG], example.traits[JPEG])
+        if example.traits[SHARPENING]:  # The truth is not sharpened, and only this kind says so in full.
+            traits[SHARPENING] = self._estimate(example, "sharp")[SHARPENING]
         # The estimator understates blur on purpose. A network that learned from that would make up for it.
         if example.traits[BLUR]:
             traits[BLUR] = min(255, round(example.traits[BLUR] * rng.lognormal(0, 0.12)))
