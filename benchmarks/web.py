@@ -17,12 +17,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import typer
 from cnns import CNNS
-from timing import hold_to, machine, median_milliseconds, photo
+from timing import hold_to, least_milliseconds, machine, photo
 
 import picosr
 
 WIDTH, HEIGHT = 640, 360
-MODELS = ("fast", "balanced", "best")
+MODELS = ("fast", "balanced", "best", "drawing-fast", "drawing", "photo")
 PEERS = ("ECBSR-M4C8", "FSRCNN")
 RELAXED = "--experimental-wasm-relaxed-simd"
 NODE_SECONDS: list[float] = []
@@ -92,7 +92,8 @@ def main(peers: str = "", rounds: int = 15) -> None:
         for name in cnns:
             write_cnn(name, Path(folder, f"{name}.onnx"))
             calls[name, "Node"] = partial(hosts["Node"], f"{name}.onnx")
-        times = median_milliseconds(calls, rounds, lambda: time.process_time() + sum(NODE_SECONDS))
+        least = least_milliseconds([*calls.values()], rounds, lambda: time.process_time() + sum(NODE_SECONDS))
+        times = dict(zip(calls, least, strict=True))
 
     node = subprocess.getoutput("node --version")
     print(f"{machine()}, {isa}, Node {node}, {WIDTH}x{HEIGHT} at x2. CPU ms, and times the native call.\n")
@@ -102,7 +103,7 @@ def main(peers: str = "", rounds: int = 15) -> None:
             f"{times[name, host]:.1f} ({times[name, host] / times[name, 'native']:.1f})" for host in hosts
         )
         print(f"| `{name}` | {' | '.join(cells)} |")
-    print("\nThe target is at most 3 times the native call, and under half of a CNN's time.")
+    print("\nThe aims are 2.5 times the native call, 3 without relaxed SIMD, and half of a CNN's time.")
     for name in cnns:
         taken = times[name, "Node"]
         print(

@@ -41,12 +41,14 @@ INLINE Vector splat8(int a) { return wasm_i8x16_splat((int8_t)a); }
 INLINE Vector splat16(int a) { return wasm_i16x8_splat((int16_t)a); }
 INLINE Vector splat32(int32_t a) { return wasm_i32x4_splat(a); }
 
-/* On x86 the strict swizzle costs a second instruction, to give zero for the indices from 16 to 127. No
- * kernel depends on those, so the relaxed one gives the same bytes. */
+/* On x86 these strict instructions cost two or three more, for indices from 16 to 127 and for the square of
+ * -32768. No kernel depends on those cases, so the relaxed ones give the same bytes. */
 #ifdef __wasm_relaxed_simd__
 BINARY(look_up, i8x16_relaxed_swizzle)
+BINARY(scale16, i16x8_relaxed_q15mulr)
 #else
 BINARY(look_up, i8x16_swizzle)
+BINARY(scale16, i16x8_q15mulr_sat)
 #endif
 
 BINARY(and_bits, v128_and)
@@ -63,7 +65,6 @@ BINARY(add_saturated16, i16x8_add_sat)
 BINARY(subtract16, i16x8_sub)
 BINARY(subtract_saturated_u16, u16x8_sub_sat)
 BINARY(multiply16, i16x8_mul)
-BINARY(scale16, i16x8_q15mulr_sat)
 BINARY(max16, i16x8_max)
 BINARY(max_u16, u16x8_max)
 BINARY(min_u16, u16x8_min)
@@ -91,6 +92,23 @@ INLINE Vector multiply_high_u16(Vector a, Vector b) {
     return wasm_u16x8_narrow_i32x4(wasm_u32x4_shr(wasm_u32x4_extmul_low_u16x8(a, b), 16),
                                    wasm_u32x4_shr(wasm_u32x4_extmul_high_u16x8(a, b), 16));
 }
+
+/* A relaxed dot product may take a byte above 127 as signed or not. A host that takes it as unsigned, as x86
+ * does, may define this macro. web/src/files.js tests for that. */
+#ifdef PICOSR_UNSIGNED_DOT
+INLINE Vector dot8(Vector a, Vector b) { return wasm_i16x8_relaxed_dot_i8x16_i7x16(b, a); }
+
+typedef Wide Pair;
+/* The two weights are there twice, since x86 spreads 32 bits as it loads them, and 16 only with a shuffle. */
+typedef int32_t Weights;
+INLINE Pair pair(Vector a, Vector b) { return zip8(a, b); }
+INLINE Weights two_weights(int a, int b) { return (Weights)(((uint8_t)a | (uint8_t)b << 8) * 0x10001u); }
+INLINE Wide add_weighted(Wide sums, Pair bytes, Weights weights) {
+    sums.low = add16(sums.low, dot8(bytes.low, splat32(weights)));
+    sums.high = add16(sums.high, dot8(bytes.high, splat32(weights)));
+    return sums;
+}
+#else
 INLINE Vector dot8(Vector a, Vector b) {
     return add16(multiply16(and_bits(a, splat16(255)), shift_right16(shift_left16(b, 8), 8)),
                  multiply16(shift_right_u16(a, 8), shift_right16(b, 8)));
@@ -120,6 +138,7 @@ INLINE Wide add_weighted(Wide sums, Pair bytes, Weights weights) {
     sums.high = add_two_products(sums.high, bytes.a.high, bytes.b.high, weights);
     return sums;
 }
+#endif
 
 INLINE Vector gather_lanes(const int8_t *const *from) { return load(from[0]); }
 INLINE Vector gather64(const int8_t *const *from) {

@@ -34,6 +34,8 @@ def installed(tmp_path_factory):
         add_subdirectory("{ROOT}" picosr)
         add_executable(video "{Path(__file__).with_name("video.c")}")
         target_link_libraries(video picosr)
+        add_executable(choose "{Path(__file__).with_name("choose.c")}")
+        target_link_libraries(choose picosr)
     """)
     script = f"""
         CFLAGS="-Werror -pedantic" cmake -S . -B build -DPICOSR_PYTHON=OFF -DCMAKE_C_EXTENSIONS=OFF
@@ -83,6 +85,33 @@ def test_a_video_keeps_its_adapted_model_through_later_estimates(cli, installed,
     assert cli("export", "-m", "fast", "--packed", "-o", tmp_path / "model").status == 0
     done = subprocess.run([installed / "build/video"], input=(tmp_path / "model").read_bytes())
     assert done.returncode == 0
+
+
+@pytest.mark.parametrize(("quality", "name"), [(30, "photo"), (95, "balanced")])
+def test_the_library_chooses_as_python_does(cli, installed, tmp_path, quality, name):
+    assert cli("export", "-m", "auto", "--packed", "-o", tmp_path / "auto").status == 0
+    Image.open(ROOT / "examples/cat.png").convert("RGB").save(tmp_path / "in.jpg", quality=quality)
+    with Image.open(tmp_path / "in.jpg") as picture:
+        assert picosr.choose_model(picture) == name
+        command = [
+            installed / "build/choose",
+            tmp_path / "auto",
+            tmp_path / "in.jpg",
+            *map(str, picture.size),
+        ]
+        assert subprocess.check_output(command, input=picture.tobytes()).decode() == f"{name} {quality} 3"
+
+
+def test_a_jpegs_quality_is_read_past_a_thumbnail_and_from_no_other_bytes():
+    def saved(**options):
+        PICTURE.crop((0, 0, 8, 8)).save(file := BytesIO(), "JPEG", **options)
+        return file.getvalue()
+
+    whole = saved(quality=60, comment=saved(quality=90))
+    assert _native.jpeg_quality(whole) == _native.jpeg_quality(whole[:20] + b"\0\xff" + whole[20:]) == 60
+    assert {_native.jpeg_quality(whole[:size]) for size in range(len(whole))} == {0, 60}
+    assert _native.jpeg_quality(saved(qtables=[[300] * 64])) == 10  # Its entries have 16 bits.
+    assert _native.jpeg_quality(netpbm(PICTURE)) == 0
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -102,6 +103,7 @@ def test_every_model_gives_pythons_bytes(project):
     assert_pythons_bytes(project, every_model(project))
 
 
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="the relaxed module is for x86")
 def test_relaxed_simd_gives_pythons_bytes(project):
     flags = re.findall("--experimental-wasm-relaxed-simd", subprocess.getoutput("node --v8-options"))[:1]
     plain = project / "node_modules/picosr/dist/picosr.wasm"

@@ -135,14 +135,16 @@ export class Engine {
         places.push(place);
       return places;
     });
-    const tiles = new Uint8Array(RGBA * columns.length * rows.length);
-    let to = 0;
-    for (const y of rows) {
-      for (const x of columns) {
-        for (let from = RGBA * (y * width + x), end = from + RGBA; from < end;) tiles[to++] = data[from++];
+    const tiles = new Uint32Array(columns.length * rows.length);
+    const pixels = new DataView(data.buffer, data.byteOffset, data.length);
+    let common = -1;
+    for (let y = 0, to = 0; y < rows.length; y++) {
+      for (let x = 0; x < columns.length; x++) {
+        common &= tiles[to++] = pixels.getUint32(RGBA * (rows[y] * width + columns[x]), true);
       }
     }
-    return { data: tiles, width: columns.length, height: rows.length, grey, whole: [width, height] };
+    const picture = { data: new Uint8Array(tiles.buffer), width: columns.length, height: rows.length };
+    return { ...picture, grey, opaque: common >>> 24 === 255, whole: [width, height] };
   }
 
   newChoices() {

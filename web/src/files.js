@@ -4,11 +4,17 @@ const DIST = "../dist/";
 // A bundler leaves an import alone if its name is not a literal.
 const [NODE_FILES, NODE_URLS] = ["node:fs/promises", "node:url"];
 
-// The smallest module that has a relaxed swizzle.
+// A module whose function `f` gives the relaxed dot product of two ones and two copies of a byte.
 const RELAXED_PROBE = Uint8Array.of(
-  ...[0, 97, 115, 109, 1, 0, 0, 0, 1, 6, 1, 96, 1, 123, 1, 123, 3, 2, 1, 0],
-  ...[10, 11, 1, 9, 0, 32, 0, 32, 0, 253, 128, 2, 11],
+  ...[0, 97, 115, 109, 1, 0, 0, 0, 1, 6, 1, 96, 1, 127, 1, 127, 3, 2, 1, 0, 7, 5, 1, 1, 102, 0, 0],
+  ...[10, 18, 1, 16, 0, 65, 1, 253, 15, 32, 0, 253, 15, 253, 146, 2, 253, 24, 0, 11],
 );
+
+/** The relaxed module needs a host that takes those bytes as unsigned, as x86 does. Arm gains nothing by it. */
+async function suitsRelaxed() {
+  if (!WebAssembly.validate(RELAXED_PROBE)) return false;
+  return (await WebAssembly.instantiate(RELAXED_PROBE)).instance.exports.f(255) === 2 * 255;
+}
 
 export async function read(url) {
   if (url.protocol === "file:") {
@@ -24,7 +30,7 @@ export async function read(url) {
 
 async function openFolder(folder) {
   const index = JSON.parse(new TextDecoder().decode(await read(new URL("index.json", folder))));
-  const relaxed = WebAssembly.validate(RELAXED_PROBE);
+  const relaxed = await suitsRelaxed();
   const bytes = await read(new URL(relaxed ? "picosr-relaxed.wasm" : "picosr.wasm", folder));
   return { ...index, folder, module: await WebAssembly.compile(bytes) };
 }

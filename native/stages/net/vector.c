@@ -216,8 +216,16 @@ INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, i
     }
 }
 
+#ifdef PICOSR_PORT_LAYER
+#include <layer.h> /* The WebAssembly port has another kernel for some hosts. */
+#endif
+
 /* The shipped widths get loops of a known length. */
 void VERSION(picosr_layer)(const int8_t *tables, int channels, int8_t *const *state, int least, int n) {
+#ifdef PICOSR_PORT_LAYER
+    if (run_port_layer(tables, channels, state, least, n))
+        return;
+#endif
     if (channels == 16)
         layer_of(tables, 16, state, least, n);
     else if (channels == 8)

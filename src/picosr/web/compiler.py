@@ -10,28 +10,21 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-MODULES = {"picosr.wasm": [], "picosr-relaxed.wasm": ["-mrelaxed-simd"]}
+MODULES = {
+    "picosr.wasm": ["-DPICOSR_PORT_LAYER"],
+    "picosr-relaxed.wasm": ["-mrelaxed-simd", "-DPICOSR_UNSIGNED_DOT"],
+}
 
 # Naming each feature keeps a newer Clang from using one that older browsers lack.
 _FEATURES = ["-mcpu=mvp", "-msimd128", "-mbulk-memory", "-msign-ext", "-mmutable-globals"]
 _COMPILE = ["--target=wasm32", "-std=c99", "-O2", "-Wall", "-Wextra", "-ffreestanding", *_FEATURES]
+_COMPILE += ["-mllvm", "-disable-lsr"]  # Strength reduction keeps constant offsets out of loads.
 _CALLS = ["message", "open", "prepared_size", "prepare", "buffer_size", "result_side", "border", "adapt_size"]
-_CALLS += [
-    "sample_place",
-    "choose_by_sample",
-    "estimate",
-    "follow",
-    "learn",
-    "set_amounts",
-    "summarise",
-    "adapt",
-]
+_CALLS += ["sample_place", "choose_by_sample", "estimate", "follow", "learn", "set_amounts", "summarise"]
+_CALLS += ["adapt"]
 _LINK = ["--no-entry", "--strip-all", "--export=__heap_base", *(f"--export=picosr_{call}" for call in _CALLS)]
-_LINK += [
-    "--stack-first",
-    "-z",
-    "stack-size=262144",
-]  # A stack that overflows then traps, and spoils no data.
+# A stack that comes first traps when it overflows, and spoils no data.
+_LINK += ["--stack-first", "-z", "stack-size=262144"]
 _FOLDERS = ["engine", "adapt", "alpha", "inspect", "stages/*"]
 
 
@@ -48,7 +41,7 @@ def compile_modules(native: Path, port: Path, target: Path) -> None:
 
         @cache
         def compiled(source: Path, *flags: str) -> Path:
-            made = Path(folder, f"{sources.index(source)}{''.join(flags)}.o")
+            made = Path(folder, f"{sources.index(source)}{''.join(flags[:1])}.o")
             subprocess.run([zig, "clang", *_COMPILE, *flags, *headers, "-c", source, "-o", made], check=True)
             return made
 
