@@ -69,10 +69,12 @@ void picosr_place_tile(const picosr_picture *picture, const picosr_tiles *tiles,
     }
 }
 
-int32_t picosr_update_sample(const picosr_picture *picture, const picosr_tiles *tiles, uint8_t *sample) {
+int32_t picosr_update_sample(const picosr_picture *picture, const picosr_tiles *tiles, uint8_t *sample,
+                             int32_t *changes) {
     const int colours = tiles->colours, across = tiles->across;
-    int32_t change = 0;
+    int32_t total = 0;
     for (int tile = 0; tile < tiles->count; tile++) {
+        int32_t change = 0;
         ptrdiff_t rows[PICOSR_TILE], columns[PICOSR_TILE];
         picosr_place_tile(picture, tiles, tile, rows, columns);
         for (int y = 0; y < PICOSR_TILE; y++)
@@ -86,6 +88,9 @@ int32_t picosr_update_sample(const picosr_picture *picture, const picosr_tiles *
                     *to = from[columns[x]];
                 }
             }
+        total += change;
+        if (changes)
+            changes[tile] = change;
     }
-    return change;
+    return total;
 }

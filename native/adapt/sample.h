@@ -27,8 +27,9 @@ PICOSR_API picosr_tiles picosr_find_tiles(const picosr_picture *picture, int cha
 PICOSR_API void picosr_place_tile(const picosr_picture *picture, const picosr_tiles *tiles, int tile,
                                   ptrdiff_t *rows, ptrdiff_t *columns);
 
-/* Copies the tiles' colours over `sample`, as one picture with no gaps. Returns the sum of the changes. */
+/* Copies the tiles' colours over `sample`, as one picture with no gaps. Returns the sum of the changes, and
+ * writes that of each tile to `changes` unless it is null. */
 PICOSR_API int32_t picosr_update_sample(const picosr_picture *picture, const picosr_tiles *tiles,
-                                        uint8_t *sample);
+                                        uint8_t *sample, int32_t *changes);
 
 #endif

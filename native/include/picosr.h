@@ -168,7 +168,10 @@ PICOSR_API picosr_status picosr_adapt(const picosr_model *model, const picosr_tr
 /* Holds a video's traits steady through each scene. Begin with all its bytes zero, and read only `traits`. */
 typedef struct {
     picosr_traits traits;
-    int32_t shape, detail, motions[3], age, estimates, mean[PICOSR_TRAITS];
+    int32_t shape, detail, motions[3], age, rest, wary, withheld, strays, estimates, mean[PICOSR_TRAITS];
+    struct picosr_scene_tile {
+        int16_t detail, estimated, usual, has_changed;
+    } tiles[36];
     uint8_t sample[216 * 216 * 3];
 } picosr_scene;
 

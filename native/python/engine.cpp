@@ -59,7 +59,7 @@ bool visible_tiles(Strided<const uint8_t> sample, Array<uint8_t, 3> out) {
     require(!tiles.count || has_shape(out, tiles.count / tiles.across * PICOSR_TILE,
                                       tiles.across * PICOSR_TILE, tiles.colours),
             "a sample is whole tiles");
-    picosr_update_sample(&picture, &tiles, out.data());
+    picosr_update_sample(&picture, &tiles, out.data(), nullptr);
     return tiles.count;
 }
 
