@@ -1,6 +1,8 @@
 /* Finds and checks an adapter's parts, and runs its dense layers. */
 #include "adapt/adapter.h"
 
+#include <string.h>
+
 /* A reader that runs short, or meets a value out of range, is left with a null `at`. */
 typedef struct {
     const uint8_t *at;
@@ -31,8 +33,11 @@ static picosr_dense take_dense(adapter_reader *reader, int inputs, int least, in
 
 static int trait_count(const picosr_model *model) { return picosr_is_version_1(model) ? 8 : PICOSR_TRAITS; }
 
-static void take_blend(adapter_reader *reader, const picosr_model *model, picosr_blend *blend) {
-    const int index = take_byte(reader, 0, picosr_header_of(model)->stages - 1);
+static int take_stage(adapter_reader *reader, const picosr_model *model) {
+    return take_byte(reader, 0, picosr_header_of(model)->stages - 1);
+}
+
+static void take_blend(adapter_reader *reader, const picosr_model *model, int index, picosr_blend *blend) {
     if (!reader->at)
         return;
     const picosr_record *record = picosr_records(model) + index;
@@ -55,6 +60,28 @@ static void take_blend(adapter_reader *reader, const picosr_model *model, picosr
     }
 }
 
+/* Takes the numbers of `count` stages of one kind. Networks must also have the same sizes. */
+static const uint8_t *take_stages(adapter_reader *reader, const picosr_model *model, int count, int kind) {
+    const uint8_t *numbers = reader->at;
+    for (int i = 0; i < count; i++) {
+        const picosr_record *records = picosr_records(model), *record = records + take_stage(reader, model);
+        if (reader->at && (record->kind != kind ||
+                           (kind == PICOSR_KIND_net && memcmp(record->sizes, records[*numbers].sizes, 5))))
+            reader->at = NULL;
+    }
+    return numbers;
+}
+
+static void take_denoiser(adapter_reader *reader, const picosr_model *model, picosr_denoiser *denoiser) {
+    denoiser->least = take_byte(reader, 0, 255);
+    denoiser->sizes = take_byte(reader, 1, PICOSR_MAX_HALVINGS + 1);
+    denoiser->networks = take_stages(reader, model, denoiser->sizes, PICOSR_KIND_net);
+    denoiser->mixes = take_byte(reader, 0, 255);
+    denoiser->unclipping = take_stages(reader, model, denoiser->mixes, PICOSR_KIND_mix);
+    if (reader->at)
+        take_blend(reader, model, *denoiser->networks, &denoiser->blend);
+}
+
 int picosr_find_adapter(const picosr_model *model, picosr_adapter *adapter) {
     const picosr_header *header = picosr_header_of(model);
     adapter_reader reader = {model->packed + picosr_value(header->adapter),
@@ -74,7 +101,10 @@ int picosr_find_adapter(const picosr_model *model, picosr_adapter *adapter) {
     adapter->floors = take_bytes(&reader, 101);
     adapter->count = take_byte(&reader, 0, PICOSR_MAX_BLENDS);
     for (int i = 0; i < adapter->count; i++)
-        take_blend(&reader, model, adapter->blends + i);
+        take_blend(&reader, model, take_stage(&reader, model), adapter->blends + i);
+    adapter->denoiser.sizes = 0;
+    if (reader.at && reader.left)
+        take_denoiser(&reader, model, &adapter->denoiser);
     return reader.at && !reader.left;
 }
 

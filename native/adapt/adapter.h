@@ -11,6 +11,11 @@
  * dense layer of two outputs: its share, and a number that is above zero if the colours need correcting at
  * all.
  *
+ * Last may come a denoiser: the least picosr_noisiness at which it runs, and the number of its sizes, in a
+ * byte each. Each size's network stage follows, from the largest, and then the count and the numbers of the
+ * mix stages that undo clipping. Then come the layers and the directions of one blend, which serve every
+ * size.
+ *
  * A dense layer has its number of outputs in a byte. Each output then has an int16 weight, in 1024ths, for
  * each input, and a bias.
  *
@@ -45,11 +50,18 @@ typedef struct {
 } picosr_blend;
 
 typedef struct {
+    int least, sizes, mixes;              /* A model with no denoiser has no sizes. */
+    const uint8_t *networks, *unclipping; /* The numbers of those stages. */
+    picosr_blend blend;
+} picosr_denoiser;
+
+typedef struct {
     picosr_net net;
     picosr_dense tile, hidden, sources[PICOSR_SOURCES];
     const uint8_t *floors;
     int count;
     picosr_blend blends[PICOSR_MAX_BLENDS];
+    picosr_denoiser denoiser;
 } picosr_adapter;
 
 /* Finds the adapter's parts. Returns 0 if the model has none, or they do not fit together. */

@@ -1,8 +1,14 @@
 /* Makes a packed model whose weights suit a picture's traits. It costs nothing for each pixel. */
 #include "adapt/adapter.h"
+#include "adapt/denoise.h"
 #include "adapt/loops.h"
+#include "stages/mix/mix.h"
 
 #include <string.h>
+
+enum {
+    SLIGHT = 30
+}; /* Less blur or sharpening than this is not worth a second network after the denoiser. */
 
 void picosr_mix_scalar(int8_t *weights, int n, const int8_t *directions, ptrdiff_t apart,
                        const int32_t *amounts, int count, int limit) {
@@ -27,13 +33,20 @@ static void level_filters(int8_t *filter, const int8_t *end, int taps) {
     }
 }
 
-static void blend_net(const picosr_blend *blend, int level, const int32_t *traits, int strength,
+static void widen_traits(const picosr_traits *traits, int32_t *values) {
+    for (int i = 0; i < PICOSR_TRAITS; i++)
+        values[i] = traits->of[i];
+}
+
+static void blend_net(const picosr_blend *blend, int level, const picosr_traits *given, int strength,
                       int8_t *data) {
     const picosr_net *net = &blend->net;
     const int tables = (int)(net->head - net->tables), all = (int)(net->shifts - net->tables),
               count = blend->amounts.outputs;
     int32_t hidden[PICOSR_MAX_UNITS], amounts[PICOSR_MAX_DIRECTIONS], easing;
+    int32_t traits[PICOSR_TRAITS];
     (void)level;
+    widen_traits(given, traits);
     picosr_run_dense(blend->easing, traits, 0, &easing);
     for (int layer = 0; net->exits && layer < net->layers; layer++)
         data[net->exits - net->tables + layer] =
@@ -47,6 +60,23 @@ static void blend_net(const picosr_blend *blend, int level, const int32_t *trait
                                      count, PICOSR_NET_MAX_WEIGHT);
     level_filters(data + tables, data + (net->tail - net->tables), 9);
     level_filters(data + (net->skip - net->tables), data + all, PICOSR_NET_TAPS);
+}
+
+/* Blends each size of the denoiser in `packed`, which is a copy of the model. */
+static void blend_denoiser(const picosr_model *model, const picosr_denoiser *denoiser, picosr_traits noise,
+                           uint8_t *packed) {
+    const picosr_record *records = picosr_records(model);
+    const picosr_net *net = &denoiser->blend.net;
+    for (int i = 0; i < denoiser->mixes; i++)
+        ((picosr_mixing *)(packed + picosr_value(records[denoiser->unclipping[i]].offset)))->clipped =
+            (uint8_t)picosr_clamp(picosr_clipped_sigma(noise), 0, PICOSR_MOST_CLIPPED);
+    for (int size = 0; size < denoiser->sizes; size++, noise = picosr_halve_noise(noise)) {
+        int8_t *data = (int8_t *)packed + picosr_value(records[denoiser->networks[size]].offset);
+        const picosr_denoising set = picosr_denoising_for(noise);
+        blend_net(&denoiser->blend, model->level, &set.conditions, 256, data);
+        memset(data + (net->gains - net->tables), set.gain, PICOSR_NET_LEVELS);
+        memset(data + (net->losses - net->tables), set.loss, PICOSR_NET_LEVELS);
+    }
 }
 
 size_t picosr_adapt_size(const picosr_model *model) {
@@ -71,20 +101,27 @@ picosr_status picosr_adapt(const picosr_model *model, const picosr_traits *trait
     }
 
     uint8_t *packed = memcpy(picosr_aligned(memory), model->packed, length);
+    strength = picosr_clamp(strength, 0, 256);
+    const picosr_traits noise = picosr_weaken_noise(*traits, strength);
+    const int denoises = adapter.denoiser.sizes && picosr_noisiness(noise) >= adapter.denoiser.least;
+    const picosr_traits left = denoises ? picosr_without_noise(*traits) : *traits;
     int32_t values[PICOSR_TRAITS], colour[2] = {0, 1};
-    for (int i = 0; i < PICOSR_TRAITS; i++)
-        values[i] = traits->of[i];
+    widen_traits(&left, values);
+    if (denoises)
+        blend_denoiser(model, &adapter.denoiser, noise, packed);
     for (const picosr_blend *blend = adapter.blends; blend < adapter.blends + adapter.count; blend++) {
         if (blend->is_share) {
             picosr_run_dense(blend->amounts, values, 0, colour);
             packed[blend->offset] = (uint8_t)picosr_clamp(colour[0], 0, 256);
             packed[blend->offset + 1] = colour[0] >= 256;
         } else {
-            blend_net(blend, given.level, values, picosr_clamp(strength, 0, 256),
-                      (int8_t *)packed + blend->offset);
+            blend_net(blend, given.level, &left, strength, (int8_t *)packed + blend->offset);
         }
     }
-    ((picosr_header *)packed)->adapted = colour[1] ? PICOSR_ALL_ADAPTED : PICOSR_LUMA_ADAPTED;
+    const int is_in_focus = left.of[PICOSR_BLUR] < SLIGHT && left.of[PICOSR_SHARPENING] < SLIGHT;
+    ((picosr_header *)packed)->adapted = denoises ? (is_in_focus ? PICOSR_ONLY_DENOISING : PICOSR_DENOISING)
+                                         : colour[1] ? PICOSR_ALL_ADAPTED
+                                                     : PICOSR_LUMA_ADAPTED;
     picosr_seal(packed, length);
     const picosr_status status = picosr_open(adapted, packed, length);
     adapted->level = given.level, adapted->unadapted = given.packed;

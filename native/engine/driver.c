@@ -71,11 +71,12 @@ static int find_route(picosr_stream *s, const picosr_model *model, int width, in
 static uint64_t size_plane(const picosr_stream *s, picosr_need need, picosr_plane *plane) {
     const int zoom = picosr_max(1, need.layout), step_bytes = need.layout > 0 ? zoom : -2 * need.layout;
     plane->zoom = zoom;
+    plane->span = picosr_halved(s->span, need.halvings);
     plane->margin = need.margin * zoom;
     plane->rows = (need.kept + 1) * zoom;
-    plane->stride = picosr_blocks(s->span) * step_bytes + picosr_blocks(2 * plane->margin + 8);
+    plane->stride = picosr_blocks(plane->span) * step_bytes + picosr_blocks(2 * plane->margin + 8);
     plane->top = 0;
-    plane->bottom = s->steps * zoom - 1;
+    plane->bottom = picosr_halved(s->steps, need.halvings) * zoom - 1;
     return (uint64_t)plane->rows * plane->stride + picosr_blocks(plane->margin) + 2 * PICOSR_BLOCK;
 }
 
@@ -169,10 +170,9 @@ picosr_status picosr_driver_start(picosr_stream **stream, const picosr_model *mo
 }
 
 /* Repeats a row's samples at `first` and `last` out to the ends of its margins. */
-static void repeat_edges(const picosr_stream *s, const picosr_plane *plane, uint8_t *row, int first,
-                         int last) {
+static void repeat_edges(const picosr_plane *plane, uint8_t *row, int first, int last) {
     memset(row - plane->margin, row[first], (size_t)(plane->margin + first));
-    memset(row + last + 1, row[last], (size_t)(s->span * plane->zoom + plane->margin - last - 1));
+    memset(row + last + 1, row[last], (size_t)(plane->span * plane->zoom + plane->margin - last - 1));
 }
 
 /* Whether the next row of steps needs a row of the picture that is not in yet. */
@@ -200,7 +200,7 @@ void picosr_driver_take_row(picosr_stream *s, const uint8_t *samples, ptrdiff_t 
     if (s->width % s->pitch)
         starts[0][row.n] = samples[(s->width - 1) * pixel];
     for (int p = 0; p < count; p++)
-        repeat_edges(s, planes + p, rows[p], first_sample(s, s->left, p % s->pitch),
+        repeat_edges(planes + p, rows[p], first_sample(s, s->left, p % s->pitch),
                      last_sample(s, s->left, s->width, p % s->pitch));
 }
 
@@ -208,14 +208,16 @@ void picosr_driver_take_row(picosr_stream *s, const uint8_t *samples, ptrdiff_t 
  */
 static void run_stages(picosr_stream *s) {
     for (picosr_stage *stage = s->stages; stage < s->stages + s->route.nodes; stage++) {
-        stage->y = s->time - stage->lag;
-        if (stage->y < picosr_max(0, s->first - s->lag + stage->lag) || stage->y >= s->steps)
+        const int y = s->time - stage->lag;
+        if (y < picosr_max(0, s->first - s->lag + stage->lag) || y >= s->steps ||
+            y & ((1 << stage->halvings) - 1))
             continue;
+        stage->y = y >> stage->halvings;
         stage->run(stage);
         stage->done++;
         for (int p = 0; p < stage->outputs; p++)
             for (int dy = 0; stage->out[p].margin && dy < stage->makes; dy++)
-                repeat_edges(s, stage->out + p, picosr_output(stage, p, dy), 0, s->span * stage->makes - 1);
+                repeat_edges(stage->out + p, picosr_output(stage, p, dy), 0, stage->width * stage->makes - 1);
     }
     s->time++;
 }

@@ -141,7 +141,8 @@ static picosr_status check_parts(const picosr_model *model) {
     /* The parts come in order and may not overlap, or blending one could spoil another. */
     size_t used = sizeof *header + routes * (picosr_is_version_1(model) ? 4 : sizeof(picosr_route)) +
                   header->stages * sizeof(picosr_record);
-    if (size > picosr_value(header->size) || used > size || !routes || header->adapted > PICOSR_LUMA_ADAPTED)
+    if (size > picosr_value(header->size) || used > size || !routes ||
+        header->adapted > PICOSR_ONLY_DENOISING)
         return PICOSR_DAMAGED_MODEL;
     for (int route = 0; route < routes; route++) {
         used += picosr_route_at(model, route).nodes * sizeof(picosr_node);

@@ -12,8 +12,10 @@
 
 enum { PICOSR_VERSION = 2, PICOSR_MAX_PLANES = 64 };
 
-/* What picosr_adapt has done to a model. With LUMA_ADAPTED, the source's colours need no correcting. */
-enum { PICOSR_NOT_ADAPTED, PICOSR_ALL_ADAPTED, PICOSR_LUMA_ADAPTED };
+/* What picosr_adapt has done to a model. With LUMA_ADAPTED, the source's colours need no correcting. With the
+ * last two, its denoiser runs first, and with ONLY_DENOISING there is no blur or sharpening to undo after it.
+ */
+enum { PICOSR_NOT_ADAPTED, PICOSR_ALL_ADAPTED, PICOSR_LUMA_ADAPTED, PICOSR_DENOISING, PICOSR_ONLY_DENOISING };
 
 typedef uint8_t picosr_number[4]; /* The lowest byte comes first. */
 
@@ -106,7 +108,7 @@ PICOSR_API int picosr_describe(const picosr_model *model, int index, int width, 
 
 /* What the driver must know of a plane before it has memory. */
 typedef struct {
-    int16_t layout, lag;
+    int16_t layout, halvings, lag;
     int16_t kept;   /* The ring holds this many rows of steps before the newest. */
     int16_t margin; /* The steps that readers need left and right of a row. */
 } picosr_need;

@@ -1,7 +1,10 @@
 /* What a stage sees of the engine: planes to read, planes to write, and memory of its own.
  *
  * A picture is a grid of steps, which are pixels or cells of 2x2 pixels. The driver runs a stage on one row
- * of steps at a time, from the top down. Past any edge, the stage finds the edge's samples repeated. */
+ * of steps at a time, from the top down. Past any edge, the stage finds the edge's samples repeated.
+ *
+ * A stage may also work on a grid that has been halved one or more times, and then runs that much less often.
+ * It sees only its own grid's width and rows. */
 #ifndef PICOSR_STAGE_H
 #define PICOSR_STAGE_H
 
@@ -11,7 +14,8 @@
 enum {
     PICOSR_BLOCK = 64, /* Rows are padded to a multiple of this, so that kernels can work in whole vectors. */
     PICOSR_MAX_INPUTS = 8,
-    PICOSR_MAX_SCALE = 4
+    PICOSR_MAX_SCALE = 4,
+    PICOSR_MAX_HALVINGS = 3
 };
 
 /* A plane's layout is a zoom or a detail. A zoom of z has z x z bytes a step. PICOSR_DETAIL(n) has n rows of
@@ -23,6 +27,7 @@ typedef struct {
     uint8_t *samples;
     int stride, rows;
     int zoom, margin;
+    int span;        /* The steps in a row of its grid. */
     int top, bottom; /* A row beyond these is read as the nearer of them. */
 } picosr_plane;
 
@@ -41,6 +46,9 @@ struct picosr_stage {
     /* Declared by the kind. The border is in steps up and down, and the margin in steps left and right. */
     int inputs, outputs, takes[PICOSR_MAX_INPUTS], makes;
     int border, margin;
+    /* Bit n is set if input n lies on a grid of twice, or of half, the stage's own size. The border and the
+     * margin then count that grid's steps, and the stage finds those rows by picosr_plane_row. */
+    uint8_t finer, coarser;
     uint64_t memory_size;
     picosr_stage_work *run;
     size_t (*prepare)(const picosr_stage *stage,
@@ -49,8 +57,9 @@ struct picosr_stage {
     /* Set by the driver. The memory is aligned, and zeroed before the first row. */
     picosr_plane *in[PICOSR_MAX_INPUTS], *out;
     void *memory;
-    int lag;     /* The stage runs this many steps behind the picture. */
-    int y, done; /* The present row of steps, and how many this stage has run before it. */
+    int halvings; /* How many times its grid has been halved. */
+    int lag;      /* The stage runs this many of the picture's steps behind the picture. */
+    int y, done;  /* The present row of steps, and how many this stage has run before it. */
 };
 
 /* A kind of stage fills in what it declares. It returns 0 if the sizes or the data are out of range. */
@@ -80,6 +89,8 @@ static inline int32_t picosr_shift_rounded(int32_t value, int bits) {
     return picosr_floor_shift(value + (1 << (bits - 1)), bits);
 }
 static inline int picosr_blocks(int n) { return (n + PICOSR_BLOCK - 1) / PICOSR_BLOCK * PICOSR_BLOCK; }
+
+static inline int picosr_halved(int steps, int halvings) { return ((steps - 1) >> halvings) + 1; }
 
 static inline uint8_t *picosr_plane_row(const picosr_plane *plane, int y) {
     return plane->samples +

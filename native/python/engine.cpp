@@ -1,10 +1,12 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 
 #include <algorithm>
 #include <memory>
 #include <vector>
 
+#include "adapt/denoise.h"
 #include "engine/driver.h"
 #include "inspect/inspect.h"
 #include "python/bind.h"
@@ -200,6 +202,12 @@ class Engine {
 
 void bind_engine(nb::module_ &m) {
     m.def("sample_place", picosr_sample_place);
+    m.def("halve_noise", [](Traits traits) { return to_array(picosr_halve_noise(from_array(traits))); });
+    m.def("without_noise", [](Traits traits) { return to_array(picosr_without_noise(from_array(traits))); });
+    m.def("denoising_for", [](Traits traits) {
+        const picosr_denoising set = picosr_denoising_for(from_array(traits));
+        return std::tuple(set.gain, set.loss, to_array(set.conditions));
+    });
     m.def("visible_tiles", visible_tiles, exact, exact);
     m.def("jpeg_quality", [](nb::bytes file) { return picosr_read_jpeg(file.data(), file.size()).quality; });
     m.attr("NAMES_A_FAULT") = int(PICOSR_NAMES_A_FAULT);

@@ -16,7 +16,10 @@
     KIND(10, resize) \
     KIND(11, guide) \
     KIND(12, tint) \
-    KIND(13, corners)
+    KIND(13, corners) \
+    KIND(14, mix) \
+    KIND(15, shrink) \
+    KIND(16, lift)
 /* clang-format on */
 
 #define PICOSR_NUMBER_KIND(number, name) PICOSR_KIND_##name = number,

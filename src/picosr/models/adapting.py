@@ -65,9 +65,18 @@ class AdaptedModel(Model):
     def corrects_chroma(self) -> bool:
         """Whether this source's colours need `correct_chroma`."""
 
+    @property
+    @abstractmethod
+    def denoises(self) -> bool:
+        """Whether this source is noisy enough for a denoiser to run first."""
+
+    @abstractmethod
+    def after_denoising(self) -> Model | None:
+        """The model for a picture that has been through the denoiser, or None if nothing is left to do."""
+
     @abstractmethod
     def correct_chroma(self, planes: Pixels, start: int, stop: int, out: Pixels) -> None:
-        """Write rows `start:stop` of H x W x 3 YCbCr, with Cb and Cr restored."""
+        """Write rows `start:stop` of H x W x 3 YCbCr, with Cb and Cr restored. One that denoises cleans Y too."""
 
 
 def unadapted(model: Model) -> Model:

@@ -34,6 +34,9 @@ class Kind(IntEnum):
     GUIDE = 11
     TINT = 12
     CORNERS = 13
+    MIX = 14
+    SHRINK = 15
+    LIFT = 16
 
 
 class PictureKind(IntEnum):
@@ -48,11 +51,16 @@ class PictureKind(IntEnum):
 
 
 class When(IntFlag):
-    """How far a model has been adapted. With `LUMA_ADAPTED`, the source's colours need no correcting."""
+    """How far a model has been adapted. With `LUMA_ADAPTED`, the source's colours need no correcting.
+
+    With the last two its denoiser runs, and with `ONLY_DENOISING` there is nothing to undo after that.
+    """
 
     NOT_ADAPTED = 1
     ALL_ADAPTED = 2
     LUMA_ADAPTED = 4
+    DENOISING = 8
+    ONLY_DENOISING = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,15 +108,31 @@ class Route:
 
 
 @dataclass(frozen=True)
+class Denoising:
+    """When a denoiser runs, its network's stage at each size, the stages that undo clipping, and its blend."""
+
+    least: int
+    networks: Sequence[EngineStage]
+    unclipping: Sequence[EngineStage]
+    blend: bytes
+
+    def pack(self, stages: list[EngineStage]) -> bytes:
+        lists = (bytes([len(some), *map(stages.index, some)]) for some in (self.networks, self.unclipping))
+        return b"".join([bytes([self.least]), *lists, self.blend])
+
+
+@dataclass(frozen=True)
 class Adapter:
     """The estimator, and how each stage that adapts is blended, as `native/adapt/adapter.h` lays them out."""
 
     estimator: bytes
     blends: Mapping[EngineStage, bytes]
+    denoising: Denoising | None = None
 
     def pack(self, stages: list[EngineStage]) -> bytes:
         blends = (bytes([stages.index(stage)]) + blend for stage, blend in self.blends.items())
-        return b"".join([self.estimator, bytes([len(self.blends)]), *blends])
+        denoising = self.denoising.pack(stages) if self.denoising else b""
+        return b"".join([self.estimator, bytes([len(self.blends)]), *blends, denoising])
 
 
 @dataclass(frozen=True)
@@ -149,9 +173,8 @@ def with_checksum(packed: bytes) -> bytes:
     return packed[:_CHECKSUM_AT] + struct.pack("<I", zlib.adler32(summed)) + summed
 
 
-def corrects_colour(packed: bytes) -> bool:
-    """Whether the model has been adapted to a source whose colours need correcting."""
-    return 1 << packed[_ADAPTED_AT] == When.ALL_ADAPTED
+def how_adapted(packed: bytes) -> When:
+    return When(1 << packed[_ADAPTED_AT])
 
 
 def records(packed: bytes) -> list[tuple[Kind, bytes, int]]:

@@ -12,6 +12,7 @@ from picosr.train.lut.direct import DirectTables
 from picosr.train.lut.free import FreeTables
 from picosr.train.lut.recipes import network_tables
 from picosr.train.net.parts.colour import ColourPart
+from picosr.train.net.parts.denoiser import DenoiserPart
 from picosr.train.net.parts.estimator import EstimatorPart
 from picosr.train.net.parts.luma import LumaPart
 from picosr.train.net.redrawing.estimator import WearEstimator
@@ -23,6 +24,7 @@ FORMS: dict[str, Callable[..., Trainable]] = {
     "net": TrainableUpscaler,
     "net-luma": LumaPart,
     "net-colour": ColourPart,
+    "net-denoiser": DenoiserPart,
     "net-estimator": EstimatorPart,
     "net-redrawing": RedrawingNetworks,
     "net-wear-estimator": WearEstimator,

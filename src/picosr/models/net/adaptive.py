@@ -20,6 +20,7 @@ from picosr.models.net.adapter import (
     reading_traits,
     under,
 )
+from picosr.models.net.denoiser import Denoiser
 from picosr.models.net.upscaler import NetUpscaler, is_crisp
 from picosr.models.packed import (
     Adapter,
@@ -29,7 +30,7 @@ from picosr.models.packed import (
     Program,
     Route,
     When,
-    corrects_colour,
+    how_adapted,
 )
 from picosr.models.source import MEASURED_SOURCES, Amounts, Traits
 from picosr.models.table import EngineModel
@@ -39,6 +40,7 @@ SPLIT_CHROMA = EngineStage(Kind.COLOUR, (0,), outputs=2)
 _ADD_TO_CHROMA = EngineStage(Kind.COLOUR, (1,), outputs=2)
 _ADD_TO_RGB = EngineStage(Kind.COLOUR, (2,), (np.zeros(2, np.uint8),), outputs=3)
 
+_DENOISING = When.DENOISING | When.ONLY_DENOISING
 _FULL_STRENGTH = 256
 
 
@@ -79,6 +81,20 @@ class AdaptiveUpscaler(BlendedUpscaler):
     luma: Blend = field(repr=False)
     colour: Blend = field(repr=False)
     share: Dense = field(repr=False)
+    denoiser: Denoiser | None = field(default=None, repr=False)
+    """It runs first on a noisy picture. Without one, the other two networks remove the noise."""
+
+    def _denoising_routes(self, denoiser: Denoiser) -> list[Route]:
+        ycbcr = Route(PictureKind.YCBCR, 1, when=_DENOISING)
+        ycbcr.results = denoiser.connect(ycbcr, ycbcr.inputs, ycbcr=True)
+        routes = []
+        for takes in PictureKind.GREY, PictureKind.RGB:
+            if self.scale == 1:
+                routes.append(alone := Route(takes, 1, when=When.ONLY_DENOISING))
+                alone.results = denoiser.connect(alone, alone.inputs)
+            routes.append(both := Route(takes, self.scale, when=_DENOISING))
+            both.results = self.connect(both, denoiser.connect(both, both.inputs))
+        return [*routes, ycbcr]  # The first route states the model's scale.
 
     def program(self) -> Program:
         colour, rgb = self.colour.base.stage(), Route(PictureKind.RGB, self.scale, when=When.ALL_ADAPTED)
@@ -95,7 +111,10 @@ class AdaptiveUpscaler(BlendedUpscaler):
             _ADD_TO_RGB: pack_dense(self.share),
         }
         routes = [self.route(PictureKind.GREY), rgb, self.route(PictureKind.RGB), ycbcr]
-        return Program(routes, adapter=Adapter(self.estimator.pack(), blends))
+        if self.denoiser:
+            routes = self._denoising_routes(self.denoiser) + routes
+        denoising = self.denoiser.adapter() if self.denoiser else None
+        return Program(routes, adapter=Adapter(self.estimator.pack(), blends, denoising))
 
     def pristine(self) -> NetUpscaler:
         return NetUpscaler(
@@ -108,6 +127,7 @@ class AdaptiveUpscaler(BlendedUpscaler):
             **super().tensors(),
             **self.luma.tensors(),
             **colour,
+            **prefixed(self.denoiser.tensors() if self.denoiser else {}, "denoiser."),
             **prefixed(self.estimator.tensors(), "estimator."),
         }
 
@@ -117,7 +137,7 @@ class AdaptiveUpscaler(BlendedUpscaler):
 
     @classmethod
     def from_tensors(cls, tensors: Tensors, *, name: str, scale: int, origin: Mapping[str, str]) -> Self:
-        luma = Blend.from_tensors(tensors, 1, scale**2)
+        luma, denoiser = Blend.from_tensors(tensors, 1, scale**2), under(tensors, "denoiser.")
         model = cls(
             name=name,
             scale=scale,
@@ -125,6 +145,7 @@ class AdaptiveUpscaler(BlendedUpscaler):
             network=luma.base,
             crisp=is_crisp(tensors),
             luma=luma,
+            denoiser=Denoiser.from_tensors(denoiser) if denoiser else None,
             colour=Blend.from_tensors(under(tensors, "colour."), 3, 2),
             share=reading_traits(tensors, "colour.share", range(2, 3)),
             estimator=Estimator.from_tensors(under(tensors, "estimator.")),
@@ -150,7 +171,16 @@ class AdaptedUpscaler(EngineModel, AdaptedModel):
 
     @property
     def corrects_chroma(self) -> bool:
-        return not self.enlarges_colour and corrects_colour(self.engine.packed)
+        return not self.enlarges_colour and how_adapted(self.engine.packed) == When.ALL_ADAPTED
+
+    @property
+    def denoises(self) -> bool:
+        return how_adapted(self.engine.packed) in _DENOISING
+
+    def after_denoising(self) -> Model | None:
+        if self.scale == 1 and how_adapted(self.engine.packed) == When.ONLY_DENOISING:
+            return None
+        return self.base.adapted(Traits(*_native.without_noise(self.traits)), self.strength)
 
     def cost(self) -> Cost:
         return self.base.cost()

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from picosr.models.net.adapter import TRAITS
-from picosr.models.net.network import MAX_WEIGHT, Network
+from picosr.models.net.adapter import TRAITS, Blend
+from picosr.models.net.network import LEVELS, MAX_WEIGHT, Network
 from picosr.train.net.dense import ONE, Dense
 from picosr.train.net.network import HEAD_UNIT, SKIP_UNIT, TAIL_UNIT, TrainableNetwork
 from picosr.train.net.passes import NetPasses
@@ -131,9 +131,14 @@ class AdaptiveNetwork(torch.nn.Module):
         return base, [direction.round_().clamp_(-127, 127) for direction in exact]
 
     def forward(
-        self, inputs: torch.Tensor, traits: torch.Tensor, outputs: slice | list[int] = np.s_[:]
+        self,
+        inputs: torch.Tensor,
+        traits: torch.Tensor,
+        outputs: slice | list[int] = np.s_[:],
+        contrasts: NDArray[np.uint8] | None = None,
     ) -> torch.Tensor:
-        """`outputs` picks the rows of the tail and the skip to run."""
+        """`outputs` picks the rows of the tail and the skip to run. `contrasts` is G x 2: a gain and its
+        inverse for each picture, in place of those that follow a pixel's window."""
         amounts = self.amounts(self.hidden(traits.double()).relu()).clamp(-1023, 1023).float()
         floats = self._floats()
         base, directions = self._whole(floats)
@@ -156,6 +161,8 @@ class AdaptiveNetwork(torch.nn.Module):
         easing = (((traits.long().numpy() @ _EASING[0, :-1] + 512) >> 10) + _EASING[0, -1]).clip(0)
         exact["exits"] = (base.exits - easing[:, None]).clip(0).astype(np.uint8)
         exact |= {field: exact[field][:, outputs] for field in ("tail", "skip")}
+        if contrasts is not None:
+            exact["gains"], exact["losses"] = contrasts.T[..., None].repeat(LEVELS, 2)
         details = []
         for i, unrounded in enumerate(zip(head, tables, tail[:, outputs], skip[:, outputs], strict=True)):
             network = base._replace(**{field: whole[i] for field, whole in exact.items()})
@@ -189,6 +196,12 @@ class AdaptiveNetwork(torch.nn.Module):
         weights = self.hinges.detach()
         weights.renorm_(2, 0, spread * weights[0].numel() ** 0.5)
         self.hidden.biases.detach().clamp_(max=0)  # so that zero traits give zero amounts
+
+    def take_over(self, trained: Blend) -> None:
+        """Start from a network of the same shape."""
+        same = torch.eye(len(trained.base.tail))
+        self.base.start_from(trained.base, same)
+        self.start_directions_from(trained.tensors(), same)
 
     @torch.no_grad()
     def start_directions_from(self, tensors: Mapping[str, NDArray[Any]], outputs: torch.Tensor) -> None:

@@ -24,11 +24,13 @@ def hinges(states: torch.Tensor, axis: int = 0) -> torch.Tensor:
     return torch.stack([(sign * states - knot).relu() for knot in _KNOTS for sign in (1, -1)], axis)
 
 
-def _shifts(layers: int, channels: int) -> NDArray[np.int8]:
-    """Half of the channels swing along a row or a column: out, back, out the other way, back."""
+def _shifts(layers: int, channels: int, swing: int) -> NDArray[np.int8]:
+    """Half of the channels swing along a row or a column: out by `swing` pixels, back, out the other way,
+    and back."""
     directions = np.resize([[0, 1], [1, 0], [0, -1], [-1, 0]], (channels, 2))
     directions[channels // 2 :] = 0
-    shifts: NDArray[np.int8] = (np.resize([1, -1, -1, 1], layers)[:, None, None] * directions).astype(np.int8)
+    signs = np.resize(np.repeat([1, -1, -1, 1], swing), layers)
+    shifts: NDArray[np.int8] = (signs[:, None, None] * directions).astype(np.int8)
     return shifts
 
 
@@ -58,7 +60,9 @@ class TrainableNetwork(torch.nn.Module):
 
     exits: torch.Tensor | None
 
-    def __init__(self, planes: int, channels: int, layers: int, outputs: int, *, exits: bool = False) -> None:
+    def __init__(
+        self, planes: int, channels: int, layers: int, outputs: int, *, exits: bool = False, swing: int = 1
+    ) -> None:
         super().__init__()
         self.register_buffer("exits", _exits(layers) if exits else None)
         window = torch.tensor([0.6, 1, 0.6]).outer(torch.tensor([0.6, 1, 0.6]))
@@ -70,7 +74,7 @@ class TrainableNetwork(torch.nn.Module):
         )
         self.tail = torch.nn.Parameter(torch.randn(outputs, channels) * 0.02)
         self.skip = torch.nn.Parameter(torch.zeros(outputs, planes * 25))
-        self._planes, self.shifts = planes, _shifts(layers, channels)
+        self._planes, self.shifts = planes, _shifts(layers, channels, swing)
         self.gains, self.losses = _contrast_tables()
         self.spread: float = 0.3 / (layers * channels) ** 0.25
         states = 8.0 * (torch.arange(LEVELS) - LEVELS // 2)

@@ -6,6 +6,7 @@ from typing import Any
 from picosr.data.drawn.cels import cels
 from picosr.data.shrinking import Shrinking
 from picosr.train.net.parts.colour import ColourPart
+from picosr.train.net.parts.denoiser import DenoiserPart
 from picosr.train.net.parts.estimator import EstimatorPart
 from picosr.train.net.parts.luma import LumaPart
 from picosr.train.net.redrawing.estimator import WearEstimator
@@ -24,7 +25,13 @@ def shrinking(bicubic: int, box: int, lanczos: int, jpeg: tuple[int, int] | None
 
 
 def _tier(
-    name: str, width: int, depths: tuple[int, ...], rate: float, degradation: Shrinking, pin: str = "auto"
+    name: str,
+    width: int,
+    depths: tuple[int, ...],
+    rate: float,
+    degradation: Shrinking,
+    denoiser: Shape,
+    pin: str = "auto",
 ) -> tuple[Recipe, ...]:
     """The methods that train each part of an adaptive model, and one for a plain network.
 
@@ -40,6 +47,16 @@ def _tier(
         part(partial(ColourPart, pin=pin), "colour", shapes=_COLOUR_SHAPES, rate=3.5e-3),
         part(
             partial(EstimatorPart, pin=pin), "estimator", shapes=at_every_scale(16, 8), batch=180, rate=1.6e-3
+        ),
+        part(
+            partial(DenoiserPart, pin=pin),
+            "denoiser",
+            shapes=at_every_scale(*denoiser),
+            batch=48,
+            rate=0.22 / denoiser.width,
+            tuning=1,
+            synthetic=0.02,
+            zooms=(0.5, 0.7, 1.0),
         ),
         _plain(name, plain, shapes=shapes, degradation=degradation, rate=rate, tuning=1),
     )
@@ -64,9 +81,9 @@ RECIPES = (
         degradation=shrinking(35, 3, 2),
         rate=6e-3,
     ),
-    *_tier("fast", 16, (8, 8, 13, 17), 2.5e-3, shrinking(15, 3, 2)),
-    *_tier("balanced", 16, (19, 30, 40, 52), 1.5e-3, shrinking(14, 4, 2)),
-    *_tier("best", 32, (40, 30, 30, 30), 1.2e-3, shrinking(35, 3, 2)),
+    *_tier("fast", 16, (8, 8, 13, 17), 2.5e-3, shrinking(15, 3, 2), Shape(16, 8)),
+    *_tier("balanced", 16, (19, 30, 40, 52), 1.5e-3, shrinking(14, 4, 2), Shape(24, 12)),
+    *_tier("best", 32, (40, 30, 30, 30), 1.2e-3, shrinking(35, 3, 2), Shape(32, 16)),
     *_drawn("drawing", Shape(32, 26), partial(RedrawingNetworks, chroma=[16, 14]), 1.4e-3),
     *_drawn("drawing-fast", Shape(16, 10), partial(RedrawingNetworks, chroma=[8, 6]), 2.8e-3),
     *_redrawing(
@@ -77,5 +94,13 @@ RECIPES = (
         synthetic=0.02,
         zooms=(0.35, 0.5, 0.7, 1.0),
     ),
-    *_tier("clean", 16, (19, 30, 40, 52), 1.5e-3, shrinking(15, 3, 2, jpeg=(35, 95)), pin="compressed"),
+    *_tier(
+        "clean",
+        16,
+        (19, 30, 40, 52),
+        1.5e-3,
+        shrinking(15, 3, 2, jpeg=(35, 95)),
+        Shape(24, 12),
+        pin="compressed",
+    ),
 )

@@ -12,7 +12,7 @@ from picosr.data.sources.bank import split
 from picosr.data.sources.sheets import Sheet, Sheets
 from picosr.models.filters import resampling_matrix
 from picosr.models.model import Model, Tensors
-from picosr.models.net.adapter import Blend, prefixed
+from picosr.models.net.adapter import prefixed
 from picosr.models.net.redrawing import OUTPUTS, RedrawingUpscaler, outputs_at
 from picosr.train.net.adaptive import AdaptiveNetwork
 from picosr.train.net.network import TrainableNetwork
@@ -85,8 +85,8 @@ class RedrawingNetworks(RedrawingPart):
     def start_from(self, model: Model) -> None:
         super().start_from(model)
         if isinstance(model, RedrawingUpscaler):
-            _take_over(self.luma, model.luma)
-            _take_over(self.chroma, model.chroma)
+            self.luma.take_over(model.luma)
+            self.chroma.take_over(model.chroma)
         else:
             _seed(self.luma, model, 1)
 
@@ -155,12 +155,6 @@ class RedrawingNetworks(RedrawingPart):
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         """The narrow chroma network takes a higher rate."""
         return self.chroma.optimizer(2 * rate, self.luma.optimizer(rate))
-
-
-def _take_over(network: AdaptiveNetwork, trained: Blend) -> None:
-    same = torch.eye(len(trained.base.tail))
-    network.base.start_from(trained.base, same)
-    network.start_directions_from(trained.tensors(), same)
 
 
 def _seed(network: AdaptiveNetwork, model: Model, share: float) -> None:
