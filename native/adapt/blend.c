@@ -7,8 +7,9 @@
 #include <string.h>
 
 enum {
-    SLIGHT = 30
-}; /* Less blur or sharpening than this is not worth a second network after the denoiser. */
+    SLIGHT = 30, /* Less blur or sharpening than this is not worth a second network after the denoiser. */
+    FAINT_NOISE = 32 /* A smaller size with less noise than this would lose more to rounding than it gains. */
+};
 
 void picosr_mix_scalar(int8_t *weights, int n, const int8_t *directions, ptrdiff_t apart,
                        const int32_t *amounts, int count, int limit) {
@@ -72,8 +73,10 @@ static void blend_denoiser(const picosr_model *model, const picosr_denoiser *den
             (uint8_t)picosr_clamp(picosr_clipped_sigma(noise), 0, PICOSR_MOST_CLIPPED);
     for (int size = 0; size < denoiser->sizes; size++, noise = picosr_halve_noise(noise)) {
         int8_t *data = (int8_t *)packed + picosr_value(records[denoiser->networks[size]].offset);
-        const picosr_denoising set = picosr_denoising_for(noise);
+        const picosr_denoising set = picosr_denoising_for(noise, size);
         blend_net(&denoiser->blend, model->level, &set.conditions, 256, data);
+        if (size && picosr_noisiness(noise) < FAINT_NOISE)
+            memset(data + (net->tail - net->tables), 0, (size_t)(net->shifts - net->tail));
         memset(data + (net->gains - net->tables), set.gain, PICOSR_NET_LEVELS);
         memset(data + (net->losses - net->tables), set.loss, PICOSR_NET_LEVELS);
     }

@@ -204,8 +204,9 @@ void bind_engine(nb::module_ &m) {
     m.def("sample_place", picosr_sample_place);
     m.def("halve_noise", [](Traits traits) { return to_array(picosr_halve_noise(from_array(traits))); });
     m.def("without_noise", [](Traits traits) { return to_array(picosr_without_noise(from_array(traits))); });
-    m.def("denoising_for", [](Traits traits) {
-        const picosr_denoising set = picosr_denoising_for(from_array(traits));
+    m.def("clipped_sigma", [](Traits traits) { return picosr_clipped_sigma(from_array(traits)); });
+    m.def("denoising_for", [](Traits traits, int halvings) {
+        const picosr_denoising set = picosr_denoising_for(from_array(traits), halvings);
         return std::tuple(set.gain, set.loss, to_array(set.conditions));
     });
     m.def("visible_tiles", visible_tiles, exact, exact);

@@ -1,6 +1,8 @@
 """Noisy pictures and their truth, for training a denoiser."""
 
 from collections.abc import Sequence
+from functools import cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -15,17 +17,26 @@ from picosr.models.model import Pixels
 from picosr.models.source import Traits
 
 SIDE = LARGEST_CROP
-"""The side of a sheet, which is 2 x 2 crops."""
+"""The side of a sheet, which is several crops side by side."""
 
 _COUNT = 5000  # A sheet takes about 190 KB.
-_HALVED = 0.22  # The share of sheets that teach a denoiser's second size. The smaller ones are much like it.
+_HALVING_ODDS = (0.73, 0.21, 0.06)  # How often a sheet teaches each of a denoiser's sizes, from the largest.
 _GREYS, _PRINTS = 0.04, 0.03  # The shares that are grey with their noise, and that are grey only under it.
 
 
 class NoisySheet(NamedTuple):
     truth: Pixels
+    """The mean of the noisy picture. Clipping has pulled that towards grey, which the engine undoes later."""
     pixels: Pixels
     traits: Traits
+    halvings: int
+
+
+@cache
+def _clipped_means(sigma: int) -> Pixels:
+    """For each level, its mean under Gaussian noise that is clipped at black and white."""
+    noise = sigma * np.array([NormalDist().inv_cdf((n + 0.5) / 256) for n in range(256)])
+    return rounded((np.arange(256)[:, None] + noise).clip(0, 255).mean(1))
 
 
 class NoisySheets:
@@ -43,20 +54,23 @@ class NoisySheets:
         """A sheet, flipped and turned at random."""
         if (number := int(rng.integers(_COUNT))) not in self._made:
             self._made[number] = self._make(np.random.default_rng([self._seed, number]))
-        *pictures, traits = self._made[number]
+        sheet = self._made[number]
         down, across, turn = rng.choice([-1, 1], 3)
-        truth, pixels = (picture[::down, ::across].swapaxes(0, int(turn < 0)) for picture in pictures)
-        return NoisySheet(truth, pixels, traits)
+        truth, pixels = (picture[::down, ::across].swapaxes(0, int(turn < 0)) for picture in sheet[:2])
+        return sheet._replace(truth=truth, pixels=pixels)
 
     def _make(self, rng: Generator) -> NoisySheet:
-        is_halved = rng.random() < _HALVED
-        side = SIDE if is_halved else SIDE // 2
-        crops = self._crops.draw(4, rng, colour=True, size=side).reshape(2, 2, 3, side, side)
-        truth, pixels, traits = self._noisy(crops.transpose(0, 3, 1, 4, 2).reshape(2 * side, -1, 3), rng)
-        if not is_halved:
-            return NoisySheet(truth, pixels, Traits(**traits))
-        halved = Traits(*_native.halve_noise(Traits(**traits)))
-        return NoisySheet(rounded(filtered(truth, 2)), rounded(filtered(pixels, 2)), halved)
+        halvings = int(rng.choice(len(_HALVING_ODDS), p=_HALVING_ODDS))
+        across = max(2, 2**halvings)
+        side = (SIDE << halvings) // across
+        crops = self._crops.draw(across**2, rng, colour=True, size=side).reshape(across, across, 3, side, side)
+        truth, pixels, found = self._noisy(crops.transpose(0, 3, 1, 4, 2).reshape(across * side, -1, 3), rng)
+        traits = Traits(**found)
+        truth = _clipped_means(_native.clipped_sigma(traits))[truth]
+        for _ in range(halvings):
+            truth, pixels = (rounded(filtered(picture, 2)) for picture in (truth, pixels))
+            traits = Traits(*_native.halve_noise(traits))
+        return NoisySheet(truth, pixels, traits, halvings)
 
     def _noisy(self, picture: Pixels, rng: Generator) -> Noisy:
         choice = rng.random()

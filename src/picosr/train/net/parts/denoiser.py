@@ -29,10 +29,10 @@ _ACROSS = 4  # A sheet is so many squares a side, and a patch is cut from each.
 _ROOM = SIDE // _ACROSS
 # How much of each set of basis weights each condition asks for at first.
 _FOLLOWING = (
-    by_trait(noise=1.2, grain=1.2),
-    by_trait(grain=1.2, noise=-0.3),
-    by_trait(colour_noise=1.2, colour_grain=0.8),
-    by_trait(colour_grain=1.2, jpeg=0.6, codec=0.6),
+    by_trait(blur=1.5, aliasing=-0.7),
+    by_trait(grain=1.5),
+    by_trait(colour_noise=1.5),
+    by_trait(colour_grain=1.2, jpeg=0.8, codec=0.8),
 )
 # The skip has all the taps of the grey plane, and 13 of each other.
 _WINDOW = torch.tensor(
@@ -60,7 +60,7 @@ class DenoiserPart(Part):
     def __init__(self, width: int, depth: int, scale: int, *, sizes: int = 4, pin: str = "auto") -> None:
         base = TrainableNetwork(3, width, depth, 3, swing=2)
         base.head.detach().mul_(2)
-        super().__init__(AdaptiveNetwork(base, _FOLLOWING, window=_WINDOW, idle=True), scale, pin)
+        super().__init__(AdaptiveNetwork(base, _FOLLOWING, window=_WINDOW), scale, pin)
         self._sizes = sizes
 
     def start_from(self, model: Model) -> None:
@@ -87,7 +87,7 @@ class DenoiserPart(Part):
     def batch(self, bank: NoisySheets, count: int, rng: Generator) -> tuple[NDArray[Any], ...]:
         lifter, each, sheets = self._lifter(), -(-count // _SHEETS), []
         for _ in range(_SHEETS):
-            target, pixels, true_traits = bank.draw(rng)
+            target, pixels, true_traits, halvings = bank.draw(rng)
             traits, lifted = _guessed(true_traits, rng), np.empty(pixels.shape, np.uint8)
             lifter.adapt(traits, 256).run(pixels, 3, 0, SIDE, lifted)
             places = np.divmod(np.resize(rng.permutation(_ACROSS**2), each), _ACROSS)
@@ -96,7 +96,7 @@ class DenoiserPart(Part):
                 np.array([image[y : y + TILE, x : x + TILE].transpose(2, 0, 1) for y, x in corners])
                 for image in (lifted, target)
             )
-            gain, loss, conditions = _native.denoising_for(traits)
+            gain, loss, conditions = _native.denoising_for(traits, halvings)
             sheets.append((*cut, np.array(conditions, np.float32), np.array([gain, loss], np.uint8)))
         inputs, targets, conditions, contrasts = map(np.array, zip(*sheets, strict=True))
         return inputs, conditions, contrasts, targets[..., 2 + _RIM : -2 - _RIM, 2 + _RIM : -2 - _RIM]
