@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    SLIGHT = 30, /* Less blur or sharpening than this is not worth a second network after the denoiser. */
+    SLIGHT = 30,     /* Less blur or sharpening than this is not worth a second network after the denoiser. */
     FAINT_NOISE = 32 /* A smaller size with less noise than this would lose more to rounding than it gains. */
 };
 

@@ -1,5 +1,6 @@
 // Runs whole models through the public interface: against the portable kernels, and after damaging them.
-#include "check/models.h"
+#include "check/adapters.h"
+#include "stages/mix/mix.h"
 
 namespace picosr::check {
 namespace {
@@ -78,36 +79,48 @@ Bytes adaptive_upscaler(Random &random) {
     for (int c = 0; c < 3; c++)
         results.push_back(packer.add({ENLARGE, {scale}}, {red + c, detail}));
 
-    const Stage estimator = random_net(1, random.between(1, 16), random);
-    Bytes adapter(estimator.sizes.begin(), estimator.sizes.end());
-    adapter.resize(9);
-    put_number(&adapter[5], estimator.data.size());
-    adapter.insert(adapter.end(), estimator.data.begin(), estimator.data.end());
-    const auto noise = [&](size_t size) {
-        const Bytes bytes = random.values<uint8_t>(size, 0, 255);
-        adapter.insert(adapter.end(), bytes.begin(), bytes.end());
-    };
-    const auto dense = [&](int inputs, int outputs) {
-        adapter.push_back(uint8_t(outputs));
-        noise(2 * outputs * (inputs + 1));
-        return outputs;
-    };
-    const int units = dense(estimator.sizes[3], random.between(2, 50)),
-              hidden = dense(2 * units - 2 + estimator.sizes[3], random.between(1, 128));
-    for (int source = 0; source < 5; source++)
-        dense(hidden, PICOSR_TRAITS);
-    noise(101);
-    adapter.insert(adapter.end(), {3, 3}); // There are three blends, and the first is the share of stage 3.
-    dense(PICOSR_TRAITS, 2);
-    for (const int index : {2, 4}) {
-        const Stage &net = packer.stages[index];
-        adapter.push_back(uint8_t(index));
-        dense(PICOSR_TRAITS, 1);
-        const int directions = dense(dense(PICOSR_TRAITS, random.between(1, 9)), random.between(1, 8));
-        noise(directions *
-              (net.data.size() - (2 * net.sizes[1] + net.sizes[4]) * net.sizes[2] - 2 * PICOSR_NET_LEVELS));
+    RandomAdapter adapter(random);
+    adapter.put({3, 3}); // There are three blends, and the first is the share of stage 3.
+    adapter.dense(PICOSR_TRAITS, 2);
+    for (const uint8_t index : {2, 4}) {
+        adapter.put({index});
+        adapter.blend(packer.stages[index]);
     }
-    return packer.pack(PICOSR_RGB, 1, scale, 0, results, adapter);
+    return packer.pack(PICOSR_RGB, 1, scale, 0, results, adapter.bytes);
+}
+
+Stage random_mix(int outputs, bool adds_detail, Random &random) {
+    Stage mix{MIX, {outputs, adds_detail}, random.values<int8_t>(1, 0, PICOSR_MOST_CLIPPED), outputs};
+    for (int i = 0; i < 9; i++)
+        mix.append({int8_t(random.between(-128, 127)), int8_t(random.between(-90, 90))});
+    return mix;
+}
+
+// One network runs at each size of a pyramid, from the smallest, and is blended for each.
+Bytes denoiser(Random &random) {
+    const int sizes = random.between(1, PICOSR_MAX_HALVINGS + 1);
+    const Stage net = random_net(3, 3, random);
+    Packer packer{3};
+    const int first = packer.add(random_mix(3, false, random), {0, 1, 2});
+    for (int c = 0; c < 3 * (sizes - 1); c++)
+        packer.add({SHRINK}, {first + c});
+    Bytes networks;
+    int cleaned = 0;
+    for (int size = sizes - 1; size >= 0; size--) {
+        const int own = first + 3 * size, given = cleaned ? packer.planes : own;
+        for (int c = 0; cleaned && c < 3; c++)
+            packer.add({LIFT}, {own + c, own + 3 + c, cleaned + c});
+        networks.insert(networks.begin(), uint8_t(packer.stages.size()));
+        const int detail = packer.add(net, {given, given + 1, given + 2});
+        cleaned = packer.add(random_mix(3, true, random), {given, given + 1, given + 2, detail});
+    }
+
+    RandomAdapter adapter(random);
+    adapter.put({0, 0, uint8_t(sizes)}); // There is no other blend, and any noise will do.
+    adapter.put(networks);
+    adapter.put({1, uint8_t(packer.stages.size() - 1)});
+    adapter.blend(net);
+    return packer.pack(PICOSR_RGB, 1, 1, 0, {cleaned, cleaned + 1, cleaned + 2}, adapter.bytes);
 }
 
 template <bool Small> Bytes lut_upscaler(Random &random) {
@@ -175,7 +188,9 @@ void compare_levels(picosr_model model, int level, Random &random) {
           picosr_format(PICOSR_RGGB + 4 * random.between(0, 3))}) {
         const int least = 1 + model.demosaics, channels = picosr_channels(format),
                   colours = model.demosaics ? 3 : channels;
-        const int height = random.between(least, picosr_has_alpha(format) && !random.between(0, 3) ? 70 : 8),
+        const bool is_tall =
+            (picosr_has_alpha(format) || picosr_border(&model) > 20) && !random.between(0, 3);
+        const int height = random.between(least, is_tall ? 70 : 8),
                   width = random.between(least, height <= 8 && random.between(0, 3) ? 140 * least : 3);
         const int start = random.between(0, height - 1), stop = random.between(start + 1, height);
         const auto enlarged = [&](int side) { return picosr_result_side(&model, side); };
@@ -219,8 +234,9 @@ template <Bytes Make(Random &)> void check_model(int level, Random &random) {
 void check_damage(int level, Random &random) {
     constexpr Bytes (*makers[])(Random &) = {
         net_upscaler,      net_demosaicer, lut_upscaler<true>, lut_demosaicer<true>,
-        adaptive_upscaler, cell_upscaler,  pixel_art,          guided_upscaler};
-    const Bytes sound = makers[random.between(0, 7)](random);
+        adaptive_upscaler, cell_upscaler,  pixel_art,          guided_upscaler,
+        denoiser};
+    const Bytes sound = makers[random.between(0, int(std::size(makers)) - 1)](random);
     // Most damage goes where sizes are kept: the header, the start of the adapter or of its dense layers, and
     // the end.
     const int adapter = int(picosr_value(reinterpret_cast<const picosr_header *>(sound.data())->adapter)),
@@ -258,6 +274,7 @@ const Check by_cells("net_cells", 30, check_model<cell_upscaler>);
 const Check corners("pixel_art", 40, check_model<pixel_art>);
 const Check guided("net_guided", 30, check_model<guided_upscaler>);
 const Check adaptive("adaptive", 10, check_model<adaptive_upscaler>);
+const Check pyramid("denoiser", 30, check_model<denoiser>);
 const Check damage("damaged_models", 60, check_damage);
 
 } // namespace

@@ -11,7 +11,24 @@
 namespace picosr::check {
 
 using Bytes = std::vector<uint8_t>;
-enum Kind { LUMA = 1, NET, ENLARGE, FILL, LUT, CELLS, KEEP, COLOUR, SPLIT, RESIZE, GUIDE, TINT, CORNERS };
+enum Kind {
+    LUMA = 1,
+    NET,
+    ENLARGE,
+    FILL,
+    LUT,
+    CELLS,
+    KEEP,
+    COLOUR,
+    SPLIT,
+    RESIZE,
+    GUIDE,
+    TINT,
+    CORNERS,
+    MIX,
+    SHRINK,
+    LIFT
+};
 
 struct Stage {
     Kind kind;
@@ -93,11 +110,13 @@ struct Packer {
         header.version[0] = PICOSR_VERSION, header.routes = 1;
         header.padding = uint8_t(padding), header.stages = uint8_t(stages.size());
         picosr_route route{};
-        route.takes = takes, route.when = adapter.size() ? 1 << PICOSR_ALL_ADAPTED : 7;
+        route.takes = takes,
+        route.when = adapter.size() ? ~(1 << PICOSR_NOT_ADAPTED | 1 << PICOSR_LUMA_ADAPTED) & 31 : 7;
         route.cell = uint8_t(cell), route.zoom = uint8_t(zoom), route.nodes = uint8_t(nodes.size());
         route.inputs = uint8_t(takes == PICOSR_RGGB ? 4 : picosr_channels(takes));
         route.outputs = uint8_t(results.size());
-        std::copy_n(results.begin(), std::min(results.size(), sizeof route.results), route.results);
+        for (size_t i = 0; i < sizeof route.results; i++)
+            route.results[i] = uint8_t(i < results.size() ? results[i] : 0);
         Bytes packed;
         const auto append = [&](const void *from, size_t size) {
             packed.insert(packed.end(), (const uint8_t *)from, (const uint8_t *)from + size);

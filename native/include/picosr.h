@@ -29,7 +29,7 @@ typedef enum {
  * alpha. A demosaicer takes a mosaic of at least 2 x 2, named by its top-left cell, and gives RGB.
  *
  * Only a tier that picosr_adapt made with some strength takes YCBCR. The model corrects Cb and Cr, guided by
- * a Y of their size, and does not enlarge them, whatever its scale. */
+ * a Y of their size, and does not enlarge them, whatever its scale. For a noisy source it cleans Y too. */
 typedef enum {
     PICOSR_GREY = 1,
     PICOSR_GREY_ALPHA = 2,
@@ -88,7 +88,8 @@ PICOSR_API picosr_status picosr_select(picosr_model *model, const char *name);
 PICOSR_API size_t picosr_buffer_size(const picosr_model *model, int width, picosr_format format);
 
 /* How many input rows above and below a row its result depends on. Adapting can change the number.
- * With alpha, the result depends on twice as many rows and 9 more. */
+ * With alpha, the result depends on twice as many rows and 9 more. A part that is cut out of a picture, with
+ * that much around it, gets the same bytes if its corner lies on multiples of 8. */
 PICOSR_API int picosr_border(const picosr_model *model);
 
 /* Writes the result of the input's rows from `start` up to `stop`. `out` is that band alone, from row

@@ -37,7 +37,7 @@ class Touchy(AdaptiveModel):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Touched(AdaptedModel):
-    border, cost, corrects_chroma = 1, None, True
+    border, cost, corrects_chroma, denoises, after_denoising = 1, None, True, False, None
 
     def run(self, image, start, stop, out):
         above = image[np.maximum(np.arange(start, stop) - 1, 0)].astype(int)

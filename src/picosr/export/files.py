@@ -23,7 +23,8 @@ def _exportable(wanted: ModelLike, source: str) -> EngineModel:
     if source in TYPICAL_TRAITS and not isinstance(model, AdaptiveModel):
         raise UsageError(f"{model.name} does not adapt to its source, so it cannot be pinned to {source!r}")
     if source != "auto" and isinstance(model, AdaptiveModel):
-        model = model.pristine() if source == "pristine" else model.adapted(TYPICAL_TRAITS[source])
+        small = model.without_denoiser()  # Fixed weights are for chips, which have no room for its rows.
+        model = model.pristine() if source == "pristine" else small.adapted(TYPICAL_TRAITS[source])
     if not isinstance(model, EngineModel):
         raise UsageError(f"{model.name} is not a table model, so it cannot be exported; try 'fast'")
     return model

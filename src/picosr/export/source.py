@@ -5,7 +5,7 @@ The templates under `c/` call the model `model_` and `MODEL_`, and have `$fields
 
 import re
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from string import Template
 from typing import cast
@@ -13,7 +13,7 @@ from typing import cast
 from picosr.export import chips
 from picosr.export.engine import engine_text
 from picosr.export.names import comment
-from picosr.models.adapting import AdaptedModel, AdaptiveModel
+from picosr.models.adapting import AdaptedModel, AdaptiveModel, denoises
 from picosr.models.demosaic.bayer import PATTERNS
 from picosr.models.demosaic.model import mosaic_format
 from picosr.models.source import Traits
@@ -73,16 +73,27 @@ def _banner(model: EngineModel) -> str:
     return f"/* Written by picosr export. picosr's code in it is under the MIT licence.\n *\n{lines} */\n"
 
 
-def _buffer_size(model: EngineModel, *, fast: bool) -> str:
-    """A constant expression of `width` and `format`, fitted to what the engine asks for."""
+def _buffer_size(*forms: EngineModel, fast: bool) -> str:
+    """A constant expression of `width` and `format`, fitted to what the engine asks for.
+
+    It serves all of `forms`, which are one model as it is adapted to several sources.
+    """
+    model = forms[0]
     task = _TASKS[model.task]
     block, overhang = _BLOCK * task.step, 2 * (task.step - 1)  # A mosaic's cells may overhang it.
 
+    def fitted(form: EngineModel, format: int) -> tuple[int, int]:
+        """The bytes for no block and for each one. A halved plane grows only once in several blocks."""
+        period = form.alignment if denoises(form) else 1
+        sizes = [form.engine.buffer_size(n * block - overhang, format, fast) for n in range(1, period + 2)]
+        growth = -(-(sizes[-1] - sizes[0]) // period)
+        return max(size - n * growth for n, size in enumerate(sizes, 1)), growth
+
     def for_format(format: int, colours: int) -> str:
-        one, two = (model.engine.buffer_size(count * block - overhang, format, fast) for count in (1, 2))
-        growth = two - one + block * model.scale * colours  # An output row is kept too.
+        fixed, growth = map(max, zip(*(fitted(form, format) for form in forms), strict=True))
+        growth += block * model.scale * colours  # An output row is kept too.
         blocks = f"((size_t)(width) + {overhang + block - 1}) / {block}"
-        return f"{_STREAM_BYTES + 2 * one - two} + {growth} * ({blocks})"
+        return f"{_STREAM_BYTES + fixed} + {growth} * ({blocks})"
 
     if model.task == "demosaic":  # This pattern needs the most.
         return for_format(task.formats["BGGR"], 3)
@@ -92,13 +103,16 @@ def _buffer_size(model: EngineModel, *, fast: bool) -> str:
 def _adapting(model: EngineModel, name: str) -> str:
     if not isinstance(model, AdaptiveModel):
         return f"#define {name.upper()}_ADAPTS 0\n"
-    # Correcting the colours too takes the most memory. If any traits ask for that, one of these does.
+    # If any traits ask for the colours to be corrected, one of these corners does.
     corners = (model.adapted(Traits(*corner)) for corner in product((0, 255), repeat=len(Traits._fields)))
-    worst = next((m for m in corners if cast(AdaptedModel, m).corrects_chroma), model.adapted(Traits()))
-    size = _buffer_size(cast(EngineModel, worst), fast=False)
+    correcting = islice((m for m in corners if cast(AdaptedModel, m).corrects_chroma), 1)
+    denoising = model.adapted(Traits(blur=255, noise=255))
+    forms = cast(list[EngineModel], [model.adapted(Traits()), *correcting, denoising])
+    size, delay = _buffer_size(*forms, fast=False), max(form.border for form in forms)
     # Each picture is estimated before its model is adapted, so the two can use the same memory.
-    copy = _BLOCK + len(cast(EngineModel, worst).engine.packed)
-    return _fill("adapting.h", name, memory=max(copy, model.engine.adapt_size - copy), bytes=size)
+    copy = _BLOCK + len(forms[0].engine.packed)
+    memory = max(copy, model.engine.adapt_size - copy)
+    return _fill("adapting.h", name, memory=memory, bytes=size, delay=delay)
 
 
 def header(model: EngineModel, name: str) -> str:

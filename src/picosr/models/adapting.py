@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from typing import Self, cast
+from typing import Self, TypeGuard, cast
 
 from picosr.models.model import Model, Pixels
 from picosr.models.source import Amounts, Traits
@@ -35,6 +35,10 @@ class AdaptiveModel(Model):
     @abstractmethod
     def pristine(self) -> Model:
         """The same model without the weights that only adapting needs."""
+
+    def without_denoiser(self) -> Self:
+        """The same model, whose other networks remove any noise: less well, but in far less memory."""
+        return self
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -76,9 +80,14 @@ class AdaptedModel(Model):
 
     @abstractmethod
     def correct_chroma(self, planes: Pixels, start: int, stop: int, out: Pixels) -> None:
-        """Write rows `start:stop` of H x W x 3 YCbCr, with Cb and Cr restored. One that denoises cleans Y too."""
+        """Write rows `start:stop` of H x W x 3 YCbCr, with Cb and Cr restored, and Y too if it `denoises`."""
 
 
 def unadapted(model: Model) -> Model:
     """`model` as it was before any adapting."""
     return model.base if isinstance(model, AdaptedModel) else model
+
+
+def denoises(model: Model | None) -> TypeGuard[AdaptedModel]:
+    """Whether `model` has been adapted to a source so noisy that its denoiser runs."""
+    return isinstance(model, AdaptedModel) and model.denoises

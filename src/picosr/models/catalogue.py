@@ -123,6 +123,8 @@ def _load_entry(name: str, scale: int | None) -> Model:
             f"'picosr train {name} -s {scale} -o FILE', then use FILE as the model"
         )
     model = load_model(read_model(entry.weights(scale), name), scale)
+    if entry.borrow and scale > 1:
+        model = entry.borrow(model, _load_entry(name, 1))
     if not (entry.pin and isinstance(model, AdaptiveModel)):
         return model
     model = model.pinned(entry.pin[1])

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from picosr.errors import UsageError
 from picosr.models.cost import Cost
@@ -26,6 +27,8 @@ class Entry:
     """Whether it also has a scale of 1, at which it restores."""
     copies_pixels: bool = False
     """Its model's `copies_pixels`, which is known here without loading it."""
+    borrow: Callable[[Any, Any], Model] | None = None
+    """Gives its model at another scale the parts that only the file of scale 1 holds."""
     pin: tuple[str, str] | None = None
     """Another entry whose weights it uses, and the source that it pins them to."""
 

@@ -109,7 +109,7 @@ class Route:
 
 @dataclass(frozen=True)
 class Denoising:
-    """When a denoiser runs, its network's stage at each size, the stages that undo clipping, and its blend."""
+    """When a denoiser runs, its network's stage at each size, those that undo clipping, and its blend."""
 
     least: int
     networks: Sequence[EngineStage]

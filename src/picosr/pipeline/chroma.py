@@ -100,18 +100,16 @@ def _averaged(luma: Plane, step: tuple[int, int], bits: int) -> Plane:
     return mean
 
 
-def corrected_chroma(
-    plan: Plan, planes: Sequence[Plane], step: tuple[int, int], bits: int, threads: int
+def _corrected(
+    model: AdaptedModel, planes: Sequence[Plane], step: tuple[int, int], bits: int, wrap: bool, threads: int
 ) -> list[Plane]:
-    """The Cb and Cr of `planes`, with noise and blotches taken out if their source needs that.
+    """The planes that `model` corrects: Cb and Cr, and before them Y if it denoises.
 
     Samples of more than 8 bits get the change that the model makes to their top 8.
     """
-    model, wrap = plan.first, plan.wrap
-    if not (isinstance(model, AdaptedModel) and model.corrects_chroma):
-        return list(planes[1:3])
+    own = np.s_[0 if model.denoises else 1 : 3]
     seen = np.empty((3, *planes[1].shape), np.uint8)
-    seen[0] = _averaged(planes[0], step, bits)
+    seen[0] = planes[0] if bits == 8 and step == (1, 1) else _averaged(planes[0], step, bits)
     seen[1], seen[2] = (plane if bits == 8 else _averaged(plane, (1, 1), bits) for plane in planes[1:3])
     given, margin = seen.transpose(1, 2, 0), model.border if wrap else 0
     if len(planes) > 3:  # with alpha, chroma has been brought to full size
@@ -125,14 +123,31 @@ def corrected_chroma(
         model.correct_chroma(given, start, stop, out.transpose(1, 2, 0)[start:stop])
 
     for_each_band(work, range(height), width, threads)
-    corrected = out[1:, margin : height - margin, margin : width - margin]
+    corrected = out[own, margin : height - margin, margin : width - margin]
     if bits == 8:
         return list(corrected)
-    changes = (corrected.astype(np.int32) - seen[1:]) << (bits - 8)
+    changes = (corrected.astype(np.int32) - seen[own]) << (bits - 8)
     return [
         (plane + change).clip(0, (1 << bits) - 1).astype(plane.dtype)
-        for plane, change in zip(planes[1:3], changes, strict=True)
+        for plane, change in zip(planes[own], changes, strict=True)
     ]
+
+
+def corrected_chroma(
+    plan: Plan, planes: Sequence[Plane], step: tuple[int, int], bits: int, threads: int
+) -> list[Plane]:
+    """The Cb and Cr of `planes`, with noise and blotches taken out if their source needs that."""
+    if isinstance(model := plan.first, AdaptedModel) and model.corrects_chroma:
+        return _corrected(model, planes, step, bits, plan.wrap, threads)
+    return list(planes[1:3])
+
+
+def denoised(
+    model: AdaptedModel, planes: Sequence[Plane], grid: ChromaGrid, bits: int, wrap: bool, threads: int
+) -> list[Plane]:
+    """The planes of a YUV frame through a model's denoiser, which takes and gives chroma at luma's size."""
+    chroma = (fit_chroma(plane, grid, ChromaGrid(grid.size), bits, wrap) for plane in planes[1:3])
+    return [*_corrected(model, [planes[0], *chroma, *planes[3:]], (1, 1), bits, wrap, threads), *planes[3:]]
 
 
 def fit_chroma(

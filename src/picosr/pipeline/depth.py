@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picosr.errors import InputError
+from picosr.models.adapting import denoises
 from picosr.models.model import Model
 from picosr.pipeline.bands import for_each_band, run_model
 from picosr.pipeline.resample import resample
@@ -102,13 +103,15 @@ def run_deep(
     rounded = np.rint(steps)
     enlarged = run_model(model, rounded.astype(np.uint8), threads, rows)
     size, kernel = (width * scale, height * scale), "box" if model.hard_edges else "bicubic"
+    # A denoiser removes blotches, which are smooth slopes too.
+    weigh = np.ones_like if denoises(model) else _detail_weight
     out = np.empty(enlarged.shape, image.dtype)
     chunk = max(16, _CHUNK_SAMPLES // (width * channels))
 
     def work(first: int, last: int) -> None:
         for start in range(first, last, chunk):
             stop, top = min(start + chunk, last), max(0, start - MARGIN)
-            weight = _detail_weight(steps[top : stop + MARGIN])[start - top : stop - top] * step
+            weight = weigh(steps[top : stop + MARGIN])[start - top : stop - top] * step
             made = range(start * scale, stop * scale)
             part = slice((start - rows.start) * scale, (stop - rows.start) * scale)
             result = enlarged[part] - resample(rounded, size, kernel, 1, made)

@@ -10,7 +10,7 @@ import numpy as np
 
 from picosr import _native
 from picosr.errors import UsageError
-from picosr.models.adapting import AdaptedModel, AdaptiveModel
+from picosr.models.adapting import AdaptedModel, AdaptiveModel, denoises
 from picosr.models.catalogue import DEFAULT_MODEL, ModelSet
 from picosr.models.model import Pixels
 from picosr.models.packed import PictureKind
@@ -20,6 +20,7 @@ from picosr.pipeline.chroma import (
     ChromaGrid,
     chroma_reach,
     corrected_chroma,
+    denoised,
     enlarge_chroma,
     enlarge_with_chroma,
     fit_chroma,
@@ -195,6 +196,9 @@ class Enlarger:
         rows: range | None,
     ) -> list[Plane]:
         """Only the `rows` of the result are needed. `_planes_reach` must cover all that this reads."""
+        if format.kind == "yuv" and denoises(model := plan.first):
+            planes = denoised(model, planes, grids[0], format.bits, plan.wrap, threads)
+            plan, grids = _after_denoising(plan, model), (ChromaGrid(plan.input_size), grids[1])
         # With alpha, the chroma that is made here is resampled again, which reads more rows.
         run = partial(self.run, samples=format.samples, threads=threads, rows=None if format.alpha else rows)
         in_colour = plan.first is not None and plan.first.enlarges_colour
@@ -224,9 +228,19 @@ class Enlarger:
         return [luma, *enlarge_chroma(plan, planes, grids, format.bits, threads, out[1:])]
 
 
+def _after_denoising(plan: Plan, first: AdaptedModel) -> Plan:
+    rest = first.after_denoising()
+    return plan.starting_with(rest) if rest else replace(plan, passes=plan.passes[1:])
+
+
 def _planes_reach(plan: Plan, format: PixelFormat, grids: tuple[ChromaGrid, ChromaGrid]) -> int:
     """How many input pixels away a pixel can still affect the result of a frame."""
     model, resampling = plan.first, chroma_reach(plan, grids)
+    if format.kind == "yuv" and denoises(model):
+        reach = model.reach_for(PictureKind.YCBCR) + (
+            _native.fill_margin(model.border) if format.alpha else 0
+        )
+        return resampling + reach + _planes_reach(_after_denoising(plan, model), format, grids)
     in_colour = model is not None and model.enlarges_colour
     takes_three = format.kind == "gbr" or (format.kind == "yuv" and in_colour)
     reach = reach_of(plan, format.samples, PictureKind.RGB if takes_three else PictureKind.GREY)

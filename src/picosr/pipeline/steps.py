@@ -65,7 +65,8 @@ class ModelPass:
 
     def needs(self, rows: range) -> range:
         inputs = self._inputs(rows)
-        return range(max(0, inputs.start - self.reach), min(self.height, inputs.stop + self.reach))
+        top, unit = max(0, inputs.start - self.reach), self.model.alignment
+        return range(top // unit * unit, min(self.height, inputs.stop + self.reach))
 
     def run(self, window: Array, rows: range, threads: int | None) -> Array:
         inputs, top = self._inputs(rows), self.needs(rows).start

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from math import lcm
 from pathlib import Path
 from typing import NamedTuple
 
@@ -93,17 +94,23 @@ class Comparer:
             if isinstance(method, AdaptiveModel)
         }
 
-    def _answers(self, given: Pixels, window: Pixels) -> Iterator[tuple[str, Pixels]]:
-        """What each method makes of a `window` of the input. A model adapts to all that is `given`."""
-        for index, method in enumerate(self.methods):
-            if enlarger := self._enlargers.get(index):
-                plan = enlarger.plan((given.shape[1], given.shape[0]))
-                method = enlarger.suit_image(plan, np.atleast_3d(given), Samples()).first or method
+    def _suited(self, given: Pixels) -> list[Method]:
+        """The methods, with each model adapted to all that is `given`."""
+        methods = list(self.methods)
+        for index, enlarger in self._enlargers.items():
+            plan = enlarger.plan((given.shape[1], given.shape[0]))
+            methods[index] = (
+                enlarger.suit_image(plan, np.atleast_3d(given), Samples()).first or methods[index]
+            )
+        return methods
+
+    def _answers(self, methods: list[Method], window: Pixels) -> Iterator[tuple[str, Pixels]]:
+        for method in methods:
             yield method.name, answer_of(method, self.protocol, window, self.path, self.threads)
 
     def with_truth(self, problem: Problem, scored: bool = True) -> Comparison:
         """Solve and score `problem` with each method. The region lies in its ground truth."""
-        cut, solved = self.region.cut, self._answers(problem.given, problem.given)
+        cut, solved = self.region.cut, self._answers(self._suited(problem.given), problem.given)
         answers = [Panel(name, cut(made), problem.score(made) if scored else None) for name, made in solved]
         given = Panel("input", cut(self.protocol.preview(problem.given)))
         truth = Panel("ground truth", cut(problem.truth))
@@ -111,12 +118,14 @@ class Comparer:
 
     def without_truth(self, image: Pixels) -> Comparison:
         """Run models only around the region, so a huge picture costs no more. Other methods get all of it."""
-        borders = (m.border if isinstance(m, Model) else max(image.shape) for m in self.methods)
+        methods = self._suited(image)
+        borders = (m.border if isinstance(m, Model) else max(image.shape) for m in methods)
         region, margin = self.region, max(borders) + _CONTEXT
         # An even corner keeps the phase of a colour mosaic.
-        left, top = (max(0, start - margin) // 2 * 2 for start in (region.x, region.y))
+        unit = lcm(2, *(m.alignment for m in methods if isinstance(m, Model)))
+        left, top = (max(0, start - margin) // unit * unit for start in (region.x, region.y))
         window = image[top : region.y + region.height + margin, left : region.x + region.width + margin]
         inside = Box(*(n * self.protocol.scale for n in region._replace(x=region.x - left, y=region.y - top)))
-        answers = [Panel(name, inside.cut(made)) for name, made in self._answers(image, window)]
+        answers = [Panel(name, inside.cut(made)) for name, made in self._answers(methods, window)]
         given = Panel("input", inside.cut(self.protocol.preview(window)))
         return Comparison(self.title, image, region, given, answers)

@@ -45,10 +45,12 @@ def _blurred(field: Field, sigma: float) -> Field:
 
 def _reshaped(field: Field, blurs: tuple[float, float], gains: tuple[float, float]) -> Field:
     """RGB noise whose grey part and whose colour part are each blurred and amplified."""
-    grey = (field @ LUMA)[..., None]
-    return np.float32(gains[0]) * _blurred(grey, blurs[0]) + np.float32(gains[1]) * _blurred(
-        field - grey, blurs[1]
+    grey: Field = (field @ LUMA)[..., None]
+    colour: Field = np.subtract(field, grey)
+    shaped: Field = np.add(
+        _blurred(grey, blurs[0]) * float(gains[0]), _blurred(colour, blurs[1]) * float(gains[1])
     )
+    return shaped
 
 
 def _camera(truth: Pixels, rng: Generator) -> Field:
@@ -75,7 +77,8 @@ def _film(truth: Pixels, rng: Generator) -> Field:
     field = _reshaped(rng.standard_normal(truth.shape, np.float32), (fine, coarse), (1, tint * coarse / fine))
     field *= np.float32(_log_uniform(2.5, 22, rng) / (field @ LUMA).std())
     from_middle = truth[..., 1:2] / np.float32(128) - 1
-    return field * (1 - np.float32(rng.uniform(-0.3, 0.7)) * from_middle**2)
+    field *= 1 - np.float32(rng.uniform(-0.3, 0.7)) * from_middle**2
+    return field
 
 
 def _field(truth: Pixels, kind: str, rng: Generator) -> Field:

@@ -63,7 +63,9 @@ class NoisySheets:
         halvings = int(rng.choice(len(_HALVING_ODDS), p=_HALVING_ODDS))
         across = max(2, 2**halvings)
         side = (SIDE << halvings) // across
-        crops = self._crops.draw(across**2, rng, colour=True, size=side).reshape(across, across, 3, side, side)
+        crops = self._crops.draw(across**2, rng, colour=True, size=side).reshape(
+            across, across, 3, side, side
+        )
         truth, pixels, found = self._noisy(crops.transpose(0, 3, 1, 4, 2).reshape(across * side, -1, 3), rng)
         traits = Traits(**found)
         truth = _clipped_means(_native.clipped_sigma(traits))[truth]

@@ -12,6 +12,9 @@
 #define MODEL_ADAPT_SIZE $memory
 #define MODEL_ADAPTED_BUFFER_SIZE(width, format) (MODEL_ADAPT_SIZE + ($bytes))
 
+/* MODEL_DELAY for an adapted stream, at its most. Only a noisy picture runs so far behind. */
+#define MODEL_ADAPTED_DELAY $delay
+
 /* Begins an image as model_start does, but first estimates its source from `picture`, which is all of its
  * rows with no gaps. The rows must still be pushed. model_start takes the image to be pristine. */
 model_stream *model_start_adapted(void *buffer, size_t size, const uint8_t *picture, int width, int height,

@@ -7,16 +7,17 @@ from picosr.models.net.adaptive import AdaptiveUpscaler
 from picosr.models.net.redrawing import RedrawingUpscaler
 from picosr.models.net.upscaler import NetUpscaler
 
-_tier = partial(Entry, restores=True)
+_redrawing = partial(Entry, restores=True)
+_tier = partial(Entry, restores=True, borrow=AdaptiveUpscaler.with_denoiser_of)
 
 MODELS = (RedrawingUpscaler, AdaptiveUpscaler, NetUpscaler)
 ENTRIES = (
     _tier("fast", "Table network: MuLUT's quality in half the time of a Lanczos resize"),
     _tier("balanced", "Table network: a small CNN's quality in the time of a Lanczos resize"),
     _tier("best", "Table network: the sharpest, in the time of a few Lanczos resizes"),
-    _tier("drawing", "Table network: redraws cartoons, comics, logos, screenshots and text, in colour"),
-    _tier("drawing-fast", "Table network: the same for video, in a fraction of the time"),
-    _tier("photo", "Table network: cleans and sharpens old, soft, grainy and often-saved photos"),
+    _redrawing("drawing", "Table network: redraws cartoons, comics, logos, screenshots and text, in colour"),
+    _redrawing("drawing-fast", "Table network: the same for video, in a fraction of the time"),
+    _redrawing("photo", "Table network: cleans and sharpens old, soft, grainy and often-saved photos"),
     _tier("clean", "Table network: balanced, pinned to a compressed source", pin=("balanced", "compressed")),
     Entry("tiny", "Table network: for microcontrollers, in about a third of fast's instructions"),
 )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from math import lcm
 from typing import ClassVar, Self
 
 import numpy as np
@@ -20,7 +21,7 @@ from picosr.models.net.adapter import (
     reading_traits,
     under,
 )
-from picosr.models.net.denoiser import Denoiser
+from picosr.models.net.denoiser import GRID, Denoiser
 from picosr.models.net.upscaler import NetUpscaler, is_crisp
 from picosr.models.packed import (
     Adapter,
@@ -116,6 +117,12 @@ class AdaptiveUpscaler(BlendedUpscaler):
         denoising = self.denoiser.adapter() if self.denoiser else None
         return Program(routes, adapter=Adapter(self.estimator.pack(), blends, denoising))
 
+    def without_denoiser(self) -> Self:
+        return replace(self, denoiser=None, stands_for=None)
+
+    def with_denoiser_of(self, restorer: Self) -> Self:
+        return replace(self, denoiser=restorer.denoiser)
+
     def pristine(self) -> NetUpscaler:
         return NetUpscaler(
             name=self.name, scale=self.scale, origin=self.origin, network=self.network, crisp=self.crisp
@@ -176,6 +183,10 @@ class AdaptedUpscaler(EngineModel, AdaptedModel):
     @property
     def denoises(self) -> bool:
         return how_adapted(self.engine.packed) in _DENOISING
+
+    @property
+    def alignment(self) -> int:
+        return lcm(self.base.alignment, GRID if self.denoises else 1)
 
     def after_denoising(self) -> Model | None:
         if self.scale == 1 and how_adapted(self.engine.packed) == When.ONLY_DENOISING:

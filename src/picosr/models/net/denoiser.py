@@ -17,6 +17,8 @@ from picosr.models.net.adapter import Blend
 from picosr.models.packed import Denoising, EngineStage, Kind, Plane, Route
 
 MOST_SIZES = 4
+GRID = 2 ** (MOST_SIZES - 1)
+"""A pixel of the smallest size covers so many of the picture's, across and down."""
 LEAST_NOISINESS = 45
 """The least trait of noise that is worth the denoiser's time. It is a sigma of about 1.6 in luma."""
 

@@ -6,6 +6,7 @@ from functools import partial
 from picosr.models.net.adaptive import AdaptiveUpscaler
 from picosr.train.net.parts.estimator import EstimatorPart, trimmed
 from picosr.train.net.recipes import shrinking
+from picosr.train.recipe import Portion
 from picosr.train.shipped.training import Training, WeightFile, recipe
 
 # A folder has a share of the pictures for each time that it is named. The bases learn from `open` alone.
@@ -27,6 +28,13 @@ _BASIS_STEPS = {
 }
 # A restorer learns in two rounds. Its first starts from the first round of the tier below.
 _RESTORING_STEPS = {"fast": (4000, 7000), "balanced": (3000, 8000), "best": (4000, 9000)}
+_DENOISING_STEPS = {"fast": 14_000, "balanced": 14_000, "best": 14_000}
+_NOISY_MIX = (
+    Portion("open", 0.52, (0.5, 0.7, 1.0)),
+    Portion("photos", 0.4),
+    Portion("art", 0.04),
+    Portion("screens", 0.04),
+)
 TIERS = tuple(_ROUNDS)
 TINY = Training(recipe("tiny"), 2, 36_000)
 
@@ -64,6 +72,15 @@ def _restorer(name: str, round: int) -> Training:
     return _part(Training(recipe(name, "adaptive"), 1, steps, init, f"round{round + 1}", seed=5 + round))
 
 
+def _denoiser(name: str) -> Training:
+    """It carries the restorer along, and so its file is that of scale 1."""
+    mixed, folders = (
+        recipe(name, "denoiser", mix=_NOISY_MIX, synthetic=0),
+        [part.folder for part in _NOISY_MIX],
+    )
+    return Training(mixed, 1, _DENOISING_STEPS[name], _restorer(name, 1), folders=tuple(folders))
+
+
 def _upscaler(name: str, scale: int) -> Training:
     basis, steps = recipe(name, "directions"), _BASIS_STEPS[name]
     early = _part(Training(basis, 2, steps[0], label="early", seed=7), base(name, 2, 0))
@@ -77,7 +94,7 @@ def _assembled(luma: AdaptiveUpscaler, colour: AdaptiveUpscaler) -> AdaptiveUpsc
 
 
 TIER_FILES = tuple(
-    WeightFile(_upscaler(name, scale) if scale > 1 else _restorer(name, 1), (_colour(scale),), _assembled)
+    WeightFile(_upscaler(name, scale) if scale > 1 else _denoiser(name), (_colour(scale),), _assembled)
     for name in TIERS
     for scale in (2, 3, 4, 1)
 )

@@ -73,7 +73,7 @@ class DenoiserPart(Part):
         return {**self.network.freeze(), "sizes": np.array([self._sizes], np.uint8)}
 
     def _lifter(self) -> _native.Engine:
-        """An engine that takes the network's planes, and gives them as the largest size's network sees them."""
+        """An engine that takes RGB, and gives the planes that the network sees at the largest size."""
         denoiser = Denoiser(Blend.from_tensors(self.network.freeze(), 3, 3), self._sizes)
         route = Route(PictureKind.RGB, 1)
         route.results = denoiser.lifted(route, denoiser.planes_of(route, route.inputs))
@@ -96,8 +96,8 @@ class DenoiserPart(Part):
                 np.array([image[y : y + TILE, x : x + TILE].transpose(2, 0, 1) for y, x in corners])
                 for image in (lifted, target)
             )
-            gain, loss, conditions = _native.denoising_for(traits, halvings)
-            sheets.append((*cut, np.array(conditions, np.float32), np.array([gain, loss], np.uint8)))
+            gain, loss, given = _native.denoising_for(traits, halvings)
+            sheets.append((*cut, np.array(given, np.float32), np.array([gain, loss], np.uint8)))
         inputs, targets, conditions, contrasts = map(np.array, zip(*sheets, strict=True))
         return inputs, conditions, contrasts, targets[..., 2 + _RIM : -2 - _RIM, 2 + _RIM : -2 - _RIM]
 
