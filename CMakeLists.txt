@@ -62,8 +62,8 @@ else()
   set(own_flags -Wall -Wextra)
   # Fusing a multiplication with an addition would make resampled pixels depend on the instruction set.
   set_property(SOURCE native/kernels/resample/passes.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=off)
-  # The same holds for deep mosaics, whose loops vectorise only if roots and comparisons have no side effects.
-  set_property(SOURCE native/kernels/mosaic/passes.cpp
+  # The same holds for deep mosaics and merged frames, whose loops vectorise only if roots and comparisons have no side effects.
+  set_property(SOURCE native/kernels/mosaic/passes.cpp native/kernels/history/passes.cpp
                PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno -fno-trapping-math)
   set_property(SOURCE native/train/block/passes.cpp PROPERTY COMPILE_OPTIONS -fno-math-errno -fno-trapping-math)
 endif()

@@ -10,7 +10,14 @@ from picosr.media.raw import develop
 from picosr.models.catalogue import load_model
 from picosr.models.model import Model
 from picosr.pipeline.demosaic import demosaic
-from picosr.pipeline.upscale import choose_model, find_source, restore, upscale
+from picosr.pipeline.upscale import (
+    choose_model,
+    find_source,
+    restore,
+    restore_frames,
+    upscale,
+    upscale_frames,
+)
 from picosr.report.evaluation import evaluate, evaluate_field
 
 __all__ = [
@@ -28,10 +35,12 @@ __all__ = [
     "psnr",
     "restore",
     "restore_file",
+    "restore_frames",
     "shrink",
     "ssim",
     "upscale",
     "upscale_file",
+    "upscale_frames",
 ]
 
 

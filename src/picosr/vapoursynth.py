@@ -117,7 +117,7 @@ class _Timeline:
         self._enlarger, self._plan, self._format = enlarger, plan, format
         self._lock, self._lead = Lock(), vs.core.num_threads
         self._reach = max(_LONGEST_SKIP, 4 * self._lead)
-        self._plans: dict[int, Plan] = {}
+        self._plans: dict[int, tuple[Plan, list[Plane] | None]] = {}
         self._next = 0
 
     def first_needed(self, n: int) -> int:
@@ -127,22 +127,29 @@ class _Timeline:
                 return n
             return self._next if 0 <= n - self._next <= self._reach else max(0, n - self._lead)
 
-    def plan_for(self, n: int, frames: Sequence[vs.VideoFrame]) -> Plan:
-        """The plan for frame `n`, which is the last of these consecutive `frames`."""
+    def plan_for(self, n: int, frames: Sequence[vs.VideoFrame]) -> tuple[Plan, list[Plane] | None]:
+        """The plan for frame `n`, which is the last of these consecutive `frames`, and any merged planes."""
         first = n + 1 - len(frames)
         if not self._enlarger.looks(self._plan):
-            return self._plan
+            return self._plan, None
         with self._lock:
             if n not in self._plans and not first <= self._next <= n:
                 self._enlarger = Enlarger(self._enlarger.request, moving=True)
                 self._plans, self._next = {}, first
             for frame in frames[self._next - first :] if self._next <= n else ():
-                planes = _planes(frame)
-                planes = [*planes[1:], planes[0]] if self._format.kind == "gbr" else planes
-                self._plans[self._next] = self._enlarger.suit_planes(self._plan, planes, self._format)
+                self._plans[self._next] = self._suited(_planes(frame))
                 self._plans.pop(self._next - 4 * self._reach, None)
+                if self._plans.get(old := self._next - self._reach - 1, (None, None))[1]:
+                    del self._plans[old]  # Planes are large, so they are not kept as long as a plan is.
                 self._next += 1
             return self._plans[n]
+
+    def _suited(self, planes: list[Plane]) -> tuple[Plan, list[Plane] | None]:
+        format, turn = self._format, int(self._format.kind == "gbr")  # The enlarger has red last.
+        planes = planes[turn:] + planes[:turn]
+        plan = self._enlarger.suit_planes(self._plan, planes, format)
+        plan, merged = self._enlarger.merger.planes(plan, planes, format)
+        return plan, None if merged[0] is planes[0] else merged[-turn:] + merged[:-turn]
 
 
 class _Filter:
@@ -192,10 +199,10 @@ class _Filter:
 
     def _frame(self, n: int, f: Sequence[vs.VideoFrame]) -> vs.VideoFrame:
         """ModifyFrame passes its arguments by these names. After a blank, `f` has the frames up to `n`."""
-        frame, plan, format = f[-1], self._timeline.plan_for(n, f[1:]), self._format
+        frame, (plan, merged), format = f[-1], self._timeline.plan_for(n, f[1:]), self._format
         out = vs.core.create_video_frame(frame.format, *plan.size)
         out.props.update(frame.props)
-        planes = _planes(frame)
+        planes = merged or _planes(frame)
         if format.kind == "gbr":
             made = self._enlarger.run_rgb(plan, planes, format.samples, self._threads, _planes(out))
         else:

@@ -117,11 +117,12 @@ def test_the_order_of_frames_does_not_matter(threads, format):
 
 
 def test_the_estimate_is_held_through_a_scene():
-    clip = film(vs.GRAY8, length=7)[3:]
-    held = picosr.vapoursynth.upscale(clip, 2, "fast")
+    clip, options = film(vs.GRAY8), {"source": "soft", "denoise": 0}  # Nothing is averaged.
+    clip = clip[0].std.BoxBlur() + clip[0].std.Convolution([1, 2, 1, 2, 4, 2, 1, 2, 1])
+    held = picosr.vapoursynth.upscale(clip, 2, "fast", **options)
     first, second = (planes_of(clip.get_frame(n))[0] for n in range(2))
-    traits = picosr.find_source(first, 2, "fast").traits
-    assert traits != picosr.find_source(second, 2, "fast").traits
+    traits = picosr.find_source(first, 2, "fast", **options).traits
+    assert traits != picosr.find_source(second, 2, "fast", **options).traits
     expected = picosr.upscale(second, 2, picosr.load_model("fast").adapted(traits))
     np.testing.assert_array_equal(planes_of(held.get_frame(1))[0], expected)
 
@@ -239,3 +240,11 @@ def test_what_repeats_is_reused_with_the_same_bytes(format):
     for frame, alone in zip(made.frames(), frames, strict=True):
         expected = picosr.vapoursynth.upscale(alone, **options).get_frame(0)
         assert list(map(bytes, planes_of(frame))) == list(map(bytes, planes_of(expected)))
+
+
+@pytest.mark.parametrize("format", ["GRAY8", "RGB24"])
+def test_noise_is_averaged_over_time_as_in_python(format):
+    clip = film(getattr(vs, format), 120, 80, 9)[4:]
+    frames = [np.dstack(planes_of(frame)) for frame in clip.frames()]
+    made = [np.dstack(planes_of(frame)) for frame in picosr.vapoursynth.restore(clip, "fast").frames()]
+    np.testing.assert_array_equal(made, list(picosr.restore_frames(frames, "fast")))

@@ -1,6 +1,6 @@
 """Where a frame differs from the one before, as a few boxes that are worth making again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +61,8 @@ def _split(grown: Array, tight: Array, splits: int) -> list[Array]:
     whole = tight.max(axis=(0, 1))
     if whole[2] < 0:
         return []
-    best, parts = _cost(grown.max(axis=(0, 1))), ()
+    best = _cost(grown.max(axis=(0, 1)))
+    parts: Iterable[tuple[Array, Array]] = ()
     for axis in (0, 1) if splits and tight[..., 2].min() < 0 else ():
         lines = grown.max(axis=1 - axis)
         costs = _cost(np.maximum.accumulate(lines)[:-1]) + _cost(np.maximum.accumulate(lines[::-1])[-2::-1])

@@ -26,6 +26,7 @@ from picosr.pipeline.chroma import (
     fit_chroma,
 )
 from picosr.pipeline.findings import Findings
+from picosr.pipeline.merging import Merger
 from picosr.pipeline.plan import Plan, Size, pass_ratios
 from picosr.pipeline.planes import PixelFormat, Plane
 from picosr.pipeline.request import Request
@@ -46,6 +47,7 @@ class Enlarger:
     1. `plan` says, from a picture's size alone, which passes reach the size that is asked for.
     2. `suit` looks at the picture, and gives the plan for its kind and its source. The frames of a `moving`
        picture must be suited one at a time and in order, since both are held steady through a scene.
+       The `merger` then averages a noisy frame with those before it.
     3. `run`, `stream` or `run_planes` makes the pixels. Any number of threads may be in these at once.
        The last two reuse the previous frame's result wherever a frame repeats it.
     """
@@ -55,6 +57,7 @@ class Enlarger:
         self._moving = moving
         self._chooser = Chooser(request, moving=moving) if request.chooses else None
         self._scene: tuple[AdaptiveModel, Scene] | None = None
+        self.merger = Merger(request)
         self._reuse = Reuse()
 
     def plan(self, input_size: Size, size: Size | None = None) -> Plan:
@@ -134,7 +137,10 @@ class Enlarger:
     def stream(
         self, plan: Plan, bands: Iterable[Array], samples: Samples, threads: int | None
     ) -> Iterator[Array]:
-        """Turn consecutive bands of a picture, each rows x W x C, into consecutive bands of the result."""
+        """Turn consecutive bands of a picture, each rows x W x C, into consecutive bands of the result.
+
+        An animation's frames must come in order, since they are merged here too.
+        """
         if not self._moving or prod(plan.size) > _MOST_HELD_PIXELS:
             yield from stream_plan(plan, bands, samples, threads)
             return
@@ -142,7 +148,7 @@ class Enlarger:
         def make(plan: Plan, images: Sequence[Array], rows: range | None, out: Targets) -> list[Array]:
             return [run_plan(plan, images[0], samples, threads, rows=rows)]
 
-        image = np.concatenate(list(bands))
+        plan, image = self.merger.image(plan, np.concatenate(list(bands)), samples)
         kind = PictureKind.RGB if image.shape[2] >= 3 else PictureKind.GREY
         work = Work(plan, reach_of(plan, samples, kind), others=(samples, image.shape, image.dtype))
         yield self._reuse.begin(work, [image], make).result()[0].copy()  # A writer may change its bands.
@@ -181,8 +187,8 @@ class Enlarger:
             own = replace(grids[0], size=plan.input_size), replace(grids[1], size=plan.size)
             return self._make_planes(plan, planes, format, own, threads, out or (None, None, None), rows)
 
-        steps = (((1, 1), grid.step, grid.step, (1, 1))[: len(planes)] for grid in grids)
-        work = Work(plan, _planes_reach(plan, format, grids), *steps, others=(format, grids))
+        steps, new_steps = (((1, 1), grid.step, grid.step, (1, 1))[: len(planes)] for grid in grids)
+        work = Work(plan, _planes_reach(plan, format, grids), steps, new_steps, (format, grids))
         return self._reuse.begin(work, planes, make, out)
 
     def _make_planes(

@@ -1,6 +1,7 @@
-"""`picosr.upscale`, `picosr.restore`, `picosr.find_source` and `picosr.choose_model`."""
+"""`upscale` and `restore` for arrays and for frames, `find_source` and `choose_model`."""
 
 import sys
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -91,6 +92,34 @@ def restore(
     return _run(image, request, threads, bits, order, out)
 
 
+def upscale_frames(
+    frames: Iterable[NDArray[Any]],
+    scale: float | None = None,
+    model: ModelLike | None = None,
+    threads: int | None = None,
+    *,
+    source: str = "auto",
+    bits: int | None = None,
+    order: str = "rgb",
+    **options: Any,
+) -> Iterator[NDArray[Any]]:
+    """Enlarge arrays that are the frames of a video, and give each result before the next frame is read.
+
+    As in a video file, the estimate is held steady, noise is averaged over time, and what repeats is reused.
+    The arguments are `upscale`'s, except `out`.
+    """
+    enlarger = Enlarger(Request(scale=scale, model=model, source_kind=source, **options), moving=True)
+    cores = thread_count(threads)
+    return (_next_frame(enlarger, frame, cores, bits, order) for frame in frames)
+
+
+def restore_frames(
+    frames: Iterable[NDArray[Any]], model: ModelLike | None = None, threads: int | None = None, **options: Any
+) -> Iterator[NDArray[Any]]:
+    """As `upscale_frames`, at their own size. The arguments are `restore`'s, except `out`."""
+    return upscale_frames(frames, None, model, threads, restore=True, **options)
+
+
 def find_source(
     image: Picture,
     scale: float | None = None,
@@ -166,6 +195,17 @@ def _run(
     from picosr.pipeline.pillow import through_array
 
     return through_array(image, enlarge)
+
+
+def _next_frame(enlarger: Enlarger, frame: NDArray[Any], cores: int, bits: int | None, order: str) -> Array:
+    if not isinstance(frame, np.ndarray):
+        raise InputError(f"expected a NumPy array for each frame, not {type(frame).__name__}")
+    _check_image(frame, order, None)
+    plan, given = enlarger.plan((frame.shape[1], frame.shape[0])), np.atleast_3d(np.asarray(frame))
+    pixels, samples = _prepared(given, _has_alpha(frame), bits, order == "bgr")
+    bands = enlarger.stream(enlarger.suit_image(plan, pixels, samples), [pixels], samples, cores)
+    result = np.concatenate(list(bands))[..., _red_first(given, order == "bgr")]
+    return np.ascontiguousarray(result, frame.dtype).reshape(*plan.size[::-1], *frame.shape[2:])
 
 
 def _has_alpha(image: NDArray[Any]) -> bool:

@@ -92,6 +92,15 @@ def test_a_resumed_job_has_the_same_pixels(clip, frame_of, convert, stop, read, 
     np.testing.assert_equal(list(map(planes, resumed.frames)), list(map(planes, whole.frames)))
 
 
+def test_a_resumed_job_averages_noise_with_the_kept_frames(clip, frame_of, convert, stop, read, planes):
+    noise, options = np.random.default_rng(0).normal(0, 12, (8, 64, 64)), {"model": "fast", "restore": True}
+    source = clip("in.mkv", [frame_of([128 + one, 128, 128]) for one in noise], codec="ffv1")
+    stop(source, "out.mkv", 3, **options)
+    resumed, whole = (read(convert(source, n, resume=True, **options)) for n in ("out.mkv", "whole.mkv"))
+    np.testing.assert_equal(list(map(planes, resumed.frames)), list(map(planes, whole.frames)))
+    assert planes(whole.frames[-1])[0].std() < 0.8 * planes(whole.frames[0])[0].std()
+
+
 def test_alpha_is_resumed(clip, flat, convert, stop, read, planes, notes):
     frames = [flat(number, format="yuva420p") for number in range(50)]
     for frame in frames:

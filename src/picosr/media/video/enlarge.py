@@ -19,12 +19,15 @@ class TrackJob:
         self.enlarger = Enlarger(options, moving=True)
 
     def suit(self, picture: Picture) -> Picture:
-        """`picture` with its plan. Pictures must come here in the order in which they are shown."""
+        """`picture` with its plan, and merged. Pictures must come in the order in which they are shown."""
         plan = self.enlarger.plan(conformed_size(picture, self._original, self._target), self._target.size)
         (width, height), size = self._original.size, self._target.size
         if picture.planes[0].size > max(width * height, size[0] * size[1]):
             self._note("the frames grow midway, and are shrunk to fit the result; give a larger --size")
-        return replace(picture, plan=self.enlarger.suit_planes(plan, picture.planes, self._original.layout))
+        planes, layout = picture.planes, self._original.layout
+        plan = self.enlarger.suit_planes(plan, planes, layout)
+        plan, planes = self.enlarger.merger.planes(plan, planes, layout)
+        return replace(picture, plan=plan, planes=planes)
 
     def run(self, picture: Picture, threads: int) -> Callable[[], Picture]:
         """Enlarge a picture that `suit` has given. Several threads may do so at once.

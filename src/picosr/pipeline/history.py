@@ -1,0 +1,176 @@
+"""Averaging a video's noise over time, before the model sees each frame.
+
+The history is a running mean of the frames so far. It is moved to match each new frame, and the difference
+between the two is split into a high and a low band. In each cell of 4x4 samples, each band is then a Kalman
+filter: the history takes a small share of a difference that noise explains, and all of one that it does not.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+from math import log2
+from operator import iadd
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picosr import _native
+from picosr.models.source import Traits
+from picosr.pipeline.changes import changed_boxes
+from picosr.pipeline.motion import STILL, Flow, cell_origins, find_flow, new_words, sides_of
+from picosr.pipeline.plan import Size
+from picosr.pipeline.planes import PixelFormat, Plane
+
+Floats = NDArray[np.float32]
+
+# Each pair is for the high band and for the low one.
+_WHITE, _GRAIN = (0.831, 0.113), (0.25, 0.5)  # The shares of each kind of noise's variance that they hold.
+_QUIET_SHARE, _QUIET_TO_MEAN = 0.2, 1.5  # The noise is read off the cells that match best.
+_TOLERANCE, _DISTRUST = (
+    (1.0, 1.5, 1.5),
+    2,
+)  # Energy past so many times the noise's is a change, and counts double.
+
+_COLOUR_SLACK = (
+    1.25  # The traits say less of the noise in chroma than in luma, so it may be so much stronger.
+)
+_LEAST_GAIN = 0.1  # The history is never trusted more than a mean of ten frames.
+_SILENT = 0.02  # Less energy than this is only rounding.
+_STALE = 0.25  # A cell with so small a share of the noise's energy has kept its noise from the frame before.
+_FROZEN, _FRESH = 0.5, 0.8  # Between these shares of the traits, noise goes from partly frozen to all fresh.
+_CUT_GAIN, _CUT_SHARE = 0.97, 0.6  # At a cut, the low band of so many cells is taken almost whole.
+_LEAST_CHANGE = 0.25  # If less of a frame changes than this, its noise does not.
+_LEFT = 1.0
+_COARSE = 0.08  # The coarse band holds this share of the low band's noise.
+_STEP, _SLACK = (
+    0.5,
+    0.35,
+)  # The share that is left moves in steps, of halvings, once it is so far from its own.
+
+
+def _variances(white: int, grain: int) -> Floats:
+    """What the traits of white noise and of grain mean for each band."""
+    return np.array((white / 36) ** 4 * np.array(_WHITE) + (grain / 36) ** 4 * np.array(_GRAIN), np.float32)
+
+
+class _Buffers:
+    """One plane of the present frame and of the history, and room to work on them."""
+
+    def __init__(self, shape: tuple[int, int]) -> None:
+        self.now, self.history, self.moved, self.low = (new_words(shape) for _ in range(4))
+        self.means = np.empty([side // _native.HISTORY_CELL for side in sides_of(self.now)], np.float32)
+
+
+class _Filter:
+    """The Kalman filter of luma, or of both colour planes together. Arrays of cells have the bands first."""
+
+    def __init__(self, planes: Sequence[_Buffers], step: Size) -> None:
+        self._planes, self.step = planes, step
+        self.cells = planes[0].means.shape
+        self.gains = np.ones((3, *self.cells), np.float32)
+        """The share of the last difference that was taken, and so the history's variance over a frame's."""
+
+    def restart(self) -> None:
+        self.gains[...] = 1
+        for plane in self._planes:
+            plane.history[...] = plane.now
+
+    def compare(self, flow: Flow, origins: NDArray[np.int32], most: Floats) -> Floats:
+        """Move the history, and measure how it differs. Gives each band's noise, which is at `most` that."""
+        energies = [np.empty_like(self.gains) for _ in self._planes]
+        for plane, own in zip(self._planes, energies, strict=True):
+            _native.warp_plane(plane.history, flow, *self.step, len(energies) == 1, plane.moved)
+            _native.split_bands(plane.now, plane.moved, plane.low, own, plane.means)
+        self._energies = reduce(iadd, energies)
+        self._error = self.gains.reshape(3, -1).take(origins, 1, mode="clip")
+        some = (self._energies[:2, ::4, ::4] / (1 + self._error[:2, ::4, ::4])).reshape(2, -1)
+        some = some[:, some[0] > _SILENT]  # Black bars and clipped highlights have no noise.
+        place = int(some.shape[1] * _QUIET_SHARE)
+        quiet = np.partition(some, place, 1)[:, place] * _QUIET_TO_MEAN if some.size else np.zeros(2)
+        noise: Floats = np.maximum(np.minimum(quiet, most * len(energies)), _SILENT).astype(np.float32)
+        self._energies *= np.array([*(1 / noise), 1 / (noise[1] * _COARSE)], np.float32)[:, None, None]
+        return noise
+
+    def blend(self, strength: float) -> None:
+        """Bring the history up to the present frame."""
+        noise = self._error + np.float32(1)  # What the difference holds if nothing has changed.
+        total = noise * np.array(_TOLERANCE, np.float32)[:, None, None]
+        np.subtract(np.maximum(self._energies, total), total, out=total)
+        total *= _DISTRUST
+        total += noise
+        np.subtract(1, np.divide(np.float32(strength), total, out=total), out=self.gains)
+        self.gains.clip(_LEAST_GAIN, 1, out=self.gains)
+        for plane in self._planes:
+            _native.mix_bands(plane.now, plane.moved, plane.low, self.gains, plane.means, plane.history)
+
+    def noise_left(self) -> float:
+        """The mean share of the noise's variance that the last blend has left in the high band."""
+        gains, error, energies = (cells[0, ::2, ::2] for cells in (self.gains, self._error, self._energies))
+        return float(np.where(energies < _STALE, 1, gains**2 + (1 - gains) ** 2 * error).mean(dtype=float))
+
+
+class History:
+    """Follows the frames of one size and format, in order. It never looks ahead."""
+
+    def __init__(self, size: Size, format: PixelFormat) -> None:
+        self.size, self.format = size, format
+        shapes = format.shapes(size)[: -1 if format.alpha else None]
+        self._steps = [(1, 1), format.step, format.step][: len(shapes)]
+        self._planes = luma, *colours = [_Buffers(shape) for shape in shapes]
+        self._filters = [_Filter([luma], (1, 1)), *([_Filter(colours, format.step)] if colours else [])]
+        self._given: Sequence[Plane] = ()
+        self._made: list[Plane] = []
+        self._flow, self._halvings = STILL, 0.0
+
+    def merge(self, planes: Sequence[Plane], traits: Traits, strength: float) -> tuple[list[Plane], Traits]:
+        """Merge the history into a frame that has those `traits`. Gives its planes and their traits."""
+        boxes = changed_boxes(self._given, planes, self._steps, 0) if self._given else None
+        if boxes != []:  # A repeated frame says nothing new, and gives a repeated result.
+            changed = sum((box.right - box.left) * (box.bottom - box.top) for box in boxes or ())
+            self._convert(planes, into_history=True)
+            left = self._follow(traits, strength) if changed >= _LEAST_CHANGE * planes[0].size else None
+            if left is None:
+                self._made, self._flow, self._halvings = list(planes), STILL, 0
+                for filter in self._filters:
+                    filter.restart()
+            else:
+                self._made = [np.empty(plane.shape, plane.dtype) for plane in planes]
+                self._convert(self._made, into_history=False)
+                if abs(-log2(left) - self._halvings) > _SLACK:
+                    self._halvings = round(-log2(left) / _STEP) * _STEP
+        self._given, factor = planes, 2 ** (-self._halvings / 4)  # A variance goes by a trait's fourth power.
+        noises = ("noise", "grain", "colour_noise", "colour_grain")
+        return self._made, traits._replace(**{name: round(getattr(traits, name) * factor) for name in noises})
+
+    def _convert(self, planes: Sequence[Plane], *, into_history: bool) -> None:
+        """Take `planes` as the present frame, or else write the history into them."""
+        planes = [plane if plane[0].flags.c_contiguous else np.ascontiguousarray(plane) for plane in planes]
+        words = [plane.now if into_history else plane.history for plane in self._planes]
+        convert = _native.take_planes if into_history else _native.give_planes
+        if self.format.kind == "gbr":
+            convert([planes[2], planes[0], planes[1]], self.format.bits, words)
+        else:
+            for plane, own in zip(planes, words, strict=True):
+                convert([plane], self.format.bits, [own])
+
+    def _follow(self, traits: Traits, strength: float) -> float | None:
+        """Merge the present frame. Gives the share of its noise that is left, or `None` to start again."""
+        luma, *colours = self._filters
+        in_luma = _variances(traits.noise, traits.grain)
+        in_colour = _variances(traits.colour_noise, traits.colour_grain)
+        if (
+            self.format.kind == "gbr"
+        ):  # The mean of R, G and B has a quarter less of their own noise than luma.
+            in_luma -= np.minimum(in_luma, in_colour) / 4
+        self._flow = flow = find_flow(self._planes[0].now, self._planes[0].history, self._flow)
+        origins = cell_origins(flow, luma.cells, luma.step)
+        # A codec repeats much of the noise from frame to frame. No mean lessens that part.
+        fresh = float(luma.compare(flow, origins, in_luma).sum() / max(_SILENT, in_luma.sum()))
+        luma.blend(strength)
+        if fresh < _STALE or np.count_nonzero(luma.gains[1] > _CUT_GAIN) > _CUT_SHARE * origins.size:
+            return None
+        for colour in colours:
+            origins = origins if colour.step == luma.step else cell_origins(flow, colour.cells, colour.step)
+            colour.compare(flow, origins, np.float32(_COLOUR_SLACK) * np.maximum(in_luma, in_colour))
+            colour.blend(strength)
+        frozen = (1 - fresh) * min(1, max(0, (_FRESH - fresh) / (_FRESH - _FROZEN)))
+        return min(1, frozen + (1 - frozen) * luma.noise_left() * _LEFT)
