@@ -25,9 +25,11 @@ def main(isa: str | None = None) -> None:
     light = mosaic_of((photo(1920, 1080) / 255) ** 2.2 / [2, 1, 1.5])
     bare = (1024 + 32 * np.random.default_rng(0).poisson(470 * light)).clip(0, 16383).astype(np.uint16)
     names = [model.name for model in trained_models(1)]
+    default = f"`{DEFAULT_DEMOSAICER}`"
+    depths = [default, f"{default}, 12 bits", f"{default}, 14 bits, bare and noisy"]
     calls = {f"`{name}`": partial(picosr.demosaic, mosaic, "RGGB", name, 2) for name in names} | {
-        f"`{DEFAULT_DEMOSAICER}`, 12 bits": partial(picosr.demosaic, deep, threads=2),
-        f"`{DEFAULT_DEMOSAICER}`, 14 bits, bare and noisy": partial(picosr.demosaic, bare, threads=2),
+        depths[1]: partial(picosr.demosaic, deep, threads=2),
+        depths[2]: partial(picosr.demosaic, bare, threads=2),
         "OpenCV bilinear": partial(cv2.cvtColor, mosaic, cv2.COLOR_BayerRGGB2RGB),
         "OpenCV VNG": partial(cv2.cvtColor, mosaic, cv2.COLOR_BayerRGGB2RGB_VNG),
     }
@@ -35,7 +37,7 @@ def main(isa: str | None = None) -> None:
     print(f"{machine()}, {isa}, two threads\n\n| method | ms | against VNG |\n| --- | ---: | ---: |")
     for name in sorted(times, key=times.get):
         print(f"| {name} | {times[name]:.1f} | {times[name] / times['OpenCV VNG']:.2f} |")
-    judge([Ratio("8 bits against VNG", times[f"`{DEFAULT_DEMOSAICER}`"] / times["OpenCV VNG"], 1, 2)])
+    judge([Ratio(f"{name} against VNG", times[name] / times["OpenCV VNG"], 1, 2) for name in depths])
 
 
 if __name__ == "__main__":

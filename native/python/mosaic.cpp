@@ -1,4 +1,4 @@
-#include <nanobind/stl/optional.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
 
@@ -11,17 +11,18 @@ namespace {
 
 using Site = std::pair<unsigned, unsigned>;
 
-// The tuple `picosr.pipeline.coding.Coding.native`: black, the spans, the limits, the curve and the nearest
-// codes.
+// The tuple `picosr.pipeline.coding.Coding.native`: black, the spans, the limits, the curve, the nearest
+// codes, and the curve's formula.
 using Curve = nb::ndarray<const float, nb::shape<256>, nb::c_contig, nb::device::cpu>;
 using CodingFields = std::tuple<float, std::tuple<float, float, float>, std::pair<float, float>, Curve,
-                                Array<const uint8_t, 1>>;
+                                Array<const uint8_t, 1>, uint8_t, std::array<float, 4>>;
 
 mosaic::Coding describe_coding(const CodingFields &fields) {
-    const auto &[black, spans, limits, curve, nearest] = fields;
+    const auto &[black, spans, limits, curve, nearest, knee, terms] = fields;
     const auto [red, green, blue] = spans;
     require(has_shape(nearest, mosaic::ROOTS), "the table of nearest codes has the wrong shape");
-    return {black, {red, green, blue}, limits.first, limits.second, curve.data(), nearest.data()};
+    return {black,        {red, green, blue}, limits.first, limits.second,
+            curve.data(), nearest.data(),     knee,         {terms[0], terms[1], terms[2], terms[3]}};
 }
 
 mosaic::Kernels kernels() {
@@ -71,15 +72,14 @@ void encode(Array<const T, 2> samples, Site red, CodingFields fields, Array<uint
 
 template <class T>
 void deepen(Array<const T, 2> samples, Site red, size_t start, size_t stop, Array<T, 3> out,
-            Array<const uint8_t, 2> codes, CodingFields fields, std::optional<Curve> unbiased) {
+            Array<const uint8_t, 2> codes, CodingFields fields, float variance) {
     const auto mosaic = describe_band(samples, red, start, stop);
     require(has_shape(codes, mosaic.height, mosaic.width) && has_shape(out, stop - start, mosaic.width, 3),
             "the codes or out have the wrong shape");
     const auto coding = describe_coding(fields);
     const auto kernel = deep_kernels<T>().deepen;
     nb::gil_scoped_release released;
-    kernel(mosaic, codes.data(), coding, unbiased ? unbiased->data() : nullptr, int(start), int(stop),
-           out.data());
+    kernel(mosaic, codes.data(), coding, variance, int(start), int(stop), out.data());
 }
 
 // Each suspect is four int32 values.
@@ -94,6 +94,13 @@ nb::bytes suspects(Array<const uint8_t, 2> codes, Site red, size_t start, size_t
     return nb::bytes(found.data(), found.size() * sizeof(mosaic::Suspect));
 }
 
+void weigh_waves(Array<const uint8_t, 2> tiles, Array<const int16_t, 2> waves, Array<int64_t, 1> energies) {
+    require(has_shape(tiles, energies.shape(0), mosaic::TILE) && waves.shape(1) == mosaic::TILE,
+            "the tiles, the waves or the energies have the wrong shape");
+    kernels().weigh_waves(tiles.data(), int(tiles.shape(0)), waves.data(), int(waves.shape(0)),
+                          energies.data());
+}
+
 } // namespace
 
 void bind_mosaic(nb::module_ &m) {
@@ -102,9 +109,10 @@ void bind_mosaic(nb::module_ &m) {
     m.def("mosaic_bilinear", bilinear<float>, exact, any, any, any, exact);
     m.def("mosaic_encode", encode<uint16_t>, exact, any, any, exact);
     m.def("mosaic_encode", encode<float>, exact, any, any, exact);
+    m.def("mosaic_weigh_waves", weigh_waves, exact, exact, exact);
     m.def("mosaic_suspects", suspects);
-    m.def("mosaic_deepen", deepen<uint16_t>, exact, any, any, any, exact, any, any, nb::arg().none());
-    m.def("mosaic_deepen", deepen<float>, exact, any, any, any, exact, any, any, nb::arg().none());
+    m.def("mosaic_deepen", deepen<uint16_t>, exact, any, any, any, exact, any, any, any);
+    m.def("mosaic_deepen", deepen<float>, exact, any, any, any, exact, any, any, any);
 }
 
 } // namespace picosr

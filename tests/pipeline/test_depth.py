@@ -88,3 +88,11 @@ def test_the_span_counts_a_small_bright_object_wherever_the_bands_are_cut(noise,
     image[124:132, 5:13, 1], image[20, 20] = 900, 5000
     bands = (image[top : top + rows] for top in range(0, 150, rows))
     assert Span.of(bands, step) == Span(0, 0, 900, 5000)
+
+
+@pytest.mark.parametrize("spot", [np.s_[0, 0], np.s_[17, :], np.s_[:, 40], np.s_[35:44, 5:13]])
+@pytest.mark.parametrize("value", [300, 5000, -200, -5000])
+def test_skimming_a_plane_finds_the_span_that_reading_it_all_does(noise, spot, value):
+    plane = noise(256, 256).astype(np.float32)
+    plane[spot] = value
+    assert Span.of_plane(plane, 2) == Span.of([plane], 2)

@@ -30,10 +30,10 @@ template <class Sample> struct Mosaic {
     }
 };
 
-// The last rows of a plane, each with a margin at both ends.
-template <class T> class Ring {
+// The last rows of a plane, each with a margin at both ends. ROWS is a power of two.
+template <class T, int ROWS = 8> class Ring {
   public:
-    static constexpr int MARGIN = 4, ROWS = 8;
+    static constexpr int MARGIN = 4;
 
     explicit Ring(int width) : stride(width + 2 * MARGIN), values(ROWS * stride) {}
     T *operator[](int y) { return values.data() + (y & (ROWS - 1)) * stride + MARGIN; }

@@ -86,6 +86,15 @@ def _tables(curve: Curve, toe: float) -> tuple[NDArray[np.float32], Pixels]:
     return at(np.arange(256.0)).astype(np.float32), nearest.astype(np.uint8)
 
 
+def _formula(curve: Curve, toe: float) -> tuple[int, tuple[float, ...]]:
+    """The curve's knee and terms, as `native/kernels/mosaic/deep.h` defines them. sRGB's are fitted by least
+    squares, and the others are exact."""
+    if curve == "root":
+        whole = 255 * (255 + 2 * toe)
+        return 0, (2 * toe * 256 / whole, 256**2 / whole, 0, 0)
+    return (10, (0.07507, 0.62681, 0.51329, 0.1188)) if curve == "srgb" else (0, (256 / 255, 0, 0, 0))
+
+
 @dataclass(frozen=True)
 class Coding:
     """A code stands for `black` plus a share of its colour's span, which runs from 0 to 1 along the curve."""
@@ -108,7 +117,7 @@ class Coding:
         With `linear` unknown, both are candidates, unless it is 8-bit data in a wider type or is plainly a
         sensor's. `tiles` is the mosaic's probe. A `balanced` mosaic has black at zero and needs no gains.
         """
-        whole, span = mosaic.dtype.kind == "u", Span.of([mosaic], step=2)
+        whole, span = mosaic.dtype.kind == "u", Span.of_plane(mosaic, step=2)
         low, high = span.low, span.high
         if not math.isfinite(low + high):
             raise InputError("the mosaic holds NaN or infinite values; replace them first")
@@ -153,13 +162,13 @@ class Coding:
 
     @property
     def native(self) -> tuple[Any, ...]:
-        return self.black, self.spans, self.limits, *_tables(self.curve, self._toe)
+        curve = self.curve, self._toe
+        return self.black, self.spans, self.limits, *_tables(*curve), *_formula(*curve)
 
     @property
-    def unbiased(self) -> NDArray[np.float32]:
-        """The curve for denoised codes. A mean of squares exceeds the square of the mean by the variance."""
-        shares = _tables(self.curve, self._toe)[0]
-        return shares + np.minimum(np.float32((self.noise / (255 + self._toe)) ** 2), shares / 2)
+    def variance(self) -> float:
+        """What denoised codes lack on the curve: a mean of squares exceeds the square of the mean by this."""
+        return (self.noise / (255 + self._toe)) ** 2
 
     def encode(self, samples: NDArray[Any], red: Site, out: Pixels | None = None) -> Pixels:
         """The nearest codes to a C-contiguous mosaic of uint16 or float32."""

@@ -98,7 +98,7 @@ def demosaic_and_tell(
         if noise:  # Noise shows that it is a sensor's linear light, and would drown a trial of both curves.
             coding = coding.for_noise(noise * min(1, denoise))
         elif len(codings) > 1:
-            coding = _most_predictable(demosaicer, samples, red, codings)
+            coding = _most_predictable(demosaicer, samples, red, codings, cores)
         codes = _encoded(samples, red, coding, cores)
 
     places, mended = find_defects(codes, red, sigma, cores) if adapts else (np.empty(0, np.intp),) * 2
@@ -138,7 +138,9 @@ def _checked(mosaic: NDArray[Any]) -> NDArray[Any]:
     return mosaic.reshape(mosaic.shape[:2])
 
 
-def _most_predictable(model: Demosaicer, mosaic: NDArray[Any], red: Site, codings: list[Coding]) -> Coding:
+def _most_predictable(
+    model: Demosaicer, mosaic: NDArray[Any], red: Site, codings: list[Coding], threads: int
+) -> Coding:
     """The wrong curve costs several decibels. A few strips are demosaiced, sampled one column further on and
     demosaiced again: the right curve comes back closest to the samples that were measured."""
     (height, width), moved = mosaic.shape, (red[0], 1 - red[1])
@@ -158,13 +160,15 @@ def _most_predictable(model: Demosaicer, mosaic: NDArray[Any], red: Site, coding
         inner = samples.reshape(rows, -1, columns)[4:-4, :, 4:-4]
         return np.asarray(np.abs(inner.astype(np.float32) - black) ** 0.7)
 
-    measured = weighed(strip)
+    measured, errors = weighed(strip), np.empty(len(codings))
 
-    def error(coding: Coding) -> float:
-        again = resampled(resampled(strip, coding, red, moved), coding, moved, red)
-        return float(np.abs(measured - weighed(again)).sum())
+    def try_out(start: int, stop: int) -> None:
+        for index, coding in enumerate(codings[start:stop], start):
+            again = resampled(resampled(strip, coding, red, moved), coding, moved, red)
+            errors[index] = np.abs(measured - weighed(again)).sum()
 
-    return min(codings, key=error)
+    for_each_band(try_out, range(len(codings)), strip.size, threads)
+    return codings[errors.argmin()]
 
 
 def _encoded(samples: NDArray[Any], red: Site, coding: Coding, threads: int) -> NDArray[np.uint8]:
@@ -194,5 +198,5 @@ def _fill(
     answer = out.view(np.uint8).reshape(rows, -1)[:, : 3 * width].reshape(rows, width, 3) if coding else out
     model.fill(codes, red, start, start + rows, answer)
     if coding:
-        unbiased = coding.unbiased if denoised else None
-        _native.mosaic_deepen(samples, red, start, start + rows, out, codes, coding.native, unbiased)
+        variance = coding.variance if denoised else -1
+        _native.mosaic_deepen(samples, red, start, start + rows, out, codes, coding.native, variance)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from picosr import _native
 from picosr.models.model import Pixels
 from picosr.pipeline.probe import SIDE
 
@@ -31,8 +32,8 @@ class Noise(NamedTuple):
 
 
 @cache
-def _bands() -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-    """Waves as columns, and which of them are in each band: high, middle, far from colour and near it."""
+def _bands() -> list[NDArray[np.int16]]:
+    """The waves of each band, as rows: high, middle, far from colour and near it."""
     down, across = np.indices((SIDE, SIDE)).reshape(2, -1)
     grey, corner = np.hypot(down, across), np.hypot(SIDE - 1 - down, SIDE - 1 - across)
     colour = np.minimum.reduce([corner, np.hypot(SIDE - 1 - down, across), np.hypot(down, SIDE - 1 - across)])
@@ -46,7 +47,14 @@ def _bands() -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     smooth = np.array([(site == own) * ramp for own in range(4) for ramp in (1, down, across)])
     waves -= waves @ np.linalg.pinv(smooth) @ smooth
     waves /= np.linalg.norm(waves, axis=1, keepdims=True)
-    return np.rint(_UNIT * waves.T).astype(np.float32), bands[:, used]
+    return [np.rint(_UNIT * waves[band]).astype(np.int16) for band in bands[:, used]]
+
+
+def _energies(tiles: Pixels, waves: NDArray[np.int16]) -> NDArray[np.float64]:
+    """Each tile's mean energy in a band. NumPy's matrix product would wake the threads of BLAS, which then
+    spin on the cores that the model needs."""
+    _native.mosaic_weigh_waves(tiles, waves, totals := np.empty(len(tiles), np.int64))
+    return totals / len(waves)
 
 
 def measure_noise(tiles: Pixels) -> Noise:
@@ -61,12 +69,11 @@ def measure_noise(tiles: Pixels) -> Noise:
         usable = np.argsort(counts, kind="stable")[: 2 * _LEAST_TILES]
     if len(samples := samples[usable]) < _LEAST_TILES:
         return Noise()
-    waves, bands = _bands()
-    energies = np.square((samples - np.float32(128)) @ waves, dtype=np.float64) @ bands.T / bands.sum(1)
-    order = np.argsort(energies[:, 0] + energies[:, 1], kind="stable")
+    highs, middles = (_energies(samples, waves) for waves in _bands()[:2])
+    order = np.argsort(highs + middles, kind="stable")
     count = max(3, int(_QUIET * len(order)))
-    high, middle, _, _ = energies[order[:count]].mean(0)
-    _, _, far, near = energies[order[: 3 * count]].mean(0)
+    high, middle = highs[order[:count]].mean(), middles[order[:count]].mean()
+    far, near = (_energies(samples[order[: 3 * count]], waves).mean() for waves in _bands()[2:])
     variance = max(0, high - _TEXTURE * middle) / (1 - _TEXTURE) / (_UNIT * _BIAS) ** 2
     colour_texture = min(1, max(0, near / max(far, 1) - _CHANCE))
     return Noise(float(variance**0.5), float((variance * (1 - colour_texture)) ** 0.5))

@@ -13,7 +13,8 @@ _SPACING = 128  # pixels from tile to tile, between those bounds
 
 
 def probe(mosaic: NDArray[Any], red: Site) -> NDArray[Any]:
-    """N x `SIDE` x `SIDE`, spread evenly, each starting on a red sample. A tiny mosaic has none."""
+    """N x `SIDE` x `SIDE`, spread evenly over a C-contiguous mosaic, each starting on a red sample. A tiny
+    mosaic has none."""
 
     def starts(size: int, phase: int) -> NDArray[np.intp]:
         count = min((size - phase) // SIDE, max(_ACROSS[0], min(_ACROSS[1], size // _SPACING)))
@@ -22,6 +23,7 @@ def probe(mosaic: NDArray[Any], red: Site) -> NDArray[Any]:
     tops, lefts = map(starts, mosaic.shape, red)
     if not len(tops) * len(lefts):
         return np.empty((0, SIDE, SIDE), mosaic.dtype)
-    windows = np.lib.stride_tricks.sliding_window_view(mosaic, (SIDE, SIDE))
+    shape = len(mosaic) - SIDE + 1, mosaic.shape[1] - SIDE + 1, SIDE, SIDE
+    windows: NDArray[Any] = np.ndarray(shape, mosaic.dtype, mosaic, strides=2 * mosaic.strides)
     tiles: NDArray[Any] = windows[tops[:, None], lefts].reshape(-1, SIDE, SIDE)
     return tiles

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _ROWS = 128  # at a time, so that the temporary arrays stay small
+_SKIM = 16  # one row in so many is read first
 _SPOT = 4  # a spot that is no more than this many pixels across counts as one hot pixel
 _LEAST_SIDE = 16  # in a smaller picture, every pixel matters
 
@@ -42,6 +43,17 @@ class Span:
     dark: float
     bright: float
     high: float
+
+    @classmethod
+    def of_plane(cls, plane: NDArray[Any], step: int) -> Self:
+        """`of` a whole plane. A few of its rows mostly show that it has no outliers, which is much quicker."""
+        if min(plane.shape) >= _SKIM * _LEAST_SIDE:
+            low = 0 if plane.dtype.kind == "u" else float(np.minimum(0, plane.min()))
+            high, brightest = float(np.maximum(0, plane.max())), _Peak(np.maximum)
+            brightest.add(np.minimum(plane[:-step:_SKIM], plane[step::_SKIM]))
+            if high <= 2 * (level := brightest.level()) and -low <= level:
+                return cls(low, low, high, high)
+        return cls.of([plane], step)
 
     @classmethod
     def of(cls, bands: Iterable[NDArray[Any]], step: int = 1) -> Self:

@@ -12,7 +12,7 @@ from picosr.measure.scores import colour_psnr
 from picosr.media import list_images, read_pixels
 from picosr.models.catalogue import CATALOGUE
 from picosr.models.demosaic.bayer import PATTERNS, mosaic_of
-from picosr.pipeline.coding import srgb_decode
+from picosr.pipeline.coding import Coding, srgb_decode
 
 MODELS = [entry.name for entry in CATALOGUE.values() if entry.task == "demosaic"]
 seeds, patterns = st.integers(0, 2**32), st.sampled_from(list(PATTERNS))
@@ -89,6 +89,29 @@ def test_a_hot_pixel_changes_only_its_surroundings(fine_photo):
     mosaic = np.rint(mosaic_of(srgb_decode(fine_photo)) * 1023).astype(np.uint16)
     clean, mosaic[0, 0] = picosr.demosaic(mosaic, linear=True), 65535
     assert np.array_equal(picosr.demosaic(mosaic, linear=True)[40:], clean[40:])
+
+
+@pytest.mark.parametrize("variance", [-1, 0.001])
+@pytest.mark.parametrize("curve", ["even", "srgb", "root"])
+@pytest.mark.parametrize("white", [1023, 4095, 16383])
+def test_deepening_in_words_is_as_exact_as_in_floats_beside_hot_pixels_too(
+    fine_photo, white, curve, variance
+):
+    mosaic = np.rint(mosaic_of(srgb_decode(fine_photo)) * white).astype(np.uint16)
+    mosaic[0, 0] = mosaic[31, 40] = mosaic[-1, -1] = 65535
+    coding = Coding(0, (white,) * 3, curve, (0, 65535))
+    codes, (height, width) = coding.encode(mosaic, (0, 0)), mosaic.shape
+    answer = picosr.demosaic(codes, denoise=0).reshape(height, -1)
+    words, floats = (np.empty((height, width, 3), dtype) for dtype in (np.uint16, np.float32))
+    for out in words, floats:
+        out.view(np.uint8).reshape(height, -1)[:, : 3 * width] = answer
+        _native.mosaic_deepen(
+            mosaic.astype(out.dtype), (0, 0), 0, height, out, codes, coding.native, variance
+        )
+    errors, cool = np.abs(words - floats), np.ones((height, width), bool)
+    cool[:2, :2] = cool[30:33, 39:42] = cool[-2:, -2:] = False
+    assert errors[cool].max() < 0.6 + white / 3000
+    assert errors[~cool].max() < white
 
 
 def test_floats_centred_on_zero_lose_nothing(fine_photo):
