@@ -46,7 +46,7 @@ class Span:
 
     @classmethod
     def of_plane(cls, plane: NDArray[Any], step: int) -> Self:
-        """`of` a whole plane. A few of its rows mostly show that it has no outliers, which is much quicker."""
+        """`of` a whole plane. A few of its rows mostly show that it has no outliers, which is quicker."""
         if min(plane.shape) >= _SKIM * _LEAST_SIDE:
             low = 0 if plane.dtype.kind == "u" else float(np.minimum(0, plane.min()))
             high, brightest = float(np.maximum(0, plane.max())), _Peak(np.maximum)
