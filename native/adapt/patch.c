@@ -43,9 +43,9 @@ void picosr_run_patch(const picosr_net *net, int level, const uint8_t *const *ta
     (void)level;
     for (int c = 0; c < picosr_net_state_planes(net); c++)
         state[c] = states + c * PICOSR_PATCH_STRIDE;
-    PICOSR_CHOOSE(picosr_head, level)(net, taps, state, PICOSR_PATCH_PIXELS);
+    PICOSR_VBMI_CHOOSE(picosr_head, level)(net, taps, state, PICOSR_PATCH_PIXELS);
     if (net->exits)
-        PICOSR_CHOOSE(picosr_roughness, level)(taps, state[channels], PICOSR_PATCH_PIXELS);
+        PICOSR_VBMI_CHOOSE(picosr_roughness, level)(taps, state[channels], PICOSR_PATCH_PIXELS);
     for (int layer = 0; layer < net->layers; layer++) {
         const int least = picosr_net_exit(net, layer);
         const int8_t *shift = net->shifts + layer * channels * 2;
@@ -53,13 +53,13 @@ void picosr_run_patch(const picosr_net *net, int level, const uint8_t *const *ta
             picosr_shift_patch(state[c], 1, shift[0], shift[1]);
         if (kept)
             memcpy(kept + layer * size, states, size);
-        PICOSR_CHOOSE(picosr_layer, level)(net->tables + layer * channels * channels * PICOSR_NET_LEVELS,
-                                           channels, state, least, PICOSR_PATCH_PIXELS);
+        PICOSR_VBMI_CHOOSE(picosr_layer, level)(net->tables + layer * channels * channels * PICOSR_NET_LEVELS,
+                                                channels, state, least, PICOSR_PATCH_PIXELS);
         for (int c = 0; kept && c < channels; c++)
             mark_idle(kept + layer * size + c * PICOSR_PATCH_STRIDE, state[c], state[least ? channels : c],
                       (int8_t)(least ? least : INT8_MIN));
     }
     if (kept)
         memcpy(kept + net->layers * size, states, size);
-    PICOSR_CHOOSE(picosr_tail, level)(net, taps, state, detail, PICOSR_PATCH_PIXELS);
+    PICOSR_VBMI_CHOOSE(picosr_tail, level)(net, taps, state, detail, PICOSR_PATCH_PIXELS);
 }

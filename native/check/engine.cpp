@@ -149,6 +149,14 @@ void expect_ok(picosr_status status) {
         throw std::runtime_error(picosr_message(status));
 }
 
+// Flattens parts of a picture, so that a network with exits gathers the rest.
+void add_flat_columns(Bytes &image, int row, Random &random) {
+    for (int at = 0, period = random.between(8, 90), flat = random.between(0, period); at < int(image.size());
+         at++)
+        if (at % row % period < flat)
+            image[at] = 0;
+}
+
 // Makes runs of one channel clear or opaque, some of them many rows long.
 void add_level_runs(Bytes &image, size_t channels, size_t at, int width, Random &random) {
     while (at < image.size()) {
@@ -195,17 +203,19 @@ void compare_levels(picosr_model model, int level, Random &random) {
         const int start = random.between(0, height - 1), stop = random.between(start + 1, height);
         const auto enlarged = [&](int side) { return picosr_result_side(&model, side); };
         const int order = random.between(0, 1) ? 1 : -1, row = enlarged(width) * colours;
-        const size_t size = picosr_buffer_size(&model, width, format);
-        if (!size)
+        if (!picosr_buffer_size(&model, width, format))
             continue;
         Bytes image = random.values<uint8_t>(height * width * channels, 0, random.between(1, 255)), out[2];
+        if (random.between(0, 1))
+            add_flat_columns(image, width * channels, random);
         if (picosr_has_alpha(format))
             add_level_runs(image, channels, order < 0 ? 0 : channels - 1, width, random);
         const picosr_picture in{
             &image[order < 0 ? channels - 1 : 0], width, height, format, width * channels, channels, order};
         for (int i = 0; i < 2; i++) { // The portable kernels do the whole picture, and the others one band.
             const int top = i ? start : 0, bottom = i ? stop : height;
-            Bytes buffer(size, uint8_t(i));
+            model.level = i * level;
+            Bytes buffer(picosr_buffer_size(&model, width, format), uint8_t(i));
             out[i].resize((enlarged(bottom) - enlarged(top)) * row);
             const picosr_picture to{&out[i][order < 0 ? colours - 1 : 0],
                                     enlarged(width),
@@ -214,8 +224,7 @@ void compare_levels(picosr_model model, int level, Random &random) {
                                     row,
                                     colours,
                                     order};
-            model.level = i * level;
-            expect_ok(picosr_run(&model, &in, top, bottom, &to, buffer.data(), size));
+            expect_ok(picosr_run(&model, &in, top, bottom, &to, buffer.data(), buffer.size()));
         }
         expect_equal(Bytes(out[0].begin() + enlarged(start) * row, out[0].begin() + enlarged(stop) * row),
                      out[1], "output");

@@ -41,7 +41,9 @@ struct Stage {
 
 // Loud weights reach every wrap and saturation. Quiet ones keep the state alive to the last layer.
 inline Stage random_net(int planes, int outputs, Random &random, bool sparse_tail = true) {
-    const int channels = 8 * random.between(1, 6), layers = random.between(1, 4), loud = random.between(0, 1);
+    // A deep network copies its states below the picture.
+    const int deep = !random.between(0, 9), loud = random.between(0, 1);
+    const int channels = deep ? 8 : 8 * random.between(1, 6), layers = deep ? 26 : random.between(1, 4);
     Stage net{NET, {planes, channels, layers, outputs, random.between(0, 1)}};
     // The vector kernels leave out taps that no filter uses, so some are zeroed.
     const auto filters = [&](int count, int taps, int quiet, bool sparse = true) {
@@ -57,10 +59,17 @@ inline Stage random_net(int planes, int outputs, Random &random, bool sparse_tai
     filters(channels, planes * 9, 4);
     filters(outputs, channels, 8, sparse_tail);
     filters(outputs, planes * PICOSR_NET_TAPS, 2);
-    net.append(random.values<int8_t>(layers * channels * 2, -1, 1));
+    // Channels that never shift stay gathered through layers that have the same exit.
+    const int shifting = random.between(0, 1) ? random.between(1, channels / 2) : channels;
+    for (int layer = 0; layer < layers; layer++) {
+        net.append(random.values<int8_t>(2 * shifting, -1, 1));
+        net.append(std::vector<int8_t>(2 * (channels - shifting)));
+    }
     net.append(random.values<int8_t>(2 * PICOSR_NET_LEVELS, 0, 127));
-    if (net.sizes[4])
-        net.append(random.values<int8_t>(layers, 0, random.between(0, 1) ? 127 : 12));
+    const int highest = random.between(0, 1) ? 127 : 12;
+    for (int layer = 0; net.sizes[4] && layer < layers; layer++)
+        net.data.push_back(layer && random.between(0, 2) ? net.data.back()
+                                                         : int8_t(random.between(0, highest)));
     return net;
 }
 

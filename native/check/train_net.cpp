@@ -44,7 +44,7 @@ void compare(Backward *tested, int level, Random &random) {
 const Check words("net_train", 8, [](int level, Random &random) {
     compare(PICOSR_CHOOSE(net_backward, level), level, random);
 });
-#if PICOSR_LEVELS == 2
+#if PICOSR_LEVELS == 3
 const Check bytes(
     "net_train_vnni", 8, [](int level, Random &random) { compare(net_backward_vnni, level, random); },
     [](int level) { return choose_backward(level) == net_backward_vnni; });

@@ -7,7 +7,7 @@
 int picosr_best_level(void) { return PICOSR_LEVELS; }
 int picosr_has_vnni(void) { return 0; }
 #elif defined(PICOSR_SIMDE)
-int picosr_best_level(void) { return 2; }
+int picosr_best_level(void) { return 3; }
 int picosr_has_vnni(void) { return 1; }
 #elif defined(_MSC_VER)
 #include <intrin.h>
@@ -23,20 +23,26 @@ int picosr_best_level(void) {
     if (!has(1, 2, 0x08001000) || (_xgetbv(0) & 6) != 6 || !has(7, 1, 0x20))
         return 0;
     /* The bits are that the system saves the ZMM registers, and AVX-512 F and BW. */
-    return (_xgetbv(0) & 0xe6) == 0xe6 && has(7, 1, 0x40010000) ? 2 : 1;
+    if ((_xgetbv(0) & 0xe6) != 0xe6 || !has(7, 1, 0x40010000))
+        return 1;
+    return has(7, 2, 0x802) ? 3 : 2; /* The bits are VNNI and VBMI. */
 }
-int picosr_has_vnni(void) { return picosr_best_level() == 2 && has(7, 2, 0x800); }
+int picosr_has_vnni(void) { return picosr_best_level() >= 2 && has(7, 2, 0x800); }
 #else
 int picosr_best_level(void) {
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
         return 0;
-    return __builtin_cpu_supports("avx512bw") ? 2 : 1;
+    if (!__builtin_cpu_supports("avx512bw"))
+        return 1;
+    return __builtin_cpu_supports("avx512vbmi") && picosr_has_vnni() ? 3 : 2;
 }
 int picosr_has_vnni(void) { return __builtin_cpu_supports("avx512vnni") != 0; }
 #endif
 
 const char *picosr_level_name(int level) {
-    return level == 0 ? "scalar" : level == 2 ? "avx512" : PICOSR_LEVELS == 2 ? "avx2" : "neon";
+    static const char *const names[] = {"scalar", PICOSR_LEVELS > 1 ? "avx2" : "neon", "avx512",
+                                        "avx512vbmi"};
+    return names[level];
 }
 
 picosr_status picosr_select(picosr_model *model, const char *name) {

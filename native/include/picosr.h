@@ -78,13 +78,15 @@ PICOSR_API int picosr_result_side(const picosr_model *model, int side);
 PICOSR_API size_t picosr_prepared_size(const picosr_model *model);
 PICOSR_API picosr_status picosr_prepare(picosr_model *model, void *memory, size_t size);
 
-/* Forces "scalar", "avx2", "avx512" or "neon". NULL is the fastest that the CPU has, as after picosr_open. */
+/* Forces "scalar", "avx2", "avx512", "avx512vbmi" or "neon". NULL is the fastest that the CPU has, as after
+ * picosr_open. */
 #ifndef PICOSR_EXPORTED
 PICOSR_API picosr_status picosr_select(picosr_model *model, const char *name);
 #endif
 
 /* The bytes of buffer that a run or a stream needs, at any height, or 0 for a picture that the model cannot
- * take. Ask after preparing, and after each picosr_adapt. A buffer may have any alignment and contents. */
+ * take. Ask after preparing or selecting, and after each picosr_adapt. A buffer may have any alignment and
+ * contents. */
 PICOSR_API size_t picosr_buffer_size(const picosr_model *model, int width, picosr_format format);
 
 /* How many input rows above and below a row its result depends on. Adapting can change the number.

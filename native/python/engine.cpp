@@ -87,10 +87,11 @@ class Engine {
     }
 
     // Gives the bytes of buffer for a run. With `fast`, the run has prepared tables, and their bytes count
-    // too.
-    size_t buffer_size(int width, int format, bool fast) {
-        return picosr_buffer_size(fast ? &prepared() : &plain, width, picosr_format(format)) +
-               fast * picosr_prepared_size(&plain);
+    // too. With `vectors`, the size is that for any vector kernels, and else for the portable ones.
+    size_t buffer_size(int width, int format, bool fast, bool vectors) {
+        picosr_model model = fast ? prepared() : plain;
+        model.level = vectors;
+        return picosr_buffer_size(&model, width, picosr_format(format)) + fast * picosr_prepared_size(&plain);
     }
 
     void run(Strided<const uint8_t> image, int format, int start, int stop, Strided<uint8_t> out) {

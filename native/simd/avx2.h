@@ -7,7 +7,7 @@ typedef __m256 Floats;
 typedef struct {
     Vector low, high;
 } Wide;
-enum { V = 32, FLOATS = 8, REGISTERS = 16 };
+enum { V = 32, FLOATS = 8, REGISTERS = 16, PIECE = 16 };
 
 INLINE Vector load_table(const void *from) { return _mm256_broadcastsi128_si256(load_lane(from)); }
 INLINE Vector load_repeated64(const void *from) { return _mm256_set1_epi64x(load_eight(from)); }
@@ -18,6 +18,16 @@ INLINE Vector load_lanes(const uint8_t *from, ptrdiff_t step) {
 INLINE void store_lanes(void *to, ptrdiff_t step, Vector a) {
     store_lane(to, _mm256_castsi256_si128(a));
     store_lane((uint8_t *)to + step, _mm256_extracti128_si256(a, 1));
+}
+INLINE Vector load_pieces(const int8_t *from, const int32_t *places) {
+    return _mm256_blend_epi32(load_table(from + places[0]), load_table(from + places[1]), 0xf0);
+}
+INLINE void store_pieces(int8_t *to, const int32_t *places, Vector a) {
+    store_lane(to + places[0], _mm256_castsi256_si128(a));
+    store_lane(to + places[1], _mm256_extracti128_si256(a, 1));
+}
+INLINE Vector xor_where(Vector a, Vector b, Vector mask) {
+    return _mm256_xor_si256(a, _mm256_and_si256(b, mask));
 }
 INLINE int count_negative8(Vector a, int given) {
     return trailing_zeros(~(uint64_t)(uint32_t)_mm256_movemask_epi8(a) & UINT64_MAX << given);

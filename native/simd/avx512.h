@@ -23,6 +23,23 @@ INLINE void store_lanes(void *to, ptrdiff_t step, Vector a) {
     store_lane((uint8_t *)to + 2 * step, _mm512_maskz_extracti32x4_epi32(0xf, a, 2));
     store_lane((uint8_t *)to + 3 * step, _mm512_maskz_extracti32x4_epi32(0xf, a, 3));
 }
+#ifndef PICOSR_VBMI
+enum { PIECE = 16 };
+INLINE Vector load_pieces(const int8_t *from, const int32_t *places) {
+    Vector a = _mm512_inserti32x4(load_table(from + places[0]), load_lane(from + places[1]), 1);
+    a = _mm512_inserti32x4(a, load_lane(from + places[2]), 2);
+    return _mm512_inserti32x4(a, load_lane(from + places[3]), 3);
+}
+INLINE void store_pieces(int8_t *to, const int32_t *places, Vector a) {
+    store_lane(to + places[0], _mm512_castsi512_si128(a));
+    store_lane(to + places[1], _mm512_maskz_extracti32x4_epi32(0xf, a, 1));
+    store_lane(to + places[2], _mm512_maskz_extracti32x4_epi32(0xf, a, 2));
+    store_lane(to + places[3], _mm512_maskz_extracti32x4_epi32(0xf, a, 3));
+}
+#endif
+INLINE Vector xor_where(Vector a, Vector b, Vector mask) {
+    return _mm512_ternarylogic_epi32(a, b, mask, 0x78);
+}
 INLINE int count_negative8(Vector a, int given) {
     const uint64_t others = ~(uint64_t)_mm512_movepi8_mask(a) & UINT64_MAX << given;
     return trailing_zeros(others | UINT64_C(1) << 63) + !others;

@@ -6,7 +6,7 @@ typedef float32x4_t Floats;
 typedef struct {
     Vector low, high;
 } Wide;
-enum { V = 16, FLOATS = 4, REGISTERS = 32 };
+enum { V = 16, FLOATS = 4, REGISTERS = 32, PIECE = 16 };
 
 /* NEON has a type for each kind of element. AS views a Vector as one of those, and FROM undoes that. */
 #define AS(type, a) vreinterpretq_##type##_u8(a)
@@ -32,6 +32,8 @@ INLINE Vector load_repeated64(const void *from) { return vcombine_u8(load_eight(
 INLINE Vector load_widened(const void *from) { return FROM(u16, vmovl_u8(load_eight(from))); }
 INLINE Vector load_lanes(const uint8_t *from, ptrdiff_t step) { return (void)step, load(from); }
 INLINE void store_lanes(void *to, ptrdiff_t step, Vector a) { (void)step, store(to, a); }
+INLINE Vector load_pieces(const int8_t *from, const int32_t *places) { return load(from + *places); }
+INLINE void store_pieces(int8_t *to, const int32_t *places, Vector a) { store(to + *places, a); }
 INLINE Vector unzip64(Vector a) { return a; }
 INLINE Wide in_order(Wide a) { return a; }
 INLINE Vector splat8(int a) { return vdupq_n_u8((uint8_t)a); }

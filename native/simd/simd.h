@@ -8,6 +8,13 @@
  *
  *   load_table, look_up       put 16 bytes in every lane, and index them. An index of 128 or more gives zero.
  *   load_lanes, store_lanes   move lanes that lie `step` bytes apart in memory.
+ *   permute, permute_or       index the bytes of each piece, which is a lane or, with VBMI, the whole Vector.
+ *                             Where an index is negative, permute_or gives the byte of `others`.
+ *   load_short_piece          begins each piece with the same 16 bytes. For permute, an index of PAST_SHORT
+ * or up to 15 more then gives zero. load_pieces               reads each piece from an offset of its own.
+ *   append_pieces             writes each piece so, at offsets that rise. `places` ends with the next call's
+ *                             first offset. A piece of 64 bytes must come rotated up by its offset, and its
+ *                             end may wait in `last` for the next call.
  *   load_widened              reads V / 2 unsigned bytes as words, in order.
  *   in_order                  rearranges a Wide so that `low` is the first half of all its elements.
  *   unzip64                   puts the even 64-bit elements first, which orders two narrowed Vectors.
@@ -17,6 +24,7 @@
  *   halve8, scale16           give a / 2 and a * b / 2^15, rounded half up.
  *   dot8, dot16               multiply, and add neighbours at twice the size. dot8 takes `a` from 0 to 127.
  *   pair, add_weighted        add two Vectors of unsigned bytes, each times a weight, to sums that wrap.
+ *   group_of, add_group       do the same for GROUP Vectors, in Sums, which as_words wraps to 16 bits.
  *   add_distances             adds the absolute differences of each 8 bytes to one sum, for store_distances.
  *
  * A kernel that gains nothing from more than 32 bytes defines PICOSR_NARROW first, and also gets these:
@@ -40,8 +48,10 @@
 #else
 #if PICOSR_LEVEL == 1
 #define VERSION(name) name##_vector
-#else
+#elif PICOSR_LEVEL == 2
 #define VERSION(name) name##_wide
+#else
+#define VERSION(name) name##_vbmi
 #endif
 
 #if defined(__aarch64__) || defined(_M_ARM64)
@@ -56,12 +66,19 @@ INLINE Wide wide(Vector low, Vector high) {
     const Wide both = {low, high};
     return both;
 }
-/* Makes GCC finish a value here. Else it starts so many look-ups early that AVX2's registers spill. */
+/* Makes GCC finish a value here. Else it starts so many look-ups early that x86's registers spill. */
 INLINE Vector settled(Vector a) {
-#if defined(__GNUC__) && defined(__AVX2__) && !defined(__AVX512F__) && !defined(PICOSR_SIMDE)
-    __asm__ volatile("" : "+x"(a));
+#if defined(__GNUC__) && defined(__AVX2__) && !defined(PICOSR_SIMDE)
+    __asm__ volatile("" : "+v"(a));
 #endif
     return a;
+}
+/* Makes GCC read an array from memory again. Else it takes the reads out of a loop, and spills them. */
+INLINE void forget(void *array) {
+#if defined(__GNUC__) && defined(__AVX2__)
+    __asm__ volatile("" : : "r"(array) : "memory");
+#endif
+    (void)array;
 }
 INLINE Vector zeros(void) { return splat8(0); }
 INLINE Wide wide_zeros(void) { return wide(zeros(), zeros()); }
@@ -82,6 +99,34 @@ INLINE void store_wide(void *to, Wide a) {
     store(to, a.low);
     store((uint8_t *)to + V, a.high);
 }
+
+enum { PAST_SHORT = 128 + 16 };
+#ifdef PICOSR_VBMI
+#include "simd/vbmi.h"
+#else
+INLINE Vector load_short_piece(const void *from) { return load_table(from); }
+INLINE Vector permute(Vector a, Vector indices) { return look_up(a, indices); }
+INLINE Vector permute_or(Vector a, Vector indices, Vector others) {
+    const Vector kept = xor_bits(look_up(splat8(255), indices), splat8(255));
+    return or_bits(look_up(a, indices), and_bits(others, kept));
+}
+INLINE void append_pieces(int8_t *to, const int32_t *places, Vector a, Vector *last) {
+    (void)last, store_pieces(to, places, a);
+}
+
+enum { GROUP = 2 };
+typedef Pair Group;
+typedef Wide Sums;
+typedef Weights GroupWeights;
+INLINE Group group_of(const Vector *taps) { return pair(taps[0], taps[1]); }
+INLINE GroupWeights group_weights(const int8_t *weights) { return two_weights(weights[0], weights[1]); }
+INLINE Sums sums_of(int start) { return wide(splat16(start), splat16(start)); }
+INLINE Sums add_group(Sums sums, Group taps, GroupWeights weights) {
+    sums = add_weighted(sums, taps, weights);
+    return wide(settled(sums.low), settled(sums.high));
+}
+INLINE Wide as_words(Sums sums) { return sums; }
+#endif
 
 /* Transposes the 4x4 elements of 32 bits that each lane of four Vectors holds. */
 INLINE void transpose32(Vector *a) {

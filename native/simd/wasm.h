@@ -6,7 +6,7 @@ typedef v128_t Vector;
 typedef struct {
     Vector low, high;
 } Wide;
-enum { V = 16, REGISTERS = 16 }; /* The module may run on x86, which has the fewest. */
+enum { V = 16, REGISTERS = 16, PIECE = 16 }; /* The module may run on x86, which has the fewest. */
 
 #define BINARY(name, instruction) \
     INLINE Vector name(Vector a, Vector b) { return wasm_##instruction(a, b); }
@@ -35,6 +35,8 @@ INLINE Vector load_repeated64(const void *from) { return wasm_v128_load64_splat(
 INLINE Vector load_widened(const void *from) { return wasm_u16x8_load8x8(from); }
 INLINE Vector load_lanes(const uint8_t *from, ptrdiff_t step) { return (void)step, load(from); }
 INLINE void store_lanes(void *to, ptrdiff_t step, Vector a) { (void)step, store(to, a); }
+INLINE Vector load_pieces(const int8_t *from, const int32_t *places) { return load(from + *places); }
+INLINE void store_pieces(int8_t *to, const int32_t *places, Vector a) { store(to + *places, a); }
 INLINE Vector unzip64(Vector a) { return a; }
 INLINE Wide in_order(Wide a) { return a; }
 INLINE Vector splat8(int a) { return wasm_i8x16_splat((int8_t)a); }

@@ -1,5 +1,5 @@
 /* What AVX2 and AVX-512 have in common. */
-#if defined(PICOSR_SIMDE) && PICOSR_LEVEL == 2
+#if defined(PICOSR_SIMDE) && PICOSR_LEVEL >= 2
 #include "simd/simde.h"
 #elif defined(__GNUC__) && !defined(__clang__)
 /* GCC 12 warns about the deliberately undefined vectors in its own AVX-512 header. */
@@ -29,8 +29,11 @@ INLINE int trailing_zeros(uint64_t bits) {
 #endif
 }
 
-#if PICOSR_LEVEL == PICOSR_LEVELS && (defined(__AVX512BW__) || defined(PICOSR_SIMDE)) && \
-    !defined(PICOSR_NARROW)
+/* An exported model has one level, for whatever the compiler's target has. */
+#if (PICOSR_LEVEL >= 2 || (PICOSR_LEVELS == 1 && defined(__AVX512BW__))) && !defined(PICOSR_NARROW)
+#if PICOSR_LEVEL == 3 || (PICOSR_LEVELS == 1 && defined(__AVX512VBMI__) && defined(__AVX512VNNI__))
+#define PICOSR_VBMI
+#endif
 #include "simd/avx512.h"
 #else
 #include "simd/avx2.h"
@@ -91,8 +94,8 @@ INLINE Vector add_distances(Vector sums, Vector a, Vector b) {
     return X86(add_epi64)(sums, X86(sad_epu8)(a, b));
 }
 INLINE Vector halve8(Vector a) {
-    const Vector sign = splat8(-128);
-    return subtract8(average_u8(subtract8(a, sign), sign), sign);
+    /* Halving a negative byte as if it were unsigned gives 128 too much. */
+    return xor_where(average_u8(a, splat8(0)), a, splat8(128));
 }
 
 typedef Wide Pair;

@@ -85,7 +85,7 @@ def test_tiny_keeps_to_its_instructions_flash_and_ram(measure):
 @pytest.mark.parametrize("target", ["host", "host-vectors"], indirect=True)
 def test_a_static_buffer_of_bytes_is_safe_from_the_optimiser(target, random_models, tmp_path):
     """The compiler sees the buffer, the engine and the pictures together. Each picture reuses the buffer."""
-    options = ["-O3", "-flto", "-fstrict-aliasing", "-fsanitize=undefined", "-fno-sanitize-recover=all"]
+    options = ["-O3", "-flto=auto", "-fstrict-aliasing", "-fsanitize=undefined", "-fno-sanitize-recover=all"]
     probe = [target.compiler, *options, "-xc", "-", "-o", tmp_path / "probe"]
     if subprocess.run(probe, input=b"int main(){}", capture_output=True).returncode:
         pytest.skip("the compiler has no UBSan")

@@ -23,7 +23,7 @@ RGB, RGGB = 3, 17
 def checksums(packed):
     """Of the result as the model is opened and, if it adapts, as it suits a JPEG of quality 50."""
     opened = _native.Engine(packed)
-    demosaics = not opened.buffer_size(2, RGB, False)
+    demosaics = not opened.buffer_size(2, RGB, False, False)
     engines = [opened]
     if opened.adapt_size:
         engines.append(opened.adapt(opened.estimate(PICTURE, 0, 50), 256))

@@ -77,4 +77,4 @@ def test_avx512_agrees_through_simde(tmp_path):
         pytest.skip("the emulation of AVX-512 needs a CPU with AVX2")
     need_compiling(tmp_path, "#include <simde/simde-common.h>", [], "SIMDe")
     passed = passed_checks(tmp_path, QUICK, "-DPICOSR_SIMDE=ON")
-    assert {("net_upscale", "avx512"), ("net_train_vnni", "avx512")} <= passed
+    assert {("net_upscale", "avx512"), ("net_upscale", "avx512vbmi"), ("net_train_vnni", "avx512")} <= passed

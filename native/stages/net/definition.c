@@ -1,6 +1,6 @@
 /* The definition of a table network's arithmetic. */
 #include "stages/arithmetic.h"
-#include "stages/net/net.h"
+#include "stages/net/gather.h"
 
 #include <string.h>
 
@@ -73,6 +73,12 @@ void picosr_layer_scalar(const int8_t *tables, int channels, int8_t *const *stat
         for (int o = 0; o < channels; o++) /* The state gains half the sum, rounded half up. */
             state[o][x] = (int8_t)picosr_clamp(state[o][x] + ((sums[o] + 129) >> 1) - 64, -128, 127);
     }
+}
+
+void picosr_rough_layer_scalar(const int8_t *tables, const picosr_gathering *gathering, int8_t *const *state,
+                               int least, int n, int begins, int ends) {
+    (void)begins, (void)ends;
+    picosr_layer_scalar(tables, gathering->channels, state, least, n);
 }
 
 void picosr_tail_scalar(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state,

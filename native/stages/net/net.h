@@ -66,10 +66,10 @@ typedef void picosr_head_work(const picosr_net *net, const uint8_t *const *taps,
 typedef void picosr_layer_work(const int8_t *tables, int channels, int8_t *const *state, int least, int n);
 typedef void picosr_tail_work(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state,
                               int16_t *detail, int n);
-PICOSR_VERSIONS(picosr_roughness_work, picosr_roughness);
-PICOSR_VERSIONS(picosr_head_work, picosr_head);
-PICOSR_VERSIONS(picosr_layer_work, picosr_layer);
-PICOSR_VERSIONS(picosr_tail_work, picosr_tail);
+PICOSR_VBMI_VERSIONS(picosr_roughness_work, picosr_roughness);
+PICOSR_VBMI_VERSIONS(picosr_head_work, picosr_head);
+PICOSR_VBMI_VERSIONS(picosr_layer_work, picosr_layer);
+PICOSR_VBMI_VERSIONS(picosr_tail_work, picosr_tail);
 
 /* A chip's kernels are compiled for the sizes that the export lists in PICOSR_NETWORKS, of which the largest
  * are MOST_PLANES, MOST_CHANNELS and MOST_OUTPUTS. HAS_EXITS is whether any has exits. The chip's kernels

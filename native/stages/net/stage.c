@@ -6,7 +6,7 @@
  * Past the picture's edge the input only repeats, so after n layers that shift, the state repeats too from
  * n + 2 pixels out. Those states are copied instead of computed, which gives the same bytes. A chip's
  * kernels, which have the least memory, compute them all. */
-#include "stages/net/net.h"
+#include "stages/net/gather.h"
 
 #include <string.h>
 
@@ -15,14 +15,14 @@
 #define LAYER(level) picosr_layer_chip
 enum { EXACT_LAYERS = 1 };
 #else
-#define LAYER(level) PICOSR_CHOOSE(picosr_layer, level)
+#define LAYER(level) PICOSR_VBMI_CHOOSE(picosr_layer, level)
 enum { EXACT_LAYERS = 0 };
 #endif
 #ifdef PICOSR_DSP
 #define END(name, level) name##_chip
 enum { EXACT_ENDS = 1 };
 #else
-#define END(name, level) PICOSR_CHOOSE(name, level)
+#define END(name, level) PICOSR_VBMI_CHOOSE(name, level)
 enum { EXACT_ENDS = 0 };
 #endif
 
@@ -99,12 +99,28 @@ static int state_stride(const picosr_stage *stage) {
 /* Copying states below the picture takes a spare row of them, which only a deep network repays. */
 static int has_spare(const picosr_stage *stage) { return !EXACT_LAYERS && stage->border > 24; }
 
-/* The start of the stage's memory. The ring of states follows, and then any spare row of states. */
+/* No channel from this one on ever shifts. It is a multiple of 4, since channels are gathered in fours. */
+static int shifting_channels(const picosr_net *net) {
+    int count = 0;
+    for (const int8_t *shift = net->shifts; shift < net->gains;)
+        for (int c = 0; c < net->channels; c++, shift += 2)
+            count = picosr_max(count, shift[0] | shift[1] ? (c | 3) + 1 : 0);
+    return count;
+}
+
+/* The planes after the roughness, in each row, that gather.h asks for. The portable kernels need none. */
+static int gathering_planes(const picosr_stage *stage, const picosr_net *net) {
+    return stage->level && net->exits ? PICOSR_STILL_STATES - 1 + net->channels - shifting_channels(net) : 0;
+}
+
+/* The start of the stage's memory. The ring of states follows, then any spare row of states, and then any
+ * row for gathering the channels that shift. */
 typedef struct {
     picosr_net net;
     int rows, stride;
-    int inset;    /* The columns of states on each side of the picture. */
-    int shifting; /* No channel from this one on ever shifts. */
+    int inset;     /* The columns of states on each side of the picture. */
+    int shifting;  /* No channel from this one on ever shifts. */
+    int gathering; /* The planes for gathering in each row. */
     ptrdiff_t row_bytes, size;
     int8_t *states;
 } net_ring;
@@ -129,13 +145,33 @@ static void find_taps(const picosr_stage *stage, int row, int column, const uint
 /* Fills in the states that the next layer, which lags, reads from rows that repeat and were not computed.
  * Above the picture, the present row stands for the two before it. Below, `past` counts the rows since the
  * last one that differs from the row before: that row is kept in the spare, and stands for the next two. */
-static void repeat_states(const net_ring *ring, int8_t *const *state, size_t n, int is_top, int past) {
-    for (int c = 0; c < ring->net.channels + (is_top && ring->net.exits); c++) {
-        int8_t *spare = ring->states + ring->size + (ptrdiff_t)c * ring->stride;
+static void repeat_states(const net_ring *ring, int8_t *const *state, int n, int is_top, int past) {
+    const int channels = ring->net.channels;
+    for (int c = 0; c < picosr_net_state_planes(&ring->net) + ring->gathering; c++) {
+        int8_t *spare = ring->states + ring->size + (ptrdiff_t)c * ring->stride,
+               *plane = c <= channels ? state[c] : state[channels] + (ptrdiff_t)(c - channels) * ring->stride;
+        const size_t size = (size_t)(c <= channels ? n : picosr_blocks(n));
         for (int up = 1; is_top && up <= 2; up++)
-            memcpy(state[c] + wrapped(*ring, state[c], -up * ring->row_bytes), state[c], n);
+            memcpy(plane + wrapped(*ring, plane, -up * ring->row_bytes), plane, size);
         if (!is_top)
-            memcpy(past ? state[c] : spare, past ? spare : state[c], n);
+            memcpy(past ? plane : spare, past ? spare : plane, size);
+    }
+}
+
+static void run_layer(const picosr_stage *stage, const net_ring *ring, int layer, int8_t *const *state,
+                      int n) {
+    const picosr_net *net = &ring->net;
+    const int channels = net->channels, least = picosr_net_exit(net, layer);
+    const int8_t *tables = net->tables + layer * channels * channels * PICOSR_NET_LEVELS;
+    if (PICOSR_LEVELS && least && ring->gathering) {
+        const picosr_gathering gathering = {channels, ring->shifting, ring->stride,
+                                            ring->states + ring->size + has_spare(stage) * ring->row_bytes};
+        const int begins = !layer || net->exits[layer - 1] != least,
+                  ends = layer + 1 == net->layers || net->exits[layer + 1] != least;
+        PICOSR_VBMI_CHOOSE(picosr_rough_layer, stage->level)(tables, &gathering, state, least, n, begins,
+                                                             ends);
+    } else {
+        LAYER(stage->level)(tables, channels, state, least, n);
     }
 }
 
@@ -157,12 +193,12 @@ static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int
     if (net->exits)
         END(picosr_roughness, stage->level)(taps, state[channels], end);
 
-    const int8_t *shift = net->shifts, *tables = net->tables;
-    for (int layer = 0; layer < net->layers; layer++, tables += channels * channels * PICOSR_NET_LEVELS) {
+    const int8_t *shift = net->shifts;
+    for (int layer = 0; layer < net->layers; layer++) {
         /* A layer that shifts loses a row above and below. On a chip it also loses a column at each end. */
         const int lag = moves(net, layer, 0), skipped = EXACT_LAYERS && moves(net, layer, 1);
         if (!EXACT_LAYERS && lag && (is_top || (past >= 0 && past <= 2)))
-            repeat_states(ring, state, (size_t)end, is_top, past);
+            repeat_states(ring, state, end, is_top, past);
         end -= 2 * skipped, past -= 2 * lag;
         if ((count -= 2 * lag) < 0)
             return;
@@ -184,7 +220,7 @@ static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int
         }
         shift += 2 * channels;
         if (past <= 0)
-            LAYER(stage->level)(tables, channels, state, picosr_net_exit(net, layer), end);
+            run_layer(stage, ring, layer, state, end);
     }
 }
 
@@ -197,11 +233,10 @@ static void run_net(const picosr_stage *stage) {
         find_tensors(&ring->net, stage->sizes, stage->data);
         ring->rows = state_rows(&ring->net);
         ring->stride = state_stride(stage);
-        ring->row_bytes = (ptrdiff_t)picosr_net_state_planes(&ring->net) * ring->stride;
+        ring->shifting = shifting_channels(&ring->net);
+        ring->gathering = gathering_planes(stage, &ring->net);
+        ring->row_bytes = (ptrdiff_t)(picosr_net_state_planes(&ring->net) + ring->gathering) * ring->stride;
         ring->size = ring->rows * ring->row_bytes;
-        for (const int8_t *shift = ring->net.shifts; shift < ring->net.gains;)
-            for (int c = 0; c < ring->net.channels; c++, shift += 2)
-                ring->shifting = picosr_max(ring->shifting, shift[0] | shift[1] ? c + 1 : 0);
         /* The outer column repeats through the first half of the layers. In the second half it is left wrong,
          * and the errors spread by a column a layer, so they stop short of the picture. */
         ring->inset =
@@ -225,9 +260,10 @@ int picosr_net_stage(picosr_stage *stage) {
     picosr_declare(stage, net.planes, 1, PICOSR_DETAIL(net.outputs));
     stage->border = reach(&net, 0);
     stage->margin = reach(&net, 1);
-    stage->memory_size =
-        (uint64_t)(state_rows(&net) + has_spare(stage)) * picosr_net_state_planes(&net) * state_room(stage) +
-        NET_RING_BYTES + 2 * PICOSR_BLOCK;
+    const int gathering = gathering_planes(stage, &net),
+              rows = state_rows(&net) + has_spare(stage) + (gathering > 0);
+    stage->memory_size = (uint64_t)rows * (picosr_net_state_planes(&net) + gathering) * state_room(stage) +
+                         NET_RING_BYTES + 2 * PICOSR_BLOCK;
     stage->run = run_net;
     return 1;
 }

@@ -1,6 +1,6 @@
 /* A table network's kernels, on vectors. */
 #include "simd/simd.h"
-#include "stages/net/net.h"
+#include "stages/net/gather.h"
 
 enum {
     MAX_TAPS = PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS,
@@ -9,10 +9,22 @@ enum {
     LAYER_VECTORS = V == 16 && !CRAMPED ? 4 : 2, /* The vectors of pixels that share a table's load. */
     LAYER_TURNS = CRAMPED ? 1 : 5,   /* WebAssembly runtimes spill the sums of an unrolled loop. */
     LAYER_OUTPUTS = V == 64 ? 8 : 4, /* The channels whose sums stay in registers. */
-    HEAD_FILTERS = LAYER_OUTPUTS
+    HEAD_FILTERS = GROUP == 2 && V == 64 ? 8 : 4,
+    MOVE_COST = V == 64 && PIECE == 16 ? 14 : 5
 };
 
+#define EIGHT(f, i) f((i)), f((i + 1)), f((i + 2)), f((i + 3)), f((i + 4)), f((i + 5)), f((i + 6)), f((i + 7))
+#define EACH_BYTE(f) \
+    {EIGHT(f, 0),  EIGHT(f, 8),  EIGHT(f, 16), EIGHT(f, 24), \
+     EIGHT(f, 32), EIGHT(f, 40), EIGHT(f, 48), EIGHT(f, 56)}
+#define PLACE_IN_PIECE(i) i % PIECE
+#define LEVEL_OF_TOP_BITS(i) i < 13 ? (i + 17) / 2 : i < 32 ? 15 : i < 49 ? 0 : (i - 47) / 2
+
+/* A state's top six bits decide its level, so a piece of 64 bytes can hold the levels of all states. */
 INLINE Vector levels_of(Vector state) {
+    static const int8_t levels[64] = EACH_BYTE(LEVEL_OF_TOP_BITS);
+    if (PIECE == 64)
+        return permute(load(levels), shift_right_u16(state, 2));
     return shift_right_u8(max8(add_saturated8(state, splat8(68)), zeros()), 3);
 }
 
@@ -31,9 +43,10 @@ INLINE Vector contrast_at(int planes, const uint8_t *const *taps, int x) {
     return min_u8(shift_right_u8(range, 3), add_saturated8(shift_right_u8(range, 5), splat8(8)));
 }
 
-/* Packs `rows` filters of `count` taps, two weights at a time, less the taps that all of them weigh by zero.
- * Moves the other taps to the front of `window`, and returns the number of their pairs. */
-static int pack_filters(const int8_t *weights, int rows, int count, const uint8_t **window, Weights *packed) {
+/* Packs `rows` filters of `count` taps, a group of weights at a time, less the taps that all of them weigh by
+ * zero. Moves the other taps to the front of `window`, and returns the number of their groups, at least 1. */
+static int pack_filters(const int8_t *weights, int rows, int count, const uint8_t **window,
+                        GroupWeights *packed) {
     int indices[MAX_TAPS], used = 0;
     for (int i = 0; i < count; i++) {
         int row = 0;
@@ -43,42 +56,67 @@ static int pack_filters(const int8_t *weights, int rows, int count, const uint8_
         indices[used] = i;
         used += row < rows;
     }
-    for (int row = 0; row < rows; row++, weights += count)
-        for (int i = 0; i < used; i += 2)
-            *packed++ = two_weights(weights[indices[i]], i + 1 < used ? weights[indices[i + 1]] : 0);
-    if (used % 2)
-        window[used] = window[0];
-    return (used + 1) / 2;
-}
-
-/* `count` pairs of rows that filters read. A pair is read with the bits of `flip` flipped. Where several
- * groups of filters use the pairs, `kept` holds them, so that they are zipped once. */
-typedef struct {
-    const uint8_t *const *window;
-    int count, flip;
-    Pair *kept;
-} tap_pairs;
-
-INLINE Pair load_pair(tap_pairs taps, int i, int x) {
-    return pair(xor_bits(load(taps.window[2 * i] + x), splat8(taps.flip)),
-                xor_bits(load(taps.window[2 * i + 1] + x), splat8(taps.flip)));
-}
-
-INLINE void keep_pairs(tap_pairs taps, int x) {
-    for (int i = 0; taps.kept && i < taps.count; i++)
-        taps.kept[i] = load_pair(taps, i, x);
-}
-
-/* Adds `filters` filters, from number `first` on, to `sums`. */
-INLINE void add_filters(tap_pairs taps, int x, const Weights *weights, int first, int filters, Wide *sums) {
-    for (int i = 0; i < taps.count; i++) {
-        const Pair bytes = taps.kept ? taps.kept[i] : load_pair(taps, i, x);
-        UNROLL(8)
-        for (int o = 0; o < filters; o++) {
-            const Wide sum = add_weighted(sums[o], bytes, weights[(first + o) * taps.count + i]);
-            sums[o] = wide(settled(sum.low), settled(sum.high));
+    const int groups = picosr_max(1, (used + GROUP - 1) / GROUP);
+    for (int first = 0; first < groups * GROUP; first += GROUP) {
+        int at[GROUP], kept[GROUP];
+        UNROLL(4)
+        for (int i = 0; i < GROUP; i++) { /* The last group is filled with the first tap, weighed by zero. */
+            kept[i] = first + i < used;
+            at[i] = indices[kept[i] * (first + i)];
+            window[first + i] = window[kept[i] * (first + i)];
+        }
+        for (int row = 0; row < rows; row++) {
+            int8_t group[GROUP];
+            UNROLL(4)
+            for (int i = 0; i < GROUP; i++)
+                group[i] = (int8_t)(weights[row * count + at[i]] & -kept[i]);
+            *packed++ = group_weights(group);
         }
     }
+    return groups;
+}
+
+/* `count` groups of rows that `filters` filters read, with the bits of `flip` flipped. Where the filters run
+ * a few at a time, `kept` holds the groups, so that they are zipped once. */
+typedef struct {
+    const uint8_t *const *window;
+    const GroupWeights *weights; /* [count][filters] */
+    int count, filters, flip;
+    Group *kept;
+} filter_bank;
+
+INLINE Group load_group(filter_bank bank, int i, int x) {
+    Vector taps[GROUP];
+    UNROLL(4)
+    for (int k = 0; k < GROUP; k++)
+        taps[k] = xor_bits(load(bank.window[GROUP * i + k] + x), splat8(bank.flip));
+    return group_of(taps);
+}
+
+INLINE void keep_groups(filter_bank bank, int x) {
+    for (int i = 0; bank.kept && i < bank.count; i++)
+        bank.kept[i] = load_group(bank, i, x);
+}
+
+INLINE void add_groups(filter_bank bank, int i, int x, int first, int filters, Sums *sums) {
+    const Group taps = bank.kept ? bank.kept[i] : load_group(bank, i, x);
+    UNROLL(8)
+    for (int o = 0; o < filters; o++)
+        sums[o] = add_group(sums[o], taps, bank.weights[i * bank.filters + first + o]);
+}
+
+/* Runs `filters` filters, from number `first` on. Their sums begin at `starts`, or else at zero. */
+INLINE void run_filters(filter_bank bank, int x, int first, int filters, const int *starts, Wide *results) {
+    Sums sums[8];
+    UNROLL(8)
+    for (int o = 0; o < filters; o++)
+        sums[o] = sums_of(starts ? starts[first + o] : 0);
+    add_groups(bank, 0, x, first, filters, sums); /* The compiler leaves out this one's additions to zero. */
+    for (int i = 1; i < bank.count; i++)
+        add_groups(bank, i, x, first, filters, sums);
+    UNROLL(8)
+    for (int o = 0; o < filters; o++)
+        results[o] = as_words(sums[o]);
 }
 
 void VERSION(picosr_roughness)(const uint8_t *const *taps, int8_t *roughness, int n) {
@@ -99,23 +137,20 @@ void VERSION(picosr_roughness)(const uint8_t *const *taps, int8_t *roughness, in
 void VERSION(picosr_head)(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state, int n) {
     const int planes = net->planes, channels = net->channels;
     const uint8_t *window[PICOSR_NET_MAX_PLANES * 9];
-    Weights weights[PICOSR_NET_MAX_CHANNELS * PICOSR_NET_MAX_PLANES * 9 / 2];
+    GroupWeights weights[PICOSR_NET_MAX_CHANNELS * PICOSR_NET_MAX_PLANES * 9 / GROUP];
     for (int i = 0; i < planes * 9; i++)
         window[i] = taps[picosr_net_head_tap(i)];
     const int count = pack_filters(net->head, channels, planes * 9, window, weights);
     const Vector gains = load_table(net->gains);
 
     for (int x = 0; x < n; x += V) {
-        Pair pairs[PICOSR_NET_MAX_PLANES * 9 / 2];
-        const tap_pairs pixels = {window, count, 0, HEAD_FILTERS == 8 ? NULL : pairs};
-        keep_pairs(pixels, x);
+        Group groups[PICOSR_NET_MAX_PLANES * 9 / GROUP];
+        const filter_bank bank = {window, weights, count, channels, 0, HEAD_FILTERS == 8 ? NULL : groups};
+        keep_groups(bank, x);
         const Wide gain = widen(look_up(gains, contrast_at(planes, taps, x)), 5);
         for (int c = 0; c < channels; c += HEAD_FILTERS) {
             Wide sums[HEAD_FILTERS];
-            UNROLL(8)
-            for (int o = 0; o < HEAD_FILTERS; o++)
-                sums[o] = wide_zeros();
-            add_filters(pixels, x, weights, c, HEAD_FILTERS, sums);
+            run_filters(bank, x, c, HEAD_FILTERS, NULL, sums);
             UNROLL(8)
             for (int o = 0; o < HEAD_FILTERS; o++)
                 store(state[c + o] + x, narrow8(scale_wide(sums[o], gain)));
@@ -126,14 +161,18 @@ void VERSION(picosr_head)(const picosr_net *net, const uint8_t *const *taps, int
 /* Looks up one input channel for LAYER_OUTPUTS outputs, and either starts their sums or adds to them. */
 INLINE void add_entries(const int8_t *row, const Vector *levels, int count, int starting,
                         Vector sums[][LAYER_VECTORS]) {
+    Vector indices[LAYER_VECTORS];
+    UNROLL(4)
+    for (int v = 0; v < count; v++)
+        indices[v] = settled(levels[v]);
     UNROLL(8)
     for (int o = 0; o < LAYER_OUTPUTS; o++) {
-        const Vector table = load_table(row + o * PICOSR_NET_LEVELS);
+        const Vector table = load_short_piece(row + o * PICOSR_NET_LEVELS);
         /* Two shuffles and then two additions share out among a Zen's pipes better than one of each. */
         Vector entries[LAYER_VECTORS];
         UNROLL(4)
         for (int v = 0; v < count; v++)
-            entries[v] = settled(look_up(table, levels[v]));
+            entries[v] = settled(permute(table, indices[v]));
         UNROLL(4)
         for (int v = 0; v < count; v++)
             sums[o][v] = starting ? entries[v] : settled(add_saturated8(sums[o][v], entries[v]));
@@ -145,16 +184,20 @@ INLINE Vector passed_over(const int8_t *roughness, int x, int least) {
     return subtract8(load(roughness + x), splat8(least));
 }
 
-/* Runs a layer on the `count` vectors of pixels that begin at `places`. */
-INLINE void layer_at(const int8_t *tables, int channels, int8_t *const *state, int least, const int *places,
-                     int count) {
-    Vector levels[PICOSR_NET_MAX_CHANNELS][LAYER_VECTORS], idle[LAYER_VECTORS];
-    ptrdiff_t x[LAYER_VECTORS];
+/* Gives PAST_SHORT for each negative byte, and zero for the others. */
+INLINE Vector idle_marks(Vector passed) {
+    if (PIECE == 64)
+        return xor_bits(look_up(splat8(PAST_SHORT), passed), splat8(PAST_SHORT));
+    return and_bits(passed, splat8(128));
+}
+
+/* A pixel that is passed over gets a level that finds zero in every table. */
+INLINE void find_levels(int channels, int8_t *const *state, int least, const ptrdiff_t *x, int count,
+                        Vector levels[][LAYER_VECTORS]) {
+    Vector idle[LAYER_VECTORS];
     UNROLL(4)
-    for (int v = 0; v < count; v++) { /* A level of 128 or more finds zero in every table. */
-        x[v] = places[v];
-        idle[v] = least ? and_bits(passed_over(state[channels], places[v], least), splat8(128)) : zeros();
-    }
+    for (int v = 0; v < count; v++)
+        idle[v] = least ? idle_marks(passed_over(state[channels], (int)x[v], least)) : zeros();
     UNROLL(4)
     for (int c = 0; c < channels; c++) {
         const int8_t *at = state[c];
@@ -162,12 +205,26 @@ INLINE void layer_at(const int8_t *tables, int channels, int8_t *const *state, i
         for (int v = 0; v < count; v++)
             levels[c][v] = or_bits(levels_of(load(at + x[v])), idle[v]);
     }
+}
+
+/* Runs a layer on the `count` vectors of pixels that begin at `places`. */
+INLINE void layer_at(const int8_t *tables, int channels, int8_t *const *state, int least, const int *places,
+                     int count, int known) {
+    Vector levels[PICOSR_NET_MAX_CHANNELS][LAYER_VECTORS];
+    ptrdiff_t x[LAYER_VECTORS];
+    UNROLL(4)
+    for (int v = 0; v < count; v++)
+        x[v] = places[v];
+    if (least)
+        find_levels(channels, state, least, x, count, levels);
+    else /* This copy has no pixels to mark. */
+        find_levels(channels, state, 0, x, count, levels);
     for (int first = 0; first < channels; first += LAYER_OUTPUTS) {
         const int8_t *row = tables + first * PICOSR_NET_LEVELS;
         Vector sums[LAYER_OUTPUTS][LAYER_VECTORS];
+        forget(levels);
         add_entries(row, levels[0], count, 1, sums);
-        /* With AVX2, these widths run faster unrolled. */
-        const int straight = V == 32 && (channels == 16 || channels == 32) ? channels : 1;
+        const int straight = V > 16 && known ? channels : 1;
         UNROLL(31)
         for (int c = 1; c < straight; c++)
             add_entries(row + c * channels * PICOSR_NET_LEVELS, levels[c], count, 0, sums);
@@ -204,15 +261,15 @@ INLINE int find_places(const int8_t *roughness, int least, int x, int end, int *
 }
 
 /* Lists the rough vectors first and then runs them, since a branch for each would be mispredicted. */
-INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, int least, int n) {
+INLINE void layer_of(const int8_t *tables, int channels, int8_t *const *state, int least, int n, int known) {
     for (int x = 0; x < n; x += MAX_PLACES * V) {
         int places[MAX_PLACES], done = 0;
         const int end = picosr_clamp(n, x, x + MAX_PLACES * V);
         const int count = find_places(least ? state[channels] : NULL, least, x, end, places);
         for (; done + LAYER_VECTORS <= count; done += LAYER_VECTORS)
-            layer_at(tables, channels, state, least, places + done, LAYER_VECTORS);
+            layer_at(tables, channels, state, least, places + done, LAYER_VECTORS, known);
         for (; done < count; done++)
-            layer_at(tables, channels, state, least, places + done, 1);
+            layer_at(tables, channels, state, least, places + done, 1, known);
     }
 }
 
@@ -227,13 +284,128 @@ void VERSION(picosr_layer)(const int8_t *tables, int channels, int8_t *const *st
         return;
 #endif
     if (channels == 16)
-        layer_of(tables, 16, state, least, n);
+        layer_of(tables, 16, state, least, n, 1);
     else if (channels == 8)
-        layer_of(tables, 8, state, least, n);
+        layer_of(tables, 8, state, least, n, 1);
     else if (channels == 32)
-        layer_of(tables, 32, state, least, n);
+        layer_of(tables, 32, state, least, n, 1);
+    else if (channels == 24 && V > 16)
+        layer_of(tables, 24, state, least, n, 1);
     else
-        layer_of(tables, channels, state, least, n);
+        layer_of(tables, channels, state, least, n, 0);
+}
+
+/* A vector that holds a rough pixel: its column, and where each of its pieces begins when it is gathered. The
+ * last place is where they end. */
+typedef struct {
+    int32_t x, places[V / PIECE + 1];
+} rough_vector;
+
+/* A row's rough pixels. `pixels` is negative if the row is not worth gathering. */
+typedef struct {
+    int32_t pixels, count;
+    rough_vector vectors[];
+} rough_row;
+
+/* Gives each byte the number of ones in its piece, up to and including itself. */
+INLINE Vector running_totals(Vector ones, Vector places) {
+    UNROLL(6)
+    for (int step = 1; step < PIECE; step *= 2)
+        ones = add_saturated8(ones, permute_or(ones, subtract8(places, splat8(step)), zeros()));
+    return ones;
+}
+
+/* Gives byte `i` of each piece the place of the first total above `i`, by bisection. */
+INLINE Vector places_of_ones(Vector totals, Vector places) {
+    Vector found = zeros();
+    UNROLL(6)
+    for (int step = PIECE / 2; step; step /= 2) {
+        const Vector total = permute(totals, or_bits(found, splat8(step - 1)));
+        found = or_bits(found, look_up(splat8(step), subtract8(places, total)));
+    }
+    return found;
+}
+
+/* Lists a row's rough vectors, with the indices that gather each one's rough pixels and spread them again. */
+static void plan_row(int8_t *roughness, ptrdiff_t stride, int least, int n, rough_row *row) {
+    static const int8_t places[64] = EACH_BYTE(PLACE_IN_PIECE);
+    int pixels = 0, count = 0;
+    memset(roughness + n, 0, (size_t)(picosr_blocks(n) - n));
+    for (int x = 0; x < n; x += V) {
+        const Vector idle = and_bits(passed_over(roughness, x, least), splat8(128));
+        const Vector ones = look_up(splat8(1), idle), totals = running_totals(ones, load(places));
+        store(roughness + PICOSR_GATHER_INDICES * stride + x, totals);
+        store(roughness + PICOSR_SPREAD_INDICES * stride + x, or_bits(subtract8(totals, ones), idle));
+    }
+    for (int x = 0; x < n; x += V) {
+        int8_t *totals = roughness + PICOSR_GATHER_INDICES * stride + x;
+        const int before = pixels;
+        row->vectors[count].x = x;
+        UNROLL(4)
+        for (int piece = 0; piece < V / PIECE; piece++) {
+            row->vectors[count].places[piece] = pixels;
+            pixels += totals[piece * PIECE + PIECE - 1];
+        }
+        row->vectors[count].places[V / PIECE] = pixels;
+        count += pixels > before;
+        const Vector rotated =
+            and_bits(subtract8(load(places), splat8(PIECE == 64 ? before : 0)), splat8(63));
+        store(totals, places_of_ones(load(totals), rotated));
+    }
+    row->pixels = pixels, row->count = count;
+}
+
+/* Gathers four channels' rough pixels, or else spreads them back to their places. */
+INLINE void move_four(const rough_row *row, const int8_t *indices, int8_t *const *state,
+                      int8_t *const *gathered, int gathering) {
+    int8_t *whole[4], *rough[4]; /* Copies stay in registers, though states are written. */
+    Vector last[4];
+    UNROLL(4)
+    for (int c = 0; c < 4; c++)
+        whole[c] = state[c], rough[c] = gathered[c], last[c] = zeros();
+    for (const rough_vector *next = row->vectors, *end = next + row->count; next < end; next++) {
+        const rough_vector at = *next;
+        const Vector index = load(indices + at.x);
+        UNROLL(4)
+        for (int c = 0; c < 4; c++) {
+            const Vector states = load(whole[c] + at.x);
+            if (gathering)
+                append_pieces(rough[c], at.places, permute(states, index), last + c);
+            else
+                store(whole[c] + at.x, permute_or(load_pieces(rough[c], at.places), index, states));
+        }
+    }
+    UNROLL(4)
+    for (int c = 0; gathering && PIECE == 64 && c < 4; c++)
+        store(rough[c] + (row->pixels & -V), last[c]);
+}
+
+void VERSION(picosr_rough_layer)(const int8_t *tables, const picosr_gathering *gathering,
+                                 int8_t *const *state, int least, int n, int begins, int ends) {
+    const int channels = gathering->channels, shifting = gathering->shifting;
+    const ptrdiff_t stride = gathering->stride;
+    int8_t *const roughness = state[channels], *gathered[PICOSR_NET_MAX_CHANNELS];
+    rough_row *row = (rough_row *)(roughness + PICOSR_ROUGH_PLACES * stride);
+    if (begins) {
+        plan_row(roughness, stride, least, n, row);
+        /* Moving a channel there and back costs about as much as MOVE_COST of its look-ups. */
+        const int64_t layer = channels * (channels + 2), vectors = (row->pixels + V - 1) / V;
+        if (row->count && vectors * layer + row->count * (int64_t)shifting * MOVE_COST >= row->count * layer)
+            row->pixels = -1;
+    }
+    if (row->pixels < 0)
+        VERSION(picosr_layer)(tables, channels, state, least, n);
+    if (row->pixels <= 0)
+        return;
+    for (int c = 0; c < shifting; c++)
+        gathered[c] = gathering->moving + c * stride;
+    for (int c = shifting; c < channels; c++)
+        gathered[c] = roughness + (PICOSR_STILL_STATES + c - shifting) * stride;
+    for (int c = 0; c < (begins ? channels : shifting); c += 4)
+        move_four(row, roughness + PICOSR_GATHER_INDICES * stride, state + c, gathered + c, 1);
+    VERSION(picosr_layer)(tables, channels, gathered, 0, row->pixels);
+    for (int c = 0; c < (ends ? channels : shifting); c += 4)
+        move_four(row, roughness + PICOSR_SPREAD_INDICES * stride, state + c, gathered + c, 0);
 }
 
 /* Makes `group` outputs at a time. States are weighted as unsigned bytes, 128 too high, and `offsets` takes
@@ -242,9 +414,9 @@ INLINE void tail_by(const picosr_net *net, const uint8_t *const *taps, int8_t *c
                     int n, int group, int keeping) {
     const int planes = net->planes, channels = net->channels, outputs = net->outputs;
     const uint8_t *window[MAX_TAPS], *states[PICOSR_NET_MAX_CHANNELS];
-    Weights weights[PICOSR_NET_MAX_OUTPUTS * PICOSR_NET_MAX_CHANNELS / 2],
-        skip[PICOSR_NET_MAX_OUTPUTS * MAX_TAPS / 2];
-    Vector offsets[PICOSR_NET_MAX_OUTPUTS];
+    GroupWeights weights[PICOSR_NET_MAX_OUTPUTS * PICOSR_NET_MAX_CHANNELS / GROUP],
+        skip[PICOSR_NET_MAX_OUTPUTS * MAX_TAPS / GROUP];
+    int offsets[PICOSR_NET_MAX_OUTPUTS];
     memcpy(window, taps, sizeof *taps * planes * PICOSR_NET_TAPS);
     for (int c = 0; c < channels; c++)
         states[c] = (const uint8_t *)state[c];
@@ -254,26 +426,25 @@ INLINE void tail_by(const picosr_net *net, const uint8_t *const *taps, int8_t *c
         int total = 0;
         for (int c = 0; c < channels; c++)
             total += net->tail[o * channels + c];
-        offsets[o] = splat16(-128 * total);
+        offsets[o] = -128 * total;
     }
     const Vector losses = load_table(net->losses);
     const Wide quarter = wide(splat16(1 << 13), splat16(1 << 13));
 
     for (int x = 0; x < n; x += V) {
-        Pair deep_pairs[PICOSR_NET_MAX_CHANNELS / 2], linear_pairs[MAX_TAPS / 2];
-        const tap_pairs deep_taps = {states, deep_count, 128, keeping ? deep_pairs : NULL};
-        const tap_pairs linear_taps = {window, linear_count, 0, keeping ? linear_pairs : NULL};
-        keep_pairs(deep_taps, x);
-        keep_pairs(linear_taps, x);
+        Group deep_groups[PICOSR_NET_MAX_CHANNELS / GROUP], linear_groups[MAX_TAPS / GROUP];
+        const filter_bank deep_bank = {states,  weights, deep_count,
+                                       outputs, 128,     keeping ? deep_groups : NULL};
+        const filter_bank linear_bank = {window,  skip, linear_count,
+                                         outputs, 0,    keeping ? linear_groups : NULL};
+        keep_groups(deep_bank, x);
+        keep_groups(linear_bank, x);
         const Wide loss = widen(look_up(losses, contrast_at(planes, taps, x)), 7);
         for (int next = 0; next < outputs; next += group) {
             const int first = next + group <= outputs ? next : outputs - group; /* Groups may overlap. */
             Wide deep[5], linear[5];
-            UNROLL(5)
-            for (int o = 0; o < group; o++)
-                deep[o] = wide(offsets[first + o], offsets[first + o]), linear[o] = wide_zeros();
-            add_filters(deep_taps, x, weights, first, group, deep);
-            add_filters(linear_taps, x, skip, first, group, linear);
+            run_filters(deep_bank, x, first, group, offsets, deep);
+            run_filters(linear_bank, x, first, group, NULL, linear);
             UNROLL(5)
             for (int o = 0; o < group; o++) {
                 const Wide a = scale_wide(deep[o], loss), b = scale_wide(linear[o], quarter);
@@ -290,6 +461,8 @@ void VERSION(picosr_tail)(const picosr_net *net, const uint8_t *const *taps, int
         tail_by(net, taps, state, detail, n, 4, 0);
     else if (net->outputs == 2)
         tail_by(net, taps, state, detail, n, 2, 0);
+    else if (net->outputs == 3)
+        tail_by(net, taps, state, detail, n, 3, 0);
     else if (net->outputs == 5)
         tail_by(net, taps, state, detail, n, 5, 0);
     else if (net->outputs % 4 == 0 || net->outputs > 9)

@@ -31,8 +31,8 @@ PICOSR_VERSIONS(Backward, net_backward);
 PICOSR_API Backward net_backward_vnni;
 
 inline Backward *choose_backward(int level) {
-#if PICOSR_LEVELS == 2
-    if (level == 2 && picosr_has_vnni())
+#if PICOSR_LEVELS == 3
+    if (level >= 2 && picosr_has_vnni())
         return net_backward_vnni;
 #endif
     return PICOSR_CHOOSE(net_backward, level);

@@ -82,18 +82,23 @@ def _buffer_size(*forms: EngineModel, fast: bool) -> str:
     task = _TASKS[model.task]
     block, overhang = _BLOCK * task.step, 2 * (task.step - 1)  # A mosaic's cells may overhang it.
 
-    def fitted(form: EngineModel, format: int) -> tuple[int, int]:
+    def fitted(form: EngineModel, format: int, vectors: bool) -> tuple[int, int]:
         """The bytes for no block and for each one. A halved plane grows only once in several blocks."""
         period = form.alignment if denoises(form) else 1
-        sizes = [form.engine.buffer_size(n * block - overhang, format, fast) for n in range(1, period + 2)]
+        widths = (n * block - overhang for n in range(1, period + 2))
+        sizes = [form.engine.buffer_size(width, format, fast, vectors) for width in widths]
         growth = -(-(sizes[-1] - sizes[0]) // period)
         return max(size - n * growth for n, size in enumerate(sizes, 1)), growth
 
-    def for_format(format: int, colours: int) -> str:
-        fixed, growth = map(max, zip(*(fitted(form, format) for form in forms), strict=True))
+    def for_kernels(format: int, colours: int, *, vectors: bool) -> str:
+        fixed, growth = map(max, zip(*(fitted(form, format, vectors) for form in forms), strict=True))
         growth += block * model.scale * colours  # An output row is kept too.
         blocks = f"((size_t)(width) + {overhang + block - 1}) / {block}"
         return f"{_STREAM_BYTES + fixed} + {growth} * ({blocks})"
+
+    def for_format(format: int, colours: int) -> str:
+        most, least = (for_kernels(format, colours, vectors=vectors) for vectors in (True, False))
+        return most if most == least else f"(PICOSR_MAY_HAVE_VECTORS ? {most} : {least})"
 
     if model.task == "demosaic":  # This pattern needs the most.
         return for_format(task.formats["BGGR"], 3)

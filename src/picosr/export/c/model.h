@@ -24,6 +24,13 @@ extern "C" {
 #define MODEL_ALPHA 0
 #endif
 
+/* Vector kernels need more memory. This goes by the architecture, so files built with other flags agree. */
+#if defined(__x86_64__) || defined(__i386__) || defined(_M_X64) || defined(_M_IX86) || defined(__aarch64__) || defined(__wasm__)
+#define PICOSR_MAY_HAVE_VECTORS 1
+#else
+#define PICOSR_MAY_HAVE_VECTORS 0
+#endif
+
 /* The bytes of buffer for input rows of up to `width` pixels. A constant expression, if its arguments are. */
 #define MODEL_BUFFER_SIZE(width, format) ($bytes)
 
