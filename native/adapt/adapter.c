@@ -92,12 +92,18 @@ int picosr_find_adapter(const picosr_model *model, picosr_adapter *adapter) {
         !picosr_net_open(&adapter->net, sizes, (const int8_t *)data, picosr_value(sizes + 5)) ||
         adapter->net.planes != 1)
         return 0;
-    adapter->tile = take_dense(&reader, adapter->net.outputs, 2, PICOSR_MAX_UNITS);
-    adapter->hidden =
-        take_dense(&reader, 2 * (adapter->tile.outputs - 1) + adapter->net.outputs, 1, PICOSR_MAX_UNITS);
+    const int is_first = picosr_is_version_1(model), outputs = adapter->net.outputs;
+    const picosr_dense none = {0, 0, NULL};
+    adapter->tile = take_dense(&reader, outputs + (is_first ? 0 : PICOSR_MEASURES), 2,
+                               (PICOSR_MAX_UNITS - outputs) / 2 + 1);
+    /* `hidden` reads the tiles' units pooled in two ways, and then the means of as many of their inputs as
+     * fit. */
+    const int pooled = 2 * (adapter->tile.outputs - 1) + adapter->tile.inputs;
+    adapter->hidden = take_dense(&reader, picosr_clamp(pooled, 1, PICOSR_MAX_UNITS), 1, PICOSR_MAX_UNITS);
+    const int units = adapter->hidden.outputs;
+    adapter->deeper = is_first ? none : take_dense(&reader, units, units, units);
     for (int source = 0; source < PICOSR_SOURCES; source++)
-        adapter->sources[source] =
-            take_dense(&reader, adapter->hidden.outputs, trait_count(model), trait_count(model));
+        adapter->sources[source] = take_dense(&reader, units, trait_count(model), trait_count(model));
     adapter->floors = take_bytes(&reader, 101);
     adapter->count = take_byte(&reader, 0, PICOSR_MAX_BLENDS);
     for (int i = 0; i < adapter->count; i++)
@@ -108,17 +114,13 @@ int picosr_find_adapter(const picosr_model *model, picosr_adapter *adapter) {
     return reader.at && !reader.left;
 }
 
-static int32_t dense_weight(const uint8_t *bytes) {
-    return picosr_clamp(((bytes[0] | bytes[1] << 8) ^ 0x8000) - 0x8000, -PICOSR_MAX_VALUE, PICOSR_MAX_VALUE);
-}
-
 void picosr_run_dense(picosr_dense layer, const int32_t *in, int least, int32_t *out) {
     for (int o = 0; o < layer.outputs; o++) {
         const uint8_t *row = layer.weights + 2 * o * (layer.inputs + 1);
         int32_t sum = 512;
         for (int i = 0; i < layer.inputs; i++)
-            sum += in[i] * dense_weight(row + 2 * i);
-        out[o] = picosr_clamp(picosr_floor_shift(sum, 10) + dense_weight(row + 2 * layer.inputs), least,
-                              PICOSR_MAX_VALUE);
+            sum += (int16_t)in[i] * picosr_dense_weight(row + 2 * i);
+        out[o] = picosr_clamp(picosr_floor_shift(sum, 10) + picosr_dense_weight(row + 2 * layer.inputs),
+                              least, PICOSR_MAX_VALUE);
     }
 }

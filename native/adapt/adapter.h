@@ -2,8 +2,8 @@
  * weights to suit them. The stages as they are packed suit a pristine picture.
  *
  * The adapter's parts follow one another with no gaps. The estimator comes first: a network's 5 sizes, its
- * data's size in 4 bytes, and its data. Then come the dense layers `tile`, `hidden` and one for each
- * picosr_source, and then 101 floors, by JPEG quality.
+ * data's size in 4 bytes, and its data. Then come the dense layers `tile`, `hidden`, `deeper` and one for
+ * each picosr_source, and then 101 floors, by JPEG quality.
  *
  * The blends come next, after their count in a byte. Each begins with a stage's number in a byte. A network's
  * blend then has the dense layers `easing`, `hidden` and `amounts`, and for each amount a direction: basis
@@ -19,19 +19,28 @@
  * A dense layer has its number of outputs in a byte. Each output then has an int16 weight, in 1024ths, for
  * each input, and a bias.
  *
- * In version 1 of the packed model, the dense layers read and give only the first 8 traits. */
+ * In version 1 of the packed model, the dense layers read and give only the first 8 traits. The estimator
+ * reads no measures, and has no layer `deeper`. */
 #ifndef PICOSR_ADAPTER_H
 #define PICOSR_ADAPTER_H
 
-#include "adapt/patch.h"
-#include "engine/packed.h"
+#include "adapt/sample.h"
 
 enum {
     PICOSR_SOURCES = 5,
+    PICOSR_NOTICEABLE = 12,  /* A lesser trait is neither undone nor mentioned. */
     PICOSR_MAX_UNITS = 128,  /* The most inputs or outputs of a dense layer. */
     PICOSR_MAX_VALUE = 4095, /* The largest value or weight there, so that a sum fits int32. */
     PICOSR_MAX_DIRECTIONS = 8,
     PICOSR_MAX_BLENDS = 4
+};
+
+/* A tile's measures are in `measures.h`, except the first, which says how many tiles there are. */
+enum {
+    PICOSR_TILE_COUNT,
+    PICOSR_MEASURES = 45,
+    PICOSR_TILE_INPUTS = 64, /* Room for the network's outputs, the measures and a bias. */
+    PICOSR_TILE_MEMORY = 21 * 64 + PICOSR_NET_TAPS * PICOSR_PATCH_STRIDE
 };
 
 typedef struct {
@@ -57,7 +66,7 @@ typedef struct {
 
 typedef struct {
     picosr_net net;
-    picosr_dense tile, hidden, sources[PICOSR_SOURCES];
+    picosr_dense tile, hidden, deeper, sources[PICOSR_SOURCES];
     const uint8_t *floors;
     int count;
     picosr_blend blends[PICOSR_MAX_BLENDS];
@@ -67,6 +76,12 @@ typedef struct {
 /* Finds the adapter's parts. Returns 0 if the model has none, or they do not fit together. */
 PICOSR_API int picosr_find_adapter(const picosr_model *model, picosr_adapter *adapter);
 
+static inline int16_t picosr_dense_weight(const uint8_t *bytes) {
+    const int16_t weight = (int16_t)(((bytes[0] | bytes[1] << 8) ^ 0x8000) - 0x8000),
+                  raised = weight < -PICOSR_MAX_VALUE ? -PICOSR_MAX_VALUE : weight;
+    return raised > PICOSR_MAX_VALUE ? PICOSR_MAX_VALUE : raised;
+}
+
 /* Runs a dense layer, and raises its results to at least `least`. */
 PICOSR_API void picosr_run_dense(picosr_dense layer, const int32_t *in, int least, int32_t *out);
 
@@ -75,6 +90,19 @@ PICOSR_API size_t picosr_estimate_size(const picosr_adapter *adapter);
 
 /* Gives the trait of sharpening at which the model neither undoes a picture's sharpening nor adds to it. */
 PICOSR_API int picosr_kept_sharpening(const picosr_model *model);
+
+/* Measures a tile, and leaves its luma at the start of `memory`, which is aligned and has PICOSR_TILE_MEMORY
+ * bytes. Returns 0 for a tile in the margins. */
+PICOSR_API int picosr_read_tile(const picosr_picture *picture, const picosr_tiles *tiles,
+                                const picosr_margins *margins, int index, int level, uint8_t *memory,
+                                int32_t *measures);
+
+/* `colours` are a tile's pixels of red, green and blue, with no gaps. */
+typedef void picosr_measure_work(const uint8_t *colours, uint8_t *luma, void *memory, int32_t *measures);
+PICOSR_VERSIONS(picosr_measure_work, picosr_measure);
+
+typedef void picosr_weigh_work(const int16_t *rows, int outputs, const int16_t *in, int32_t *out);
+PICOSR_VERSIONS(picosr_weigh_work, picosr_weigh);
 
 /* Adds `count` directions, `n` bytes apart and each times its amount in 512ths, to `n` weights. */
 typedef void picosr_mix_work(int8_t *weights, int n, const int8_t *directions, ptrdiff_t apart,

@@ -1,6 +1,7 @@
 #include "adapt/sample.h"
 
 enum { QUARTER = PICOSR_TILE / 2, MOST_QUARTERS = 2 * PICOSR_MOST_TILES };
+enum { FLAT = 2 }; /* The samples of a flat line are within so many levels of its first. */
 
 static int tile_count(int side) { return picosr_clamp((side - 4) / PICOSR_PATCH_SIDE, 1, PICOSR_MOST_TILES); }
 
@@ -67,6 +68,81 @@ void picosr_place_tile(const picosr_picture *picture, const picosr_tiles *tiles,
         columns[i] = picosr_sample_place(picture->width, tiles->lefts[tile] + at) * picture->pixel;
         step = at == tiles->side - 1 ? -1 : at == 0 ? 1 : step;
     }
+}
+
+/* Counts a tile's flat rows, or on axis 1 its columns, from its first or its last, up to `most`. */
+static int count_flat(const picosr_picture *picture, const picosr_tiles *tiles, int tile, int axis,
+                      int from_last, int most) {
+    ptrdiff_t places[2][PICOSR_TILE];
+    picosr_place_tile(picture, tiles, tile, places[0], places[1]);
+    for (int count = 0; count < most; count++)
+        for (int c = 0; c < tiles->colours; c++) {
+            const uint8_t *line = picture->samples +
+                                  places[axis][from_last ? PICOSR_TILE - 1 - count : count] +
+                                  c * picture->channel;
+            for (int i = 1; i < PICOSR_TILE; i++)
+                if (picosr_distance(line[places[!axis][i]], line[places[!axis][0]]) > FLAT)
+                    return count;
+        }
+    return most;
+}
+
+static int tiles_along(const picosr_tiles *tiles, int axis) {
+    return axis ? tiles->across : tiles->count / tiles->across;
+}
+
+static int find_margin(const picosr_picture *picture, const picosr_tiles *tiles, int axis, int from_last) {
+    const int steps = tiles_along(tiles, axis);
+    int margin = 0;
+    for (int step = 0; step < steps && margin == step * PICOSR_TILE; step++) {
+        const int at = from_last ? steps - 1 - step : step;
+        int flat = PICOSR_TILE;
+        for (int i = 0; flat && i < tiles_along(tiles, !axis); i++)
+            flat = count_flat(picture, tiles, axis ? i * tiles->across + at : at * tiles->across + i, axis,
+                              from_last, flat);
+        margin += flat;
+    }
+    return margin;
+}
+
+/* Gives the first and the last of a tile's lines that are inside the margins, and whether they are enough. */
+static int find_inside(const picosr_tiles *tiles, const picosr_margins *margins, int tile, int axis,
+                       int *first, int *last) {
+    const int at = axis ? tile % tiles->across : tile / tiles->across,
+              later = tiles_along(tiles, axis) - 1 - at;
+    *first = picosr_max(0, margins->before[axis] - at * PICOSR_TILE);
+    *last = PICOSR_TILE - 1 - picosr_max(0, margins->after[axis] - later * PICOSR_TILE);
+    return *last - *first + 1 >= QUARTER;
+}
+
+picosr_margins picosr_find_margins(const picosr_picture *picture, const picosr_tiles *tiles) {
+    const picosr_margins none = {{0, 0}, {0, 0}, tiles->count};
+    picosr_margins margins = {{0, 0}, {0, 0}, 0};
+    for (int axis = 0; axis < 2; axis++) {
+        margins.before[axis] = find_margin(picture, tiles, axis, 0);
+        if (margins.before[axis] == tiles_along(tiles, axis) * PICOSR_TILE)
+            return none;
+        margins.after[axis] = find_margin(picture, tiles, axis, 1);
+    }
+    for (int tile = 0, first, last; tile < tiles->count; tile++)
+        margins.tiles += find_inside(tiles, &margins, tile, 0, &first, &last) &&
+                         find_inside(tiles, &margins, tile, 1, &first, &last);
+    return margins.tiles ? margins : none;
+}
+
+int picosr_place_inside(const picosr_picture *picture, const picosr_tiles *tiles,
+                        const picosr_margins *margins, int tile, ptrdiff_t *rows, ptrdiff_t *columns) {
+    ptrdiff_t places[2][PICOSR_TILE];
+    picosr_place_tile(picture, tiles, tile, places[0], places[1]);
+    for (int axis = 0, first, last; axis < 2; axis++) {
+        if (!find_inside(tiles, margins, tile, axis, &first, &last))
+            return 0;
+        for (int i = 0, at = first, step = 1; i < PICOSR_TILE; i++, at += step) {
+            (axis ? columns : rows)[i] = places[axis][at];
+            step = at == last ? -1 : at == first ? 1 : step;
+        }
+    }
+    return 1;
 }
 
 int32_t picosr_update_sample(const picosr_picture *picture, const picosr_tiles *tiles, uint8_t *sample,

@@ -27,6 +27,22 @@ PICOSR_API picosr_tiles picosr_find_tiles(const picosr_picture *picture, int cha
 PICOSR_API void picosr_place_tile(const picosr_picture *picture, const picosr_tiles *tiles, int tile,
                                   ptrdiff_t *rows, ptrdiff_t *columns);
 
+/* A border, or bars, would be read as a sign of a clean picture. These are the flat rows and columns on each
+ * side of the grid of tiles. */
+typedef struct {
+    int before[2], after[2]; /* The rows above and below, and then the columns left and right. */
+    int tiles;               /* The number of tiles that lie at least half inside, along both axes. */
+} picosr_margins;
+
+/* Finds the margins of one or more tiles. Where they would leave no tile, there are none. */
+PICOSR_API picosr_margins picosr_find_margins(const picosr_picture *picture, const picosr_tiles *tiles);
+
+/* Like picosr_place_tile, but mirrors the tile's part inside the margins out to a whole tile. Returns 0 if
+ * too little is inside. */
+PICOSR_API int picosr_place_inside(const picosr_picture *picture, const picosr_tiles *tiles,
+                                   const picosr_margins *margins, int tile, ptrdiff_t *rows,
+                                   ptrdiff_t *columns);
+
 /* Copies the tiles' colours over `sample`, as one picture with no gaps. Returns the sum of the changes, and
  * writes that of each tile to `changes` unless it is null. */
 PICOSR_API int32_t picosr_update_sample(const picosr_picture *picture, const picosr_tiles *tiles,

@@ -13,8 +13,9 @@ struct RandomAdapter {
         bytes.resize(9);
         put_number(&bytes[5], estimator.data.size());
         put(Bytes(estimator.data.begin(), estimator.data.end()));
-        const int units = dense(estimator.sizes[3], random.between(2, 50)),
-                  hidden = dense(2 * units - 2 + estimator.sizes[3], random.between(1, 128));
+        const int inputs = estimator.sizes[3] + PICOSR_MEASURES, units = dense(inputs, random.between(2, 50)),
+                  hidden = dense(std::min(128, 2 * units - 2 + inputs), random.between(1, 128));
+        dense(hidden, hidden);
         for (int source = 0; source < 5; source++)
             dense(hidden, PICOSR_TRAITS);
         noise(101);

@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-/* A trait below this is not mentioned, since it is mostly the picture's own look. */
-enum { NOTICEABLE = 30 };
+enum { SLIGHT = 30 };
 
 static void append(picosr_summary *summary, const char *words) {
     size_t length = 0;
@@ -17,13 +16,30 @@ static void append(picosr_summary *summary, const char *words) {
 /* Adds a finding to the list if its `trait` is noticeable. A `number` from 1 to 999 follows the words. */
 static void mention(picosr_summary *summary, int trait, const char *words, int number) {
     char digits[5] = {0}, *first = digits + 4;
-    if (trait < NOTICEABLE)
+    if (trait < PICOSR_NOTICEABLE)
         return;
     for (; number; number /= 10)
         *--first = (char)('0' + number % 10);
     append(summary, summary->text[0] ? ", " : "");
     append(summary, words);
     append(summary, first);
+}
+
+static void mention_by_size(picosr_summary *summary, int trait, const char *words) {
+    mention(summary, trait, trait < SLIGHT ? "slight " : "", 0);
+    append(summary, trait < PICOSR_NOTICEABLE ? "" : words);
+}
+
+/* A trait of noise is 36 times the root of a sigma. Noise that is independent in R, G and B has 2.25 times
+ * the variance in each that it has in luma, and grey noise has the same. */
+static int channel_sigma(int luma, int colour) {
+    const int32_t in_luma = luma * luma / 8,
+                  in_colour = picosr_clamp(colour, 0, luma) * picosr_clamp(colour, 0, luma) / 8,
+                  variance = in_luma * in_luma + in_colour * in_colour / 4 * 5;
+    int sigma = 1;
+    while ((162 * sigma + 81) * (162 * sigma + 81) < variance)
+        sigma++;
+    return sigma;
 }
 
 static int nearest_quality(const uint8_t *floors, int jpeg) {
@@ -48,13 +64,21 @@ picosr_status picosr_summarise(const picosr_model *model, const picosr_traits *t
             : codec > 140 ? "heavy compression"
                           : "compression",
             0);
-    /* Luma's sigma is (noise / 36)^2, and that of each of three independent channels is 1.5 times as much. */
-    mention(summary, noise, "noise of sigma ", (noise * noise + 432) / 864);
-    mention(summary, of[PICOSR_GRAIN], "grain", 0);
-    mention(summary, of[PICOSR_BLUR], "blur", 0);
-    if (of[PICOSR_SHARPENING] > picosr_kept_sharpening(model))
-        mention(summary, of[PICOSR_SHARPENING], "sharpening", 0);
-    mention(summary, of[PICOSR_ALIASING], "aliasing", 0);
+    if (noise >= SLIGHT)
+        mention(summary, noise, "noise of sigma ", channel_sigma(noise, of[PICOSR_COLOUR_NOISE]));
+    else
+        mention_by_size(summary, noise, "noise");
+    mention_by_size(summary, of[PICOSR_GRAIN], "grain");
+    /* Noise is expected to have colour. That is worth a word where the colours have much the most. */
+    const int in_colour = picosr_max(of[PICOSR_COLOUR_NOISE], of[PICOSR_COLOUR_GRAIN]);
+    if (in_colour >= SLIGHT && 3 * in_colour > 4 * picosr_max(noise, of[PICOSR_GRAIN]))
+        mention(summary, in_colour, "colour noise", 0);
+    mention_by_size(summary, of[PICOSR_BLUR], "blur");
+    if (model->scale > 1) { /* How a picture was shrunk matters only to enlarging it. */
+        if (of[PICOSR_SHARPENING] > picosr_kept_sharpening(model))
+            mention(summary, of[PICOSR_SHARPENING], "sharpening", 0);
+        mention_by_size(summary, of[PICOSR_ALIASING], "aliasing");
+    }
     append(summary, summary->text[0] ? "" : "a clean source");
     return PICOSR_OK;
 }

@@ -53,6 +53,23 @@ Traits to_array(picosr_traits traits) {
     return array;
 }
 
+// Writes the luma and the measures of each tile that an estimate reads, and returns their number.
+int read_tiles(Strided<const uint8_t> image, Array<uint8_t, 3> lumas, Array<int32_t, 2> measures) {
+    constexpr int most = PICOSR_MOST_TILES * PICOSR_MOST_TILES, area = PICOSR_TILE * PICOSR_TILE;
+    const picosr_picture picture = picture_of(image, int(image.shape(2)));
+    require(picosr_can_sample(&picture) && !picosr_has_alpha(picture.format), "the picture is grey or RGB");
+    require(has_shape(lumas, most, PICOSR_TILE, PICOSR_TILE) && has_shape(measures, most, PICOSR_MEASURES),
+            "there is room for every tile");
+    const picosr_tiles tiles = picosr_find_tiles(&picture, int(image.shape(2)), 0);
+    const picosr_margins margins = picosr_find_margins(&picture, &tiles);
+    uint8_t *memory = picosr_aligned(buffer_of(PICOSR_BLOCK + PICOSR_TILE_MEMORY).data());
+    for (int tile = 0, count = 0; tile < tiles.count; tile++)
+        if (picosr_read_tile(&picture, &tiles, &margins, tile, level(), memory,
+                             measures.data() + count * PICOSR_MEASURES))
+            std::copy_n(memory, area, lumas.data() + count++ * area);
+    return margins.tiles;
+}
+
 // Writes the tiles of a sample whose last channel is alpha. Returns whether any part of it is visible.
 bool visible_tiles(Strided<const uint8_t> sample, Array<uint8_t, 3> out) {
     const picosr_picture picture = picture_of(sample, PICOSR_GREY_ALPHA, false);
@@ -210,6 +227,8 @@ void bind_engine(nb::module_ &m) {
         const picosr_denoising set = picosr_denoising_for(from_array(traits), halvings);
         return std::tuple(set.gain, set.loss, to_array(set.conditions));
     });
+    m.attr("MEASURES") = int(PICOSR_MEASURES);
+    m.def("read_tiles", read_tiles, exact, exact, exact);
     m.def("visible_tiles", visible_tiles, exact, exact);
     m.def("jpeg_quality", [](nb::bytes file) { return picosr_read_jpeg(file.data(), file.size()).quality; });
     m.attr("NAMES_A_FAULT") = int(PICOSR_NAMES_A_FAULT);

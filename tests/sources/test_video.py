@@ -9,6 +9,8 @@ from picosr.media.video import upscale_video
 from picosr.pipeline.chroma import corrected_chroma
 from picosr.pipeline.plan import Plan
 from picosr.pipeline.planes import PixelFormat
+from picosr.pipeline.sample import yuv_sample
+from picosr.pipeline.steps import Samples
 
 
 def write(name, frames, colour="420jpeg"):
@@ -43,7 +45,10 @@ def test_each_scene_is_as_it_would_be_alone_on_any_threads(cat, noisy):
         made[name] = Path(f"{name}_x2.y4m").read_bytes().partition(b"\n")[2]
         assert f"; source: {outcome.found}" in outcome.summary
     assert made["both"] == made["first"] + made["second"]
-    np.testing.assert_array_equal(read("second_x2.y4m", (200, 160))[0][0], upscale(second[0][0], 2, "fast"))
+    model = load_model("fast", 2)
+    suited = model.adapted(model.estimate(yuv_sample(second[0], Samples())))
+    assert suited.traits.colour_noise or suited.traits.colour_grain
+    np.testing.assert_array_equal(read("second_x2.y4m", (200, 160))[0][0], upscale(second[0][0], 2, suited))
 
 
 @pytest.mark.parametrize("bits", [8, 10, 16])
@@ -67,9 +72,9 @@ def test_restoring_corrects_each_plane_in_place(touchy, rng, colour, name):
     unit = 1 << (layout.bits - 8)
     planes = [rng.integers(16 * unit, 200 * unit, shape, layout.dtype) for shape in layout.shapes((45, 39))]
     write("in.y4m", [planes], colour)
-    restore_file("in.y4m", "out.y4m", touchy(1))
+    suited = touchy(1).adapted(restore_file("in.y4m", "out.y4m", touchy(1)).found.traits)
     [made] = read("out.y4m", (45, 39), layout)
-    np.testing.assert_array_equal(made[0], restore(planes[0], touchy(1), bits=layout.bits))
+    np.testing.assert_array_equal(made[0], restore(planes[0], suited, bits=layout.bits))
     np.testing.assert_array_equal(made[2], planes[2] + 2 * unit)
     restore_file("in.y4m", "same.y4m", strength=0)
     for kept, plane in zip(*read("same.y4m", (45, 39), layout), planes, strict=True):

@@ -14,11 +14,12 @@ from picosr.pipeline.bands import for_each_band, run_model
 from picosr.pipeline.resample import resample
 from picosr.pipeline.span import Span
 
-MARGIN = 2
+MARGIN = 3
 """The rows around a band that the interpolation and the weight of the detail read."""
 
-# Second differences, in 8-bit steps. Below the first, real detail is smaller than the model's rounding.
-_SMOOTH, _BUSY = 1.0, 3.0
+# Fourth differences, in 8-bit steps, since the interpolation follows an even curve exactly. Below the first,
+# real detail is smaller than the model's rounding.
+_SMOOTH, _BUSY = 2.0, 6.0
 _CHUNK_SAMPLES = 1 << 16
 
 
@@ -80,10 +81,10 @@ class Levels:
 
 
 def _detail_weight(steps: NDArray[np.float32]) -> NDArray[np.float32]:
-    """From 0 where the image is a smooth slope, to 1 near edges and texture."""
+    """From 0 where the image is a smooth slope or curve, to 1 near edges and texture."""
     bend = np.zeros_like(steps)
-    bend[1:-1] = np.abs(np.diff(steps, 2, axis=0))
-    np.maximum(bend[:, 1:-1], np.abs(np.diff(steps, 2, axis=1)), out=bend[:, 1:-1])
+    bend[2:-2] = np.abs(np.diff(steps, 4, axis=0))
+    np.maximum(bend[:, 2:-2], np.abs(np.diff(steps, 4, axis=1)), out=bend[:, 2:-2])
     for lines in bend, bend.swapaxes(0, 1):  # Each pixel takes the greatest bend of the 3x3 around it.
         before = lines.copy("K")
         np.maximum(lines[1:], before[:-1], out=lines[1:])

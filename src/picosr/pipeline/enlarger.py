@@ -1,6 +1,6 @@
 """The one object that every picture goes through: arrays, files, video, the players and `compare`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -31,7 +31,7 @@ from picosr.pipeline.plan import Plan, Size, pass_ratios
 from picosr.pipeline.planes import PixelFormat, Plane
 from picosr.pipeline.request import Request
 from picosr.pipeline.reuse import Reuse, Targets, Work, copied
-from picosr.pipeline.sample import as_seen, sample_of
+from picosr.pipeline.sample import as_seen, sample_of, yuv_sample
 from picosr.pipeline.scene import Scene
 from picosr.pipeline.steps import Array, Samples, runs_whole
 from picosr.pipeline.stream import reach_of, run_plan, stream_plan
@@ -94,7 +94,14 @@ class Enlarger:
         may_be_pixel_art = not samples.levels and tiles.shape[2] - samples.alpha in (1, 3)
         return self._suit(plan, as_seen(tiles, samples), tiles if may_be_pixel_art else None, jpeg_quality)
 
-    def _suit(self, plan: Plan, sample: Pixels, tiles: Pixels | None = None, jpeg_quality: int = 0) -> Plan:
+    def _suit(
+        self,
+        plan: Plan,
+        sample: Pixels,
+        tiles: Pixels | None = None,
+        jpeg_quality: int = 0,
+        in_colour: Callable[[], Pixels] | None = None,
+    ) -> Plan:
         if self._chooser and self.looks(plan):
             name = self._chooser.choose(sample, tiles, plan.input_size)
             if name != DEFAULT_MODEL:
@@ -108,9 +115,9 @@ class Enlarger:
         elif self._moving:
             if not self._scene or self._scene[0].name != model.name:
                 self._scene = model, Scene(partial(_estimate, model, kind))
-            traits = self._scene[1].follow(sample)
+            traits = self._scene[1].follow(sample, in_colour)
         else:
-            traits = _estimate(model, kind, sample, jpeg_quality)
+            traits = _estimate(model, kind, in_colour() if in_colour else sample, jpeg_quality)
         if self.request.amounts.given:
             traits = model.with_amounts(traits, self.request.amounts)
         self.findings.add(model, traits)
@@ -126,11 +133,13 @@ class Enlarger:
         return self._suit(plan, image, image)
 
     def suit_planes(self, plan: Plan, planes: Sequence[Plane], format: PixelFormat) -> Plan:
-        """`suit`, for a frame of video. The source of YUV is estimated from luma."""
+        """`suit`, for a frame of video. The scenes of YUV, and the model for it, are told from luma."""
         if not self.looks(plan):
             return plan
         shown = ([2, 0, 1] if format.kind == "gbr" else [0]) + [3] * format.alpha
-        return self._suit(plan, as_seen(np.dstack([sample_of(planes[n]) for n in shown]), format.samples))
+        sample = as_seen(np.dstack([sample_of(planes[n]) for n in shown]), format.samples)
+        in_colour = partial(yuv_sample, planes, format.samples) if format.kind == "yuv" else None
+        return self._suit(plan, sample, in_colour=in_colour)
 
     run = staticmethod(run_plan)  # A whole picture needs nothing besides its plan.
 

@@ -1,6 +1,6 @@
 """The tiles of a picture from which its source is estimated, as the 8 bits that a model sees."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -57,3 +57,20 @@ def as_seen(sample: Array, samples: Samples) -> Pixels:
         liveliest = int(colour.var(axis=(0, 1)).argmax())
         return colour[..., liveliest : liveliest + 1]
     return colour
+
+
+def yuv_as_seen(sample: Pixels) -> Pixels:
+    """H x W x 3 of Y, Cb and Cr as RGB whose luma is Y. An estimate needs no truer colours than these."""
+    luma, cb, cr = (sample[..., channel].astype(np.int16) for channel in range(3))
+    # These are BT.601's factors for limited range, and green makes up for any rounding or clipping.
+    red, blue = ((luma + (factor * (c - 128) + 32 >> 6)).clip(0, 255) for factor, c in ((88, cr), (111, cb)))
+    green = (128 * luma - 38 * red - 15 * blue + 37) // 75
+    return np.dstack([red, green.clip(0, 255), blue]).astype(np.uint8)
+
+
+def yuv_sample(planes: Sequence[Array], samples: Samples) -> Pixels:
+    """The tiles of a frame's planes as RGB. Each pixel takes the chroma sample that covers it."""
+    height, width = planes[0].shape
+    rows, columns = sample_places(height), sample_places(width)
+    tiles = [p[rows // -(-height // len(p))].take(columns // -(-width // p.shape[1]), axis=1) for p in planes]
+    return yuv_as_seen(as_seen(np.dstack(tiles), samples))

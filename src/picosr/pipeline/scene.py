@@ -13,8 +13,9 @@ class Scene:
     def __init__(self, estimate: Callable[[Pixels], Traits]) -> None:
         self._estimate, self._scene = estimate, _native.Scene()
 
-    def follow(self, sample: Pixels) -> Traits:
-        """The traits to use for the next frame, of which `sample` holds the tiles."""
+    def follow(self, sample: Pixels, in_colour: Callable[[], Pixels] | None = None) -> Traits:
+        """The traits to use for the next frame, of which `sample` holds the tiles. If those are luma alone,
+        `in_colour` makes the sample that an estimate reads, which few frames need."""
         if self._scene.follow(sample):
-            self._scene.learn(self._estimate(sample))
+            self._scene.learn(self._estimate(in_colour() if in_colour else sample))
         return Traits(*self._scene.traits)

@@ -17,6 +17,9 @@ from picosr.train.trainable import Trainable
 
 FORMAT_VERSION = 2
 
+State = dict[int, dict[str, torch.Tensor]]
+"""An optimizer's tensors, by the number of their parameter."""
+
 
 @dataclass
 class Run:
@@ -77,7 +80,7 @@ class Checkpoint:
             raise InputError(f"{self.path}: holds an unknown form ({error}); upgrade picosr") from error
 
     def restore(self, form: Trainable, optimizer: torch.optim.Optimizer) -> None:
-        state: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
+        state: State = defaultdict(dict)
         try:
             for key, array in self.tensors.items():
                 owner, name = key.split("/", 1)
@@ -86,15 +89,16 @@ class Checkpoint:
             form.load_state_dict(
                 {name: torch.tensor(array) for name, array in _weights(self.tensors).items()}
             )
-            # A form may have grown a parameter as it loaded, and the optimizer starts afresh on that one.
-            saved = {weights: self.tensors[f"form/{name}"].shape for name, weights in form.named_parameters()}
-            learned = (weights for group in optimizer.param_groups for weights in group["params"])
-            for index, weights in enumerate(learned):
-                if saved.get(weights, weights.shape) != weights.shape:
-                    state.pop(index, None)
-            optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
+            optimizer.load_state_dict({**optimizer.state_dict(), "state": self._kept(state, form, optimizer)})
         except (RuntimeError, ValueError, KeyError) as error:
             raise InputError(f"{self.path}: does not fit recipe {self.run.recipe} ({error})") from error
+
+    def _kept(self, state: State, form: Trainable, optimizer: torch.optim.Optimizer) -> State:
+        """A form may grow or gain a parameter as it loads. The optimizer starts afresh on those."""
+        saved = {weights: self.tensors.get(f"form/{name}") for name, weights in form.named_parameters()}
+        learned = enumerate(weights for group in optimizer.param_groups for weights in group["params"])
+        had = [(index, w.shape == old.shape) for index, w in learned if (old := saved[w]) is not None]
+        return {index: state[old] for old, (index, fits) in enumerate(had) if fits and old in state}
 
 
 def checkpoint_path(output: Path) -> Path:

@@ -70,34 +70,63 @@ def detail_of(network: Network, patches):
     return (32 * detail).astype(int)
 
 
-def estimated(estimator, luma, source):
+def tiles_of(image):
+    tiles, measures = np.empty((36, 36, 36), np.uint8), np.empty((36, _native.MEASURES), np.int32)
+    count = _native.read_tiles(image, tiles, measures)
+    return tiles[:count], measures[:count]
+
+
+def estimated(estimator, image, source):
     def logarithm(total):
         exponent = np.frexp(total + 1024)[1] - 1
         return 128 * exponent + ((total + 1024) >> (exponent - 7)) - 2048
 
-    rows, columns = (sample_places(side).reshape(-1, 36) for side in luma.shape)
-    tiles = luma[rows[:, None, :, None], columns[None, :, None, :]].reshape(-1, 1, 36, 36)
-    sums = detail_of(estimator.network, tiles).clip(0).sum((2, 3))
-    units = dense(estimator.tile, logarithm(sums))
+    tiles, measures = tiles_of(image)
+    sums = detail_of(estimator.network, tiles[:, None]).clip(0).sum((2, 3))
+    units = dense(estimator.tile, np.hstack([logarithm(sums), measures]))
     units, attention = units[:, :-1], units[:, -1:] + 1
     pooled = [
         (attention * units).sum(0) // attention.sum(),
         units.max(0),
         logarithm(sums.sum(0) // len(sums)),
+        measures.mean(0).astype(int),
     ]
-    hidden = dense(estimator.hidden, np.concatenate(pooled))
-    return Traits(*dense(estimator.kinds[MEASURED_SOURCES.index(source)], hidden).clip(max=255))
+    hidden = dense(estimator.deeper, dense(estimator.hidden, np.concatenate(pooled)[:128]))
+    found = dense(estimator.kinds[MEASURED_SOURCES.index(source)], hidden).clip(max=255)
+    return Traits(*found * (found >= 12))
 
 
 @given(sizes, st.integers(3, 255), st.sampled_from(MEASURED_SOURCES))
 def test_the_estimate_equals_numpys_and_needs_only_its_sample(model, size, most, source):
     image = noise(*size, 3, most=most)
-    wanted = estimated(model.estimator, luma_of(image), source)
+    wanted = estimated(model.estimator, image, source)
     kept = wanted._replace(sharpening=min(wanted.sharpening, 55))
     wanted = wanted if source == "sharp" else kept
     assert model.estimate(image, source) == wanted
     assert model.estimate(image[sample_places(size[0])[:, None], sample_places(size[1])], source) == wanted
-    assert model.pinned(source).estimate(luma_of(image)[..., None]) == kept
+    assert model.pinned(source).estimate(image) == kept
+
+
+@given(st.tuples(st.integers(36, 300), st.integers(36, 300)))
+def test_a_tiles_measures_are_those_of_its_pixels_on_every_instruction_set(isa, size):
+    image = noise(*size, 3)
+    tiles, measures = tiles_of(image)
+    rows, columns = (sample_places(side).reshape(-1, 36) for side in size)
+    pixels = image[rows[:, None, :, None], columns[None, :, None, :]].reshape(-1, 36, 36, 3)
+    assert np.array_equal(tiles, luma_of(pixels))
+    assert np.array_equal(tiles_of(np.asfortranarray(image))[1], measures)
+    # The fifth measure is the level of the finest diagonal band of red less blue, in the quietest part.
+    band = np.diff(np.diff(pixels[:, 4:33, 4:33] @ np.array([1, 0, -1]), axis=1), axis=2)
+    least = np.abs(band).reshape(-1, 4, 7, 4, 7).sum((2, 4)).min((1, 2))
+    assert np.abs(measures[:, 4] - 128 * (np.log2(64 * least + 1024) - 13)).max() < 4
+
+
+@given(st.tuples(*[st.integers(0, 40)] * 4), st.integers(0, 255))
+def test_no_tile_holds_any_of_a_flat_border(widths, level):
+    picture = noise(90, 110, 1, most=120) + np.uint8(130 if level < 128 else 0)
+    tiles, _ = tiles_of(np.pad(picture, (widths[:2], widths[2:], (0, 0)), constant_values=level))
+    assert len(tiles) >= 4
+    assert np.isin(tiles, picture).all()
 
 
 def test_a_stated_quality_is_a_floor(model):

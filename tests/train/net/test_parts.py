@@ -5,19 +5,22 @@ import pytest
 import torch
 
 import picosr
+from picosr import _native
 from picosr.data.sources.bank import Bank, split
 from picosr.data.sources.crops import Crops
+from picosr.data.sources.sheets import Group
+from picosr.data.sources.specimens import Specimens
 from picosr.data.synthetic import synthetic_images
 from picosr.errors import UsageError
 from picosr.measure import psnr
-from picosr.models.source import MEASURED_SOURCES, Traits, sample_places
+from picosr.models.source import MEASURED_SOURCES, Traits
 from picosr.pipeline.bands import run_model
 from picosr.train import train
-from picosr.train.net.estimator import estimator_batch
 from picosr.train.net.parts.carried import part_of
 from picosr.train.net.parts.colour import ColourPart
-from picosr.train.net.parts.estimator import EstimatorPart, trimmed
+from picosr.train.net.parts.estimator import EstimatorPart
 from picosr.train.net.parts.luma import LumaPart
+from picosr.train.net.readings import read_tiles
 from picosr.train.recipes import find_recipe
 
 TRAITS = Traits(70, 30, 50, 0, 90, 40, 120, 60)
@@ -70,27 +73,26 @@ def test_the_colour_form_is_what_the_engine_runs(picture):
 
 
 def test_the_estimator_form_is_what_the_engine_runs(picture):
-    form = shaken(EstimatorPart(16, 2, 2))
-    places = sample_places(216).reshape(-1, 36)
-    tiles = picture[..., 1][places[:, None, :, None], places[None, :, None, :]].reshape(1, -1, 36, 36)
-    learned, model = form(torch.tensor(tiles))[0, 0], form.freeze("mine", {})
+    form, tiles, measures = (
+        shaken(EstimatorPart(16, 2, 2)),
+        np.empty((36,) * 3, "u1"),
+        np.empty((36, 45), "i4"),
+    )
+    assert _native.read_tiles(picture, tiles, measures) == 36
+    learned, model = form(torch.tensor(tiles)[None], torch.tensor(measures)[None])[0], form.freeze("mine", {})
+    learned = learned * (learned >= 12)
     assert learned.any()
-    assert list(model.estimate(picture[..., 1:2])) == learned.tolist()
-    assert not any(model.estimate(picture[..., 1:2], "compressed")[:6])
+    assert model.estimate(picture, "sharp")[1:] == tuple(
+        learned[MEASURED_SOURCES.index("sharp"), 1:].tolist()
+    )
+    assert not any(model.estimate(picture, "compressed")[:6])
 
 
-def test_calibration_lowers_the_guess_of_blur_under_auto_alone(bank):
-    estimator = EstimatorPart(16, 1, 2).network
-    batches = [estimator_batch(bank, 100, np.random.default_rng(seed)) for seed in range(3)]
-    tiles = torch.tensor(batches[0][0])
-    with torch.no_grad():
-        estimator.kinds.biases += 0.3
-    before = estimator(tiles)
-    estimator.calibrate(batches)
-    after = estimator(tiles)
-    assert after[:, 0, 0].mean() < before[:, 0, 0].mean() / 2
-    assert after.shape[1] == len(MEASURED_SOURCES)
-    assert torch.equal(after[:, 1:], before[:, 1:])
+def test_an_estimator_that_is_taken_over_keeps_its_layers():
+    shipped, form = picosr.load_model("fast", 2), EstimatorPart(16, 8, 2)
+    form.network.take_over(shipped.estimator)
+    for key in "tile", "hidden", "deeper", "kinds":
+        assert np.array_equal(form.learned()[key], getattr(shipped.estimator, key))
 
 
 @pytest.mark.parametrize(
@@ -165,15 +167,29 @@ def test_the_recipe_clean_makes_the_model_clean_from_any_start(tmp_path, picture
     assert ours == picosr.find_source(small, model="clean") != balanced
 
 
-def test_a_finished_estimator_is_calibrated_and_trimmed(bank):
-    torch.manual_seed(0)
+def test_finishing_makes_faint_estimates_zero_under_auto_alone(picture):
     form = EstimatorPart(16, 1, 2)
-    before = form.learned()["kinds"]
-    form.finish(bank, 1)
-    calibrated = form.network.freeze()["kinds"]
-    assert not np.array_equal(calibrated[0], before[0])
-    assert np.array_equal(form.freeze("m", {}).estimator.kinds, trimmed(calibrated))
-    assert np.allclose(trimmed(calibrated)[0, 0], (1.3 * calibrated[0, 0]).clip(-4095, 4095), atol=0.5)
+    with torch.no_grad():
+        form.network.kinds.weights.zero_()
+        form.network.kinds.biases.fill_(15 / 256)
+    assert form.freeze("m", {}).estimate(picture).blur == 15
+    form.finish(None, 1)
+    assert [form.freeze("m", {}).estimate(picture, kind).blur for kind in ("auto", "soft")] == [0, 15]
+
+
+def test_a_fixed_estimator_learns_in_its_dense_layers_from_the_same_sums(picture):
+    whole, fixed = (EstimatorPart(16, 8, 2, fixed=fixed) for fixed in (False, True))
+    for form in whole, fixed:
+        form.start_from(picosr.load_model("fast", 2))
+    tiles = read_tiles([picture], 3, np.random.default_rng(0))[0]
+    assert np.array_equal(
+        fixed.network.fixed_sums(tiles[0]), whole.network.sums(torch.tensor(tiles))[0].detach()
+    )
+    specimens = Specimens([Group("synthetic", [picture], 1)], 0, video=False)
+    *inputs, targets = map(torch.tensor, fixed.batch(specimens, 64, np.random.default_rng(0)))
+    fixed.loss((fixed(*inputs) - targets) / 255).backward()
+    assert fixed.network.tile.weights.grad.any()
+    assert fixed.network.base.hinges.grad is None
 
 
 def test_a_restored_form_has_the_parts_of_the_saved_one(picture):

@@ -11,14 +11,15 @@ from picosr.data.sources.crops import Crops
 from picosr.data.sources.mixtures import Mixture, draw_mixture
 from picosr.data.sources.optics import rounded
 from picosr.models.model import Pixels
+from picosr.pipeline.sample import yuv_as_seen
 
-_SIZES = (9000, 18_000, 2500, 2500)  # by scale; an example takes about 100 KB
+_SIZES = (9000, 18_000, 2500, 2500)  # by scale; an example takes about 150 KB
 
 
 class Example(NamedTuple):
     traits: NDArray[np.float32]
     seen: Pixels
-    """The luma that the estimator reads."""
+    """The RGB picture that the estimator reads."""
     given: Pixels
     """A network's input, planes x H x W."""
     truth: Pixels
@@ -31,19 +32,26 @@ def split(image: Pixels) -> Pixels:
     return np.stack([luma, (blue - luma + 256) >> 1, (red - luma + 256) >> 1]).astype(np.uint8)
 
 
+def seen_in(small: Pixels | Planes) -> Pixels:
+    """An RGB picture, or a frame of video, as an estimator sees it."""
+    if not isinstance(small, Planes):
+        return small
+    return yuv_as_seen(np.dstack([small.y, *(plane.repeat(2, 0).repeat(2, 1) for plane in small[1:])]))
+
+
 def luma_example(mixture: Mixture) -> Example:
     small, truth, traits = mixture.small, mixture.truth, mixture.traits
     values = np.array(traits, np.float32)
     if isinstance(small, Planes) and isinstance(truth, Planes):
-        return Example(values, small.y, small.y[None], truth.y[None])
+        return Example(values, seen_in(small), small.y[None], truth.y[None])
     planes = split(np.asarray(small))
-    seen = luma = planes[0].copy()
+    luma = planes[0].copy()
     if traits.noise and not (traits.jpeg or traits.codec):
         # The colour network runs first, and takes out the part of luma's noise that it can tell from the
         # noise in colour. A correction of nearly all of the latter stands in for it.
         _, cb, cr = split(mixture.clean) - planes.astype(np.float32)
         luma = rounded(luma - 0.95 * (17 * cb + 11 * cr) / 32)
-    return Example(values, seen, luma[None], split(np.asarray(truth))[:1].copy())
+    return Example(values, seen_in(small), luma[None], split(np.asarray(truth))[:1].copy())
 
 
 def colour_example(mixture: Mixture) -> Example:
@@ -53,9 +61,9 @@ def colour_example(mixture: Mixture) -> Example:
         height, width = small.cb.shape
         guide = (small.y.reshape(height, 2, width, 2).sum((1, 3)) + 2) >> 2
         planes = np.stack([guide.astype(np.uint8), small.cb, small.cr])
-        return Example(values, small.y, planes, np.stack(truth[1:]))
+        return Example(values, seen_in(small), planes, np.stack(truth[1:]))
     planes = split(np.asarray(small))
-    return Example(values, planes[0], planes, split(np.asarray(truth))[1:].copy())
+    return Example(values, seen_in(small), planes, split(np.asarray(truth))[1:].copy())
 
 
 class Bank:

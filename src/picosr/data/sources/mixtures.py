@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from picosr.data.degrade import compress
 from picosr.data.sources.codecs import Planes, through_video, to_planes
+from picosr.data.sources.levels import Field, noise_traits, outlasting
 from picosr.data.sources.optics import ALIASED, filtered, from_light, rounded, sharpened, to_light
 from picosr.models.model import LUMA, Pixels
 from picosr.models.source import Traits
@@ -89,15 +90,10 @@ def _draw_optics(kind: str, scale: int, rng: Generator) -> _Optics:
     return _Optics(kind)
 
 
-def draw_shrinks(truth: Pixels, rng: Generator) -> list[tuple[Pixels, Traits]]:
-    """An H x W plane, halved by the bicubic filter and in two other ways, with nothing else done to it."""
-    others = {kind: odds for kind, odds in _SHRINKS.items() if kind != "bicubic"}
-    shrinks = []
-    for kind in ("bicubic", pick(others, rng), pick(others, rng)):
-        optics = _draw_optics(kind, 2, rng)
-        small = replace(optics, mask=None).shrink(truth[..., None], 2)[..., 0]
-        shrinks.append((sharpened(small, *optics.mask) if optics.mask else small, optics.traits(2)))
-    return shrinks
+def draw_shrink(truth: Pixels, rng: Generator) -> tuple[Pixels, Traits]:
+    """An RGB picture, halved in any way, with nothing else done to it."""
+    optics = _draw_optics(pick(_SHRINKS | {"bicubic": 20, ALIASED: 18}, rng), 2, rng)
+    return optics.shrink(truth, 2), optics.traits(2)
 
 
 def _noise(clean: Pixels, kind: str, sigma: float, rng: Generator) -> NDArray[np.float32]:
@@ -122,6 +118,12 @@ def _codec_trait(before: NDArray[np.floating], after: NDArray[np.floating]) -> i
     return _trait(60 * np.quantile(errors, 0.85) ** 0.25)
 
 
+def _with_noise(traits: Traits, field: Field | None) -> Traits:
+    if field is None:
+        return traits
+    return traits._replace(**noise_traits(outlasting(field, max(traits.jpeg, traits.codec))))
+
+
 def draw_mixture(clip: Pixels, scale: int, rng: Generator, *, video: bool = True) -> Mixture:
     """Degrade a frame of `clip`, which is F x H x W x 3 with sides that are multiples of twice the scale.
 
@@ -143,10 +145,9 @@ def draw_mixture(clip: Pixels, scale: int, rng: Generator, *, video: bool = True
         sigma = rng.uniform(8, 56) if strong else _log_uniform(2, 24 if scale == 1 else 18, rng)
     elif damage != "none" and rng.random() < 0.15:
         sigma = _log_uniform(2, 14, rng)
-    if sigma:
-        small = rounded(clean + _noise(clean, kind, sigma, rng))
-        level = _trait(36 * sqrt(0.67 * sigma))
-        traits = traits._replace(grain=level) if kind == "grain" else traits._replace(noise=level)
+    field = _noise(clean, kind, sigma, rng) if sigma else None
+    if field is not None:
+        small = rounded(clean + field)
 
     if damage == "jpeg":
         steps = _log_uniform(8, 260, rng) if scale > 1 else 560 * rng.uniform(0.12, 1) ** 2
@@ -170,5 +171,5 @@ def draw_mixture(clip: Pixels, scale: int, rng: Generator, *, video: bool = True
         level = int(rng.integers(*_LEVELS[codec], endpoint=True))
         planes = through_video(frames, codec, level)[shown]
         trait = _codec_trait(frames[shown].y.astype(np.float32), planes.y.astype(np.float32))
-        return Mixture(to_planes(truth), planes, traits._replace(codec=trait), clean)
-    return Mixture(truth, small, traits, clean)
+        return Mixture(to_planes(truth), planes, _with_noise(traits._replace(codec=trait), field), clean)
+    return Mixture(truth, small, _with_noise(traits, field), clean)

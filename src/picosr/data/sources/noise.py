@@ -1,30 +1,22 @@
 """The noise of cameras, of film and of the papers, as it is before and after a picture is saved."""
 
 from copy import deepcopy
-from math import exp, log, sqrt
+from math import exp, log
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
+from picosr.data.sources.levels import Field, noise_traits
 from picosr.data.sources.mixtures import pick
 from picosr.data.sources.optics import filtered, from_light, rounded, to_light
 from picosr.data.sources.wear import saved
 from picosr.models.model import LUMA, Pixels
 
-Field = NDArray[np.float32]
-
 KINDS = {"white": 40, "camera": 38, "film": 14, "grey": 8}
 """How often each kind of noise is drawn."""
 
 _SAVED = {"white": 0.15, "camera": 0.6, "film": 0.5, "grey": 0.3}  # How often each is then compressed.
-_BLOCK = 4
-# The share of grain's variance that is left in the means of blocks, in luma and in chroma. White noise
-# keeps a sixteenth.
-_GRAIN_IN_BLOCKS = (0.4, 0.7)
-# These two axes of colour are scaled so that white noise has the sigma that it has in luma.
-_COLOURS = np.array([[1, 0, -1] / np.sqrt(2), [1, -2, 1] / np.sqrt(6)], np.float32) * np.linalg.norm(LUMA)
 
 
 class Noisy(NamedTuple):
@@ -89,22 +81,6 @@ def _field(truth: Pixels, kind: str, rng: Generator) -> Field:
         return np.float32(_log_uniform(2.5, 45, rng)) * field
     sigma = rng.uniform(10, 56) if rng.random() < 0.65 else _log_uniform(3, 20, rng)
     return np.float32(sigma) * rng.standard_normal(truth.shape, np.float32)
-
-
-def noise_traits(field: Field) -> dict[str, int]:
-    """The mixture of white noise and grain that has the variance of an H x W x 3 field of noise, both in its
-    pixels and in the means of its blocks."""
-    rows, columns = (side // _BLOCK * _BLOCK for side in field.shape[:2])
-    planes = (field[:rows, :columns].reshape(-1, 3) @ np.vstack([LUMA, _COLOURS]).T).reshape(rows, columns, 3)
-    means = filtered(planes, _BLOCK, "box")
-    traits = {}
-    for prefix, part, kept in zip(("", "colour_"), (np.s_[:1], np.s_[1:]), _GRAIN_IN_BLOCKS, strict=True):
-        whole, coarse = float(planes[..., part].var()), float(means[..., part].var())
-        grain = (coarse - whole / _BLOCK**2) / (kept - 1 / _BLOCK**2)
-        grain *= grain > 0.04 * whole  # Less than that is chance.
-        for name, variance in ("noise", max(0, whole - grain)), ("grain", max(0, grain)):
-            traits[prefix + name] = min(255, round(36 * sqrt(sqrt(variance))))
-    return traits
 
 
 def add_noise(picture: Pixels, rng: Generator, *, kind: str | None = None, video: bool = True) -> Noisy:

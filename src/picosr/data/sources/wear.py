@@ -10,6 +10,7 @@ from PIL import Image
 
 from picosr.data.degrade import YCBCR, compress
 from picosr.data.sources.codecs import through_video, to_planes
+from picosr.data.sources.levels import Field, noise_traits, outlasting
 from picosr.data.sources.mixtures import jpeg_trait, pick
 from picosr.data.sources.optics import ALIASED, filtered, from_light, rounded, sharpened, to_light
 from picosr.models.model import LUMA, Pixels
@@ -29,8 +30,8 @@ class Worn(NamedTuple):
     traits: Traits
 
 
-def _noisy(image: Pixels, severity: float, grey: bool, rng: Generator) -> tuple[Pixels, float, float]:
-    """The image with noise, and the sigma in luma of white noise and of grain. One of those is zero."""
+def _noise(image: Pixels, severity: float, grey: bool, rng: Generator) -> Field:
+    """White noise or grain for an RGB image."""
     sigma, is_grain = rng.uniform(0.7, 2.5 + 13 * severity), rng.random() < 0.55
     if rng.random() < 0.4 * severity:  # A network that seldom sees strong noise draws it as worms.
         sigma = rng.uniform(8, 20)
@@ -46,7 +47,7 @@ def _noisy(image: Pixels, severity: float, grey: bool, rng: Generator) -> tuple[
         noise = noise + (colour - (colour @ LUMA)[..., None]) * np.float32(1.5 * tint * sigma / colour.std())
     if rng.random() < 0.2:  # A sensor's noise follows the light, and a print's fades towards white.
         noise = noise * (1 + np.float32(rng.uniform(-0.8, 0.8) / 255) * (image[..., 1:2] - np.float32(128)))
-    return rounded(image + noise), sigma * (not is_grain), sigma * is_grain
+    return np.broadcast_to(noise, image.shape).astype(np.float32)
 
 
 def _through_codec(image: Pixels, codec: str, severity: float, rng: Generator) -> Pixels:
@@ -102,25 +103,30 @@ def wear(
     small = _shrunk(picture, factor, filter, (factor * blur * stretch, factor * blur / stretch))
     truth = picture if scale > 1 else _shrunk(picture, factor, filter) if blur else small
     variance = blur**2 + 0.35**2 * (filter == "bilinear" and scale > 1)
-    lift, noise, grain, jpeg, codec = 35.0 * (filter == "lanczos"), 0.0, 0.0, 0, 0
+    lift, jpeg, codec = 35.0 * (filter == "lanczos"), 0, 0
+    noises: list[Field] = []
 
     if is_worn and rng.random() < 0.35:
         zoom, size = 1 + rng.uniform(0.05, 1.4 * severity + 0.1), small.shape[1::-1]
         earlier = np.asarray(Image.fromarray(small).resize([round(side / zoom) for side in size]))
         if rng.random() < 0.4:
-            earlier, *sigmas = _noisy(earlier, 0.6 * severity, grey, rng)
-            grain = 0.8 * sum(sigmas)
+            noises.append(_noise(earlier, 0.6 * severity, grey, rng))
+            earlier = rounded(earlier + noises[0])
         if rng.random() < 0.7:  # Resizing moves the blocks off their grid, so they look like a codec's marks.
             earlier, *marks = saved(earlier, severity, video, rng)
             codec = sum(marks)
-        small = np.asarray(Image.fromarray(earlier).resize(size, _ENLARGERS[rng.integers(len(_ENLARGERS))]))
+        enlarger = _ENLARGERS[rng.integers(len(_ENLARGERS))]
+        small = np.asarray(Image.fromarray(earlier).resize(size, enlarger))
+        left = (Image.fromarray(rounded(outlasting(noise, codec) + 128)) for noise in noises)
+        noises = [np.asarray(noise.resize(size, enlarger), np.float32) - 128 for noise in left]
         variance += 0.14 * (zoom**2 - 1)
     if rng.random() < (0.18 if is_worn else 0.04):
         percent = int(rng.integers(30, 130))
         small, lift = sharpened(small, rng.uniform(0.7, 1.6) + sqrt(variance), percent), lift + 1.8 * percent
     if is_worn and rng.random() < 0.6:
-        small, noise, later = _noisy(small, severity, grey, rng)
-        grain = sqrt(grain**2 + later**2)
+        noises.append(_noise(small, severity, grey, rng))
+        small = rounded(small + noises[-1])
+    later = 0
     if choice > _CLEAN and (not is_worn or rng.random() < 0.75):
         small, jpeg, later = saved(small, severity, video, rng)
         codec = max(codec, later)
@@ -128,5 +134,6 @@ def wear(
     crisp = max(0, 1 - 2 * sqrt(variance))  # Blur hides which filter did the shrinking.
     aliasing = crisp * {"box": 80, "light": 80, ALIASED: 200}.get(filter, 0)
     light = crisp * 100 * (filter == "light")
-    values = 128 * sqrt(variance), aliasing, lift, light, 36 * sqrt(noise), 36 * sqrt(grain), jpeg, codec
-    return Worn(truth, small, Traits(*(min(255, round(value)) for value in values)))
+    optics = (min(255, round(value)) for value in (128 * sqrt(variance), aliasing, lift, light))
+    levels = noise_traits(outlasting(np.sum(noises, 0), max(jpeg, later))) if noises else {}
+    return Worn(truth, small, Traits(*optics)._replace(jpeg=min(255, jpeg), codec=min(255, codec), **levels))

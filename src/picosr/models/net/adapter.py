@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from picosr import _native
 from picosr.models.model import Tensors, checked
 from picosr.models.net.network import Network
 from picosr.models.source import MEASURED_SOURCES, Traits
@@ -102,12 +103,35 @@ class Blend(NamedTuple):
         return b"".join(map(pack_dense, (self.easing, self.hidden, self.amounts))) + directions.tobytes()
 
 
+def pooled_size(units: int, outputs: int) -> int:
+    """The tiles' `units` are pooled in two ways. The means of as many of their inputs as fit come after."""
+    return min(MAX_UNITS, 2 * units + outputs + _native.MEASURES)
+
+
+def _tile_units(outputs: int) -> range:
+    return range(2, (MAX_UNITS - outputs) // 2 + 2)
+
+
+def _with_measures(tensors: Tensors, outputs: int) -> Tensors:
+    """An older file's estimator gives the measures no weight, and its `deeper` layer changes nothing."""
+    tile = checked_dense(tensors, "tile", outputs, _tile_units(outputs))
+    hidden = checked_dense(tensors, "hidden", 2 * (len(tile) - 1) + outputs, range(1, MAX_UNITS + 1))
+    means = pooled_size(len(tile) - 1, outputs) + 1 - hidden.shape[1]
+    return {
+        **tensors,
+        "tile": np.insert(tile, [-1] * _native.MEASURES, 0, axis=1),
+        "hidden": np.insert(hidden, np.full(means, -1), 0, axis=1),
+        "deeper": 1024 * np.eye(len(hidden), len(hidden) + 1, dtype=np.int16),
+    }
+
+
 class Estimator(NamedTuple):
-    """Reads a picture's traits from tiles of its luma."""
+    """Reads a picture's traits from a network on the luma of its tiles, and from the tiles' measures."""
 
     network: Network
     tile: Dense
     hidden: Dense
+    deeper: Dense
     kinds: Dense
     """A last layer for each of `MEASURED_SOURCES`."""
     floors: NDArray[np.uint8]
@@ -118,11 +142,20 @@ class Estimator(NamedTuple):
         outputs = len(checked(tensors, "tail", np.int8, (None, None)))
         if outputs not in range(1, 17):
             raise ValueError(f"an estimator has 1 to 16 outputs, not {outputs}")
-        tile = checked_dense(tensors, "tile", outputs, range(2, MAX_UNITS + 1))
-        hidden = checked_dense(tensors, "hidden", 2 * (len(tile) - 1) + outputs, range(1, MAX_UNITS + 1))
+        tensors = tensors if "deeper" in tensors else _with_measures(tensors, outputs)
+        tile = checked_dense(tensors, "tile", outputs + _native.MEASURES, _tile_units(outputs))
+        hidden = checked_dense(
+            tensors, "hidden", pooled_size(len(tile) - 1, outputs), range(1, MAX_UNITS + 1)
+        )
+        deeper = checked_dense(tensors, "deeper", len(hidden), range(len(hidden), len(hidden) + 1))
         kinds = giving_traits(tensors, "kinds", len(hidden), len(MEASURED_SOURCES))
         return cls(
-            _network(tensors, 1, outputs), tile, hidden, kinds, checked(tensors, "floors", np.uint8, (101,))
+            _network(tensors, 1, outputs),
+            tile,
+            hidden,
+            deeper,
+            kinds,
+            checked(tensors, "floors", np.uint8, (101,)),
         )
 
     def tensors(self) -> Tensors:
@@ -135,5 +168,5 @@ class Estimator(NamedTuple):
     def pack(self) -> bytes:
         stage = self.network.stage()
         data = b"".join(array.tobytes() for array in stage.data)
-        layers = map(pack_dense, [self.tile, self.hidden, *self.kinds])
+        layers = map(pack_dense, [self.tile, self.hidden, self.deeper, *self.kinds])
         return b"".join([struct.pack("<5BI", *stage.sizes, len(data)), data, *layers, self.floors.tobytes()])

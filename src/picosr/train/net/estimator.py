@@ -1,23 +1,23 @@
-"""The estimator while it learns, and its batches. It reads a picture's traits from tiles of its luma."""
+"""The estimator while it learns. It reads a picture's traits from tiles of it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
-from numpy.random import Generator
 from numpy.typing import NDArray
 
-from picosr.data.sources.bank import Bank
-from picosr.data.sources.mixtures import draw_shrinks, jpeg_trait
+from picosr import _native
+from picosr.data.sources.mixtures import jpeg_trait
 from picosr.models.model import Pixels
-from picosr.models.net.adapter import Estimator
+from picosr.models.net.adapter import MAX_VALUE, TRAITS, Estimator, pooled_size
 from picosr.models.net.network import Network
 from picosr.models.source import MEASURED_SOURCES, Traits
 from picosr.train.net.dense import ONE, Dense, floor_passing_gradient, grown
 from picosr.train.net.network import TrainableNetwork
-from picosr.train.net.passes import SIDE
-from picosr.train.net.traits import BLUR, DAMAGE, NOISES, OPTICS, by_trait
+from picosr.train.net.passes import SIDE, run_passes
+from picosr.train.net.traits import BLUR, DAMAGE, NOISES, by_trait, columns
 
 TILE = SIDE + 4
 
@@ -34,22 +34,25 @@ MEASURED, _DEFINING = (
     for i in range(2)
 )
 _LEAST = np.array(Traits(blur=46))  # a bilinear shrink is not what a user calls soft
+_OUT_OF_FOCUS = 130  # So much blur, with no other damage, is more often meant than not.
 
-_KIND_WEIGHTS = torch.tensor([1, 0.3, 0.3, 0.5, 0.3])
-# The loss weighs each trait by what a wrong estimate of it costs in dB.
-_TRAIT_WEIGHTS = torch.tensor(by_trait(1, blur=2, aliasing=0.7, sharpening=1.3, light=0.3, noise=2))
-# In calibration, too high an estimate costs this many times as much as too low a one.
-_OVERESTIMATES = torch.tensor(by_trait(1, blur=4, aliasing=1.5, sharpening=1.25, light=1.5))
-_BLUR_SHARE = 0.7  # Calibration aims at this share of the true blur.
-# An estimate within the dead zone becomes zero. The boost gives strong estimates back what that takes off.
-_DEAD_ZONES = torch.tensor(by_trait(10, sharpening=6, light=8, noise=8, grain=16, jpeg=6))
-_BOOSTS = torch.tensor(
-    by_trait(1, blur=1.15, aliasing=1.15, sharpening=1.2, noise=1.08, grain=1.12, jpeg=1.06, codec=1.07)
+_FAINTEST = 34  # Noise below this trait, a sigma of 0.9, is not worth finding.
+_HIDDEN_SHARPENING = 0.6  # Damage hides the signs of sharpening, so `auto` aims at this share of it there.
+
+_KIND_WEIGHTS = torch.tensor([1, 0.2, 0.2, 0.3, 0.35])[:, None]
+# The loss weighs each trait by what a wrong estimate of it costs.
+_TRAIT_WEIGHTS = torch.tensor(
+    by_trait(1, blur=1.4, aliasing=1.4, sharpening=2, light=0.3, noise=1.8, codec=0.7)
 )
-_CHANNELS, _TILE_UNITS, _HIDDEN_UNITS = 16, 48, 64
-_GRIDS = (2, 3, 3, 3, 3, 4, 5)
-_SCALES = (2,) * 7 + (1,) * 4 + (3, 4)
-_MATCHED_SHARE = 0.4
+# The loss is a square up to about this error, and then a straight line. In doubt a square gives a mean, and a
+# line the likeliest amount: that is exact for white noise, and zero for a picture that is probably clean.
+_KNEES = torch.tensor(by_trait(4, blur=15, aliasing=60, sharpening=60, light=50, noise=2, jpeg=8, codec=20))
+# For `auto`, too high an estimate costs this many times as much as too low a one.
+_OVERESTIMATES = torch.tensor([by_trait(1, blur=3, aliasing=1.2, light=1.2, grain=1.2)] + [by_trait(1)] * 4)
+# An estimate within the dead zone becomes zero. The boost gives strong estimates back what that takes off.
+_DEAD_ZONES = torch.tensor(by_trait(0, blur=8, aliasing=8, sharpening=10, light=8, jpeg=3, codec=6))
+_BOOSTS = torch.tensor(by_trait(1, blur=1.05, jpeg=1.03, codec=1.06))
+_CHANNELS, _TILE_UNITS, _HIDDEN_UNITS = 16, 48, 96
 
 
 def kinds_of(traits: NDArray[np.float32]) -> NDArray[np.bool_]:
@@ -58,42 +61,21 @@ def kinds_of(traits: NDArray[np.float32]) -> NDArray[np.bool_]:
     return belongs
 
 
-def by_kind(traits: NDArray[np.float32]) -> NDArray[np.float32]:
+def by_kind(traits: NDArray[np.float32], unknown: Collection[str] = ()) -> NDArray[np.float32]:
     """What each kind of source's last layer should give for a picture: NaN where there is none to learn."""
-    return np.where(MEASURED & kinds_of(traits)[:, None], traits, np.float32("nan"))
+    traits = traits.copy()
+    traits[columns(*NOISES)] *= traits[columns(*NOISES)] >= _FAINTEST
+    kinds = np.where(MEASURED & kinds_of(traits)[:, None], traits, np.float32("nan"))
+    kinds[0, BLUR] *= traits[BLUR] < _OUT_OF_FOCUS or traits[DAMAGE].any()
+    kinds[0, columns("sharpening")] *= _HIDDEN_SHARPENING if traits[DAMAGE].any() else 1
+    kinds[:, columns(*set(unknown) & set(Traits._fields))] = np.nan
+    return kinds
 
 
 def turned(planes: NDArray[Any], way: int) -> NDArray[Any]:
     """One of the eight flips and turns of the last two axes."""
     flipped = planes[..., :: 1 - 2 * (way & 1), :: 1 - (way & 2)]
     return flipped.swapaxes(-1, -2) if way & 4 else flipped
-
-
-def tiles_of(plane: Pixels, side: int, grid: int, rng: Generator) -> Pixels:
-    rows, columns = ((np.arange(grid) + rng.random((2, 1))) * (len(plane) - side + 1) / grid).astype(int)
-    windows = np.lib.stride_tricks.sliding_window_view(plane, (side, side))
-    tiles: Pixels = windows[rows[:, None], columns].reshape(-1, side, side)
-    return tiles
-
-
-def estimator_batch(bank: Bank, count: int, rng: Generator) -> tuple[Pixels, NDArray[np.float32]]:
-    """About `count` tiles by picture, and each picture's traits by kind.
-
-    Some pictures come in matched sets: the same tiles through different optics. Their content then cancels
-    out of the gradient, where it would drown the faint signs of sharpening.
-    """
-    grid = int(rng.choice(_GRIDS))
-    pictures = max(1, count // grid**2)
-    drawn: list[tuple[Pixels, NDArray[np.float32]]] = []
-    for _ in range(round(pictures * _MATCHED_SHARE / 3)):
-        strip = tiles_of(bank.draw(2, rng).truth[0], 2 * (TILE + 6), grid, rng).reshape(-1, 2 * (TILE + 6))
-        for small, traits in draw_shrinks(strip, rng):
-            drawn.append((small.reshape(-1, TILE + 6, TILE + 6)[:, 3:-3, 3:-3], np.array(traits, np.float32)))
-    while len(drawn) < pictures:
-        example = bank.draw(int(rng.choice(_SCALES)), rng)
-        drawn.append((tiles_of(turned(example.seen, int(rng.integers(8))), TILE, grid, rng), example.traits))
-    targets = [by_kind(traits) for _, traits in drawn]
-    return np.array([tiles for tiles, _ in drawn]), np.array(targets, np.float32)
 
 
 def _logarithm(sums: torch.Tensor) -> torch.Tensor:
@@ -111,16 +93,19 @@ def _dying(sums: torch.Tensor) -> torch.Tensor:
 
 
 class TrainableEstimator(torch.nn.Module):
-    """Maps pictures x tiles x 36 x 36 of luma to pictures x kinds x traits."""
+    """Maps what `Readings` gives to pictures x kinds x traits. If `fixed`, only its dense layers learn."""
 
-    def __init__(self, channels: int, layers: int) -> None:
+    def __init__(self, channels: int, layers: int, *, fixed: bool = False) -> None:
         super().__init__()
+        self.is_fixed = fixed
         self.base = TrainableNetwork(1, channels, layers, _CHANNELS)
         # Only half of the contrast comes back, so that faint noise and blocks count beside strong edges.
         self.base.losses = np.rint(np.sqrt(32.0 * self.base.losses)).astype(np.uint8)
         self.base.skip.requires_grad_(False)
-        self.tile = Dense(_CHANNELS, _TILE_UNITS + 1, 3)  # the last unit is the tile's weight in the mean
-        self.hidden = Dense(2 * _TILE_UNITS + _CHANNELS, _HIDDEN_UNITS)
+        # The last unit is the tile's weight in the mean.
+        self.tile = Dense(_CHANNELS + _native.MEASURES, _TILE_UNITS + 1, 3)
+        self.hidden = Dense(pooled_size(_TILE_UNITS, _CHANNELS), _HIDDEN_UNITS)
+        self.deeper = Dense(_HIDDEN_UNITS, _HIDDEN_UNITS, 0)  # It learns what to add to its inputs.
         self.kinds = Dense(_HIDDEN_UNITS, MEASURED.size, 0.1)
         self._penalty = torch.zeros(())
         self.register_load_state_dict_pre_hook(TrainableEstimator._grow)  # type: ignore[no-untyped-call]
@@ -131,10 +116,12 @@ class TrainableEstimator(torch.nn.Module):
             self.tile.biases[-1] = 0.5
 
     def _grow(self, state: dict[str, torch.Tensor], prefix: str, *_: Any) -> None:
-        """A checkpoint from when there were fewer traits has fewer rows for each kind of source."""
+        """An older checkpoint has fewer traits for each kind of source, and no `deeper` layer."""
         for name, weights in self.kinds.named_parameters(prefix + "kinds"):
             by_kind = (tensor.unflatten(0, (len(MEASURED), -1)) for tensor in (state[name], weights))
             state[name] = grown(*by_kind).flatten(0, 1)
+        for name, weights in self.deeper.named_parameters(prefix + "deeper"):
+            state.setdefault(name, torch.zeros_like(weights))
 
     @torch.no_grad()
     def start_from(self, network: Network) -> None:
@@ -143,73 +130,81 @@ class TrainableEstimator(torch.nn.Module):
         self.base.start_from(network, torch.zeros(_CHANNELS, len(network.tail)))
         self.base.tail.copy_(tail)
 
+    @torch.no_grad()
     def take_over(self, trained: Estimator) -> None:
-        """Go on from a whole estimator of this width and no more layers."""
+        """Go on from a whole estimator of this width and no more layers. Any units that it lacks are new."""
         self.base.start_from(trained.network, torch.eye(_CHANNELS))
+        new = self.hidden.weights[len(trained.hidden) :].clone()
         self.tile.start_from(trained.tile)
         self.hidden.start_from(trained.hidden)
+        self.hidden.weights[len(trained.hidden) :] = new
+        self.deeper.start_from(trained.deeper)
+        self.deeper.weights.diagonal()[: len(trained.deeper)] -= 1
         self.kinds.start_from(trained.kinds.reshape(MEASURED.size, -1))
 
-    def read(self, tiles: torch.Tensor) -> torch.Tensor:
-        """The hidden units of each picture."""
+    def sums(self, tiles: torch.Tensor) -> torch.Tensor:
+        """The network's outputs, summed over each tile. A fixed network's batches hold these already."""
+        if self.is_fixed:
+            return tiles.double()
         detail = self.base(tiles.reshape(-1, 1, TILE, TILE))
-        sums = (32 * detail.relu().sum((2, 3))).double().unflatten(0, tiles.shape[:2])
-        by_tile = self.tile(_logarithm(sums))
+        sums: torch.Tensor = (32 * detail.relu().sum((2, 3))).double().unflatten(0, tiles.shape[:2])
+        return sums
+
+    @cached_property
+    def _fixed_network(self) -> Network:
+        return self.base.freeze()
+
+    def fixed_sums(self, tiles: Pixels) -> NDArray[np.int32]:
+        """The same sums for N x 36 x 36 tiles, with no gradient."""
+        detail = run_passes(self._fixed_network, tiles[:, None])[1]
+        sums: NDArray[np.int32] = (32 * detail.clip(0).sum((2, 3))).astype(np.int32)
+        return sums
+
+    def read(self, sums: torch.Tensor, measures: torch.Tensor) -> torch.Tensor:
+        """The last hidden units of each picture."""
+        by_tile = self.tile(torch.cat([_logarithm(sums), measures], 2))
         units, attention = by_tile[..., :-1].relu(), by_tile[..., -1:].relu() + 1
         mean = floor_passing_gradient((attention * units).sum(1) / attention.sum(1))
         whole = _logarithm(floor_passing_gradient(sums.sum(1) / sums.shape[1]))
-        hidden: torch.Tensor = self.hidden(torch.cat([mean, units.amax(1), whole], 1))
-        self._penalty = _dying(by_tile) + _dying(hidden)
-        return hidden.relu()
+        pooled = torch.cat([mean, units.amax(1), whole, (measures.sum(1) / sums.shape[1]).trunc()], 1)
+        hidden = self.hidden(pooled[:, : self.hidden.weights.shape[1]])
+        deeper: torch.Tensor = hidden.relu() + self.deeper(hidden.relu())
+        self._penalty = _dying(by_tile) + _dying(hidden) + _dying(deeper)
+        return deeper.relu()
 
-    def forward(self, tiles: torch.Tensor) -> torch.Tensor:
-        traits: torch.Tensor = self.kinds(self.read(tiles)).unflatten(1, MEASURED.shape)
-        return traits + (traits.clamp(0, 255) - traits).detach()
+    def forward(self, tiles: torch.Tensor, measures: torch.Tensor) -> torch.Tensor:
+        return within_range(self.kinds(self.read(self.sums(tiles), measures)))
 
     def loss(self, errors: torch.Tensor) -> torch.Tensor:
-        squares = errors.nan_to_num().square() * _TRAIT_WEIGHTS * _KIND_WEIGHTS[:, None]
-        return squares.sum() / 16 + 0.002 * self._penalty
-
-    def calibrate(self, batches: Iterable[tuple[Pixels, NDArray[np.float32]]]) -> None:
-        """Refit the last layer of `auto` to err towards doing less: a soft subject looks like a soft lens,
-        and compression hides the signs of the optics."""
-        with torch.no_grad():
-            units = [(self.read(torch.from_numpy(tiles)), torch.from_numpy(t[:, 0])) for tiles, t in batches]
-        hidden, wanted = (torch.cat(part).float() / ONE for part in zip(*units, strict=True))
-        wanted[:, BLUR] *= _BLUR_SHARE
-        costs = _OVERESTIMATES.repeat(len(wanted), 1)
-        costs[:, OPTICS] *= torch.where(wanted[:, DAMAGE].any(1, keepdim=True), 3, 1)
-        count = wanted.shape[1]
-        layer = [part.detach()[:count].requires_grad_() for part in (self.kinds.weights, self.kinds.biases)]
-        optimizer = torch.optim.LBFGS(layer, max_iter=150, line_search_fn="strong_wolfe")
-
-        def loss() -> torch.Tensor:
-            optimizer.zero_grad()
-            guessed = torch.nn.functional.linear(hidden, *layer)
-            errors = torch.where(wanted > 0, guessed, guessed.relu()) - wanted
-            total = 1000 * (errors.square() * torch.where(errors > 0, costs, 1)).mean()
-            total.backward()
-            return total
-
-        optimizer.step(loss)
-        self.add_dead_zones()
+        """The errors are in 255ths. The loss is a mean over pictures."""
+        errors = 255 * errors.nan_to_num()
+        costs = ((errors.square() + _KNEES**2).sqrt() - _KNEES) * torch.where(errors > 0, _OVERESTIMATES, 1)
+        return (costs * _TRAIT_WEIGHTS * _KIND_WEIGHTS).sum((1, 2)).mean() / 500 + 0.002 * self._penalty
 
     def add_dead_zones(self) -> None:
         """Make the faintest estimates of `auto` zero, so that a clean picture is left alone."""
-        self.kinds.weights.detach()[: len(_BOOSTS)].mul_(_BOOSTS[:, None])
-        self.kinds.biases.detach()[: len(_BOOSTS)].sub_(_DEAD_ZONES / ONE).mul_(_BOOSTS)
+        self.kinds.weights.detach()[:TRAITS].mul_(_BOOSTS[:, None])
+        self.kinds.biases.detach()[:TRAITS].sub_(_DEAD_ZONES / ONE).mul_(_BOOSTS)
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         soap = self.base.optimizer(rate)
-        layers = [*self.tile.parameters(), *self.hidden.parameters(), *self.kinds.parameters()]
-        soap.add_param_group({"params": layers, "lr": 2.5 * rate, "weight_decay": 0.01})
+        layers = (self.tile, self.hidden, self.deeper, self.kinds)
+        dense = [weights for layer in layers for weights in layer.parameters()]
+        soap.add_param_group({"params": dense, "lr": 2.5 * rate, "weight_decay": 0.01})
         return soap
 
     def freeze(self) -> dict[str, NDArray[Any]]:
+        deeper = self.deeper.freeze() + 1024 * np.eye(_HIDDEN_UNITS, _HIDDEN_UNITS + 1, dtype=np.int16)
         return {
             **self.base.freeze().tensors(),
             "tile": self.tile.freeze(),
             "hidden": self.hidden.freeze(),
+            "deeper": deeper.clip(max=MAX_VALUE),
             "kinds": self.kinds.freeze().reshape(*MEASURED.shape, -1) * MEASURED[..., None],
             "floors": np.array([0, *map(jpeg_trait, range(1, 101))], np.uint8),
         }
+
+
+def within_range(found: torch.Tensor) -> torch.Tensor:
+    """A last layer's outputs as rows of traits from 0 to 255. The gradient passes through the limits."""
+    return (found + (found.clamp(0, 255) - found).detach()).unflatten(1, (-1, TRAITS))

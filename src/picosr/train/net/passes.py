@@ -25,6 +25,19 @@ def _unwrapping(network: Network, states: NDArray[np.int8], gradient: torch.Tens
     return torch.where(sums.abs() < _SAFE_SUM, gradient, sums.sign() * gradient.abs())
 
 
+def run_passes(network: Network, inputs: Pixels) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """Every layer's states, and the detail."""
+    layers, channels, _ = network.shifts.shape
+    states = np.empty((len(inputs), layers + 1, channels, _native.NET_STATE_STRIDE), np.int8)
+    detail = np.empty((len(inputs), len(network.tail), SIDE, SIDE), np.float32)
+
+    def work(start: int, stop: int) -> None:
+        _native.net_forward(network, inputs[start:stop], states[start:stop], detail[start:stop])
+
+    for_each_band(work, range(len(inputs)), states[0].size, torch.get_num_threads())
+    return states, detail
+
+
 class NetPasses(torch.autograd.Function):
     """`head`, `tables`, `tail` and `skip` are the network's tensors before rounding, and get its gradient."""
 
@@ -32,14 +45,7 @@ class NetPasses(torch.autograd.Function):
     def forward(
         ctx: Any, network: Network, inputs: Pixels, slopes: NDArray[np.float32], *unrounded: torch.Tensor
     ) -> torch.Tensor:
-        layers, channels, _ = network.shifts.shape
-        states = np.empty((len(inputs), layers + 1, channels, _native.NET_STATE_STRIDE), np.int8)
-        detail = np.empty((len(inputs), len(network.tail), SIDE, SIDE), np.float32)
-
-        def work(start: int, stop: int) -> None:
-            _native.net_forward(network, inputs[start:stop], states[start:stop], detail[start:stop])
-
-        for_each_band(work, range(len(inputs)), states[0].size, torch.get_num_threads())
+        states, detail = run_passes(network, inputs)
         ctx.saved = network, inputs, slopes, states
         return torch.from_numpy(detail)
 

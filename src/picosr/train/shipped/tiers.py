@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from picosr.models.net.adaptive import AdaptiveUpscaler
-from picosr.train.net.parts.estimator import EstimatorPart, trimmed
+from picosr.train.net.parts.estimator import EstimatorPart
 from picosr.train.net.recipes import shrinking
 from picosr.train.recipe import Portion
 from picosr.train.shipped.training import Training, WeightFile, recipe
@@ -12,6 +12,13 @@ from picosr.train.shipped.training import Training, WeightFile, recipe
 # A folder has a share of the pictures for each time that it is named. The bases learn from `open` alone.
 _MIX = ("open",) * 9 + ("photos",) * 7 + ("art", "screens", "video")
 _SHRINKING = shrinking(18, 1, 1)  # The basis weights deal with other filters, so a base sees few of them.
+# Zooms above 1 stand for soft originals, which must not be deblurred.
+_SPECIMEN_MIX = (
+    Portion("open", 0.5, (0.35, 0.5, 0.7, 0.85, 1.0, 1.0, 1.25), 0.15),
+    Portion("photos", 0.38, (1.0, 1.0, 1.3), 0.1),
+    Portion("art", 0.05),
+    Portion("screens", 0.04),
+)
 
 # A base learns in rounds, each from the one before. These are their steps at x2, x3 and x4.
 _ROUNDS = {
@@ -48,9 +55,14 @@ def base(name: str, scale: int, round: int = -1) -> Training:
     return Training(plain, scale, rounds[round][scale - 2], init, f"round{round + 1}", seed=round)
 
 
-# The other parts learn from the estimator before it is trimmed.
-_UNTRIMMED = recipe("fast", "estimator", form=partial(EstimatorPart, trim=False))
-ESTIMATOR = Training(_UNTRIMMED, 2, 30_000, base("fast", 2, 0), seed=3, folders=_MIX)
+def _estimator(steps: int, init: Training, label: str, **changes: object) -> Training:
+    mixed = recipe("fast", "estimator", mix=_SPECIMEN_MIX, synthetic=0.03, **changes)
+    return Training(mixed, 2, steps, init, label, seed=3, folders=tuple(part.folder for part in mixed.mix))
+
+
+_WHOLE_ESTIMATOR = _estimator(42_000, base("fast", 2, 0), "whole", batch=240)
+# The other parts learn from this estimator.
+ESTIMATOR = _estimator(12_000, _WHOLE_ESTIMATOR, "dense", form=partial(EstimatorPart, fixed=True), batch=2400)
 
 
 def _part(training: Training, plain: Training | None = None) -> Training:
@@ -89,8 +101,7 @@ def _upscaler(name: str, scale: int) -> Training:
 
 
 def _assembled(luma: AdaptiveUpscaler, colour: AdaptiveUpscaler) -> AdaptiveUpscaler:
-    estimator = luma.estimator._replace(kinds=trimmed(luma.estimator.kinds))
-    return replace(luma, colour=colour.colour, share=colour.share, estimator=estimator)
+    return replace(luma, colour=colour.colour, share=colour.share)
 
 
 TIER_FILES = tuple(

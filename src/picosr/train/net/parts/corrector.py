@@ -37,7 +37,7 @@ class Corrector(Part):
     def _estimate(self, example: Example, kind: str = "auto") -> NDArray[np.float32]:
         key = id(example.seen), kind  # the bank keeps every example
         if key not in self._estimates:
-            self._estimates[key] = np.array(self.carried.estimate(example.seen[..., None], kind), np.float32)
+            self._estimates[key] = np.array(self.carried.estimate(example.seen, kind), np.float32)
         return self._estimates[key]
 
     def _told(self, example: Example, rng: Generator) -> NDArray[np.float32]:
