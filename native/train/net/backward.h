@@ -132,9 +132,9 @@ class Ends {
     }
 
   private:
-    // A tap less its window's centre, times `factors` if there are any.
+    // A tap less the centre of the first plane's window, times `factors` if there are any.
     void difference(int tap, const float *__restrict factors, float *__restrict to) const {
-        const uint8_t *pixels = taps.planes[tap], *centre = taps.planes[tap - tap % PICOSR_NET_TAPS + 12];
+        const uint8_t *pixels = taps.planes[tap], *centre = taps.planes[12];
         for (int p = 0; p < PIXELS; p++)
             to[p] = float(pixels[p] - centre[p]) * (factors ? factors[p] : 1);
     }

@@ -24,7 +24,7 @@ struct Gradients {
 void forward(int level, const Batch &batch, float *detail);
 
 // `slopes`, shaped as the tables, stands in for the derivative of a new state by each old one. Head and
-// skip get the gradient for filters that sum to zero on each plane.
+// skip get the gradient for filters that sum to zero over all the planes.
 using Backward = void(const Batch &batch, const float *slopes, const float *detail_gradient,
                       const Gradients &out);
 PICOSR_VERSIONS(Backward, net_backward);
