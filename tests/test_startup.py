@@ -34,6 +34,12 @@ def test_enlarging_a_png_imports_only_what_it_needs(tmp_path):
     loaded = modules_after(f"sys.argv[1:] = ['upscale', {str(tmp_path)!r}]; import picosr.__main__")
     assert (tmp_path / "a_x2.png").exists()
     assert not loaded & (HEAVY - {"pyvips"} | {"rich", "picosr.cli.train", "picosr.media.video.convert"})
+    assert not loaded & {"picosr.measure", "picosr.models.lut.model", "picosr.models.adder.model"}
+
+
+def test_every_public_name_is_there_on_first_use():
+    code = "import picosr; [getattr(picosr, name) for name in picosr.__all__]; picosr.media.read_pixels"
+    assert python(f"{code}; assert not hasattr(picosr, 'nothing')").stderr == ""
 
 
 def test_the_environment_forces_an_instruction_set():

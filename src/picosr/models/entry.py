@@ -29,6 +29,8 @@ class Entry:
     """Its model's `copies_pixels`, which is known here without loading it."""
     borrow: Callable[[Any, Any], Model] | None = None
     """Gives its model at another scale the parts that only the file of scale 1 holds."""
+    quicker: str | None = None
+    """The entry that a player falls back on when this one is too slow."""
     pin: tuple[str, str] | None = None
     """Another entry whose weights it uses, and the source that it pins them to."""
 

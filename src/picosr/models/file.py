@@ -10,7 +10,7 @@ import numpy as np
 
 from picosr.atomic import atomic_path
 from picosr.errors import InputError
-from picosr.models.families import MODELS
+from picosr.models.families import stored_classes
 from picosr.models.model import SCALES, StoredModel, Tensors
 
 FORMAT_VERSION = 1
@@ -76,7 +76,7 @@ def read_model(path: Path, name: str) -> StoredModel:
     """Read a model file, checking every shape, type and range."""
     tensors, origin = read_tensors(path, "model", FORMAT_VERSION)
     family, task, scale = (origin.pop(key, "") for key in ("family", "task", "scale"))
-    kinds = (kind for kind in MODELS if (kind.family, kind.task) == (family, task) and kind.holds(tensors))
+    kinds = (k for k in stored_classes() if (k.family, k.task) == (family, task) and k.holds(tensors))
     kind = next(kinds, None)
     if kind is None:
         raise InputError(f"{path}: unknown model family {family!r} for task {task!r}; upgrade picosr")

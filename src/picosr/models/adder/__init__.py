@@ -1,7 +1,6 @@
 """AdderSR: networks whose inner layers add up distances, and their convolutional baselines."""
 
 from picosr.models.adder.graph import DESIGNS, Design, build_graph
-from picosr.models.adder.model import AdderModel
 from picosr.models.entry import Entry
 
 
@@ -12,5 +11,5 @@ def _network(name: str, design: Design) -> Entry:
     return Entry(name, summary, count=lambda scale: build_graph(design, scale).cost())
 
 
-MODELS = (AdderModel,)
+MODELS = ("model.AdderModel",)
 ENTRIES = tuple(_network(name, design) for name, design in DESIGNS.items())

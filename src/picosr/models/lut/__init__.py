@@ -1,14 +1,22 @@
 """4-D table models: SR-LUT and MuLUT."""
 
+from functools import partial
+
+from picosr.models.cost import Cost
 from picosr.models.entry import Entry
-from picosr.models.lut.model import LutModel
+
+
+def _count(stages: tuple[str, ...], scale: int) -> Cost:
+    from picosr.models.lut.model import LutModel
+
+    return LutModel.blank(stages, scale).cost()
 
 
 def _tables(name: str, summary: str, *stages: str) -> Entry:
-    return Entry(name, summary, count=lambda scale: LutModel.blank(stages, scale).cost())
+    return Entry(name, summary, count=partial(_count, stages))
 
 
-MODELS = (LutModel,)
+MODELS = ("model.LutModel",)
 ENTRIES = (
     _tables("sr-lut-s", "SR-LUT: one table of pattern S", "s"),
     _tables("sr-lut-deep", "SR-LUT, its table filled by a deeper network", "s"),
