@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "kernels/average/average.h"
 #include "kernels/resample/resample.h"
 #include "kernels/stretch/stretch.h"
 #include "python/bind.h"
@@ -75,9 +76,25 @@ void stretch(Array<const uint8_t, 3> image, Indices row_indices, Weights row_wei
     without_gil(PICOSR_CHOOSE(picosr_stretch, level()), &job);
 }
 
+template <class T>
+void average(nb::ndarray<const T, nb::ndim<2>, nb::device::cpu> plane, int across, int down, int shift,
+             Array<uint8_t, 2> out) {
+    const int height = int(plane.shape(0)), width = int(plane.shape(1));
+    require(width == 1 || plane.stride(1) == 1, "average: the rows have gaps");
+    require(std::min(across, down) >= 1 && std::max(across, down) <= 16 && shift >= 0 && shift <= 16 &&
+                has_shape(out, (height + down - 1) / down, (width + across - 1) / across),
+            "average: wrong blocks or output shape");
+    const auto *samples = reinterpret_cast<const uint8_t *>(plane.data());
+    const ptrdiff_t row = plane.stride(0) * ptrdiff_t(sizeof(T));
+    const picosr_averaging blocks{samples, row, width, height, sizeof(T), across, down, shift};
+    without_gil(picosr_average, &blocks, out.data());
+}
+
 } // namespace
 
 void bind_resample(nb::module_ &m) {
+    m.def("average", average<uint8_t>, exact, any, any, any, exact);
+    m.def("average", average<uint16_t>, exact, any, any, any, exact);
     m.attr("STRETCH_TAPS") = int(PICOSR_STRETCH_TAPS);
     m.def("stretch", stretch, exact, any, any, any, any, exact);
     m.def("resample", resample<uint8_t, PICOSR_UINT8>, exact, any, any, any, any, exact);

@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from picosr import _native
 from picosr.models.adapting import AdaptedModel
 from picosr.models.filters import Taps, apply_taps, resampling_taps
 from picosr.pipeline.alpha import fill_hidden
@@ -84,20 +85,13 @@ def resample_chroma(
     return out
 
 
-def _averaged(luma: Plane, step: tuple[int, int], bits: int) -> Plane:
-    """The 8-bit mean of the luma samples that each chroma sample covers. The steps are powers of two."""
-    (across, down), (height, width) = step, luma.shape
-    if height % down or width % across:
-        luma = np.pad(luma, ((0, -height % down), (0, -width % across)), "edge")
-    rows: Plane = luma[::down].astype(np.uint16 if bits <= 10 else np.uint32)
-    for row in range(1, down):
-        rows += luma[row::down]
-    divisor = across * down << (bits - 8)
-    total = rows[:, ::across] + divisor // 2
-    for column in range(1, across):
-        total += rows[:, column::across]
-    mean: Plane = np.minimum(total // divisor, 255)
-    return mean
+def average(plane: Plane, step: tuple[int, int], bits: int, out: Plane) -> None:
+    """Write the 8-bit mean of each block of `step` samples. Its sides are powers of two."""
+    if bits == 8 and step == (1, 1):
+        out[...] = plane
+    else:
+        rows = plane if plane[0].flags.c_contiguous else np.ascontiguousarray(plane)
+        _native.average(rows, *step, (step[0] * step[1]).bit_length() - 1 + bits - 8, out)
 
 
 def _corrected(
@@ -109,8 +103,8 @@ def _corrected(
     """
     own = np.s_[0 if model.denoises else 1 : 3]
     seen = np.empty((3, *planes[1].shape), np.uint8)
-    seen[0] = planes[0] if bits == 8 and step == (1, 1) else _averaged(planes[0], step, bits)
-    seen[1], seen[2] = (plane if bits == 8 else _averaged(plane, (1, 1), bits) for plane in planes[1:3])
+    for plane, block, into in zip(planes, (step, (1, 1), (1, 1)), seen, strict=False):
+        average(plane, block, bits, into)
     given, margin = seen.transpose(1, 2, 0), model.border if wrap else 0
     if len(planes) > 3:  # with alpha, chroma has been brought to full size
         given = fill_hidden(given, planes[3], model.border)
