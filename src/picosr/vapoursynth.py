@@ -1,6 +1,7 @@
 """Filters for VapourSynth, and so for mpv. Played from its start, a clip gets the frames that a file gets."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from threading import Lock
 from typing import Any
@@ -52,13 +53,7 @@ def upscale(
         deblur=deblur,
         deblock=deblock,
     )
-    steps, wanted = _format(clip).step, request.result_size((clip.width, clip.height))
-    width, height = (-(-side // step) * step for side, step in zip(wanted, steps, strict=True))
-    if max(width, height) > MAX_SIDE:
-        raise UsageError(
-            f"the result would be {width}x{height}; a video has at most {MAX_SIDE} pixels a side"
-        )
-    return _Filter(clip, request, (width, height), threads).node()
+    return Filter(clip, request, whole_size(clip, request), threads).node()
 
 
 def restore(
@@ -82,10 +77,21 @@ def restore(
         deblock=deblock,
         restore=True,
     )
-    return _Filter(clip, request, None, threads).node()
+    return Filter(clip, request, None, threads).node()
 
 
-def _format(clip: vs.VideoNode) -> PixelFormat:
+def whole_size(clip: vs.VideoNode, request: Request) -> Size:
+    """The size that `request` asks for, rounded up to whole chroma samples."""
+    steps, wanted = frame_format(clip).step, request.result_size((clip.width, clip.height))
+    width, height = (-(-side // step) * step for side, step in zip(wanted, steps, strict=True))
+    if max(width, height) > MAX_SIDE:
+        raise UsageError(
+            f"the result would be {width}x{height}; a video has at most {MAX_SIDE} pixels a side"
+        )
+    return width, height
+
+
+def frame_format(clip: vs.VideoNode) -> PixelFormat:
     if not isinstance(clip, vs.VideoNode):
         raise InputError(f"expected a VapourSynth video clip, not {type(clip).__name__}")
     format = clip.format
@@ -113,12 +119,12 @@ class _Timeline:
     scene a few frames back, so that the requests which arrive out of order around it all lie within it.
     """
 
-    def __init__(self, enlarger: Enlarger, plan: Plan, format: PixelFormat) -> None:
+    def __init__(self, enlarger: Enlarger, plan: Plan, format: PixelFormat, start: int) -> None:
         self._enlarger, self._plan, self._format = enlarger, plan, format
         self._lock, self._lead = Lock(), vs.core.num_threads
         self._reach = max(_LONGEST_SKIP, 4 * self._lead)
         self._plans: dict[int, tuple[Plan, list[Plane] | None]] = {}
-        self._next = 0
+        self._next = start
 
     def first_needed(self, n: int) -> int:
         """The first of the frames up to `n` that `plan_for` must be given."""
@@ -152,19 +158,30 @@ class _Timeline:
         return plan, None if merged[0] is planes[0] else merged[-turn:] + merged[:-turn]
 
 
-class _Filter:
-    def __init__(self, clip: vs.VideoNode, request: Request, size: Size | None, threads: int) -> None:
-        self._clip, self._format, self._threads = clip, _format(clip), thread_count(threads)
+class Filter:
+    """Playing begins at frame `start`. `timed` is told each frame that a model takes, and its seconds."""
+
+    def __init__(
+        self,
+        clip: vs.VideoNode,
+        request: Request,
+        size: Size | None,
+        threads: int,
+        start: int = 0,
+        timed: Callable[[vs.VideoFrame, float], None] = lambda frame, seconds: None,
+    ) -> None:
+        self._clip, self._format, self._threads = clip, frame_format(clip), thread_count(threads)
         self._enlarger = Enlarger(request, moving=True)
         self._plan = self._enlarger.plan((clip.width, clip.height), size)
-        self._timeline = _Timeline(self._enlarger, self._plan, self._format)
+        self._timeline = _Timeline(self._enlarger, self._plan, self._format, start)
+        self._timed = timed
 
     def node(self) -> vs.VideoNode:
         core, clip, size = vs.core, self._clip, self._plan.size
         shape = core.std.BlankClip(clip, *size, keep=True)
         # One ModifyFrame makes one frame at a time, so neighbouring frames go to different ones.
         lanes = [core.std.ModifyFrame(shape, [shape, clip], self._frame) for _ in range(core.num_threads)]
-        by_fields = self._by_fields()
+        by_fields = self.plain()
 
         def choose(n: int, f: vs.VideoFrame) -> vs.VideoNode:
             if f.props.get("_FieldBased"):
@@ -175,8 +192,8 @@ class _Filter:
 
         return core.std.FrameEval(shape, choose, clip, [*lanes, by_fields])
 
-    def _by_fields(self) -> vs.VideoNode:
-        """A model would mix an interlaced frame's two fields. VapourSynth's own resize keeps them apart.
+    def plain(self) -> vs.VideoNode:
+        """VapourSynth's own resize. It keeps an interlaced frame's two fields apart, which a model would mix.
 
         It needs whole chroma rows in each field, so a row is added below where one lacks, and cut off again.
         """
@@ -199,6 +216,7 @@ class _Filter:
 
     def _frame(self, n: int, f: Sequence[vs.VideoFrame]) -> vs.VideoFrame:
         """ModifyFrame passes its arguments by these names. After a blank, `f` has the frames up to `n`."""
+        began = time.perf_counter()
         frame, (plan, merged), format = f[-1], self._timeline.plan_for(n, f[1:]), self._format
         out = vs.core.create_video_frame(frame.format, *plan.size)
         out.props.update(frame.props)
@@ -209,6 +227,7 @@ class _Filter:
             siting = _SITINGS[frame.props.get("_ChromaLocation", 0)]
             old, new = (ChromaGrid(size, format.step, siting) for size in (plan.input_size, plan.size))
             made = self._enlarger.run_planes(plan, planes, format, (old, new), self._threads, _planes(out))
+        self._timed(frame, time.perf_counter() - began)
         made.result()  # Any frame that this waits for is already being made on another thread.
         self._keep_shape(out.props)
         return out

@@ -14,6 +14,7 @@ from picosr.errors import PicosrError, UsageError
 COMMANDS = {
     "upscale": "upscale:upscale",
     "restore": "upscale:restore",
+    "play": "play:play",
     "demosaic": "demosaic:demosaic",
     "models": "models:models",
     "import": "import_tables:import_tables",
@@ -28,6 +29,8 @@ COMMANDS = {
     "web": "web:web",
 }
 """Each command's module and function. Only the one that is called is imported, for a quick start."""
+# The collector waits for so many new objects, which is more than starting makes. Its default is 700 to 2,000.
+_YOUNG_OBJECTS = 100_000
 
 
 def _print_version(asked: bool) -> None:
@@ -72,6 +75,7 @@ def main() -> None:
 def start() -> None:
     """`main` as a program of its own. Searching its modules for garbage would take a tenth of a short run."""
     gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS)
     fill_closed_descriptors()
     try:
         with ending_on_signals():
