@@ -50,6 +50,7 @@ static void take_blend(adapter_reader *reader, const picosr_model *model, int in
     } else if (record->kind == PICOSR_KIND_net &&
                picosr_net_open(&blend->net, record->sizes, (const int8_t *)model->packed + blend->offset,
                                size)) {
+        blend->on_sites = record->sizes[6] != 0;
         blend->easing = take_dense(reader, traits, 1, 1);
         blend->hidden = take_dense(reader, traits, 1, PICOSR_MAX_UNITS);
         blend->amounts = take_dense(reader, blend->hidden.outputs, 1, PICOSR_MAX_DIRECTIONS);

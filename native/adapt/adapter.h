@@ -16,6 +16,9 @@
  * mix stages that undo clipping. Then come the layers and the directions of one blend, which serve every
  * size.
  *
+ * Blending keeps each filter's sum at zero on each plane. If the last of a network's sizes is set, its planes
+ * are the sites of a cell, and the sum is over all of them.
+ *
  * A dense layer has its number of outputs in a byte. Each output then has an int16 weight, in 1024ths, for
  * each input, and a bias.
  *
@@ -51,6 +54,7 @@ typedef struct {
 typedef struct {
     uint32_t offset; /* Where the stage's data begins in the packed model. */
     int is_share;
+    int on_sites; /* Whether a filter sums to zero over all the planes, and not on each. */
     picosr_net net;
     /* `easing` gives how far to lower the exits, since a source's faults lie in smooth areas too. */
     picosr_dense easing;

@@ -19,14 +19,15 @@ void picosr_mix_scalar(int8_t *weights, int n, const int8_t *directions, ptrdiff
 int32_t picosr_pool_scalar(const int16_t *detail) { return pool_detail(detail); }
 
 /* Rounding may leave a filter with a sum, which would give flat areas detail. The sum is taken off the centre
- * tap, and any part that would put the centre out of range off the other taps in order. */
-static void level_filters(int8_t *filter, const int8_t *end, int taps) {
+ * tap of the first of its `planes`, and any part that would put that out of range off the others in order. */
+static void level_filters(int8_t *filter, const int8_t *end, int window, int planes) {
+    const int taps = planes * window;
     for (; filter < end; filter += taps) {
         int excess = 0;
         for (int i = 0; i < taps; i++)
             excess += filter[i];
         for (int i = -1; excess && i < taps; i++) {
-            int8_t *tap = filter + (i < 0 ? taps / 2 : i);
+            int8_t *tap = filter + (i < 0 ? window / 2 : i);
             const int levelled = picosr_clamp(*tap - excess, -PICOSR_NET_MAX_WEIGHT, PICOSR_NET_MAX_WEIGHT);
             excess += levelled - *tap;
             *tap = (int8_t)levelled;
@@ -59,8 +60,9 @@ static void blend_net(const picosr_blend *blend, int level, const picosr_traits 
     PICOSR_CHOOSE(picosr_mix, level)(data, tables, blend->directions, all, amounts, count, 127);
     PICOSR_CHOOSE(picosr_mix, level)(data + tables, all - tables, blend->directions + tables, all, amounts,
                                      count, PICOSR_NET_MAX_WEIGHT);
-    level_filters(data + tables, data + (net->tail - net->tables), 9);
-    level_filters(data + (net->skip - net->tables), data + all, PICOSR_NET_TAPS);
+    const int planes = blend->on_sites ? net->planes : 1;
+    level_filters(data + tables, data + (net->tail - net->tables), 9, planes);
+    level_filters(data + (net->skip - net->tables), data + all, PICOSR_NET_TAPS, planes);
 }
 
 /* Blends each size of the denoiser in `packed`, which is a copy of the model. */

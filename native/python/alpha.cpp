@@ -39,24 +39,24 @@ template <class picosr_opacity> struct Rules {
             advance_fill(&fill);
     }
 
-    // `out` is the rows of `alpha` from `start` on, enlarged.
-    static void level(Array<const picosr_opacity, 2> alpha, int start, int scale,
+    // `out` is the rows of `alpha` from `start` on, enlarged by zoom / cell. A cell begins at `start`.
+    static void level(Array<const picosr_opacity, 2> alpha, int start, int zoom, int cell,
                       Array<picosr_opacity, 2> out) {
         const int height = int(alpha.shape(0)), width = int(alpha.shape(1));
-        require(alpha.size() && scale > 0 && out.shape(1) == alpha.shape(1) * scale,
+        require(alpha.size() && cell > 0 && zoom > 0 && out.shape(1) * cell == alpha.shape(1) * zoom,
                 "the result is not that scale of the alpha");
         nb::gil_scoped_release released;
         for (int y = 0; y < int(out.shape(0)); y++) {
             const picosr_opacity *rows[3];
             for (int i = 0; i < 3; i++)
-                rows[i] = &alpha(picosr_clamp(start + y / scale + i - 1, 0, height - 1), 0);
-            keep_level(rows, width, 1, scale, &out(y, 0));
+                rows[i] = &alpha(picosr_clamp(start + y * cell / zoom + i - 1, 0, height - 1), 0);
+            keep_level(rows, width, cell, zoom, &out(y, 0));
         }
     }
 
     static void bind(nb::module_ &m) {
         m.def("fill_hidden", fill, exact, exact, any);
-        m.def("keep_level", level, exact, any, any, exact);
+        m.def("keep_level", level, exact, any, any, any, exact);
     }
 };
 

@@ -68,6 +68,9 @@ ZIP(zip64, u64)
 INLINE int count_negative8(Vector a, int given) { return (void)given, vmaxvq_s8(AS(s8, a)) < 0 ? V : 0; }
 INLINE Vector halve8(Vector a) { return FROM(s8, vrshrq_n_s8(AS(s8, a), 1)); }
 INLINE Vector shift_left16(Vector a, int bits) { return FROM(u16, vshlq_u16(AS(u16, a), vdupq_n_s16(bits))); }
+INLINE Vector shift_right32(Vector a, int bits) {
+    return FROM(s32, vshlq_s32(AS(s32, a), vdupq_n_s32(-bits)));
+}
 INLINE Vector shift_right16(Vector a, int bits) {
     return FROM(s16, vshlq_s16(AS(s16, a), vdupq_n_s16(-bits)));
 }

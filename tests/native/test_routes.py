@@ -1,4 +1,4 @@
-"""Routes that no shipped model has: on 2x2 cells, and with a network on the colour planes."""
+"""Routes on 2x2 cells, and with a network on the colour planes."""
 
 from itertools import pairwise
 

@@ -7,9 +7,9 @@ import typer
 
 from picosr.atomic import check_target
 from picosr.cli.console import say
-from picosr.cli.options import Overwrite, Scale
+from picosr.cli.options import Overwrite
 from picosr.errors import UsageError
-from picosr.models.catalogue import AUTO, load_model
+from picosr.models.catalogue import load_model
 
 
 def export(
@@ -20,7 +20,12 @@ def export(
         Path,
         typer.Option("-o", "--output", metavar="PATH", help="The folder to write in, or the packed file."),
     ],
-    scale: Scale = None,
+    scale: Annotated[
+        float | None,
+        typer.Option(
+            "-s", "--scale", metavar="SCALE", help="Default: the smallest. With --packed, also 1.5."
+        ),
+    ] = None,
     name: Annotated[
         str | None,
         typer.Option("--name", metavar="NAME", help="What files and identifiers start with, as in fast_x2."),
@@ -43,13 +48,16 @@ def export(
         if name is not None:
             raise UsageError("--name is for C source; a packed model is named by -o")
         check_target(output, Path(model), overwrite)
-        export_packed(
-            model if model == AUTO else load_model(model, scale),
-            output,
-            source=source or "auto",
-            overwrite=overwrite,
-        )
+        export_packed(model, output, scale=scale, source=source or "auto", overwrite=overwrite)
         say(f"wrote {output}")
         return
-    paths = export_c(load_model(model, scale), output, name=name, source=source, overwrite=overwrite)
+    if scale is not None and scale % 1:
+        raise UsageError(f"C source has a whole scale, not {scale:g}; add --packed for the C library")
+    paths = export_c(
+        load_model(model, None if scale is None else int(scale)),
+        output,
+        name=name,
+        source=source,
+        overwrite=overwrite,
+    )
     say(f"{output}: wrote {', '.join(path.name for path in paths)}")

@@ -11,6 +11,7 @@ from picosr.export.names import identifier
 from picosr.models.adapting import AdaptiveModel
 from picosr.models.catalogue import AUTO, ModelLike, ModelSet, load_model
 from picosr.models.choosing import chooser
+from picosr.models.model import Model
 from picosr.models.source import SOURCES, TYPICAL_TRAITS
 from picosr.models.table import EngineModel
 
@@ -30,16 +31,33 @@ def _exportable(wanted: ModelLike, source: str) -> EngineModel:
     return model
 
 
+def _at_scale(wanted: ModelLike, scale: float | None) -> Model:
+    """A scale that is not whole can only be that of the shortcut of the model for x2."""
+    if scale is None or scale % 1 == 0:
+        return load_model(wanted, None if scale is None else int(scale))
+    model = load_model(wanted, 2)
+    if not (short := model.shortcut(in_colour=False)) or short.ratio != scale:
+        raise UsageError(
+            f"{model.name} has no network for x{scale:g}; 'fast' and 'balanced' have one for x1.5"
+        )
+    return short
+
+
 def export_packed(
-    model: ModelLike, path: str | PathLike[str], *, source: str = "auto", overwrite: bool = False
+    model: ModelLike,
+    path: str | PathLike[str],
+    *,
+    scale: float | None = None,
+    source: str = "auto",
+    overwrite: bool = False,
 ) -> None:
     """Write a table model as the one file that the C library runs. `source` is as for `export_c`.
 
-    "auto" writes the chooser that `picosr_choose` takes.
+    "auto" writes the chooser that `picosr_choose` takes. `scale` is as for `load_model`, or 1.5.
     """
     if model == AUTO and source != "auto":
         raise UsageError(f"the chooser of {AUTO} has no weights to fix for a source; leave the source out")
-    packed = (chooser() if model == AUTO else _exportable(model, source).engine).packed
+    packed = (chooser() if model == AUTO else _exportable(_at_scale(model, scale), source).engine).packed
     with atomic_path(Path(path), overwrite=overwrite) as temporary:
         temporary.write_bytes(packed)
 

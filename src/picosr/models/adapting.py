@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass, field
 from typing import Self, TypeGuard, cast
 
-from picosr.models.model import Model, Pixels
+from picosr.models.model import Model, Pixels, Ratio
 from picosr.models.source import Amounts, Traits
 
 
@@ -48,6 +48,10 @@ class AdaptedModel(Model):
     base: AdaptiveModel = field(repr=False)
     traits: Traits
     strength: float
+
+    @property
+    def ratio(self) -> Ratio:
+        return self.base.ratio
 
     @property
     def alignment(self) -> int:

@@ -24,6 +24,11 @@ SCALES: dict[Task, tuple[int, ...]] = {"upscale": (2, 3, 4), "demosaic": (1,)}
 LUMA = np.array([38, 75, 15], np.float32) / 128  # the engine's weights of R, G and B, exact in float32
 
 
+def enlarged(pixels: int, ratio: Ratio) -> int:
+    """How many pixels of a result so many pixels along a side make, rounded up."""
+    return -(-pixels * ratio.numerator // ratio.denominator)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model(ABC):
     """An immutable model that holds only arrays and numbers, so it pickles and threads can share it."""
@@ -106,6 +111,10 @@ class Model(ABC):
     def resamples_quickly(self) -> bool:
         """Whether a resample after it may be off by a level, to save time. Reference models are exact."""
         return False
+
+    def shortcut(self, *, in_colour: bool) -> "Model | None":
+        """A model of a smaller ratio that does this one's work in less time, for grey or for RGB."""
+        return None
 
     @property
     def scales(self) -> tuple[int, ...]:

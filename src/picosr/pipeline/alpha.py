@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picosr import _native
+from picosr.models.model import Ratio, enlarged
 
 Array = NDArray[Any]
 
@@ -30,11 +31,12 @@ def fill_hidden(colour: Array, alpha: Array, reach: int) -> Array:
     return filled
 
 
-def enlarge_alpha(alpha: Array, rows: range, scale: int, run: Callable[[Array], Array]) -> Array:
+def enlarge_alpha(alpha: Array, rows: range, ratio: Ratio, run: Callable[[Array], Array]) -> Array:
     """Enlarge `rows` of `alpha` with `run`. Level areas stay exactly level, so clear and opaque stay so."""
-    around, shape = alpha[max(0, rows.start - 1) : rows.stop + 1], (len(rows) * scale, alpha.shape[1] * scale)
+    around = alpha[max(0, rows.start - 1) : rows.stop + 1]
+    shape = enlarged(len(rows), ratio), enlarged(alpha.shape[1], ratio)
     out = run(alpha[..., None]).reshape(shape) if np.ptp(around) else np.empty(shape, alpha.dtype)
-    _native.keep_level(alpha, rows.start, scale, out)
+    _native.keep_level(alpha, rows.start, ratio.numerator, ratio.denominator, out)
     return out[..., None]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picosr.errors import UsageError
-from picosr.models.model import Model, Pixels
+from picosr.models.model import Model, Pixels, enlarged
 
 # Below this, handing a band to another thread costs more than the band.
 _MIN_BAND_PIXELS = 1 << 13
@@ -93,10 +93,11 @@ def run_model(
     """Enlarge an H x W x C image of one or three channels, or only its `rows` with the rest as context."""
     height, width, channels = image.shape
     rows = range(height) if rows is None else rows
-    scale, top = model.scale, rows.start
+    ratio = model.ratio
+    top = enlarged(rows.start, ratio)
     image = image if model.any_strides else np.ascontiguousarray(image)
     if out is None:
-        out = np.empty((len(rows) * scale, width * scale, channels), np.uint8)
+        out = np.empty((enlarged(rows.stop, ratio) - top, enlarged(width, ratio), channels), np.uint8)
     elif not (model.any_strides or out.flags.c_contiguous):
         out[...] = run_model(model, image, threads, rows)
         return out
@@ -109,7 +110,7 @@ def run_model(
     def work(start: int, stop: int) -> None:
         own = range(start, stop)
         while own:  # Detail and cores are uneven, so a thread that comes free helps another.
-            part = out[(own.start - top) * scale : (own.stop - top) * scale]
+            part = out[enlarged(own.start, ratio) - top : enlarged(own.stop, ratio) - top]
             model.run_shared(image, shared.begin(own.start, own.stop), part)
             own = shared.take()
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from picosr.errors import InputError
 from picosr.models.adapting import denoises
-from picosr.models.model import Model
+from picosr.models.model import Model, enlarged
 from picosr.pipeline.bands import for_each_band, run_model
 from picosr.pipeline.resample import resample
 from picosr.pipeline.span import Span
@@ -98,25 +98,27 @@ def run_deep(
 ) -> NDArray[Any]:
     """`run_model` for uint16 and float32."""
     height, width, channels = image.shape
-    scale, step = model.scale, (levels.white - levels.black) / 255
+    ratio, step = model.ratio, (levels.white - levels.black) / 255
     exact = np.ascontiguousarray(image, np.float32)
     steps = levels.steps(exact)
     rounded = np.rint(steps)
-    enlarged = run_model(model, rounded.astype(np.uint8), threads, rows)
-    size, kernel = (width * scale, height * scale), "box" if model.hard_edges else "bicubic"
+    coarse = run_model(model, rounded.astype(np.uint8), threads, rows)
+    size, kernel = (coarse.shape[1], enlarged(height, ratio)), "box" if model.hard_edges else "bicubic"
+    # Where each row or column of the image begins in the result, and how many it makes there.
+    starts = -(-np.arange(max(height, width) + 1) * ratio.numerator // ratio.denominator)
+    out, counts = np.empty(coarse.shape, image.dtype), np.diff(starts)
     # A denoiser removes blotches, which are smooth slopes too.
     weigh = np.ones_like if denoises(model) else _detail_weight
-    out = np.empty(enlarged.shape, image.dtype)
     chunk = max(16, _CHUNK_SAMPLES // (width * channels))
 
     def work(first: int, last: int) -> None:
         for start in range(first, last, chunk):
             stop, top = min(start + chunk, last), max(0, start - MARGIN)
             weight = weigh(steps[top : stop + MARGIN])[start - top : stop - top] * step
-            made = range(start * scale, stop * scale)
-            part = slice((start - rows.start) * scale, (stop - rows.start) * scale)
-            result = enlarged[part] - resample(rounded, size, kernel, 1, made)
-            result.reshape(stop - start, scale, -1, channels)[...] *= weight.repeat(scale, axis=1)[:, None]
+            made = range(starts[start], starts[stop])
+            part = slice(made.start - starts[rows.start], made.stop - starts[rows.start])
+            result = coarse[part] - resample(rounded, size, kernel, 1, made)
+            result *= weight.repeat(counts[:width], axis=1).repeat(counts[start:stop], axis=0)
             result += resample(exact, size, kernel, 1, made)
             result.clip(*levels.limits, out=result)
             out[part] = result if out.dtype.kind == "f" else np.rint(result, out=result)

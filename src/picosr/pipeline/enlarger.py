@@ -83,7 +83,7 @@ class Enlarger:
                 f"effect; leave that out, or use a model such as {DEFAULT_MODEL}"
             )
         run = () if restores and not request.undoes else tuple(passes)
-        return Plan(input_size, size, run, request.wrap, models.copies_pixels)
+        return Plan(input_size, size, run, request.wrap, models.copies_pixels).allowing_shortcut()
 
     def looks(self, plan: Plan) -> bool:
         """Whether `suit` has any use for the picture's sample."""

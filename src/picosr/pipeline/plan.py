@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations_with_replacement, count
-from math import ceil, prod
+from math import prod
 
 from picosr.models.adapting import unadapted
-from picosr.models.model import Model, Ratio
+from picosr.models.model import Model, Ratio, enlarged
 
 Size = tuple[int, int]
 """Width and height."""
@@ -15,7 +15,7 @@ Size = tuple[int, int]
 
 def after_pass(size: Size, model: Model) -> Size:
     """The size that `model` makes of a picture. At a ratio that is a fraction, each side is rounded up."""
-    return ceil(size[0] * model.ratio), ceil(size[1] * model.ratio)
+    return enlarged(size[0], model.ratio), enlarged(size[1], model.ratio)
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Plan:
     """Whether opposite edges are neighbours, as in a texture that tiles."""
     copies_pixels: bool = False
     """Whether a resample takes the nearest pixel, and so makes no new colours."""
+    cell: int = 0
+    """If the pass may give way to its shortcut, the side of the cells of pixels that the shortcut takes."""
 
     @property
     def first(self) -> Model | None:
@@ -40,6 +42,23 @@ class Plan:
 
     def unadapted(self) -> "Plan":
         return replace(self, passes=tuple(map(unadapted, self.passes)))
+
+    def allowing_shortcut(self) -> "Plan":
+        """The same plan, marked to take the shortcut of its one pass if that reaches the size.
+
+        The shortcut must make a whole number of pixels of each side, or the picture would be stretched.
+        """
+        short = self.passes[0].shortcut(in_colour=False) if len(self.passes) == 1 and not self.wrap else None
+        if not short:
+            return self
+        sides = zip(self.input_size, after_pass(self.input_size, short), self.size, strict=True)
+        is_enough = all(old % short.alignment == 0 and made >= new for old, made, new in sides)
+        return replace(self, cell=short.alignment) if is_enough else self
+
+    def for_channels(self, channels: int) -> "Plan":
+        """The passes that a picture with so many channels of colour takes, which may be the shortcut."""
+        short = self.passes[0].shortcut(in_colour=channels == 3) if self.cell else None
+        return replace(self, passes=(short,), cell=0) if short else self
 
     @property
     def sizes(self) -> list[Size]:

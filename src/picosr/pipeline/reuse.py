@@ -7,6 +7,7 @@ own. Cuts lie only where the part has the phases of the whole in every pass, res
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import gcd, lcm
 from threading import Lock
 from typing import NamedTuple
@@ -38,13 +39,18 @@ class Work:
     others: Hashable = None
     """Whatever else the result depends on."""
 
-    def unit(self, axis: int) -> int:
-        """The frame can be cut at multiples of so many input pixels."""
+    @cached_property
+    def units(self) -> Size:
+        """The frame can be cut at multiples of so many input pixels, across and down."""
+        return self._unit(0), self._unit(1)
+
+    def _unit(self, axis: int) -> int:
         plan, side = self.plan, self.plan.input_size[axis]
         if plan.wrap or not all(model.cuts_exactly for model in plan.passes):
             return side
         # A cut must fall on a multiple of each of these numbers, in a picture of that size.
         grids = [(plan.input_size, step[axis]) for step in self.steps]
+        grids += [(plan.input_size, plan.cell or 1)]
         grids += [(plan.size, step[axis]) for step in self.result_steps]
         for model, size in zip(plan.passes, plan.sizes, strict=False):
             grids += [(size, model.alignment), (after_pass(size, model), 1)]
@@ -52,7 +58,7 @@ class Work:
 
     def grown(self, box: Box) -> Box:
         """`box` with all that is within reach of it, out to where the frame can be cut."""
-        reach, units = self.reach, (self.unit(0), self.unit(1))
+        reach, units = self.reach, self.units
         starts = (max(0, start - reach) // unit * unit for start, unit in zip(box, units, strict=False))
         ends = zip(box[2:], units, self.plan.input_size, strict=True)
         return Box(*starts, *(min(side, -(-(end + reach) // unit) * unit) for end, unit, side in ends))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picosr import _native
-from picosr.models.model import Model
+from picosr.models.model import Model, enlarged
 from picosr.models.pixel_art import PixelArt
 from picosr.pipeline import depth
 from picosr.pipeline.alpha import enlarge_alpha, fill_hidden, resample_weighted, with_alpha
@@ -61,17 +61,20 @@ class ModelPass:
         return self._reach + (_native.fill_margin(self._reach) if self.samples.alpha else 0)
 
     def _inputs(self, rows: range) -> range:
-        return range(rows.start // self.model.scale, -(-rows.stop // self.model.scale))
+        """The whole cells that make those rows. A cell is one row, unless the ratio is a fraction."""
+        zoom, cell = self.model.ratio.as_integer_ratio()
+        return range(rows.start // zoom * cell, -(-rows.stop // zoom) * cell)
 
     def needs(self, rows: range) -> range:
         inputs = self._inputs(rows)
         top, unit = max(0, inputs.start - self.reach), self.model.alignment
-        return range(top // unit * unit, min(self.height, inputs.stop + self.reach))
+        bottom = inputs.stop + self.reach + -self.reach % self.model.ratio.denominator  # in whole cells
+        return range(top // unit * unit, min(self.height, bottom))
 
     def run(self, window: Array, rows: range, threads: int | None) -> Array:
         inputs, top = self._inputs(rows), self.needs(rows).start
         local, levels = range(inputs.start - top, inputs.stop - top), self.samples.levels
-        skip = rows.start - inputs.start * self.model.scale
+        skip = rows.start - enlarged(inputs.start, self.model.ratio)
         if runs_whole(self.model, window, self.samples):
             return run_model(self.model, window, threads, local)[skip : skip + len(rows)]
         if isinstance(self.model, PixelArt):
@@ -96,7 +99,7 @@ class ModelPass:
             parts = [np.where(given[..., -1:] == 0, given[..., :-1], _interleave(parts)), given[..., -1:]]
         elif alpha is not None:
             run = partial(enlarge, levels=levels and levels.of_alpha, model=self.alpha_model)
-            parts.append(enlarge_alpha(alpha, local, self.model.scale, run))
+            parts.append(enlarge_alpha(alpha, local, self.model.ratio, run))
         return _interleave([part[skip : skip + len(rows)] for part in parts])
 
 

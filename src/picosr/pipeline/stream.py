@@ -40,6 +40,12 @@ def _steps(plan: Plan, samples: Samples) -> list[Step]:
 
 def reach_of(plan: Plan, samples: Samples, kind: PictureKind) -> int:
     """How many input pixels away a pixel can affect the result, if models get that `kind` of picture."""
+    own = _reach(plan.for_channels(3 if kind == PictureKind.RGB else 1), samples, kind)
+    # Planes that go through the passes one by one, or unadapted, may take a shortcut that the rest do not.
+    return max(own, _reach(plan.unadapted().for_channels(1), samples, kind)) if plan.cell else own
+
+
+def _reach(plan: Plan, samples: Samples, kind: PictureKind) -> int:
     reach, size = 0.0, plan.input_size
     for step in _steps(plan, samples):
         if isinstance(step, ModelPass):
@@ -50,6 +56,10 @@ def reach_of(plan: Plan, samples: Samples, kind: PictureKind) -> int:
         reach += own * max(plan.input_size[0] / size[0], plan.input_size[1] / size[1])
         size = made
     return ceil(reach)
+
+
+def _for_image(plan: Plan, image: Array, samples: Samples) -> Plan:
+    return plan.for_channels(1 if samples.apart else image.shape[2] - samples.alpha)
 
 
 def _band_rows(plan: Plan, image: Array, samples: Samples) -> int:
@@ -96,8 +106,10 @@ def _stream(
     band_rows: int | None,
     wanted: range,
 ) -> Iterator[Array]:
-    steps, bands = _steps(plan, samples), iter(bands)
+    bands = iter(bands)
     window, top = next(bands), 0
+    plan = _for_image(plan, window, samples)
+    steps = _steps(plan, samples)
     band_rows = band_rows or _band_rows(plan, window, samples)
     for start in wanted[::band_rows]:
         spans = [range(start, min(start + band_rows, wanted.stop))]
@@ -132,6 +144,7 @@ def run_plan(
 
     With `rows`, the other rows of the result may be left unset.
     """
+    plan = _for_image(plan, image, samples)
     made = np.empty((*plan.size[::-1], image.shape[2]), image.dtype) if out is None else out
     if rows is not None and not plan.wrap:
         top = rows.start

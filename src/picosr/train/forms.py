@@ -11,6 +11,7 @@ from picosr.train.demosaic.tables import TrainableCellTables, TrainablePlaneTabl
 from picosr.train.lut.direct import DirectTables
 from picosr.train.lut.free import FreeTables
 from picosr.train.lut.recipes import network_tables
+from picosr.train.net.parts.cells import CellPart
 from picosr.train.net.parts.colour import ColourPart
 from picosr.train.net.parts.denoiser import DenoiserPart
 from picosr.train.net.parts.estimator import EstimatorPart
@@ -23,6 +24,7 @@ from picosr.train.trainable import Trainable
 FORMS: dict[str, Callable[..., Trainable]] = {
     "net": TrainableUpscaler,
     "net-luma": LumaPart,
+    "net-cells": CellPart,
     "net-colour": ColourPart,
     "net-denoiser": DenoiserPart,
     "net-estimator": EstimatorPart,

@@ -11,7 +11,7 @@ import torch
 from picosr.errors import PicosrError
 from picosr.measure.protocol import Upscaling, protocol_for
 from picosr.measure.scores import colour_psnr
-from picosr.models.model import Model
+from picosr.models.model import Model, Pixels
 from picosr.pipeline.upscale import restore, upscale
 from picosr.train.checkpoint import Run
 from picosr.train.dataset import TrainingSet
@@ -79,12 +79,13 @@ class Trainer:
     def validate(self, model: Model, threads: int | None) -> float:
         """A model's mean PSNR on the images set aside. It adapts if it can, as in a default call."""
         if isinstance(self.form, BankTrainable):  # colour is learned too, so all three channels count
-            solve = partial(upscale, scale=self.run.scale) if self.run.scale > 1 else restore
-            return fmean(
-                min(_PERFECT, colour_psnr(truth, solve(given, model=model, threads=threads)))
-                for truth, given in self.dataset.validation
-                if given is not None
-            )
+
+            def score(truth: Pixels, given: Pixels) -> float:
+                solve = partial(upscale, scale=len(truth) / len(given)) if self.run.scale > 1 else restore
+                return min(_PERFECT, colour_psnr(truth, solve(given, model=model, threads=threads)))
+
+            pairs = self.dataset.validation
+            return fmean(score(*self.form.posed(truth, given)) for truth, given in pairs if given is not None)
         protocol = protocol_for(self.recipe.degradation, self.run.scale)
         problems = (
             protocol.pose(truth) if given is None else Upscaling(protocol.scale).pose(truth, given)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from picosr.data.sources.bank import Bank
 from picosr.errors import UsageError
-from picosr.models.model import Model, StoredModel
+from picosr.models.model import Model, Pixels, StoredModel
 
 
 def crop(images: torch.Tensor, margin: int) -> torch.Tensor:
@@ -76,6 +76,10 @@ class BankTrainable(Trainable):
     @abstractmethod
     def batch(self, bank: Any, count: int, rng: Generator) -> tuple[NDArray[Any], ...]:
         """The arguments of `forward` for about `count` patches, and last their targets."""
+
+    def posed(self, truth: Pixels, given: Pixels) -> tuple[Pixels, Pixels]:
+        """A pair for validation, as one that the part being learned has a hand in."""
+        return truth, given
 
     def finish(self, bank: Any, steps: int) -> None:
         """Called once, after the last of `steps` steps and the last checkpoint."""

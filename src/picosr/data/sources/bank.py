@@ -1,5 +1,6 @@
 """Degraded pictures and their truth, as the planes that an adaptive model's networks see."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,13 @@ from numpy.typing import NDArray
 from picosr.data.sources.codecs import Planes
 from picosr.data.sources.crops import Crops
 from picosr.data.sources.mixtures import Mixture, draw_mixture
-from picosr.data.sources.optics import rounded
-from picosr.models.model import Pixels
+from picosr.data.sources.optics import filtered, rounded
+from picosr.models.model import Pixels, Ratio
+from picosr.models.source import Traits
 from picosr.pipeline.sample import yuv_as_seen
 
-_SIZES = (9000, 18_000, 2500, 2500)  # by scale; an example takes about 150 KB
+# The examples at each scale. One takes about 150 KB.
+_SIZES = {1: 9000, Fraction(3, 2): 3000, 2: 18_000, 3: 2500, 4: 2500}
 
 
 class Example(NamedTuple):
@@ -74,12 +77,18 @@ class Bank:
 
     def __init__(self, crops: Crops, seed: int, *, video: bool) -> None:
         self.crops, self._seed, self._video = crops, seed, video
-        self._made: dict[tuple[int, int, bool], Example] = {}
+        self._made: dict[tuple[Ratio, int, bool, bool], Example] = {}
 
-    def draw(self, scale: int, rng: Generator, *, colour: bool = False) -> Example:
-        key = scale, int(rng.integers(_SIZES[scale - 1])), colour
+    def draw(self, scale: Ratio, rng: Generator, *, colour: bool = False, pristine: bool = False) -> Example:
+        """A `pristine` example is the truth shrunk by the bicubic filter, and nothing more."""
+        key = scale, int(rng.integers(_SIZES[scale])), colour, pristine
         if key not in self._made:
-            own = np.random.default_rng([self._seed, *key[:2]])
-            mixture = draw_mixture(self.crops.draw(scale, own), scale, own, video=self._video)
+            own = np.random.default_rng([self._seed, int(scale), key[1]])
+            clip = self.crops.draw(scale, own)
+            if pristine:
+                small = rounded(filtered(clip[0], scale))
+                mixture = Mixture(clip[0], small, Traits(), small)
+            else:
+                mixture = draw_mixture(clip, scale, own, video=self._video)
             self._made[key] = (colour_example if colour else luma_example)(mixture)
         return self._made[key]

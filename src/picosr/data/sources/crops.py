@@ -7,7 +7,7 @@ from numpy.random import Generator
 from PIL import Image
 
 from picosr.data.sources.optics import rounded, sharpened
-from picosr.models.model import Pixels
+from picosr.models.model import Pixels, Ratio
 
 SMALLEST = 64
 """The least side of a crop, in pixels of the small picture. AV1 takes no less."""
@@ -32,7 +32,7 @@ class Crops:
             odds.append(weights * share / weights.sum())
         self._odds = np.cumsum(np.concatenate(odds))
 
-    def draw(self, scale: int, rng: Generator) -> Pixels:
+    def draw(self, scale: Ratio, rng: Generator) -> Pixels:
         """A square clip, zoomed, flipped and toned at random, whose side is a multiple of 8 scales.
 
         Zooms above 1 stand for soft originals, which are their own truth and must not be deblurred.
@@ -43,7 +43,7 @@ class Crops:
         least = min(0.85, max(0.35, 100 * scale / shortest, 220 / shortest))
         zoom = _draw_zoom(least, rng)
         wanted = int(rng.integers(112, 208)) if scale < 3 else 128
-        side = max(SMALLEST, int(min(wanted, shortest * zoom / scale)) // 8 * 8) * scale
+        side = int(max(SMALLEST, int(min(wanted, shortest * zoom / scale)) // 8 * 8) * scale)
         span = min(shortest, side if zoom == 1 else side / zoom)
         top, left = (int(rng.integers(int(n - span) + 1)) for n in clip.shape[1:3])
         window = (left, top, left + span, top + span)

@@ -11,7 +11,7 @@ from picosr.data.degrade import compress
 from picosr.data.sources.codecs import Planes, through_video, to_planes
 from picosr.data.sources.levels import Field, noise_traits, outlasting
 from picosr.data.sources.optics import ALIASED, filtered, from_light, rounded, sharpened, to_light
-from picosr.models.model import LUMA, Pixels
+from picosr.models.model import LUMA, Pixels, Ratio
 from picosr.models.source import Traits
 
 _FRAMES = 6
@@ -63,12 +63,12 @@ class _Optics:
     light: bool = False
     mask: tuple[float, int] | None = None
 
-    def shrink(self, frame: Pixels, scale: int, offsets: tuple[float, float] = (0, 0)) -> Pixels:
+    def shrink(self, frame: Pixels, scale: Ratio, offsets: tuple[float, float] = (0, 0)) -> Pixels:
         small = filtered(to_light(frame) if self.light else frame, scale, self.filter, self.sigmas, offsets)
         pixels = rounded(from_light(small) if self.light else small)
         return sharpened(pixels, *self.mask) if self.mask else pixels
 
-    def traits(self, scale: int) -> Traits:
+    def traits(self, scale: Ratio) -> Traits:
         sigma = sqrt(np.square(self.sigmas).mean() / scale**2 + 0.35**2 * (self.filter == "bilinear"))
         radius, percent = self.mask or (0, 0)
         lift = 2.8 * percent * (1 - exp(-(pi**2) * radius**2 / 8))  # at half the highest frequency
@@ -78,7 +78,7 @@ class _Optics:
         )
 
 
-def _draw_optics(kind: str, scale: int, rng: Generator) -> _Optics:
+def _draw_optics(kind: str, scale: Ratio, rng: Generator) -> _Optics:
     if kind == "light":
         return _Optics("box" if rng.random() < 0.75 else "bicubic", light=True)
     if kind == "sharpened":
@@ -124,7 +124,7 @@ def _with_noise(traits: Traits, field: Field | None) -> Traits:
     return traits._replace(**noise_traits(outlasting(field, max(traits.jpeg, traits.codec))))
 
 
-def draw_mixture(clip: Pixels, scale: int, rng: Generator, *, video: bool = True) -> Mixture:
+def draw_mixture(clip: Pixels, scale: Ratio, rng: Generator, *, video: bool = True) -> Mixture:
     """Degrade a frame of `clip`, which is F x H x W x 3 with sides that are multiples of twice the scale.
 
     A codec gets a slow pan over a clip of one frame. Without `video`, WebP stands in for the codecs.

@@ -11,7 +11,7 @@ import numpy as np
 from picosr import _native
 from picosr.models.adapting import AdaptedModel, AdaptiveModel
 from picosr.models.cost import Cost
-from picosr.models.model import Model, Pixels, Tensors
+from picosr.models.model import Model, Pixels, Ratio, Tensors
 from picosr.models.net.adapter import (
     Blend,
     Dense,
@@ -21,6 +21,7 @@ from picosr.models.net.adapter import (
     reading_traits,
     under,
 )
+from picosr.models.net.cells import CELL, FILTER_COST, PADDING, RATIO, ZOOM, cell_route, on_sites
 from picosr.models.net.denoiser import GRID, Denoiser
 from picosr.models.net.upscaler import NetUpscaler, is_crisp
 from picosr.models.packed import (
@@ -76,6 +77,31 @@ class BlendedUpscaler(NetUpscaler, AdaptiveModel):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class CellUpscaler(BlendedUpscaler):
+    """The shortcut of a tier at x2, which enlarges by 1.5. It does not correct colours."""
+
+    cell: ClassVar[int] = CELL
+
+    luma: Blend = field(repr=False)
+
+    @property
+    def ratio(self) -> Ratio:
+        return RATIO
+
+    def program(self) -> Program:
+        network = on_sites(self.network.stage())
+        routes = [cell_route(takes, network) for takes in (PictureKind.GREY, PictureKind.RGB)]
+        return Program(routes, PADDING, Adapter(self.estimator.pack(), {network: self.luma.pack()}))
+
+    def cost(self) -> Cost:
+        """The work for one cell."""
+        return self.network.cost() + FILTER_COST
+
+    def pristine(self) -> Self:
+        return self
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class AdaptiveUpscaler(BlendedUpscaler):
     """Until it is adapted, it is the plain network for a pristine picture."""
 
@@ -84,6 +110,17 @@ class AdaptiveUpscaler(BlendedUpscaler):
     share: Dense = field(repr=False)
     denoiser: Denoiser | None = field(default=None, repr=False)
     """It runs first on a noisy picture. Without one, the other two networks remove the noise."""
+    cells: Blend | None = field(default=None, repr=False)
+    """The network of its shortcut, which enlarges by 1.5."""
+
+    @cached_property
+    def _shortcut(self) -> CellUpscaler | None:
+        if not (luma := self.cells):
+            return None
+        return CellUpscaler(name=self.name, scale=2, network=luma.base, luma=luma, estimator=self.estimator)
+
+    def shortcut(self, *, in_colour: bool) -> CellUpscaler | None:
+        return self._shortcut
 
     def _denoising_routes(self, denoiser: Denoiser) -> list[Route]:
         ycbcr = Route(PictureKind.YCBCR, 1, when=_DENOISING)
@@ -135,6 +172,7 @@ class AdaptiveUpscaler(BlendedUpscaler):
             **self.luma.tensors(),
             **colour,
             **prefixed(self.denoiser.tensors() if self.denoiser else {}, "denoiser."),
+            **prefixed(self.cells.tensors() if self.cells else {}, "cells."),
             **prefixed(self.estimator.tensors(), "estimator."),
         }
 
@@ -145,6 +183,7 @@ class AdaptiveUpscaler(BlendedUpscaler):
     @classmethod
     def from_tensors(cls, tensors: Tensors, *, name: str, scale: int, origin: Mapping[str, str]) -> Self:
         luma, denoiser = Blend.from_tensors(tensors, 1, scale**2), under(tensors, "denoiser.")
+        cells = under(tensors, "cells.") if scale == 2 else None
         model = cls(
             name=name,
             scale=scale,
@@ -155,6 +194,7 @@ class AdaptiveUpscaler(BlendedUpscaler):
             denoiser=Denoiser.from_tensors(denoiser) if denoiser else None,
             colour=Blend.from_tensors(under(tensors, "colour."), 3, 2),
             share=reading_traits(tensors, "colour.share", range(2, 3)),
+            cells=Blend.from_tensors(cells, CELL**2, ZOOM**2) if cells else None,
             estimator=Estimator.from_tensors(under(tensors, "estimator.")),
         )
         if stray := set(tensors) - set(model.tensors()):
@@ -192,6 +232,15 @@ class AdaptedUpscaler(EngineModel, AdaptedModel):
         if self.scale == 1 and how_adapted(self.engine.packed) == When.ONLY_DENOISING:
             return None
         return self.base.adapted(Traits(*_native.without_noise(self.traits)), self.strength)
+
+    @cached_property
+    def _shortcut(self) -> Model | None:
+        plain = self.base.shortcut(in_colour=False)
+        return plain.adapted(self.traits, self.strength) if isinstance(plain, AdaptiveModel) else None
+
+    def shortcut(self, *, in_colour: bool) -> Model | None:
+        """The shortcut has neither a denoiser nor a colour network."""
+        return None if self.denoises or (in_colour and self.corrects_chroma) else self._shortcut
 
     def cost(self) -> Cost:
         return self.base.cost()

@@ -4,6 +4,7 @@ The model file calls each set of basis weights a direction.
 """
 
 from collections.abc import Mapping, Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -24,10 +25,10 @@ _THRESHOLDS = (0.03, 0.2, 0.45)  # where each trait's hidden units start out
 _EASING = np.array([[*by_trait(blur=56, jpeg=28, codec=16), -1]], np.int16)
 
 
-def _zero_sum(filters: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Each filter gives its excess to its centre and, if that is full, to its taps in row order."""
-    flat = filters.reshape(-1, filters.shape[-1] ** 2)
-    for tap in (flat.shape[1] // 2, *range(flat.shape[1])):
+def _zero_sum(filters: NDArray[np.float32], axes: int) -> NDArray[np.float32]:
+    """Each filter gives its excess to its first centre and, if that is full, to its taps in row order."""
+    flat = filters.reshape(-1, prod(filters.shape[-axes:]))
+    for tap in (filters.shape[-1] ** 2 // 2, *range(flat.shape[1])):
         if not (excess := flat.sum(1)).any():
             break
         flat[:, tap] = (flat[:, tap] - excess).clip(-MAX_WEIGHT, MAX_WEIGHT)
@@ -107,12 +108,10 @@ class AdaptiveNetwork(torch.nn.Module):
         hinges = torch.cat([base.hinges, self.hinges], 1).view(layers, count, channels, channels, -1)
         tail = torch.cat([base.tail, self.tail]).view(count, -1, channels) * TAIL_UNIT
         skip = torch.cat([base.skip, self.skip]).view(count, len(base.tail), -1, 5, 5) * SKIP_UNIT
-        skip = skip * self._window
-        skip = skip - skip.sum((3, 4), keepdim=True) * self._window / self._window.sum((-2, -1), True).clamp(
-            min=1
-        )
+        skip, window, axes = skip * self._window, self._window.expand(skip.shape[2:]), base.filter_axes
+        skip = skip - skip.sum(axes, keepdim=True) * window / window.sum(axes, True).clamp(min=1)
         return [
-            head - head.mean((3, 4), keepdim=True),
+            head - head.mean(axes, keepdim=True),
             hinges.permute(1, 0, 3, 2, 4).contiguous(),
             tail,
             skip,
@@ -127,7 +126,8 @@ class AdaptiveNetwork(torch.nn.Module):
         tables = (hinges[1:] @ self.base.values).round_().clamp_(-63, 63).mul_(2)
         exact = [2 * head[1:], tables, 2 * tail[1:], 2 * skip[1:]]
         for filters in exact[0], exact[3]:
-            filters.copy_(torch.from_numpy(round_keeping_sums(filters.flatten(-2).numpy())).view_as(filters))
+            flat = filters.flatten(self.base.filter_axes[0]).numpy()
+            filters.copy_(torch.from_numpy(round_keeping_sums(flat)).view_as(filters))
         return base, [direction.round_().clamp_(-127, 127) for direction in exact]
 
     def forward(
@@ -149,7 +149,8 @@ class AdaptiveNetwork(torch.nn.Module):
             change = (amounts.detach() @ direction.flatten(1)).mul_(1 / 512).add_(0.5).floor_()
             whole = change.add_(torch.tensor(start).flatten()).clamp_(-limit, limit).numpy()
             whole = whole.reshape(-1, *start.shape)
-            exact[field] = (_zero_sum(whole) if field in ("head", "skip") else whole).astype(np.int8)
+            whole = _zero_sum(whole, len(self.base.filter_axes)) if field in ("head", "skip") else whole
+            exact[field] = whole.astype(np.int8)
         shares = torch.cat([torch.ones(len(amounts), 1), amounts / ONE], 1)
         head, hinges, tail, skip = (torch.tensordot(shares, weights, 1) for weights in floats)
         for weights in (head, tail, skip) if hinges.requires_grad else ():

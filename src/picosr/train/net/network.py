@@ -1,5 +1,7 @@
 """A table network while it learns. It runs in integers from the first step, so freezing it loses nothing."""
 
+from typing import ClassVar
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -48,9 +50,10 @@ def _contrast_tables() -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     return np.round(32 * 32 / losses).astype(np.uint8), losses.astype(np.uint8)
 
 
-def rounded_filters(filters: torch.Tensor) -> NDArray[np.int8]:
-    """Round square filters that sum to zero so that they still do, moving the taps that lose least by it."""
-    exact = filters.detach().flatten(-2).numpy()
+def rounded_filters(filters: torch.Tensor, axes: int = 2) -> NDArray[np.int8]:
+    """Round filters that sum to zero over their last `axes` so that they still do, moving the taps that lose
+    least by it."""
+    exact = filters.detach().flatten(-axes).numpy()
     exact = exact / np.maximum(1, np.abs(exact).max(-1, keepdims=True) / MAX_WEIGHT)
     return round_keeping_sums(exact).astype(np.int8).reshape(filters.shape)
 
@@ -59,6 +62,8 @@ class TrainableNetwork(torch.nn.Module):
     """Maps N x planes x 36 x 36 pixels to N x outputs x 32 x 32 of detail, in grey levels."""
 
     exits: torch.Tensor | None
+    filter_axes: ClassVar[tuple[int, ...]] = (-2, -1)
+    """A filter of the head or the skip sums to zero over these: its rows and columns, and perhaps planes."""
 
     def __init__(
         self, planes: int, channels: int, layers: int, outputs: int, *, exits: bool = False, swing: int = 1
@@ -88,7 +93,7 @@ class TrainableNetwork(torch.nn.Module):
         return head - head.mean((2, 3), keepdim=True), skip - skip.mean((2, 3), keepdim=True)
 
     def _round_linear(self, head: torch.Tensor, skip: torch.Tensor) -> tuple[NDArray[np.int8], ...]:
-        return rounded_filters(head), rounded_filters(skip)
+        return rounded_filters(head, len(self.filter_axes)), rounded_filters(skip, len(self.filter_axes))
 
     def _unrounded(self) -> tuple[tuple[torch.Tensor, ...], torch.Tensor]:
         """Head, tables, tail and skip in integer units, and the hinges' weights by table."""

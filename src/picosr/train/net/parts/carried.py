@@ -106,5 +106,7 @@ class Part(Carrier):
         return self.network.freeze()
 
     def freeze(self, name: str, origin: Mapping[str, str]) -> AdaptiveUpscaler:
-        kept = {key: tensor for key, tensor in self._tensors.items() if key != self.prefix + "exits"}
+        # A new luma network drops the shortcut, which would stand in for it with the old one's look.
+        stale = (self.prefix + "exits", *(() if self.prefix else part_of(self._tensors, "cells.")))
+        kept = {key: tensor for key, tensor in self._tensors.items() if key not in stale}
         return self._model({**kept, **prefixed(self.learned(), self.prefix)}, name, origin)

@@ -24,7 +24,8 @@ class Corrector(Part):
     """Learns from the estimator's output, not from true traits, and so learns how far to trust them."""
 
     network: AdaptiveNetwork
-    _margin = 2  # the input pixels on each side of a patch that get no output
+    _margin = 2  # the cells on each side of a patch that get no output
+    _cell, _zoom = 1, 0  # A cell's side in input pixels, and in output pixels where that is not the scale.
 
     @abstractmethod
     def _draw(self, bank: Bank, rng: Generator) -> Example: ...
@@ -57,15 +58,16 @@ class Corrector(Part):
 
     def _patches(self, example: Example, rng: Generator) -> tuple[NDArray[Any], NDArray[Any]]:
         """Twice as many as are needed are drawn, and the busier ones are likelier to stay."""
-        scale, side = self.scale, (TILE - 2 * self._margin) * self.scale
-        corners = rng.integers(example.given.shape[1] - TILE + 1, size=(2 * _PATCHES, 2))
+        cell, scale = self._cell, self._zoom or self.scale
+        tile, side = TILE * cell, (TILE - 2 * self._margin) * scale
+        corners = rng.integers(example.given.shape[1] // cell - TILE + 1, size=(2 * _PATCHES, 2))
         truths = [example.truth[:, y : y + side, x : x + side] for y, x in (corners + self._margin) * scale]
         coarse = np.array([truth[0, :: 2 * scale, ::scale] for truth in truths], np.float32)
         busy = np.abs(np.diff(coarse)).mean((1, 2)) + 0.5
         inputs, targets = [], []
         for i in np.argsort(rng.exponential(size=len(busy)) / busy)[:_PATCHES]:
-            (y, x), way = corners[i], int(rng.integers(8))
-            inputs.append(turned(example.given[:, y : y + TILE, x : x + TILE], way))
+            (y, x), way = corners[i] * cell, int(rng.integers(8))
+            inputs.append(turned(example.given[:, y : y + tile, x : x + tile], way))
             targets.append(turned(truths[i], way))
         return np.array(inputs, np.float32), np.array(targets, np.float32)
 

@@ -23,7 +23,7 @@ from picosr.train.trainable import crop, log_loss
 
 _TRIES = 8
 # The traits that each set of basis weights follows at the start.
-_UPSCALING = (
+UPSCALING = (
     by_trait(blur=2.5),
     by_trait(aliasing=1.3, light=0.3),
     by_trait(sharpening=2),
@@ -58,7 +58,7 @@ class LumaPart(Corrector):
             raise UsageError("at scale 1 the base learns too; leave out --route")
         base = TrainableNetwork(1, width, depth, scale**2, exits=exits and scale > 1)
         super().__init__(
-            AdaptiveNetwork(base, _UPSCALING if scale > 1 else _RESTORING, idle=scale == 1), scale, pin
+            AdaptiveNetwork(base, UPSCALING if scale > 1 else _RESTORING, idle=scale == 1), scale, pin
         )
         self._keeps_base = keeps_base
 
