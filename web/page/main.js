@@ -1,195 +1,163 @@
-// Joins the page's controls to the viewer, the workers and the player.
+// Joins the parts of the page. Every change ends in `render`, which brings the whole page in line with the queue.
 
-import { catalogue } from "../src/picosr.js";
+import { notify, reveal, say, setText, ui } from "./dom.js";
 import { Film } from "./film.js";
-import { enlarge } from "./pool.js";
-import { decode, savePng } from "./still.js";
+import { watchIntake } from "./intake.js";
+import { watchKeys } from "./keys.js";
+import { showList } from "./list.js";
+import { control } from "./player.js";
+import { Preview } from "./preview.js";
+import { explain } from "./problems.js";
+import { Queue } from "./queue.js";
+import { copy, saveAll, saveFrame, saveOne } from "./saving.js";
+import { offerFormats, watchSettings } from "./settings.js";
+import { showStatus, showWork } from "./status.js";
 import { Viewer } from "./viewer.js";
 
-const ui = Object.fromEntries([...document.querySelectorAll("[id]")].map((element) => [element.id, element]));
-const viewer = new Viewer(ui.view, ui.split, ui.zoom);
-const files = [];
-const CAMERA = { name: "camera" };
-let [current, film, job] = [null, null, new AbortController()];
+const DOUBLE_PRESS_MS = 700;
 
-const settings = () => ({ model: ui.model.value, scale: Number(ui.scale.value), source: ui.source.value });
-const isVideo = (file) => /^video\//.test(file.type) || /\.(mkv|mov|m4v|mp4|webm)$/i.test(file.name);
-const sizeOf = ({ width, height }) => `${width}×${height}`;
+const [queue, viewer] = [new Queue(), new Viewer()];
+let current = null; // The file in view.
+let isLive = false; // Whether the camera is in view instead.
+let shown = null; // The Preview or the Film of what is in view.
+let showing = new AbortController();
+let saving = null; // { button, controller, label } from a press until its result is handed over.
+let isRenderDue = false;
 
-/** Ends whatever runs, and gives the signal of what comes next. */
-function restart() {
-  job.abort();
-  job = new AbortController();
-  film = null;
-  ui.playing.hidden = ui.progress.hidden = ui.cancel.hidden = ui.retry.hidden = true;
-  ui.error.textContent = ui.status.textContent = "";
-  ui.camera.textContent = "Camera";
-  return job.signal;
-}
-
-function show({ original = null, result = null, aspect = 1 }) {
-  ui.welcome.hidden = Boolean(result);
-  ui.looking.hidden = ui.save.disabled = !result;
-  viewer.show(original, result, aspect);
-}
-
-function fail(error) {
-  restart();
-  show({});
-  ui.error.textContent = `${current.name}: ${error.message}`;
-}
-
-async function runStill(signal) {
-  const chosen = settings();
-  ui.status.textContent = `Enlarging ${current.name}…`;
-  ui.progress.removeAttribute("value");
-  ui.progress.hidden = ui.cancel.hidden = false;
-  ui.save.disabled = true;
-  const done = await enlarge(
-    decode(current, chosen.scale),
-    chosen,
-    signal,
-    (part) => (ui.progress.value = part),
-  );
-  ui.progress.hidden = ui.cancel.hidden = true;
-  const sizes = `${sizeOf(done.original)} to ${sizeOf(done.result)}`;
-  ui.status.textContent = `${current.name}: ${sizes} in ${Math.ceil(done.milliseconds)} ms`;
-  show(done);
-}
-
-async function runFilm(signal) {
-  const live = current === CAMERA;
-  film = new Film(signal, {
-    settings,
-    error: (error) => signal.aborted || fail(error),
-    rate: (shown, offered) => (ui.rate.value = `${Math.round(shown)} of ${Math.round(offered)} frames/s`),
-    frame(done) {
-      const text = `${current.name}: ${sizeOf(done.original)} to ${sizeOf(done.result)}`;
-      if (ui.status.textContent !== text) ui.status.textContent = text; // A screen reader reads each change.
-      show(done);
-    },
+function render() {
+  if (isRenderDue) return;
+  isRenderDue = true;
+  queueMicrotask(() => {
+    isRenderDue = false;
+    if (!shown && current?.facts) shown = current.isVideo ? playFile() : new Preview(current, viewer, showing.signal, render);
+    shown?.update();
+    showStage();
+    showButtons();
+    showWork(queue);
+    showList(queue.items, current, { onOpen: (item) => item === current || open(item), onRemove: (item) => remove([item]) });
+    offerFormats(queue.items.flatMap(({ facts }) => facts ?? []), queue.choices.output);
   });
-  const { video } = film;
-  video.onplay = video.onpause = () => (ui.play.textContent = video.paused ? "Play" : "Pause");
-  video.ontimeupdate = () => (ui.seek.value = (ui.seek.max * video.currentTime) / video.duration || 0);
-  video.muted = ui.mute.textContent !== "Mute";
-  ui.seek.hidden = ui.mute.hidden = live;
-  ui.playing.hidden = false;
-  ui.play.textContent = "Play";
-  ui.rate.value = "";
-  ui.status.textContent = `Opening ${current.name}…`;
-  if (live) ui.camera.textContent = "Stop camera";
-  await film.start(live ? null : current);
 }
 
-async function open(file) {
-  const signal = restart();
-  if (file !== current) show({});
-  current = file;
-  ui.files.selectedIndex = files.indexOf(file);
-  ui.files.hidden = files.length < 2 || file === CAMERA;
-  try {
-    await (file === CAMERA || isVideo(file) ? runFilm(signal) : runStill(signal));
-  } catch (error) {
-    if (!signal.aborted) fail(error);
+function showStage() {
+  const isEmpty = !current && !isLive;
+  reveal(ui.welcome, isEmpty);
+  reveal(ui.about, !isEmpty);
+  ui.blank.hidden = Boolean(viewer.original) || !(current?.state === "failed" || shown?.problem);
+  ui.camera.ariaPressed = String(isLive);
+  if (!isEmpty) showStatus(current, shown ?? {}, queue);
+  if (isEmpty && document.fullscreenElement) document.exitFullscreen();
+}
+
+function showButtons() {
+  const isSavable = current && (current.state !== "failed" || (current.result && !current.isVideo));
+  const buttons = [
+    [ui.save, isLive ? "Save frame" : current?.isVideo ? "Save video" : "Save", true, isLive ? shown.size : isSavable],
+    [ui.saveFrame, "Save frame", current?.isVideo, shown?.size],
+    [ui.copy, "Copy", current && !current.isVideo && globalThis.ClipboardItem, isSavable],
+    [ui.saveAll, "Save all", queue.items.length > 1, queue.items.some(({ state }) => state !== "failed")],
+  ];
+  for (const [button, label, isOffered, isPossible] of buttons) {
+    reveal(button, isOffered);
+    setText(button.lastElementChild, saving?.button === button ? saving.label : label);
+    // A disabled button would lose the focus, so one that is busy only says that it is.
+    Object.assign(button, { disabled: !isPossible, ariaDisabled: saving?.button === button || saving?.isBusy ? "true" : null });
   }
+  ui.settings.disabled = Boolean(saving?.isBusy);
 }
 
-async function add(list) {
-  const added = [...list]; // The list of a drop or a paste is emptied once its event is over.
-  if (!added.length) return;
-  files.push(...added);
-  added.forEach((file) => ui.files.add(new Option(file.name)));
-  await ready;
-  open(added[0]);
+function playFile() {
+  const film = new Film(queue, viewer, showing.signal, render);
+  film.play(current);
+  control(film.video, current.facts);
+  return film;
+}
+
+/** Brings a file into view, or with null nothing. */
+function open(item) {
+  showing.abort();
+  [current, queue.first, isLive, shown, showing] = [item, item, false, null, new AbortController()];
+  viewer.clear();
+  control();
+  render();
+}
+
+async function openCamera() {
+  const before = current;
+  open(null);
+  const { signal } = showing;
+  function end(message) {
+    if (signal.aborted) return;
+    open(queue.items.includes(before) ? before : (queue.items[0] ?? null));
+    notify(message, true);
+  }
+  notify("");
+  [isLive, shown] = [true, new Film(queue, viewer, signal, render)];
+  const onEnded = () => end("The camera has stopped. Check that it is connected, and press Camera again.");
+  await shown.playCamera(onEnded).catch((error) => end(error.message));
+}
+
+function remove(items) {
+  const place = queue.items.indexOf(current);
+  queue.remove(items);
+  if (items.includes(current)) open(queue.items[place] ?? queue.items.at(-1) ?? null);
+}
+
+/** Runs one way of saving at a time. The settings hold still meanwhile, so that what was asked for is what comes. */
+async function handOver(button, work) {
+  if (saving?.isBusy || saving?.button === button) return;
+  const [doing, done] = button === ui.copy ? ["Copying…", "Copied"] : ["Saving…", "Saved"];
+  const mine = (saving = { button, controller: new AbortController(), label: doing, isBusy: true });
+  say(doing);
+  render();
+  const isDone = await work(mine.controller.signal).catch((error) => notify(explain(error), true));
+  Object.assign(mine, { label: done, isBusy: false });
+  render();
+  if (isDone) await new Promise((resolve) => setTimeout(resolve, DOUBLE_PRESS_MS));
+  if (saving === mine) saving = null;
+  render();
 }
 
 function cancel() {
-  if (ui.cancel.hidden) return;
-  restart();
-  show({});
-  ui.status.textContent = "Cancelled.";
-  ui.retry.hidden = false;
-  ui.retry.focus();
+  if (!queue.items.some(({ isPending }) => isPending)) return;
+  if (queue.running?.isVideo) notify("Cancelled. The video was not saved.");
+  saving?.controller.abort();
+  queue.stop();
 }
 
-/** Refills a list of choices, and keeps what was chosen if it is still there. */
-function offer(select, options, first) {
-  const wanted = [select.value, first].find((value) => options.some((option) => option.value === value));
-  select.replaceChildren(...options);
-  select.value = wanted ?? options[0].value;
-}
-
-async function offerModels() {
-  const { models, sources } = await catalogue();
-  const scaleOption = (scale) => new Option(scale === 1 ? "×1, restore" : `×${scale}`, scale);
-  const offerRest = () => {
-    const { scales, adapts } = models[ui.model.selectedIndex];
-    offer(ui.scale, scales.map(scaleOption), "2");
-    offer(
-      ui.source,
-      (adapts ? sources : ["auto"]).map((source) => new Option(source)),
-      "auto",
-    );
-    ui.source.disabled = !adapts;
+function watchButtons() {
+  const frame = () => saveFrame(shown, current?.path ?? "camera", queue.choices.output);
+  const pausing = (work) => (signal) => (current?.isVideo && shown.video.pause(), work(signal));
+  ui.save.onclick = () => handOver(ui.save, isLive ? frame : pausing((signal) => saveOne(current, signal)));
+  ui.saveAll.onclick = () => handOver(ui.saveAll, pausing((signal) => saveAll(queue, signal)));
+  ui.saveFrame.onclick = () => handOver(ui.saveFrame, frame);
+  ui.copy.onclick = () => handOver(ui.copy, (signal) => copy(current, signal));
+  ui.camera.onclick = () => (isLive ? open(queue.items[0] ?? null) : openCamera());
+  ui.close.onclick = ({ detail }) => detail > 1 || (isLive ? ui.camera.click() : remove([current]));
+  ui.clear.onclick = () => {
+    if (!hasUnsavedWork() || confirm("Some results have not been saved. Remove them all?")) remove(queue.items);
   };
-  const modelOption = ({ name, summary }) => Object.assign(new Option(name), { title: summary });
-  offer(ui.model, models.map(modelOption), "balanced");
-  offerRest();
-  ui.model.onchange =
-    ui.scale.onchange =
-    ui.source.onchange =
-      () => {
-        offerRest();
-        if (film) film.refresh();
-        else if (current) open(current);
-      };
+  ui.cancel.onclick = cancel;
+  ui.retry.onclick = () => {
+    queue.resume();
+    if (current && !viewer.original) open(current);
+  };
 }
 
-const ready = offerModels();
-ready.catch((error) => (ui.error.textContent = `picosr could not start: ${error.message}.`));
+const hasUnsavedWork = () => queue.items.some(({ isPending, result }) => isPending || result?.isSaved === false);
 
-ui.open.onclick = () => ui.picker.click();
-ui.picker.onchange = () => {
-  add(ui.picker.files);
-  ui.picker.value = "";
-};
-ui.files.onchange = () => open(files[ui.files.selectedIndex]);
-ui.camera.onclick = () => {
-  if (!film || current !== CAMERA) return ready.then(() => open(CAMERA));
-  restart();
-  show({});
-  current = null;
-  ui.files.hidden = !files.length;
-};
-ui.save.onclick = () => {
-  const name = `${current.name.replace(/\.[^.]*$/, "")}_x${viewer.result.width / viewer.original.width}.png`;
-  const report = (error) => (ui.error.textContent = `${name}: ${error.message}`);
-  savePng(viewer.result, viewer.aspect, name).catch(report);
-};
-ui.cancel.onclick = cancel;
-ui.retry.onclick = () => open(current);
+ui.help.onclick = () => ui.manual.showModal();
+addEventListener("beforeunload", (event) => hasUnsavedWork() && event.preventDefault());
+queue.addEventListener("change", render);
+viewer.onMove = () => shown?.update();
 
-ui["zoom-in"].onclick = () => viewer.zoomBy(Math.SQRT2);
-ui["zoom-out"].onclick = () => viewer.zoomBy(Math.SQRT1_2);
-ui.fit.onclick = () => viewer.fit();
-ui.actual.onclick = () => viewer.actual();
-ui.fullscreen.hidden = !document.fullscreenEnabled;
-ui.fullscreen.onclick = () => ui.view.requestFullscreen().then(() => ui.view.focus());
-
-ui.play.onclick = () => (film.video.paused ? film.video.play().catch(() => {}) : film.video.pause());
-ui.mute.onclick = () => (ui.mute.textContent = (film.video.muted = !film.video.muted) ? "Unmute" : "Mute");
-ui.seek.oninput = () => {
-  const { video } = film;
-  if (Number.isFinite(video.duration)) video.currentTime = (video.duration * ui.seek.value) / ui.seek.max;
-};
-
-document.addEventListener("keydown", (event) => event.key === "Escape" && cancel());
-document.addEventListener("paste", (event) => add(event.clipboardData.files));
-for (const type of ["dragover", "dragleave", "drop"]) {
-  document.addEventListener(type, (event) => {
-    event.preventDefault();
-    document.body.classList.toggle("dropping", type === "dragover");
-    if (type === "drop") add(event.dataTransfer.files);
-  });
+const ready = watchSettings((choices) => queue.choose(choices));
+watchIntake((entries) => ready.then(() => open(queue.add(entries)[0])));
+try {
+  await ready;
+  watchButtons();
+  // A key is too easily pressed to end a video's job, which may have run for an hour.
+  watchKeys(viewer, () => queue.running?.isVideo || cancel());
+} catch (error) {
+  notify(`picosr could not start. ${explain(error)}`, true);
 }

@@ -4,8 +4,9 @@ const GRID = 16; // A model gives the same pixels for a part that is cut at mult
 
 /** ImageData where the host has it, so that a canvas takes the result as it is. */
 export function newImage(width, height, colorSpace) {
-  if (globalThis.ImageData) return new ImageData(width, height, { colorSpace });
-  return { data: new Uint8ClampedArray(4 * width * height), width, height };
+  const data = new Uint8ClampedArray(4 * width * height);
+  // Firefox refuses a colour space that comes with no data.
+  return globalThis.ImageData ? new ImageData(data, width, height, { colorSpace }) : { data, width, height };
 }
 
 /** Fills `out` with each pixel of `region`, `scale` times each way. */

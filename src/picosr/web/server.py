@@ -15,16 +15,17 @@ _TYPES = {
     ".html": "text/html; charset=utf-8",
     ".css": "text/css",
     ".js": "text/javascript",
-    ".mjs": "text/javascript",
-    ".svg": "image/svg+xml",
+    ".txt": "text/plain; charset=utf-8",
     ".json": "application/json",
     ".wasm": "application/wasm",
 }
+# A worker has the policy that came with its script, and not that of the page.
+_WORKER_POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'"
 
 
 def site_files() -> Files:
-    """The page, the package and its `dist` folder, by their paths in a URL."""
-    sources = [SITE / "index.html", *SITE.glob("page/**/*.*"), *SITE.glob("src/*.js")]
+    """The page with its libraries, the package and its `dist` folder, by their paths in a URL."""
+    sources = [SITE / "index.html", *SITE.glob("page/*.*"), *SITE.glob("vendor/*.*"), *SITE.glob("src/*.js")]
     files: Files = {f"/{path.relative_to(SITE).as_posix()}": path.read_bytes for path in sources}
     return files | {f"/dist/{name}": content for name, content in distribution().items()}
 
@@ -54,6 +55,8 @@ def page_server(files: Files, port: int) -> ThreadingHTTPServer:
             self.send_header("Content-Length", str(len(content)))
             self.send_header("Cache-Control", "no-cache")
             self.send_header("X-Content-Type-Options", "nosniff")
+            if path.endswith(".js"):
+                self.send_header("Content-Security-Policy", _WORKER_POLICY)
             self.end_headers()
             return content
 

@@ -1,0 +1,101 @@
+// Keeps the viewer in step with one picture. Until its result is ready, the part in view is worked out first, on a
+// thread that holds the picture. The result is then decoded from the file that Save gives.
+
+import { setText, ui } from "./dom.js";
+import { Thread } from "./threads.js";
+
+const PATCH_PIXELS = 180_000; // The slowest model makes this many in about a quarter of a second.
+const thread = new Thread();
+
+/** The middle of a region, and then the rest of it if the eight patches around the middle can cover that. */
+function patchesOf({ x, y, width, height }) {
+  const share = Math.min(1, Math.sqrt(PATCH_PIXELS / (width * height)));
+  const cuts = (start, length) => {
+    const margin = Math.floor((length * (1 - share)) / 2);
+    return [
+      [start + margin, length - 2 * margin],
+      [start, margin],
+      [start + length - margin, margin],
+    ];
+  };
+  const all = cuts(y, height).flatMap(([y, height]) => cuts(x, width).map(([x, width]) => ({ x, y, width, height })));
+  return all.slice(0, share < 1 / 3 ? 1 : 9).filter((patch) => patch.width && patch.height);
+}
+
+export class Preview {
+  size = null;
+  found = null;
+  #isOpening = false;
+  #isPatching = false;
+  #patched = ""; // The choices and the region of the last patches.
+  #patchedKey = "";
+  #decoding = null;
+  #decoded = null;
+
+  /** `signal` ends it for good. */
+  constructor(item, viewer, signal, onChange) {
+    Object.assign(this, { item, viewer, signal, onChange });
+  }
+
+  /** Call this whenever the picture's state or the view may have changed. */
+  update() {
+    const { item, viewer } = this;
+    if (!this.size) return void this.#open();
+    if (item.result !== this.#decoding) this.#decode(item.result);
+    const isCurrent = item.state === "done" && this.#decoded === item.result;
+    const wantsPatches = item.isPending || (item.state === "done" ? !isCurrent : item.state === "stopped" && !item.result);
+    if (wantsPatches) this.#patch();
+    else {
+      [this.#patched, this.found] = ["", item.result?.found ?? this.found];
+      const scale = this.#decoded?.settings.scale ?? 1;
+      if (viewer.patches.length || viewer.scale !== scale) viewer.show({ patches: [], scale });
+    }
+    setText(ui.resultName, isCurrent ? "Result" : wantsPatches ? "Preview" : "Earlier result");
+  }
+
+  // The queue meets the same errors as these steps, and reports them.
+  async #open() {
+    const { item, viewer, signal } = this;
+    if (this.#isOpening) return;
+    this.#isOpening = true;
+    const original = await thread.call("view", { file: item.file, facts: item.facts }, signal).catch(() => null);
+    if (!original || signal.aborted) return original?.close();
+    this.size = { width: original.width, height: original.height };
+    viewer.show({ original, scale: item.queue.choices.settings.scale });
+    viewer.revealDetail();
+    this.onChange();
+  }
+
+  async #decode(result) {
+    this.#decoding = result;
+    const bitmap = await createImageBitmap(result.blob).catch(() => null);
+    if (!bitmap || this.signal.aborted || result !== this.#decoding) return bitmap?.close();
+    this.#decoded = result;
+    this.viewer.show({ result: bitmap });
+    this.onChange();
+  }
+
+  async #patch() {
+    const { item, viewer, signal } = this;
+    const wanted = () => item.key + JSON.stringify(viewer.visible);
+    if (this.#isPatching || this.#patched === wanted()) return;
+    const [{ key }, { choices }] = [item, item.queue];
+    const asked = (this.#patched = wanted());
+    this.#isPatching = true;
+    for (const region of patchesOf(viewer.visible)) {
+      const patch = await thread.call("preview", { ...choices, region }, signal).catch(() => null);
+      if (!patch || signal.aborted || !this.#patched) {
+        patch?.bitmap.close();
+        break;
+      }
+      // Patches of the same choices stay while the view moves, so that the picture does not flash.
+      const kept = key === this.#patchedKey ? viewer.patches.slice(-9) : [];
+      [this.found, this.#patchedKey] = [patch.found, key];
+      viewer.show({ patches: [...kept, { bitmap: patch.bitmap, region }], scale: choices.settings.scale });
+      this.onChange();
+      if (asked !== wanted()) break;
+    }
+    this.#isPatching = false;
+    this.onChange();
+  }
+}
