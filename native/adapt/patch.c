@@ -35,8 +35,13 @@ static void mark_idle(int8_t *restrict before, const int8_t *restrict after, con
     }
 }
 
-void picosr_run_patch(const picosr_net *net, int level, const uint8_t *const *taps, int8_t *states,
+void picosr_run_patch(const picosr_net *given, int level, const uint8_t *const *taps, int8_t *states,
                       int8_t *kept, int16_t *detail) {
+    picosr_net copy = *given, *const net = &copy;
+#if PICOSR_LEVELS
+    int32_t filters[PICOSR_MOST_FILTERS_SIZE / 4];
+    net->filters = memset(filters, 0, (size_t)picosr_net_filters_size(net));
+#endif
     const int channels = net->channels;
     const size_t size = (size_t)channels * PICOSR_PATCH_STRIDE;
     int8_t *state[PICOSR_NET_MAX_CHANNELS + 1];

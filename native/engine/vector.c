@@ -2,6 +2,10 @@
 #include "engine/weave.h"
 #include "simd/simd.h"
 
+/* A picture is seldom in the cache, and the work between its rows hides them from the CPU's own prefetching.
+ */
+enum { AHEAD = 3072 };
+
 INLINE int is_tight(picosr_woven row, int count) {
     return row.count == count && row.pixel == count && (row.channel == 1 || row.channel == -1) && row.n >= V;
 }
@@ -14,6 +18,9 @@ INLINE void move_vectors(picosr_woven row, uint8_t *const *planes, int count, in
     for (int next = 0; next < row.n; next += V) {
         const ptrdiff_t x = next + V <= row.n ? next : row.n - V;
         Vector vectors[4];
+        UNROLL(4)
+        for (int line = 0; line < count * V; line += 64)
+            fetch_soon(woven + x * count + line, AHEAD);
         if (!weaving)
             load_woven(woven + x * count, vectors, count);
         UNROLL(4)

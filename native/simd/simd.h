@@ -8,24 +8,22 @@
  *
  *   load_table, look_up       put 16 bytes in every lane, and index them. An index of 128 or more gives zero.
  *   load_lanes, store_lanes   move lanes that lie `step` bytes apart in memory.
- *   permute, permute_or       index the bytes of each piece, which is a lane or, with VBMI, the whole Vector.
- *                             Where an index is negative, permute_or gives the byte of `others`.
- *   load_short_piece          begins each piece with the same 16 bytes. For permute, an index of PAST_SHORT
- * or up to 15 more then gives zero. load_pieces               reads each piece from an offset of its own.
- *   append_pieces             writes each piece so, at offsets that rise. `places` ends with the next call's
- *                             first offset. A piece of 64 bytes must come rotated up by its offset, and its
- *                             end may wait in `last` for the next call.
- *   load_widened              reads V / 2 unsigned bytes as words, in order.
- *   in_order                  rearranges a Wide so that `low` is the first half of all its elements.
- *   unzip64                   puts the even 64-bit elements first, which orders two narrowed Vectors.
- *   count_negative8           gives the place of the first byte from `given` on that is not below zero,
- *                             or V. A Vector of one lane gives 0 for any place, and so is given only 0.
- *   average_u8                gives (a + b) / 2, rounded half up.
- *   halve8, scale16           give a / 2 and a * b / 2^15, rounded half up.
- *   dot8, dot16               multiply, and add neighbours at twice the size. dot8 takes `a` from 0 to 127.
- *   pair, add_weighted        add two Vectors of unsigned bytes, each times a weight, to sums that wrap.
- *   group_of, add_group       do the same for GROUP Vectors, in Sums, which as_words wraps to 16 bits.
- *   add_distances             adds the absolute differences of each 8 bytes to one sum, for store_distances.
+ *   permute                   indexes the bytes of each piece, which is a lane or, with VBMI, the whole
+ * Vector. Where an index is negative, permute_or_zero gives zero, and store_permuted leaves the byte that is
+ * in memory. load_short_piece          begins each piece with the same 16 bytes. For permute, an index of
+ * PAST_SHORT or up to 15 more then gives zero. load_pieces               reads each piece from an offset of
+ * its own. append_pieces             writes each piece so, at offsets that rise. `places` ends with the next
+ * call's first offset. A piece of 64 bytes must come rotated up by its offset, and its end may wait in `last`
+ * for the next call. load_widened              reads V / 2 unsigned bytes as words, in order. in_order
+ * rearranges a Wide so that `low` is the first half of all its elements. unzip64                   puts the
+ * even 64-bit elements first, which orders two narrowed Vectors. count_negative8           gives the place of
+ * the first byte from `given` on that is not below zero, or V. A Vector of one lane gives 0 for any place,
+ * and so is given only 0. average_u8                gives (a + b) / 2, rounded half up. halve8, scale16 give
+ * a / 2 and a * b / 2^15, rounded half up. dot8, dot16               multiply, and add neighbours at twice
+ * the size. dot8 takes `a` from 0 to 127. pair, add_weighted        add two Vectors of unsigned bytes, each
+ * times a weight, to sums that wrap. group_of, add_group       do the same for GROUP Vectors, in Sums, which
+ * as_words wraps to 16 bits. add_distances             adds the absolute differences of each 8 bytes to one
+ * sum, for store_distances.
  *
  * A kernel that gains nothing from more than 32 bytes defines PICOSR_NARROW first, and also gets these:
  *
@@ -80,6 +78,13 @@ INLINE void forget(void *array) {
 #endif
     (void)array;
 }
+/* Asks the cache for the byte that lies `ahead` of an address. That byte need not exist. */
+INLINE void fetch_soon(const void *address, size_t ahead) {
+#ifdef __GNUC__
+    __builtin_prefetch((const void *)((uintptr_t)address + ahead));
+#endif
+    (void)address, (void)ahead;
+}
 INLINE Vector zeros(void) { return splat8(0); }
 INLINE Wide wide_zeros(void) { return wide(zeros(), zeros()); }
 INLINE Vector shift_right_u8(Vector a, int bits) {
@@ -106,9 +111,10 @@ enum { PAST_SHORT = 128 + 16 };
 #else
 INLINE Vector load_short_piece(const void *from) { return load_table(from); }
 INLINE Vector permute(Vector a, Vector indices) { return look_up(a, indices); }
-INLINE Vector permute_or(Vector a, Vector indices, Vector others) {
+INLINE Vector permute_or_zero(Vector a, Vector indices) { return look_up(a, indices); }
+INLINE void store_permuted(int8_t *to, Vector a, Vector indices) {
     const Vector kept = xor_bits(look_up(splat8(255), indices), splat8(255));
-    return or_bits(look_up(a, indices), and_bits(others, kept));
+    store(to, or_bits(look_up(a, indices), and_bits(load(to), kept)));
 }
 INLINE void append_pieces(int8_t *to, const int32_t *places, Vector a, Vector *last) {
     (void)last, store_pieces(to, places, a);

@@ -33,6 +33,18 @@ EMULATE(emulate_high_product, __m512i, uint16_t, __m512i, uint16_t, (uint32_t)x[
 #undef _mm512_mulhi_epu16
 #define _mm512_mulhi_epu16 emulate_high_product
 
+static inline void emulate_masked_store(int8_t *to, uint64_t mask, __m512i a) {
+    int8_t bytes[64];
+    memcpy(bytes, &a, sizeof bytes);
+    for (int i = 0; i < 64; i++)
+        if (mask >> i & 1)
+            to[i] = bytes[i];
+}
+#undef _mm512_mask_storeu_epi8
+#define _mm512_mask_storeu_epi8 emulate_masked_store
+#undef _mm512_zextsi128_si512
+#define _mm512_zextsi128_si512(a) _mm512_inserti32x4(_mm512_setzero_si512(), a, 0)
+
 /* SIMDe 0.7.4 gives this alias the wrong arguments. */
 #undef _mm512_madd_epi16
 #define _mm512_madd_epi16 simde_mm512_madd_epi16

@@ -13,8 +13,12 @@ INLINE void append_pieces(int8_t *to, const int32_t *places, Vector a, Vector *l
 /* A Zen 5 spends a shuffle on putting 16 bytes in every lane, and none on this. */
 INLINE Vector load_short_piece(const void *from) { return _mm512_zextsi128_si512(load_lane(from)); }
 INLINE Vector permute(Vector a, Vector indices) { return _mm512_permutexvar_epi8(indices, a); }
-INLINE Vector permute_or(Vector a, Vector indices, Vector others) {
-    return _mm512_mask_permutexvar_epi8(others, (__mmask64)~_mm512_movepi8_mask(indices), indices, a);
+INLINE __mmask64 not_negative(Vector a) { return _mm512_cmpge_epi8_mask(a, zeros()); }
+INLINE Vector permute_or_zero(Vector a, Vector indices) {
+    return _mm512_maskz_permutexvar_epi8(not_negative(indices), indices, a);
+}
+INLINE void store_permuted(int8_t *to, Vector a, Vector indices) {
+    _mm512_mask_storeu_epi8(to, not_negative(indices), permute(a, indices));
 }
 
 /* Four taps are weighed at once, in sums of 32 bits. Those of the even and the odd pixels lie apart. */

@@ -32,6 +32,9 @@ typedef struct {
     /* [layers], not negative. A layer passes over a pixel whose roughness is below its exit. Where this is
      * null, every layer runs on every pixel. */
     const int8_t *exits;
+    /* The vector kernels of the head and the tail keep their weights here, rearranged. The caller gives them
+     * picosr_net_filters_size bytes, aligned and zeroed. */
+    uint8_t *filters;
 } picosr_net;
 
 /* Finds a network's tensors in its data. Returns 0 if a size or a value is out of range. */
@@ -51,6 +54,20 @@ static inline int picosr_net_state_planes(const picosr_net *net) {
 }
 static inline int picosr_net_exit(const picosr_net *net, int layer) {
     return net->exits ? net->exits[layer] : 0;
+}
+
+/* Rearranged filters have a header, and four bytes for each weight, with their taps rounded up to fours. */
+#define PICOSR_FILTERS_SIZE(filters, taps) (PICOSR_FILTERS_HEADER + 16 * (filters) * (((taps) + 3) / 4))
+#define PICOSR_ENDS_SIZE(planes, channels, outputs) \
+    (PICOSR_FILTERS_SIZE(channels, 9 * planes) + PICOSR_FILTERS_SIZE(outputs, channels) + \
+     PICOSR_FILTERS_SIZE(outputs, PICOSR_NET_TAPS * planes))
+enum {
+    PICOSR_FILTERS_HEADER = 128,
+    PICOSR_MOST_FILTERS_SIZE =
+        PICOSR_ENDS_SIZE(PICOSR_NET_MAX_PLANES, PICOSR_NET_MAX_CHANNELS, PICOSR_NET_MAX_OUTPUTS)
+};
+static inline int picosr_net_filters_size(const picosr_net *net) {
+    return PICOSR_ENDS_SIZE(net->planes, net->channels, net->outputs);
 }
 
 /* Gives the place of the head's tap `i` among the 5x5 windows. */

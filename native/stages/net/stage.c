@@ -36,6 +36,7 @@ static void find_tensors(picosr_net *net, const uint8_t *sizes, const int8_t *da
     net->gains = net->shifts + net->layers * net->channels * 2;
     net->losses = net->gains + PICOSR_NET_LEVELS;
     net->exits = sizes[4] ? net->losses + PICOSR_NET_LEVELS : NULL;
+    net->filters = NULL;
 }
 
 static int all_within(const int8_t *value, const int8_t *end, int low, int high) {
@@ -113,14 +114,19 @@ static int gathering_planes(const picosr_stage *stage, const picosr_net *net) {
     return stage->level && net->exits ? PICOSR_STILL_STATES - 1 + net->channels - shifting_channels(net) : 0;
 }
 
-/* The start of the stage's memory. The ring of states follows, then any spare row of states, and then any
- * row for gathering the channels that shift. */
+static int filters_size(const picosr_stage *stage, const picosr_net *net) {
+    return stage->level ? picosr_blocks(picosr_net_filters_size(net)) : 0;
+}
+
+/* The start of the stage's memory. Any rearranged filters follow, then the ring of states, any spare row of
+ * states, and any row for gathering the channels that shift. */
 typedef struct {
     picosr_net net;
-    int rows, stride;
-    int inset;     /* The columns of states on each side of the picture. */
-    int shifting;  /* No channel from this one on ever shifts. */
-    int gathering; /* The planes for gathering in each row. */
+    int stride;
+    int16_t rows;
+    int16_t inset;     /* The columns of states on each side of the picture. */
+    int16_t shifting;  /* No channel from this one on ever shifts. */
+    int16_t gathering; /* The planes for gathering in each row. */
     ptrdiff_t row_bytes, size;
     int8_t *states;
 } net_ring;
@@ -231,17 +237,18 @@ static void run_net(const picosr_stage *stage) {
     int8_t *state[PICOSR_NET_MAX_CHANNELS + 1];
     if (!stage->done) {
         find_tensors(&ring->net, stage->sizes, stage->data);
-        ring->rows = state_rows(&ring->net);
+        ring->rows = (int16_t)state_rows(&ring->net);
         ring->stride = state_stride(stage);
-        ring->shifting = shifting_channels(&ring->net);
-        ring->gathering = gathering_planes(stage, &ring->net);
+        ring->shifting = (int16_t)shifting_channels(&ring->net);
+        ring->gathering = (int16_t)gathering_planes(stage, &ring->net);
         ring->row_bytes = (ptrdiff_t)(picosr_net_state_planes(&ring->net) + ring->gathering) * ring->stride;
         ring->size = ring->rows * ring->row_bytes;
         /* The outer column repeats through the first half of the layers. In the second half it is left wrong,
          * and the errors spread by a column a layer, so they stop short of the picture. */
-        ring->inset =
-            EXACT_LAYERS ? stage->margin - 2 : picosr_clamp(stage->margin / 2, 0, stage->margin - 2);
-        ring->states = (int8_t *)ring + NET_RING_BYTES + PICOSR_BLOCK;
+        ring->inset = (int16_t)(EXACT_LAYERS ? stage->margin - 2
+                                             : picosr_clamp(stage->margin / 2, 0, stage->margin - 2));
+        ring->net.filters = (uint8_t *)ring + NET_RING_BYTES;
+        ring->states = (int8_t *)ring->net.filters + filters_size(stage, &ring->net) + PICOSR_BLOCK;
         for (int dy = EXACT_LAYERS ? -ahead : picosr_max(-ahead, -2 - stage->y); dy < ahead; dy++)
             advance(stage, ring, dy, ahead + dy, state);
     }
@@ -263,7 +270,7 @@ int picosr_net_stage(picosr_stage *stage) {
     const int gathering = gathering_planes(stage, &net),
               rows = state_rows(&net) + has_spare(stage) + (gathering > 0);
     stage->memory_size = (uint64_t)rows * (picosr_net_state_planes(&net) + gathering) * state_room(stage) +
-                         NET_RING_BYTES + 2 * PICOSR_BLOCK;
+                         NET_RING_BYTES + filters_size(stage, &net) + 2 * PICOSR_BLOCK;
     stage->run = run_net;
     return 1;
 }

@@ -43,37 +43,45 @@ INLINE Vector contrast_at(int planes, const uint8_t *const *taps, int x) {
     return min_u8(shift_right_u8(range, 3), add_saturated8(shift_right_u8(range, 5), splat8(8)));
 }
 
-/* Packs `rows` filters of `count` taps, a group of weights at a time, less the taps that all of them weigh by
- * zero. Moves the other taps to the front of `window`, and returns the number of their groups, at least 1. */
-static int pack_filters(const int8_t *weights, int rows, int count, const uint8_t **window,
-                        GroupWeights *packed) {
-    int indices[MAX_TAPS], used = 0;
-    for (int i = 0; i < count; i++) {
-        int row = 0;
-        while (row < rows && !weights[row * count + i])
-            row++;
-        window[used] = window[i];
-        indices[used] = i;
-        used += row < rows;
+/* Filters less the taps that all of them weigh by zero, with a group of weights at a time. */
+typedef struct {
+    int32_t count; /* The number of groups, or 0 before the filters are packed. */
+    uint8_t taps[MAX_TAPS];
+    GroupWeights weights[]; /* [count][filters] */
+} packed_filters;
+typedef char packed_filters_fit
+    [sizeof(packed_filters) <= PICOSR_FILTERS_HEADER && sizeof(GroupWeights) <= 4 * GROUP ? 1 : -1];
+
+static void pack_filters(const int8_t *weights, int filters, int taps, packed_filters *packed) {
+    int used = 0;
+    for (int i = 0; i < taps; i++) {
+        int filter = 0;
+        while (filter < filters && !weights[filter * taps + i])
+            filter++;
+        packed->taps[used] = (uint8_t)i;
+        used += filter < filters;
     }
-    const int groups = picosr_max(1, (used + GROUP - 1) / GROUP);
-    for (int first = 0; first < groups * GROUP; first += GROUP) {
-        int at[GROUP], kept[GROUP];
-        UNROLL(4)
-        for (int i = 0; i < GROUP; i++) { /* The last group is filled with the first tap, weighed by zero. */
-            kept[i] = first + i < used;
-            at[i] = indices[kept[i] * (first + i)];
-            window[first + i] = window[kept[i] * (first + i)];
-        }
-        for (int row = 0; row < rows; row++) {
+    packed->count = picosr_max(1, (used + GROUP - 1) / GROUP);
+    for (int i = used; i < packed->count * GROUP;
+         i++) /* The last group is filled with tap 0, weighed by zero. */
+        packed->taps[i] = 0;
+    GroupWeights *next = packed->weights;
+    for (int first = 0; first < packed->count * GROUP; first += GROUP)
+        for (int filter = 0; filter < filters; filter++) {
             int8_t group[GROUP];
             UNROLL(4)
             for (int i = 0; i < GROUP; i++)
-                group[i] = (int8_t)(weights[row * count + at[i]] & -kept[i]);
-            *packed++ = group_weights(group);
+                group[i] = (int8_t)(weights[filter * taps + packed->taps[first + i]] & -(first + i < used));
+            *next++ = group_weights(group);
         }
-    }
-    return groups;
+}
+
+/* Gives the filters that `memory` holds, which are packed there on the first row. */
+INLINE const packed_filters *kept_filters(uint8_t *memory, const int8_t *weights, int filters, int taps) {
+    packed_filters *packed = (packed_filters *)memory;
+    if (!packed->count)
+        pack_filters(weights, filters, taps, packed);
+    return packed;
 }
 
 /* `count` groups of rows that `filters` filters read, with the bits of `flip` flipped. Where the filters run
@@ -137,15 +145,16 @@ void VERSION(picosr_roughness)(const uint8_t *const *taps, int8_t *roughness, in
 void VERSION(picosr_head)(const picosr_net *net, const uint8_t *const *taps, int8_t *const *state, int n) {
     const int planes = net->planes, channels = net->channels;
     const uint8_t *window[PICOSR_NET_MAX_PLANES * 9];
-    GroupWeights weights[PICOSR_NET_MAX_CHANNELS * PICOSR_NET_MAX_PLANES * 9 / GROUP];
-    for (int i = 0; i < planes * 9; i++)
-        window[i] = taps[picosr_net_head_tap(i)];
-    const int count = pack_filters(net->head, channels, planes * 9, window, weights);
+    const packed_filters *head = kept_filters(net->filters, net->head, channels, planes * 9);
+    const int count = head->count;
+    for (int i = 0; i < count * GROUP; i++)
+        window[i] = taps[picosr_net_head_tap(head->taps[i])];
     const Vector gains = load_table(net->gains);
 
     for (int x = 0; x < n; x += V) {
         Group groups[PICOSR_NET_MAX_PLANES * 9 / GROUP];
-        const filter_bank bank = {window, weights, count, channels, 0, HEAD_FILTERS == 8 ? NULL : groups};
+        const filter_bank bank = {
+            window, head->weights, count, channels, 0, HEAD_FILTERS == 8 ? NULL : groups};
         keep_groups(bank, x);
         const Wide gain = widen(look_up(gains, contrast_at(planes, taps, x)), 5);
         for (int c = 0; c < channels; c += HEAD_FILTERS) {
@@ -311,7 +320,7 @@ typedef struct {
 INLINE Vector running_totals(Vector ones, Vector places) {
     UNROLL(6)
     for (int step = 1; step < PIECE; step *= 2)
-        ones = add_saturated8(ones, permute_or(ones, subtract8(places, splat8(step)), zeros()));
+        ones = add_saturated8(ones, permute_or_zero(ones, subtract8(places, splat8(step))));
     return ones;
 }
 
@@ -368,11 +377,10 @@ INLINE void move_four(const rough_row *row, const int8_t *indices, int8_t *const
         const Vector index = load(indices + at.x);
         UNROLL(4)
         for (int c = 0; c < 4; c++) {
-            const Vector states = load(whole[c] + at.x);
             if (gathering)
-                append_pieces(rough[c], at.places, permute(states, index), last + c);
+                append_pieces(rough[c], at.places, permute(load(whole[c] + at.x), index), last + c);
             else
-                store(whole[c] + at.x, permute_or(load_pieces(rough[c], at.places), index, states));
+                store_permuted(whole[c] + at.x, load_pieces(rough[c], at.places), index);
         }
     }
     UNROLL(4)
@@ -414,14 +422,16 @@ INLINE void tail_by(const picosr_net *net, const uint8_t *const *taps, int8_t *c
                     int n, int group, int keeping) {
     const int planes = net->planes, channels = net->channels, outputs = net->outputs;
     const uint8_t *window[MAX_TAPS], *states[PICOSR_NET_MAX_CHANNELS];
-    GroupWeights weights[PICOSR_NET_MAX_OUTPUTS * PICOSR_NET_MAX_CHANNELS / GROUP],
-        skip[PICOSR_NET_MAX_OUTPUTS * MAX_TAPS / GROUP];
+    uint8_t *const memory = net->filters + PICOSR_FILTERS_SIZE(channels, planes * 9);
+    const packed_filters *tail = kept_filters(memory, net->tail, outputs, channels),
+                         *skip = kept_filters(memory + PICOSR_FILTERS_SIZE(outputs, channels), net->skip,
+                                              outputs, planes * PICOSR_NET_TAPS);
+    const int deep_count = tail->count, linear_count = skip->count;
     int offsets[PICOSR_NET_MAX_OUTPUTS];
-    memcpy(window, taps, sizeof *taps * planes * PICOSR_NET_TAPS);
-    for (int c = 0; c < channels; c++)
-        states[c] = (const uint8_t *)state[c];
-    const int deep_count = pack_filters(net->tail, outputs, channels, states, weights);
-    const int linear_count = pack_filters(net->skip, outputs, planes * PICOSR_NET_TAPS, window, skip);
+    for (int i = 0; i < deep_count * GROUP; i++)
+        states[i] = (const uint8_t *)state[tail->taps[i]];
+    for (int i = 0; i < linear_count * GROUP; i++)
+        window[i] = taps[skip->taps[i]];
     for (int o = 0; o < outputs; o++) {
         int total = 0;
         for (int c = 0; c < channels; c++)
@@ -433,10 +443,10 @@ INLINE void tail_by(const picosr_net *net, const uint8_t *const *taps, int8_t *c
 
     for (int x = 0; x < n; x += V) {
         Group deep_groups[PICOSR_NET_MAX_CHANNELS / GROUP], linear_groups[MAX_TAPS / GROUP];
-        const filter_bank deep_bank = {states,  weights, deep_count,
-                                       outputs, 128,     keeping ? deep_groups : NULL};
-        const filter_bank linear_bank = {window,  skip, linear_count,
-                                         outputs, 0,    keeping ? linear_groups : NULL};
+        const filter_bank deep_bank = {states,  tail->weights, deep_count,
+                                       outputs, 128,           keeping ? deep_groups : NULL};
+        const filter_bank linear_bank = {
+            window, skip->weights, linear_count, outputs, 0, keeping ? linear_groups : NULL};
         keep_groups(deep_bank, x);
         keep_groups(linear_bank, x);
         const Wide loss = widen(look_up(losses, contrast_at(planes, taps, x)), 7);
