@@ -6,7 +6,6 @@ import numpy as np
 from PIL import Image, ImageOps
 from timing import mirrored
 
-from picosr.data.sources.codecs import read_clip
 from picosr.media import list_images, read_pixels
 from picosr.models.model import Pixels
 
@@ -18,7 +17,20 @@ def fitted(pixels: Pixels, size: tuple[int, int] = (WIDTH, HEIGHT)) -> Pixels:
     return np.asarray(ImageOps.fit(Image.fromarray(pixels).convert("RGB"), size, Image.Resampling.LANCZOS))
 
 
-def photos(train: Path) -> list[Pixels]:
+def kodak(test: Path, numbers: tuple[int, ...] = (2, 8, 14, 20)) -> list[Pixels]:
+    """These of Kodak's pictures, resized by Lanczos."""
+    paths = list_images(test / "Kodak")
+    pictures = (Image.fromarray(read_pixels(paths[number - 1])) for number in numbers)
+    return [np.asarray(picture.resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS)) for picture in pictures]
+
+
+def clips(test: Path) -> list[Pixels]:
+    """The first frame of each clip, mirrored out to size."""
+    folders = sorted(path for path in (test / "Clips").iterdir() if path.is_dir())
+    return [mirrored(read_pixels(list_images(folder)[0]), WIDTH, HEIGHT) for folder in folders]
+
+
+def smooth_photos(train: Path) -> list[Pixels]:
     """Every other wide photo of `open`, at about its own size."""
     read = map(read_pixels, list_images(train / "open"))
     return [fitted(pixels) for pixels in read if pixels.shape[1] >= WIDTH][::2]
@@ -30,12 +42,6 @@ def line_art(train: Path, count: int = 4) -> list[Pixels]:
     tiles = np.array([fitted(read_pixels(path), (_TILE, _TILE)) for path in paths[::4][: 12 * count]])
     sheets = tiles.reshape(3, 4, count, _TILE, _TILE, 3).transpose(2, 0, 3, 1, 4, 5)
     return [mirrored(sheet.reshape(3 * _TILE, WIDTH, 3), WIDTH, HEIGHT) for sheet in sheets]
-
-
-def video_frames(train: Path) -> list[Pixels]:
-    return [
-        mirrored(read_clip(path)[0], WIDTH, HEIGHT) for path in sorted((train / "video").glob("*.mp4"))[::3]
-    ]
 
 
 def all_detail() -> list[Pixels]:
