@@ -1,6 +1,7 @@
 // Random adapters, laid out as adapt/adapter.h says.
 #pragma once
 
+#include "adapt/adapter.h"
 #include "check/models.h"
 
 namespace picosr::check {
