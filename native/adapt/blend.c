@@ -8,6 +8,7 @@
 
 enum {
     SLIGHT = 30,     /* Less blur or sharpening than this is not worth a second network after the denoiser. */
+    GREY_NOISE = 24, /* With less noise than this in the colours they are left alone, so grey stays grey. */
     FAINT_NOISE = 32 /* A smaller size with less noise than this would lose more to rounding than it gains. */
 };
 
@@ -65,20 +66,31 @@ static void blend_net(const picosr_blend *blend, int level, const picosr_traits 
     level_filters(data + (net->skip - net->tables), data + all, PICOSR_NET_TAPS, planes);
 }
 
+/* Makes the outputs from `first` on give no detail. */
+static void silence_from(const picosr_net *net, int first, int8_t *data) {
+    const size_t count = (size_t)(net->outputs - first), filters = (size_t)net->planes * PICOSR_NET_TAPS;
+    memset(data + (net->tail - net->tables) + first * net->channels, 0, count * (size_t)net->channels);
+    memset(data + (net->skip - net->tables) + (size_t)first * filters, 0, count * filters);
+}
+
 /* Blends each size of the denoiser in `packed`, which is a copy of the model. */
 static void blend_denoiser(const picosr_model *model, const picosr_denoiser *denoiser, picosr_traits noise,
                            uint8_t *packed) {
     const picosr_record *records = picosr_records(model);
     const picosr_net *net = &denoiser->blend.net;
+    const int is_grey = picosr_max(noise.of[PICOSR_COLOUR_NOISE], noise.of[PICOSR_COLOUR_GRAIN]) < GREY_NOISE;
     for (int i = 0; i < denoiser->mixes; i++)
         ((picosr_mixing *)(packed + picosr_value(records[denoiser->unclipping[i]].offset)))->clipped =
             (uint8_t)picosr_clamp(picosr_clipped_sigma(noise), 0, PICOSR_MOST_CLIPPED);
     for (int size = 0; size < denoiser->sizes; size++, noise = picosr_halve_noise(noise)) {
         int8_t *data = (int8_t *)packed + picosr_value(records[denoiser->networks[size]].offset);
-        const picosr_denoising set = picosr_denoising_for(noise, size);
+        const picosr_denoising set = picosr_denoising_for(noise, denoiser->sizes - 1 - size);
         blend_net(&denoiser->blend, model->level, &set.conditions, 256, data);
-        if (size && picosr_noisiness(noise) < FAINT_NOISE)
-            memset(data + (net->tail - net->tables), 0, (size_t)(net->shifts - net->tail));
+        silence_from(net,
+                     size && picosr_noisiness(noise) < FAINT_NOISE ? 0
+                     : is_grey                                     ? 1
+                                                                   : net->outputs,
+                     data);
         memset(data + (net->gains - net->tables), set.gain, PICOSR_NET_LEVELS);
         memset(data + (net->losses - net->tables), set.loss, PICOSR_NET_LEVELS);
     }

@@ -22,7 +22,7 @@ static int compression_of(picosr_traits traits) {
     return picosr_max(traits.of[PICOSR_JPEG], traits.of[PICOSR_CODEC]);
 }
 
-picosr_denoising picosr_denoising_for(picosr_traits traits, int halvings) {
+picosr_denoising picosr_denoising_for(picosr_traits traits, int smaller) {
     enum { SEEN = 360 * SIGMA_ONE, ROUND_TRIP = 512 }; /* The gain times the sigma, and times the loss. */
     const uint8_t *of = traits.of;
     const int32_t marks = 2 * compression_of(traits);
@@ -38,7 +38,7 @@ picosr_denoising picosr_denoising_for(picosr_traits traits, int halvings) {
         set.conditions.of[picosr_noises[i]] =
             (uint8_t)picosr_clamp(sigma_of(of[picosr_noises[i]]) * set.gain / (SEEN / 160), 0, 255);
     set.conditions.of[PICOSR_BLUR] = trait_of_sigma(sigma);
-    set.conditions.of[PICOSR_ALIASING] = (uint8_t)(80 * picosr_clamp(halvings, 0, 2));
+    set.conditions.of[PICOSR_ALIASING] = (uint8_t)(160 - 80 * picosr_clamp(smaller, 0, 2));
     set.conditions.of[PICOSR_JPEG] = of[PICOSR_JPEG], set.conditions.of[PICOSR_CODEC] = of[PICOSR_CODEC];
     return set;
 }

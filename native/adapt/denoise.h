@@ -11,11 +11,12 @@ typedef struct {
     int gain, loss;
     /* The blend reads these in place of the traits. Each kind of noise is given as the layers see it, and the
      * marks of compression as they were. The place of blur holds the size of all the noise, and that of
-     * aliasing how far the picture has been halved, since a smaller picture is denser with detail. */
+     * aliasing how few smaller sizes have been cleaned before this one. */
     picosr_traits conditions;
 } picosr_denoising;
 
-PICOSR_API picosr_denoising picosr_denoising_for(picosr_traits traits, int halvings);
+/* `smaller` is the number of sizes below this one. */
+PICOSR_API picosr_denoising picosr_denoising_for(picosr_traits traits, int smaller);
 
 /* Gives the noise and the compression that are left once a picture has been halved by the shrink stage. */
 PICOSR_API picosr_traits picosr_halve_noise(picosr_traits traits);

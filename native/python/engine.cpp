@@ -223,8 +223,8 @@ void bind_engine(nb::module_ &m) {
     m.def("halve_noise", [](Traits traits) { return to_array(picosr_halve_noise(from_array(traits))); });
     m.def("without_noise", [](Traits traits) { return to_array(picosr_without_noise(from_array(traits))); });
     m.def("clipped_sigma", [](Traits traits) { return picosr_clipped_sigma(from_array(traits)); });
-    m.def("denoising_for", [](Traits traits, int halvings) {
-        const picosr_denoising set = picosr_denoising_for(from_array(traits), halvings);
+    m.def("denoising_for", [](Traits traits, int smaller) {
+        const picosr_denoising set = picosr_denoising_for(from_array(traits), smaller);
         return std::tuple(set.gain, set.loss, to_array(set.conditions));
     });
     m.attr("MEASURES") = int(PICOSR_MEASURES);

@@ -21,6 +21,7 @@ SIDE = LARGEST_CROP
 
 _COUNT = 5000  # A sheet takes about 190 KB.
 _HALVING_ODDS = (0.73, 0.21, 0.06)  # How often a sheet teaches each of a denoiser's sizes, from the largest.
+SIZES = len(_HALVING_ODDS)
 _GREYS, _PRINTS = 0.04, 0.03  # The shares that are grey with their noise, and that are grey only under it.
 
 

@@ -1,6 +1,7 @@
 """Training a tier's denoiser."""
 
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from picosr import _native
-from picosr.data.sources.noisy_sheets import SIDE, NoisySheets
+from picosr.data.sources.noisy_sheets import SIDE, SIZES, NoisySheets
 from picosr.models.model import Model, Tensors
 from picosr.models.net.adapter import Blend
 from picosr.models.net.adaptive import AdaptiveUpscaler
@@ -26,6 +27,7 @@ from picosr.train.trainable import crop
 _SHEETS = 4  # in a step. Each has its own noise, and so its own mix of the weights.
 _RIM = 3  # The pixels at a patch's edge that are not scored, since they see too little around them.
 _ACROSS = 4  # A sheet is so many squares a side, and a patch is cut from each.
+_LINEAR_SHARE, _LINEAR_DECAY = 0.5, 0.1
 _ROOM = SIDE // _ACROSS
 # How much of each set of basis weights each condition asks for at first.
 _FOLLOWING = (
@@ -57,11 +59,10 @@ class DenoiserPart(Part):
     bank = NoisySheets
     network: AdaptiveNetwork
 
-    def __init__(self, width: int, depth: int, scale: int, *, sizes: int = 4, pin: str = "auto") -> None:
+    def __init__(self, width: int, depth: int, scale: int, *, pin: str = "auto") -> None:
         base = TrainableNetwork(3, width, depth, 3, swing=2)
         base.head.detach().mul_(2)
         super().__init__(AdaptiveNetwork(base, _FOLLOWING, window=_WINDOW), scale, pin)
-        self._sizes = sizes
 
     def start_from(self, model: Model) -> None:
         super().start_from(model)
@@ -70,11 +71,21 @@ class DenoiserPart(Part):
             self.network.take_over(trained.blend)
 
     def learned(self) -> Tensors:
-        return {**self.network.freeze(), "sizes": np.array([self._sizes], np.uint8)}
+        return {**self.network.freeze(), "sizes": np.array([SIZES], np.uint8)}
 
-    def _lifter(self) -> _native.Engine:
+    def optimizer(self, rate: float) -> torch.optim.Optimizer:
+        """Only the tables gain from a high rate. It would walk the other weights out to their limits."""
+        soap = super().optimizer(rate)
+        tables = {id(self.network.hinges), id(self.network.base.hinges)}
+        for group in soap.param_groups:
+            if id(group["params"][0]) not in tables:
+                group["lr"] *= _LINEAR_SHARE
+                group["weight_decay"] = _LINEAR_DECAY
+        return soap
+
+    def _lifter(self, blend: Blend, sizes: int) -> _native.Engine:
         """An engine that takes RGB, and gives the planes that the network sees at the largest size."""
-        denoiser = Denoiser(Blend.from_tensors(self.network.freeze(), 3, 3), self._sizes)
+        denoiser = Denoiser(blend, sizes)
         route = Route(PictureKind.RGB, 1)
         route.results = denoiser.lifted(route, denoiser.planes_of(route, route.inputs))
         whole = Route(PictureKind.GREY, 1)  # It is never run, but holds the largest size's stage.
@@ -85,18 +96,19 @@ class DenoiserPart(Part):
         )
 
     def batch(self, bank: NoisySheets, count: int, rng: Generator) -> tuple[NDArray[Any], ...]:
-        lifter, each, sheets = self._lifter(), -(-count // _SHEETS), []
+        lifter = cache(partial(self._lifter, Blend.from_tensors(self.network.freeze(), 3, 3)))
+        each, sheets = -(-count // _SHEETS), []
         for _ in range(_SHEETS):
             target, pixels, true_traits, halvings = bank.draw(rng)
             traits, lifted = _guessed(true_traits, rng), np.empty(pixels.shape, np.uint8)
-            lifter.adapt(traits, 256).run(pixels, 3, 0, SIDE, lifted)
+            lifter(SIZES - halvings).adapt(traits, 256).run(pixels, 3, 0, SIDE, lifted)
             places = np.divmod(np.resize(rng.permutation(_ACROSS**2), each), _ACROSS)
             corners = _ROOM * np.column_stack(places) + rng.integers(_ROOM - TILE + 1, size=(each, 2))
             cut = (
                 np.array([image[y : y + TILE, x : x + TILE].transpose(2, 0, 1) for y, x in corners])
                 for image in (lifted, target)
             )
-            gain, loss, given = _native.denoising_for(traits, halvings)
+            gain, loss, given = _native.denoising_for(traits, SIZES - 1 - halvings)
             sheets.append((*cut, np.array(given, np.float32), np.array([gain, loss], np.uint8)))
         inputs, targets, conditions, contrasts = map(np.array, zip(*sheets, strict=True))
         return inputs, conditions, contrasts, targets[..., 2 + _RIM : -2 - _RIM, 2 + _RIM : -2 - _RIM]
