@@ -222,6 +222,7 @@ void bind_engine(nb::module_ &m) {
     m.def("sample_place", picosr_sample_place);
     m.def("halve_noise", [](Traits traits) { return to_array(picosr_halve_noise(from_array(traits))); });
     m.def("without_noise", [](Traits traits) { return to_array(picosr_without_noise(from_array(traits))); });
+    m.def("noisiness", [](Traits traits) { return picosr_noisiness(from_array(traits)); });
     m.def("clipped_sigma", [](Traits traits) { return picosr_clipped_sigma(from_array(traits)); });
     m.def("denoising_for", [](Traits traits, int smaller) {
         const picosr_denoising set = picosr_denoising_for(from_array(traits), smaller);

@@ -77,6 +77,17 @@ def test_any_size_of_a_still_scene_keeps_its_level(size, name):
     assert max(errors(planes, flat, layout)) < (0.5 if min(size) > 16 else 4)
 
 
+def test_colour_is_told_its_own_share_of_the_noise():
+    layout, rng = PixelFormat.parse("yuv444p"), np.random.default_rng(1)
+    pictures = [view(60, 90).copy() for _ in range(6)]
+    for (
+        picture
+    ) in pictures:  # Fine detail that never matches, as aliasing is, keeps luma from being averaged.
+        picture[..., 0] = picture[..., 0] // 2 + 50 + rng.choice([-14, 14], SIZE[::-1])
+    traits = merged(pictures, layout)[2]
+    assert (traits.colour_noise / NOISE.colour_noise) ** 4 < 0.5 * (traits.noise / NOISE.noise) ** 4
+
+
 def test_a_cut_leaves_the_frame_as_it_is():
     given, planes, traits = merged([view(60 + n, 90) for n in range(4)] + [255 - view(150, 10)])
     assert traits == NOISE

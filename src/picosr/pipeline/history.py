@@ -1,13 +1,13 @@
 """Averaging a video's noise over time, before the model sees each frame.
 
 The history is a running mean of the frames so far. It is moved to match each new frame, and the difference
-between the two is split into a high and a low band. In each cell of 4x4 samples, each band is then a Kalman
-filter: the history takes a small share of a difference that noise explains, and all of one that it does not.
+between the two is split into a high band, a low one, and the coarse part of that. In each cell of 4x4
+samples, each band is then a Kalman filter: the history takes a small share of a difference that noise
+explains, and all of one that it does not.
 """
 
 from collections.abc import Sequence
 from functools import reduce
-from math import log2
 from operator import iadd
 
 import numpy as np
@@ -22,34 +22,39 @@ from picosr.pipeline.planes import PixelFormat, Plane
 
 Floats = NDArray[np.float32]
 
-# Each pair is for the high band and for the low one.
-_WHITE, _GRAIN = (0.831, 0.113), (0.25, 0.5)  # The shares of each kind of noise's variance that they hold.
-_QUIET_SHARE, _QUIET_TO_MEAN = 0.2, 1.5  # The noise is read off the cells that match best.
-_TOLERANCE, _DISTRUST = (
-    (1.0, 1.5, 1.5),
-    2,
-)  # Energy past so many times the noise's is a change, and counts double.
-
+# These are the shares of each kind of noise's variance that the high band and the low one hold.
+_WHITE, _GRAIN = (0.831, 0.113), (0.25, 0.5)
+_COARSE = 0.08  # The coarse band holds this share of the low band's noise.
 _COLOUR_SLACK = (
     1.25  # The traits say less of the noise in chroma than in luma, so it may be so much stronger.
 )
+
+# The noise is read off this share of the cells, which match best. Their energy times a factor is the mean's.
+_QUIET_SHARE, _LUMA_FACTOR, _COLOUR_FACTOR = 0.2, 1.5, 1.25
+_TOLERANCE = 1.0, 1.5, 1.5  # In each band, energy past so many times the noise's is a change.
+_DISTRUST = 1.7  # A change counts so many times over, since no model can take out a ghost.
 _LEAST_GAIN = 0.1  # The history is never trusted more than a mean of ten frames.
+_NOISE_IN_ERROR = 0.75  # So much of the error in luma is noise, and the rest is detail that did not match.
+
 _SILENT = 0.02  # Less energy than this is only rounding.
 _STALE = 0.25  # A cell with so small a share of the noise's energy has kept its noise from the frame before.
 _FROZEN, _FRESH = 0.5, 0.8  # Between these shares of the traits, noise goes from partly frozen to all fresh.
 _CUT_GAIN, _CUT_SHARE = 0.97, 0.6  # At a cut, the low band of so many cells is taken almost whole.
 _LEAST_CHANGE = 0.25  # If less of a frame changes than this, its noise does not.
-_LEFT = 1.0
-_COARSE = 0.08  # The coarse band holds this share of the low band's noise.
-_STEP, _SLACK = (
-    0.5,
-    0.35,
-)  # The share that is left moves in steps, of halvings, once it is so far from its own.
+_DRIFT = 1.2  # The model is adapted anew only when the noise that is left has changed by this factor.
 
 
 def _variances(white: int, grain: int) -> Floats:
     """What the traits of white noise and of grain mean for each band."""
     return np.array((white / 36) ** 4 * np.array(_WHITE) + (grain / 36) ** 4 * np.array(_GRAIN), np.float32)
+
+
+def _lessened(traits: Traits, luma: float, colour: float) -> Traits:
+    """`traits` with those shares of their noise's variance, which goes by a trait's fourth power."""
+    shares = {"noise": luma, "grain": luma, "colour_noise": colour, "colour_grain": colour}
+    return traits._replace(
+        **{name: round(getattr(traits, name) * left**0.25) for name, left in shares.items()}
+    )
 
 
 class _Buffers:
@@ -63,8 +68,8 @@ class _Buffers:
 class _Filter:
     """The Kalman filter of luma, or of both colour planes together. Arrays of cells have the bands first."""
 
-    def __init__(self, planes: Sequence[_Buffers], step: Size) -> None:
-        self._planes, self.step = planes, step
+    def __init__(self, planes: Sequence[_Buffers], step: Size, quiet_factor: float) -> None:
+        self._planes, self.step, self._quiet_factor = planes, step, quiet_factor
         self.cells = planes[0].means.shape
         self.gains = np.ones((3, *self.cells), np.float32)
         """The share of the last difference that was taken, and so the history's variance over a frame's."""
@@ -85,7 +90,7 @@ class _Filter:
         some = (self._energies[:2, ::4, ::4] / (1 + self._error[:2, ::4, ::4])).reshape(2, -1)
         some = some[:, some[0] > _SILENT]  # Black bars and clipped highlights have no noise.
         place = int(some.shape[1] * _QUIET_SHARE)
-        quiet = np.partition(some, place, 1)[:, place] * _QUIET_TO_MEAN if some.size else np.zeros(2)
+        quiet = np.partition(some, place, 1)[:, place] * self._quiet_factor if some.size else np.zeros(2)
         noise: Floats = np.maximum(np.minimum(quiet, most * len(energies)), _SILENT).astype(np.float32)
         self._energies *= np.array([*(1 / noise), 1 / (noise[1] * _COARSE)], np.float32)[:, None, None]
         return noise
@@ -116,10 +121,13 @@ class History:
         shapes = format.shapes(size)[: -1 if format.alpha else None]
         self._steps = [(1, 1), format.step, format.step][: len(shapes)]
         self._planes = luma, *colours = [_Buffers(shape) for shape in shapes]
-        self._filters = [_Filter([luma], (1, 1)), *([_Filter(colours, format.step)] if colours else [])]
+        self._filters = [_Filter([luma], (1, 1), _LUMA_FACTOR)]
+        if colours:
+            self._filters.append(_Filter(colours, format.step, _COLOUR_FACTOR))
         self._given: Sequence[Plane] = ()
         self._made: list[Plane] = []
-        self._flow, self._halvings = STILL, 0.0
+        self._flow = STILL
+        self._left = np.ones(2)  # The model is told of these shares of the variance, in luma and in colour.
 
     def merge(self, planes: Sequence[Plane], traits: Traits, strength: float) -> tuple[list[Plane], Traits]:
         """Merge the history into a frame that has those `traits`. Gives its planes and their traits."""
@@ -129,17 +137,16 @@ class History:
             self._convert(planes, into_history=True)
             left = self._follow(traits, strength) if changed >= _LEAST_CHANGE * planes[0].size else None
             if left is None:
-                self._made, self._flow, self._halvings = list(planes), STILL, 0
+                self._made, self._flow, self._left = list(planes), STILL, np.ones(2)
                 for filter in self._filters:
                     filter.restart()
             else:
                 self._made = [np.empty(plane.shape, plane.dtype) for plane in planes]
                 self._convert(self._made, into_history=False)
-                if abs(-log2(left) - self._halvings) > _SLACK:
-                    self._halvings = round(-log2(left) / _STEP) * _STEP
-        self._given, factor = planes, 2 ** (-self._halvings / 4)  # A variance goes by a trait's fourth power.
-        noises = ("noise", "grain", "colour_noise", "colour_grain")
-        return self._made, traits._replace(**{name: round(getattr(traits, name) * factor) for name in noises})
+                if max(*(left / self._left), *(self._left / left)) > _DRIFT:
+                    self._left = left
+        self._given = planes
+        return self._made, _lessened(traits, *self._left)
 
     def _convert(self, planes: Sequence[Plane], *, into_history: bool) -> None:
         """Take `planes` as the present frame, or else write the history into them."""
@@ -152,8 +159,8 @@ class History:
             for plane, own in zip(planes, words, strict=True):
                 convert([plane], self.format.bits, [own])
 
-    def _follow(self, traits: Traits, strength: float) -> float | None:
-        """Merge the present frame. Gives the share of its noise that is left, or `None` to start again."""
+    def _follow(self, traits: Traits, strength: float) -> NDArray[np.float64] | None:
+        """Merge the present frame. Gives the shares of its noise that are left, or `None` to start again."""
         luma, *colours = self._filters
         in_luma = _variances(traits.noise, traits.grain)
         in_colour = _variances(traits.colour_noise, traits.colour_grain)
@@ -173,4 +180,5 @@ class History:
             colour.compare(flow, origins, np.float32(_COLOUR_SLACK) * np.maximum(in_luma, in_colour))
             colour.blend(strength)
         frozen = (1 - fresh) * min(1, max(0, (_FRESH - fresh) / (_FRESH - _FROZEN)))
-        return min(1, frozen + (1 - frozen) * luma.noise_left() * _LEFT)
+        shares = np.array([luma.noise_left() * _NOISE_IN_ERROR, self._filters[-1].noise_left()])
+        return np.asarray(frozen + (1 - frozen) * shares)

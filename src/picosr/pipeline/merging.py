@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from picosr import _native
 from picosr.models.adapting import AdaptedModel
+from picosr.models.net.denoiser import LEAST_NOISINESS
 from picosr.pipeline.history import History
 from picosr.pipeline.plan import Plan
 from picosr.pipeline.planes import PixelFormat, Plane
 from picosr.pipeline.request import Request
 from picosr.pipeline.steps import Array, Samples
-
-_LEAST_NOISE = 45  # A smaller trait is not worth the time. This is a sigma of about 1.6 in luma.
 
 
 class Merger:
@@ -31,7 +31,7 @@ class Merger:
         if (
             not isinstance(model, AdaptedModel)
             or self._is_adapted_by_hand
-            or max(model.traits.noise, model.traits.grain) < _LEAST_NOISE
+            or _native.noisiness(model.traits) < LEAST_NOISINESS
             or (format.alpha and not planes[-1].all())  # What is hidden must not come into view.
         ):
             self._history = None
