@@ -57,6 +57,8 @@ def test_a_first_frames_luma_and_rgb_are_the_librarys(format, scale):
     clip = film(getattr(vs, format))[2]
     options = {"model": "fast"} | ({"scale": scale} if scale > 1 else {"source": "noisy", "strength": 0.7})
     name = "upscale" if scale > 1 else "restore"
+    if "YUV" in format:  # Chroma has a part in the estimate, and in denoising luma.
+        options["source"] = "pristine"
     out = getattr(picosr.vapoursynth, name)(clip, **options)
     assert (out.format, out.fps, len(out), out.width) == (clip.format, clip.fps, 1, 76 * scale)
     count, bits = 3 if "RGB" in format else 1, clip.format.bits_per_sample
@@ -88,10 +90,10 @@ def test_properties_are_kept():
 
 def test_any_size_has_whole_chroma_samples_and_keeps_the_shown_shape():
     clip = film(vs.YUV420P8, _SARNum=1, _SARDen=1)
-    frame = picosr.vapoursynth.upscale(clip, 1.25).get_frame(0)
+    frame = picosr.vapoursynth.upscale(clip, 1.25, source="pristine").get_frame(0)
     assert (frame.width, frame.height) == (96, 56)
     assert frame.width * frame.props["_SARNum"] * 44 == frame.height * frame.props["_SARDen"] * 76
-    expected = picosr.upscale(planes_of(clip.get_frame(0))[0], size=(96, 56))
+    expected = picosr.upscale(planes_of(clip.get_frame(0))[0], size=(96, 56), source="pristine")
     np.testing.assert_array_equal(planes_of(frame)[0], expected)
     assert picosr.vapoursynth.upscale(clip, size=(None, 88)).width == 152
 
