@@ -2,9 +2,12 @@
  * over the range in which the model gives a sound picture. Beyond what it was trained on, a network prints
  * its grid and tints edges, and too much deblurring of a sharp picture overflows its sums. */
 #include "adapt/adapter.h"
+#include "adapt/denoise.h"
 
 enum {
     AMOUNT_FULL = 256,
+    AMOUNT_FAINT = 16,   /* Up to this amount of denoising, a denoiser would do too much. */
+    AMOUNT_QUIET = 60,   /* What a denoiser leaves of this much noise can be deblurred in full. */
     AMOUNT_EVIDENT = 40, /* Below this, a group's measured mixture is blended with its usual one. */
     AMOUNT_HIDING = 64   /* So much blur hides how the picture was shrunk or sharpened. */
 };
@@ -41,12 +44,18 @@ int picosr_kept_sharpening(const picosr_model *model) {
     return model->scale == 1 ? 0 : range_of(model) == RANGE_REDRAWER ? 62 : 55;
 }
 
-/* Scales a group's traits together, until the one nearest to its most is `amount` of the way there. */
-static void set_group(picosr_traits *traits, int group, int range, int amount) {
-    int mixture[PICOSR_TRAITS] = {0}, peak = 0, part = 0, most = 1;
+static int peak_of(const picosr_traits *traits, int group) {
+    int peak = 0;
     for (int i = 0; i < PICOSR_TRAITS; i++)
         if (amount_rules[i].group == group)
             peak = picosr_max(peak, traits->of[i]);
+    return peak;
+}
+
+/* Scales a group's traits together, until the one nearest to its most is `amount` of the way there. */
+static void set_group(picosr_traits *traits, int group, int range, int amount) {
+    const int peak = peak_of(traits, group);
+    int mixture[PICOSR_TRAITS] = {0}, part = 0, most = 1;
     for (int i = 0; i < PICOSR_TRAITS; i++) {
         if (amount_rules[i].group != group)
             continue;
@@ -59,6 +68,23 @@ static void set_group(picosr_traits *traits, int group, int range, int amount) {
     for (int i = 0; i < PICOSR_TRAITS; i++)
         if (amount_rules[i].group == group)
             traits->of[i] = (uint8_t)((mixture[i] * gain + divisor / 2) / divisor);
+}
+
+/* A denoiser runs from a noisiness of `least` on. Below that the other networks take the noise, and at a
+ * third of it they do as much as the denoiser does at first. So the amounts leap over the rest, where a
+ * greater amount would do less. The traits of compression must be set already, since they count in the
+ * noisiness. */
+static void set_denoiser_noise(picosr_traits *traits, int least, int amount) {
+    const int32_t measured = peak_of(traits, GROUP_NOISE);
+    set_group(traits, GROUP_NOISE, RANGE_RESTORER, AMOUNT_FULL);
+    const int32_t full = peak_of(traits, GROUP_NOISE), most = picosr_max(full, measured),
+                  first = least + full - picosr_noisiness(*traits),
+                  steps = picosr_clamp(amount, 0, AMOUNT_FULL) - AMOUNT_FAINT;
+    const int32_t peak = steps <= 0 ? least * amount / (3 * AMOUNT_FAINT)
+                                    : first + (most - first) * steps / (AMOUNT_FULL - AMOUNT_FAINT);
+    for (int i = 0; i < PICOSR_TRAITS; i++)
+        if (amount_rules[i].group == GROUP_NOISE)
+            traits->of[i] = (uint8_t)picosr_clamp((traits->of[i] * peak + full / 2) / full, 0, 255);
 }
 
 /* A picture that is measured to be softer than the range can take all of that. A slight blur takes off
@@ -87,12 +113,27 @@ void picosr_set_amounts(const picosr_model *model, const picosr_amounts *amounts
     const int range = range_of(model);
     const int32_t room =
         picosr_max(load_of(traits, range), amount_room[range] * (AMOUNT_FULL * AMOUNT_FULL / 4));
-    if (amounts->denoise >= 0)
-        set_group(traits, GROUP_NOISE, range, amounts->denoise);
+    picosr_adapter adapter;
+    const int has_denoiser = picosr_find_adapter(model, &adapter) && adapter.denoiser.sizes;
     if (amounts->deblock >= 0)
         set_group(traits, GROUP_BLOCKS, range, amounts->deblock);
+    if (amounts->denoise >= 0 && has_denoiser)
+        set_denoiser_noise(traits, adapter.denoiser.least, amounts->denoise);
+    else if (amounts->denoise >= 0)
+        set_group(traits, GROUP_NOISE, range, amounts->denoise);
     if (amounts->deblur >= 0)
         set_blur(traits, range, amounts->deblur);
+    /* A denoiser takes all the noise and compression, but deblurring would bring out what it leaves. */
+    if (has_denoiser && picosr_noisiness(*traits) >= adapter.denoiser.least) {
+        const int noise = picosr_max(AMOUNT_QUIET, peak_of(traits, GROUP_NOISE));
+        if (amounts->deblock >=
+            0) /* Noise hides compression, so a denoiser has learned only so much of it. */
+            set_group(traits, GROUP_BLOCKS, RANGE_ENLARGER,
+                      picosr_clamp(amounts->deblock, 0, AMOUNT_FULL) * 3 / 4);
+        if (amounts->denoise >= 0 || amounts->deblur >= 0)
+            traits->of[PICOSR_BLUR] = (uint8_t)(traits->of[PICOSR_BLUR] * AMOUNT_QUIET / noise);
+        return;
+    }
     /* A mixture that is too much for the network keeps its proportions, and is eased as a whole. */
     const picosr_traits asked = *traits;
     for (int share = AMOUNT_FULL - 1; load_of(traits, range) > room; share--)

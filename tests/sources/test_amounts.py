@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import pairwise, product
 
 import numpy as np
@@ -30,6 +31,7 @@ def eye(cat):
 @pytest.mark.parametrize(("name", "scale"), [("fast", 1), ("fast", 4), ("drawing-fast", 2)])
 def test_an_amount_sets_its_own_traits_evenly_and_leaves_the_others(rng, name, scale):
     model = load_model(name, scale)
+    model = model.without_denoiser() if name == "fast" else model
     for found in [
         Traits(),
         *(Traits(*rng.integers(50, size=len(Traits._fields)).tolist()) for _ in range(20)),
@@ -51,6 +53,32 @@ def test_an_amount_keeps_the_measured_mixture():
     assert made.grain == pytest.approx(2 * made.colour_grain, abs=1)
     assert min(made.grain, made.codec) > 100
     assert made.noise == made.colour_noise == made.jpeg == 0
+
+
+@pytest.mark.parametrize("found", [*MIXTURES, Traits(noise=230, colour_noise=230, jpeg=150)])
+def test_a_denoiser_has_one_range_at_every_scale_and_all_but_the_faintest_amounts(found):
+    restorer, enlarger = load_model("fast", 1), load_model("fast", 3)
+    for amount in np.linspace(0.07, 1, 8):
+        traits = enlarger.with_amounts(found, Amounts(denoise=amount))
+        assert traits == restorer.with_amounts(found, Amounts(denoise=amount))
+        assert enlarger.adapted(traits).denoises
+    assert all(most >= measured for most, measured in zip(traits, found, strict=True))
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+@pytest.mark.parametrize("name", ["fast", "balanced", "best"])
+def test_denoising_rises_steadily_where_the_denoiser_takes_over(eye, noisy, name, scale):
+    given, amounts = noisy(eye, 12), [0, 0.03, 0.06, 0.12, 0.2, 0.3, 0.45, 0.6, 0.8, 1]
+    run = partial(upscale, scale=2) if scale > 1 else restore
+    made = np.array([run(given, model=name, denoise=amount) for amount in amounts], float)
+    steps = np.diff((made - made[0]).std((1, 2, 3)))
+    assert 0 < steps.min() < steps.max() < 0.3 * steps.sum()
+
+
+def test_deblurring_does_not_bring_out_what_the_denoiser_leaves(noisy):
+    given = noisy(np.full((64, 64, 3), 128), 25)
+    plain, sharpened = (restore(given, "fast", denoise=0.8, deblur=amount).std() for amount in (0, 1))
+    assert sharpened < 1.5 * plain
 
 
 def test_no_amounts_at_all_leave_even_a_coarse_jpeg_as_it_is(eye, noisy):
@@ -96,7 +124,7 @@ def tint_in(picture, given):
 def test_every_mixture_gives_a_sound_picture(eye, name, scale):
     """Whatever mixture of noise and of compression was measured, no corner prints a mosaic or tints."""
     model, given = load_model(name, scale), eye[8:40, 8:40]
-    for found, corner in product(MIXTURES, product((0, 1), repeat=3)):
+    for found, corner in product(MIXTURES, product((0, 0.1, 1), (0, 1), (0, 1))):
         made = run_model(model.adapted(model.with_amounts(found, Amounts(*corner))), given, 1)
         assert tint_in(made, given) < MOST_TINT
         assert scale == 1 or mosaic_in(made, scale) < MOST_MOSAIC
