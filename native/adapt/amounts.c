@@ -8,6 +8,7 @@ enum {
     AMOUNT_FULL = 256,
     AMOUNT_FAINT = 16,   /* Up to this amount of denoising, a denoiser would do too much. */
     AMOUNT_QUIET = 60,   /* What a denoiser leaves of this much noise can be deblurred in full. */
+    AMOUNT_BLOTCHY = 90, /* Set for more colour grain than this, a denoiser drains small patches of colour. */
     AMOUNT_EVIDENT = 40, /* Below this, a group's measured mixture is blended with its usual one. */
     AMOUNT_HIDING = 64   /* So much blur hides how the picture was shrunk or sharpened. */
 };
@@ -75,7 +76,7 @@ static void set_group(picosr_traits *traits, int group, int range, int amount) {
  * greater amount would do less. The traits of compression must be set already, since they count in the
  * noisiness. */
 static void set_denoiser_noise(picosr_traits *traits, int least, int amount) {
-    const int32_t measured = peak_of(traits, GROUP_NOISE);
+    const int32_t measured = peak_of(traits, GROUP_NOISE), blotches = traits->of[PICOSR_COLOUR_GRAIN];
     set_group(traits, GROUP_NOISE, RANGE_RESTORER, AMOUNT_FULL);
     const int32_t full = peak_of(traits, GROUP_NOISE), most = picosr_max(full, measured),
                   first = least + full - picosr_noisiness(*traits),
@@ -85,6 +86,8 @@ static void set_denoiser_noise(picosr_traits *traits, int least, int amount) {
     for (int i = 0; i < PICOSR_TRAITS; i++)
         if (amount_rules[i].group == GROUP_NOISE)
             traits->of[i] = (uint8_t)picosr_clamp((traits->of[i] * peak + full / 2) / full, 0, 255);
+    traits->of[PICOSR_COLOUR_GRAIN] = (uint8_t)picosr_clamp(
+        traits->of[PICOSR_COLOUR_GRAIN], 0, picosr_max(picosr_max(AMOUNT_BLOTCHY, blotches), first));
 }
 
 /* A picture that is measured to be softer than the range can take all of that. A slight blur takes off
@@ -117,6 +120,13 @@ void picosr_set_amounts(const picosr_model *model, const picosr_amounts *amounts
     const int has_denoiser = picosr_find_adapter(model, &adapter) && adapter.denoiser.sizes;
     if (amounts->deblock >= 0)
         set_group(traits, GROUP_BLOCKS, range, amounts->deblock);
+    const int denoises =
+        has_denoiser && (amounts->denoise >= 0 ? amounts->denoise > AMOUNT_FAINT
+                                               : picosr_noisiness(*traits) >= adapter.denoiser.least);
+    /* Noise hides compression, so a denoiser has learned only so much of it. */
+    if (denoises && amounts->deblock >= 0)
+        set_group(traits, GROUP_BLOCKS, RANGE_ENLARGER,
+                  picosr_clamp(amounts->deblock, 0, AMOUNT_FULL) * 3 / 4);
     if (amounts->denoise >= 0 && has_denoiser)
         set_denoiser_noise(traits, adapter.denoiser.least, amounts->denoise);
     else if (amounts->denoise >= 0)
@@ -124,12 +134,8 @@ void picosr_set_amounts(const picosr_model *model, const picosr_amounts *amounts
     if (amounts->deblur >= 0)
         set_blur(traits, range, amounts->deblur);
     /* A denoiser takes all the noise and compression, but deblurring would bring out what it leaves. */
-    if (has_denoiser && picosr_noisiness(*traits) >= adapter.denoiser.least) {
+    if (denoises) {
         const int noise = picosr_max(AMOUNT_QUIET, peak_of(traits, GROUP_NOISE));
-        if (amounts->deblock >=
-            0) /* Noise hides compression, so a denoiser has learned only so much of it. */
-            set_group(traits, GROUP_BLOCKS, RANGE_ENLARGER,
-                      picosr_clamp(amounts->deblock, 0, AMOUNT_FULL) * 3 / 4);
         if (amounts->denoise >= 0 || amounts->deblur >= 0)
             traits->of[PICOSR_BLUR] = (uint8_t)(traits->of[PICOSR_BLUR] * AMOUNT_QUIET / noise);
         return;

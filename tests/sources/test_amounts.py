@@ -48,7 +48,7 @@ def test_an_amount_sets_its_own_traits_evenly_and_leaves_the_others(rng, name, s
 
 
 def test_an_amount_keeps_the_measured_mixture():
-    model = load_model("fast", 1)
+    model = load_model("fast", 1).without_denoiser()
     made = model.with_amounts(Traits(grain=60, colour_grain=30, codec=70), Amounts(denoise=0.9, deblock=0.7))
     assert made.grain == pytest.approx(2 * made.colour_grain, abs=1)
     assert min(made.grain, made.codec) > 100
@@ -63,6 +63,15 @@ def test_a_denoiser_has_one_range_at_every_scale_and_all_but_the_faintest_amount
         assert traits == restorer.with_amounts(found, Amounts(denoise=amount))
         assert enlarger.adapted(traits).denoises
     assert all(most >= measured for most, measured in zip(traits, found, strict=True))
+
+
+def test_a_denoiser_is_set_for_much_colour_grain_only_where_that_is_measured():
+    model = load_model("fast", 1)
+    little, much = (
+        model.with_amounts(Traits(grain=found, colour_grain=found), Amounts(denoise=1)) for found in (60, 120)
+    )
+    assert little.colour_grain < 100 < much.colour_grain
+    assert little.grain == much.grain
 
 
 @pytest.mark.parametrize("scale", [1, 2])
