@@ -112,8 +112,9 @@ def test_all_the_planes_of_video_are_cleaned(truth, noisy, bits, scale):
 
     made = run(told(scale, traits=Traits(noise=102, colour_grain=110)), given)
     plain = load_model("fast", scale)
-    for own, left, wanted in zip(made, run(plain, given), run(plain, clean), strict=True):
-        assert error(own, wanted) < 0.7 * error(left, wanted)
+    shares = 0.8, 0.7, 0.7  # Luma has the fur, which hides some of its noise from any denoiser.
+    for own, left, wanted, share in zip(made, run(plain, given), run(plain, clean), shares, strict=True):
+        assert error(own, wanted) < share * error(left, wanted)
 
 
 def test_a_clean_source_does_not_run_the_denoiser(truth):
