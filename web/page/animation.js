@@ -1,4 +1,5 @@
-// Writes an animation. Browsers encode only single pictures, so those are joined here as a PNG's or a WebP's frames.
+// Writes an animation. Browsers encode only single pictures, so those are joined here as a PNG's or a WebP's
+// frames.
 
 import { applyPalette, GIFEncoder, quantize } from "../vendor/gifenc.js";
 import { encode } from "./encode.js";
@@ -15,7 +16,9 @@ function palettise({ data }) {
   }
   const isExact = places.size <= CLEAR;
   const palette = isExact ? [...places.keys()].map((colour) => little(colour, 3)) : quantize(data, CLEAR);
-  const indices = isExact ? Uint8Array.from(colours, (colour) => places.get(colour)) : applyPalette(data, palette);
+  const indices = isExact
+    ? Uint8Array.from(colours, (colour) => places.get(colour))
+    : applyPalette(data, palette);
   for (let at = 0; at < indices.length; at++) if (data[4 * at + 3] < 128) indices[at] = CLEAR;
   return { indices, palette: [...palette, ...Array(256 - palette.length).fill([0, 0, 0])] };
 }
@@ -40,7 +43,9 @@ function pngParts(frames, plays, { width, height }) {
     const place = [big(width, 4), big(height, 4), big(0, 8)];
     parts.push(newPart("png", "fcTL", big(number++, 4), ...place, ...delay, [0, 0]));
     const data = concat(frame.parts.filter(({ name }) => name === "IDAT").map((part) => part.data));
-    parts.push(frame === frames[0] ? newPart("png", "IDAT", data) : newPart("png", "fdAT", big(number++, 4), data));
+    parts.push(
+      frame === frames[0] ? newPart("png", "IDAT", data) : newPart("png", "fdAT", big(number++, 4), data),
+    );
   }
   return [...parts, newPart("png", "IEND")];
 }
@@ -48,7 +53,9 @@ function pngParts(frames, plays, { width, height }) {
 function webpParts(frames, plays, size) {
   const REPLACE = 2; // A frame is not blended with the one before it.
   const framed = ({ parts, milliseconds }) => {
-    const numbers = [0, 0, size.width - 1, size.height - 1, Math.round(milliseconds)].map((one) => little(one, 3));
+    const numbers = [0, 0, size.width - 1, size.height - 1, Math.round(milliseconds)].map((one) =>
+      little(one, 3),
+    );
     const pixels = parts.filter(({ name }) => ["ALPH", "VP8 ", "VP8L"].includes(name));
     return newPart("webp", "ANMF", ...numbers, [REPLACE], ...pixels.map(({ bytes }) => bytes));
   };

@@ -12,7 +12,10 @@ export function turnedSize({ width, height }, { rotation }) {
 /** A canvas's context with `source` on it, drawn at `size`, then turned clockwise, and then flipped. */
 export function drawn(source, size, turn, options) {
   const { width, height } = turnedSize(size, turn);
-  const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true, ...options });
+  const context = new OffscreenCanvas(width, height).getContext("2d", {
+    willReadFrequently: true,
+    ...options,
+  });
   // Whole numbers keep the turn exact, which sines would not.
   const [cos, sin] = { 0: [1, 0], 90: [0, 1], 180: [-1, 0], 270: [0, -1] }[turn.rotation];
   const mirror = turn.flip ? -1 : 1;

@@ -1,4 +1,5 @@
-// Reads a picture's file as the command does: upright, with its stored samples, and with its profile kept aside.
+// Reads a picture's file as the command does: upright, with its stored samples, and with its profile kept
+// aside.
 
 import { readHeader } from "../src/picosr.js";
 import { drawn, hasAlpha, pixelsOf } from "./canvas.js";
@@ -40,7 +41,9 @@ export class Picture {
     });
   }
 
-  /** The file with no EXIF, since browsers heed its orientation only in some formats, and with this profile. */
+  /**
+   * The file with no EXIF, since browsers heed its orientation only in some formats, and with this profile.
+   */
   async #bare(icc) {
     return this.parts ? join(this.kind, await withMetadata(this.kind, this.parts, { icc })) : this.file;
   }
@@ -79,7 +82,10 @@ export class Picture {
       for (let frameIndex = 0; frameIndex < this.frames; frameIndex++) {
         const { image } = await decoding(() => decoder.decode({ frameIndex }), this);
         const size = { width: image.displayWidth, height: image.displayHeight };
-        const frame = { pixels: pixelsOf(drawn(image, size, this.turn)), milliseconds: image.duration / 1000 };
+        const frame = {
+          pixels: pixelsOf(drawn(image, size, this.turn)),
+          milliseconds: image.duration / 1000,
+        };
         image.close();
         yield frame;
       }

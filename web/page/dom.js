@@ -1,6 +1,8 @@
 // The page's elements by their ids, and the few ways in which they change. Text is only ever set as text.
 
-export const ui = Object.fromEntries([...document.querySelectorAll("[id]")].map((element) => [element.id, element]));
+export const ui = Object.fromEntries(
+  [...document.querySelectorAll("[id]")].map((element) => [element.id, element]),
+);
 
 /** Leaves the same text alone, so that a screen reader does not read it again. */
 export function setText(element, text) {
@@ -13,7 +15,9 @@ export function setIcon(element, icon, label) {
   if (label) element.ariaLabel = label;
 }
 
-/** Shows or hides an element. If that hides the focus, it goes to the picture, and not to the top of the page. */
+/**
+ * Shows or hides an element. If that hides the focus, it goes to the picture, and not to the top of the page.
+ */
 export function reveal(element, isShown) {
   const hadFocus = !isShown && element.contains(document.activeElement);
   element.hidden = !isShown;

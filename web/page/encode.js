@@ -48,13 +48,18 @@ function stretched(canvas, aspect) {
   return context.canvas;
 }
 
-/** Joins bands of rows into a file. Viewers take a picture's pixels for square, so another `aspect` is stretched. */
+/**
+ * Joins bands of rows into a file. Viewers take a picture's pixels for square, so another `aspect` is
+ * stretched.
+ */
 export async function encode(bands, encoding) {
   const { format, quality, icc, exif, aspect = 1 } = encoding;
   const canvas = aspect === 1 ? canvasOf(bands, encoding) : stretched(canvasOf(bands, encoding), aspect);
   const size = { width: canvas.width, height: canvas.height };
   const blob = await canvas.convertToBlob({ type: `image/${format}`, quality: quality / 100 }).catch(() => {
-    throw new Problem(`The browser could not write so large a ${FORMATS[format].label}. Choose a smaller size.`);
+    throw new Problem(
+      `The browser could not write so large a ${FORMATS[format].label}. Choose a smaller size.`,
+    );
   });
   canvas.width = 0; // This frees its memory at once.
   if (!icc && !exif) return blob;

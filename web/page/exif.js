@@ -53,7 +53,9 @@ export function turnOf(exif) {
   return { rotation, flip: [2, 4, 5, 7].includes(orientation) };
 }
 
-/** A copy for an upright picture of that size, with no thumbnail. Nothing moves, so makers' notes stay valid. */
+/**
+ * A copy for an upright picture of that size, with no thumbnail. Nothing moves, so makers' notes stay valid.
+ */
 export function exifFor(original, { width, height }) {
   const exif = original.slice();
   return unlessDamaged(() => {
@@ -65,7 +67,9 @@ export function exifFor(original, { width, height }) {
     }
     unlessDamaged(() => {
       const next = main.unlink();
-      const [start, length] = [THUMBNAIL, THUMBNAIL_LENGTH].map((tag) => next && directory(exif, next).get(tag));
+      const [start, length] = [THUMBNAIL, THUMBNAIL_LENGTH].map(
+        (tag) => next && directory(exif, next).get(tag),
+      );
       if (start) exif.fill(0, start, start + length);
     });
     return exif;

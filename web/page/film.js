@@ -7,23 +7,29 @@ import { onPool, POOL_SIZE, Thread } from "./threads.js";
 
 const MAX_REFUSALS = 60;
 const CAMERA_ERRORS = {
-  NotAllowedError: "The page is not allowed to use the camera. Allow it in the browser's address bar, and try again.",
+  NotAllowedError:
+    "The page is not allowed to use the camera. Allow it in the browser's address bar, and try again.",
   NotFoundError: "No camera was found. Connect one, and try again.",
   NotReadableError: "The camera cannot be started. Close any other program that uses it, and try again.",
 };
 
 async function openCamera() {
-  if (!navigator.mediaDevices) throw new Problem("Browsers allow the camera only on this machine or over HTTPS.");
+  if (!navigator.mediaDevices)
+    throw new Problem("Browsers allow the camera only on this machine or over HTTPS.");
   return navigator.mediaDevices.getUserMedia({ video: { width: 640 } }).catch((error) => {
     throw new Problem(CAMERA_ERRORS[error.name] ?? CAMERA_ERRORS.NotReadableError);
   });
 }
 
-/** The present frame as it is stored, and its pixels' aspect. A bitmap of the video would be stretched already. */
+/**
+ * The present frame as it is stored, and its pixels' aspect. A bitmap of the video would be stretched
+ * already.
+ */
 function grab(video, scale) {
   const frame = globalThis.VideoFrame && new VideoFrame(video, { timestamp: 0 });
   const stored = frame?.visibleRect ?? { width: video.videoWidth, height: video.videoHeight };
-  const [width, height] = frame?.rotation % 180 ? [stored.height, stored.width] : [stored.width, stored.height];
+  const [width, height] =
+    frame?.rotation % 180 ? [stored.height, stored.width] : [stored.width, stored.height];
   const aspect = frame ? (frame.displayWidth * height) / (frame.displayHeight * width) : 1;
   try {
     checkSize({ width, height }, scale);
@@ -59,7 +65,9 @@ export class Film {
     for (const type of ["pause", "seeking", "playing", "waiting"]) {
       video.addEventListener(type, () => this.#forgetRate(), { signal });
     }
-    video.addEventListener("error", () => this.#fail("The browser cannot play this video, but may still save it."));
+    video.addEventListener("error", () =>
+      this.#fail("The browser cannot play this video, but may still save it."),
+    );
     this.#watch();
   }
 
@@ -88,7 +96,9 @@ export class Film {
     setText(ui.resultName, "Result");
   }
 
-  /** Enlarges the present frame with the present settings. Gives { result, original, found, aspect, scale }. */
+  /**
+   * Enlarges the present frame with the present settings. Gives { result, original, found, aspect, scale }.
+   */
   async enlarge(form) {
     const [{ signal }, { settings }] = [this, this.queue.choices];
     const { making, aspect } = grab(this.video, settings.scale);
@@ -137,7 +147,9 @@ export class Film {
     const counts = (this.#counts ??= { since: now, presented, shown: 0 });
     const seconds = (now - counts.since) / 1000;
     if (seconds < 1) return;
-    const [shown, played] = [counts.shown, presented - counts.presented].map((count) => Math.round(count / seconds));
+    const [shown, played] = [counts.shown, presented - counts.presented].map((count) =>
+      Math.round(count / seconds),
+    );
     setText(ui.rate, `${Math.min(shown, played)} of ${played} frames/s`);
     this.#counts = { since: now, presented, shown: 0 };
   }
@@ -151,19 +163,28 @@ export class Film {
     this.#busy++;
     try {
       const { found, ...frame } = await this.enlarge("bitmap");
-      if (number < this.#shown || signal.aborted) [frame.original, frame.result].forEach((bitmap) => bitmap.close());
+      if (number < this.#shown || signal.aborted)
+        [frame.original, frame.result].forEach((bitmap) => bitmap.close());
       else this.#show(number, frame, found);
     } catch (error) {
       // Just after it starts or seeks, a video may say that it has a frame, and then refuse to give it.
-      if (error.name === "InvalidStateError" && ++this.#refusals <= MAX_REFUSALS) setTimeout(() => this.#refresh(), 50);
-      else if (number > this.#shown) (this.#shown = number), this.#fail(explain(error));
+      if (error.name === "InvalidStateError" && ++this.#refusals <= MAX_REFUSALS)
+        setTimeout(() => this.#refresh(), 50);
+      else if (number > this.#shown) {
+        this.#shown = number;
+        this.#fail(explain(error));
+      }
     }
     this.#busy--;
     if (this.#missed) this.#refresh();
   }
 
   #show(number, frame, found) {
-    const news = { found, size: { width: frame.original.width, height: frame.original.height }, problem: null };
+    const news = {
+      found,
+      size: { width: frame.original.width, height: frame.original.height },
+      problem: null,
+    };
     const isNew = Object.keys(news).some((name) => JSON.stringify(news[name]) !== JSON.stringify(this[name]));
     [this.#shown, this.#refusals] = [number, 0];
     if (this.#counts) this.#counts.shown++;

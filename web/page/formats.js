@@ -20,7 +20,8 @@ export async function writesWebp() {
 /** The format for a picture: the chosen one, or its own, or else one that loses nothing that it has. */
 export function pictureFormat({ kind, frames, hasAlpha }, { format, canWebp }) {
   if (format !== "same") return format;
-  if (kind === "png" || kind === "jpeg" || (kind === "webp" && canWebp) || (kind === "gif" && frames > 1)) return kind;
+  if (kind === "png" || kind === "jpeg" || (kind === "webp" && canWebp) || (kind === "gif" && frames > 1))
+    return kind;
   const isPhoto = kind === "avif" || kind === "heic" || kind === "jxl";
   return isPhoto && frames === 1 && !hasAlpha ? "jpeg" : "png";
 }

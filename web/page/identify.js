@@ -1,4 +1,5 @@
-// Finds out what a file is from its content, before any pixel is decoded, or says why the page cannot take it.
+// Finds out what a file is from its content, before any pixel is decoded, or says why the page cannot take
+// it.
 
 import { checkSize } from "./limits.js";
 import { hasParts, split, text } from "./parts.js";
@@ -27,12 +28,14 @@ const KINDS = {
   pdf: /^%PDF/,
 };
 
-const convert = (name) => `This browser cannot read ${name}. Save it as a PNG or a JPEG first, or use the picosr command.`;
+const convert = (name) =>
+  `This browser cannot read ${name}. Save it as a PNG or a JPEG first, or use the picosr command.`;
 const REFUSALS = {
   oldVideo: "Browsers cannot read this kind of video. Convert it to MP4 first, or use the picosr command.",
   svg: "An SVG is made of shapes, and is sharp at any size. For a large PNG, export one from a drawing program.",
   pdf: "A PDF is not a picture. Export its pages as PNG first.",
-  unknown: "This is not a picture or a video that a browser can read. Use a JPEG, PNG, WebP, GIF, MP4 or WebM file.",
+  unknown:
+    "This is not a picture or a video that a browser can read. Use a JPEG, PNG, WebP, GIF, MP4 or WebM file.",
 };
 const UNREADABLE = { heic: convert("HEIC"), jxl: convert("JPEG XL"), tiff: convert("TIFF or raw photos") };
 
@@ -50,7 +53,9 @@ async function measure(file, kind) {
 async function countFrames(file, kind) {
   const type = `image/${kind}`;
   if (!(await globalThis.ImageDecoder?.isTypeSupported(type))) {
-    return { warnings: ["This browser cannot take animations apart, so only the first frame will be saved."] };
+    return {
+      warnings: ["This browser cannot take animations apart, so only the first frame will be saved."],
+    };
   }
   const decoder = new ImageDecoder({ data: await file.arrayBuffer(), type });
   try {
@@ -64,7 +69,9 @@ async function countFrames(file, kind) {
   }
 }
 
-/** Gives { kind, width, height, warnings }, with a picture's `frames`, or with what `probe` finds of a video. */
+/**
+ * Gives { kind, width, height, warnings }, with a picture's `frames`, or with what `probe` finds of a video.
+ */
 export async function identify(file) {
   if (!file.size) throw new Problem("The file is empty. Download or copy it again.");
   const bytes = new Uint8Array(await file.slice(0, HEAD_BYTES).arrayBuffer());
@@ -73,7 +80,9 @@ export async function identify(file) {
   if (kind in REFUSALS) throw new Problem(REFUSALS[kind]);
   if (kind === "video") return { kind, ...(await probe(file)) };
   if (file.size > MAX_PICTURE_BYTES) {
-    throw new Problem(`The page takes pictures of up to ${MAX_PICTURE_BYTES / 1e6} MB. Use the picosr command.`);
+    throw new Problem(
+      `The page takes pictures of up to ${MAX_PICTURE_BYTES / 1e6} MB. Use the picosr command.`,
+    );
   }
   const size = await measure(file, kind);
   checkSize(size, 1);

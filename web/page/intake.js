@@ -15,14 +15,20 @@ async function* walk(entry) {
     return;
   }
   const reader = entry.createReader();
-  for (let some; (some = await new Promise((resolve) => reader.readEntries(resolve, () => resolve([])))).length; ) {
+  for (
+    let some;
+    (some = await new Promise((resolve) => reader.readEntries(resolve, () => resolve([])))).length;
+  ) {
     for (const child of some) if (!isHidden(child.name)) yield* walk(child);
   }
 }
 
 /** Calls `onFiles` with a list of { file, path }. */
 export function watchIntake(onFiles) {
-  /** A file that was given by name is always taken, so that it gets its message. A folder's other files are not. */
+  /**
+   * A file that was given by name is always taken, so that it gets its message. A folder's other files are
+   * not.
+   */
   function take(named, inFolders, hasFolder) {
     const seen = inFolders.filter(({ path }) => !isHidden(path.slice(path.indexOf("/"))));
     const media = seen.filter(({ file }) => isMedia(file));
@@ -30,12 +36,15 @@ export function watchIntake(onFiles) {
     const others = seen.length - media.length;
     if (hasFolder && !media.length) notify("That folder has no pictures or videos. Choose another.", true);
     else notify(others ? `Passed over ${counted(others, "file")} of other kinds.` : "");
-    if (named.length || media.length) onFiles([...named.map((file) => ({ file, path: file.name })), ...media]);
+    if (named.length || media.length)
+      onFiles([...named.map((file) => ({ file, path: file.name })), ...media]);
   }
 
   async function takeTransfer({ items }, ifNone) {
     // The items are emptied once their event is over.
-    const given = [...items].filter(({ kind }) => kind === "file").map((item) => [item.getAsFile(), item.webkitGetAsEntry()]);
+    const given = [...items]
+      .filter(({ kind }) => kind === "file")
+      .map((item) => [item.getAsFile(), item.webkitGetAsEntry()]);
     if (!given.length) return notify(ifNone, true);
     const [named, inFolders] = [[], []];
     for (const [file, entry] of given) {
@@ -52,17 +61,25 @@ export function watchIntake(onFiles) {
     ui.picker.value = "";
   };
   ui.folderPicker.onchange = () => {
-    take([], [...ui.folderPicker.files].map((file) => ({ file, path: file.webkitRelativePath })), true);
+    take(
+      [],
+      [...ui.folderPicker.files].map((file) => ({ file, path: file.webkitRelativePath })),
+      true,
+    );
     ui.folderPicker.value = "";
   };
   document.addEventListener("paste", ({ clipboardData }) =>
-    takeTransfer(clipboardData, "The clipboard has no picture. Copy the picture itself, and not its address."),
+    takeTransfer(
+      clipboardData,
+      "The clipboard has no picture. Copy the picture itself, and not its address.",
+    ),
   );
   for (const type of ["dragenter", "dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
       event.preventDefault();
       document.body.classList.toggle("dropping", type === "dragenter" || type === "dragover");
-      if (type === "drop") takeTransfer(event.dataTransfer, "That is not a file. Save the picture, and drop its file.");
+      if (type === "drop")
+        takeTransfer(event.dataTransfer, "That is not a file. Save the picture, and drop its file.");
     });
   }
 }

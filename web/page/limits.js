@@ -7,7 +7,10 @@ const MAX_MEGAPIXELS = 120;
 
 const tried = new Map(); // A video's frames need no trial each.
 
-/** A browser does not tell its canvas limit, which on phones is small. Past it, a canvas throws or stays clear. */
+/**
+ * A browser does not tell its canvas limit, which on phones is small. Past it, a canvas throws or stays
+ * clear.
+ */
 function canvasHolds(width, height) {
   try {
     const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
@@ -22,7 +25,8 @@ function canvasHolds(width, height) {
 
 /** Why there can be no result of this size, or "". */
 function obstacle(width, height) {
-  if (Math.max(width, height) > MAX_SIDE) return `A result here may have ${MAX_SIDE.toLocaleString("en")} pixels a side`;
+  if (Math.max(width, height) > MAX_SIDE)
+    return `A result here may have ${MAX_SIDE.toLocaleString("en")} pixels a side`;
   if (width * height > MAX_MEGAPIXELS * 1e6) return `A result here may have ${MAX_MEGAPIXELS} megapixels`;
   const size = `${width}×${height}`;
   if (!tried.has(size)) tried.set(size, canvasHolds(width, height));

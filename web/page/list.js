@@ -4,7 +4,7 @@ import { reveal, setIcon, setText, ui } from "./dom.js";
 import { lineOf, warningsOf } from "./status.js";
 import { counted } from "./words.js";
 
-const rows = new Map();
+const [rows, looks] = [new Map(), new WeakMap()];
 
 function newRow(item, { onOpen, onRemove }) {
   const row = ui.row.content.firstElementChild.cloneNode(true);
@@ -21,9 +21,16 @@ function newRow(item, { onOpen, onRemove }) {
 
 function update(row, item, isCurrent) {
   const [{ state, result, job }, warnings] = [item, warningsOf(item)];
+  const [open, look] = [
+    row.firstElementChild,
+    [state, isCurrent, result?.isSaved, item.failure?.message, ...warnings].join(),
+  ];
+  // A folder may have thousands of rows, of which few change at a time.
+  if (look === looks.get(row) && !job) return;
+  looks.set(row, look);
   row.classList.toggle("failed", state === "failed");
-  if (isCurrent && row.firstElementChild.ariaCurrent !== "true") row.scrollIntoView({ block: "nearest", inline: "nearest" });
-  row.firstElementChild.ariaCurrent = String(isCurrent);
+  if (isCurrent && open.ariaCurrent !== "true") row.scrollIntoView({ block: "nearest", inline: "nearest" });
+  open.ariaCurrent = String(isCurrent);
   // The row has a message's first sentence, and the bar under the picture has all of it.
   const lines = [lineOf(item), ...(state === "failed" ? [] : warnings)].map((text) => text.split(". ")[0]);
   row.querySelectorAll("small").forEach((line, at) => setText(line, lines[at] ?? ""));
@@ -40,7 +47,11 @@ function update(row, item, isCurrent) {
 export function showList(items, current, actions) {
   const kept = new Set(items);
   reveal(ui.files, items.length > (current ? 1 : 0));
-  for (const [item, row] of rows) if (!kept.has(item)) (row.remove(), rows.delete(item));
+  for (const [item, row] of rows) {
+    if (kept.has(item)) continue;
+    row.remove();
+    rows.delete(item);
+  }
   for (const item of items) {
     if (!rows.has(item)) rows.set(item, newRow(item, actions));
     update(rows.get(item), item, item === current);

@@ -1,4 +1,5 @@
-// Joins the parts of the page. Every change ends in `render`, which brings the whole page in line with the queue.
+// Joins the parts of the page. Every change ends in `render`, which brings the whole page in line with the
+// queue.
 
 import { notify, reveal, say, setText, ui } from "./dom.js";
 import { Film } from "./film.js";
@@ -29,13 +30,20 @@ function render() {
   isRenderDue = true;
   queueMicrotask(() => {
     isRenderDue = false;
-    if (!shown && current?.facts) shown = current.isVideo ? playFile() : new Preview(current, viewer, showing.signal, render);
+    if (!shown && current?.facts)
+      shown = current.isVideo ? playFile() : new Preview(current, viewer, showing.signal, render);
     shown?.update();
     showStage();
     showButtons();
     showWork(queue);
-    showList(queue.items, current, { onOpen: (item) => item === current || open(item), onRemove: (item) => remove([item]) });
-    offerFormats(queue.items.flatMap(({ facts }) => facts ?? []), queue.choices.output);
+    showList(queue.items, current, {
+      onOpen: (item) => item === current || open(item),
+      onRemove: (item) => remove([item]),
+    });
+    offerFormats(
+      queue.items.flatMap(({ facts }) => facts ?? []),
+      queue.choices.output,
+    );
   });
 }
 
@@ -52,7 +60,12 @@ function showStage() {
 function showButtons() {
   const isSavable = current && (current.state !== "failed" || (current.result && !current.isVideo));
   const buttons = [
-    [ui.save, isLive ? "Save frame" : current?.isVideo ? "Save video" : "Save", true, isLive ? shown.size : isSavable],
+    [
+      ui.save,
+      isLive ? "Save frame" : current?.isVideo ? "Save video" : "Save",
+      true,
+      isLive ? shown.size : isSavable,
+    ],
     [ui.saveFrame, "Save frame", current?.isVideo, shown?.size],
     [ui.copy, "Copy", current && !current.isVideo && globalThis.ClipboardItem, isSavable],
     [ui.saveAll, "Save all", queue.items.length > 1, queue.items.some(({ state }) => state !== "failed")],
@@ -61,7 +74,10 @@ function showButtons() {
     reveal(button, isOffered);
     setText(button.lastElementChild, saving?.button === button ? saving.label : label);
     // A disabled button would lose the focus, so one that is busy only says that it is.
-    Object.assign(button, { disabled: !isPossible, ariaDisabled: saving?.button === button || saving?.isBusy ? "true" : null });
+    Object.assign(button, {
+      disabled: !isPossible,
+      ariaDisabled: saving?.button === button || saving?.isBusy ? "true" : null,
+    });
   }
   ui.settings.disabled = Boolean(saving?.isBusy);
 }
@@ -103,7 +119,10 @@ function remove(items) {
   if (items.includes(current)) open(queue.items[place] ?? queue.items.at(-1) ?? null);
 }
 
-/** Runs one way of saving at a time. The settings hold still meanwhile, so that what was asked for is what comes. */
+/**
+ * Runs one way of saving at a time. The settings hold still meanwhile, so that what was asked for is what
+ * comes.
+ */
 async function handOver(button, work) {
   if (saving?.isBusy || saving?.button === button) return;
   const [doing, done] = button === ui.copy ? ["Copying…", "Copied"] : ["Saving…", "Saved"];
@@ -127,15 +146,23 @@ function cancel() {
 
 function watchButtons() {
   const frame = () => saveFrame(shown, current?.path ?? "camera", queue.choices.output);
-  const pausing = (work) => (signal) => (current?.isVideo && shown.video.pause(), work(signal));
+  const pausing = (work) => (signal) => {
+    if (current?.isVideo) shown.video.pause();
+    return work(signal);
+  };
   ui.save.onclick = () => handOver(ui.save, isLive ? frame : pausing((signal) => saveOne(current, signal)));
-  ui.saveAll.onclick = () => handOver(ui.saveAll, pausing((signal) => saveAll(queue, signal)));
+  ui.saveAll.onclick = () =>
+    handOver(
+      ui.saveAll,
+      pausing((signal) => saveAll(queue, signal)),
+    );
   ui.saveFrame.onclick = () => handOver(ui.saveFrame, frame);
   ui.copy.onclick = () => handOver(ui.copy, (signal) => copy(current, signal));
   ui.camera.onclick = () => (isLive ? open(queue.items[0] ?? null) : openCamera());
   ui.close.onclick = ({ detail }) => detail > 1 || (isLive ? ui.camera.click() : remove([current]));
   ui.clear.onclick = () => {
-    if (!hasUnsavedWork() || confirm("Some results have not been saved. Remove them all?")) remove(queue.items);
+    if (!hasUnsavedWork() || confirm("Some results have not been saved. Remove them all?"))
+      remove(queue.items);
   };
   ui.cancel.onclick = cancel;
   ui.retry.onclick = () => {
@@ -144,7 +171,8 @@ function watchButtons() {
   };
 }
 
-const hasUnsavedWork = () => queue.items.some(({ isPending, result }) => isPending || result?.isSaved === false);
+const hasUnsavedWork = () =>
+  queue.items.some(({ isPending, result }) => isPending || result?.isSaved === false);
 
 ui.help.onclick = () => ui.manual.showModal();
 addEventListener("beforeunload", (event) => hasUnsavedWork() && event.preventDefault());

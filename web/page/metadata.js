@@ -1,4 +1,5 @@
-// Takes the ICC profile and the EXIF out of a file's parts, and puts them into another's. A canvas keeps neither.
+// Takes the ICC profile and the EXIF out of a file's parts, and puts them into another's. A canvas keeps
+// neither.
 
 import { ascii, concat, dataOf, newPart, text, viewOf, webpHeader } from "./parts.js";
 
@@ -30,13 +31,14 @@ async function profileOf(kind, parts) {
 
 /** Many programs state sRGB in a PNG as a gamma of 2.2, and a red whose x is 0.64. */
 function statesSrgb(parts) {
-  const isNear = (data, at, value) => !(data?.length >= at + 4) || Math.abs(viewOf(data).getUint32(at) - value) < 500;
+  const isNear = (data, at, value) =>
+    !(data?.length >= at + 4) || Math.abs(viewOf(data).getUint32(at) - value) < 500;
   return isNear(dataOf(parts, "gAMA"), 0, 45455) && isNear(dataOf(parts, "cHRM"), 8, 64000);
 }
 
 /**
- * Gives { icc, exif }. `icc` is an RGB profile, or null for sRGB. It is undefined for colours that the browser has to
- * convert, such as CMYK.
+ * Gives { icc, exif }. `icc` is an RGB profile, or null for sRGB. It is undefined for colours that the
+ * browser has to convert, such as CMYK.
  */
 export async function readMetadata(kind, parts) {
   const [profile, exif] = [await profileOf(kind, parts), parts.find(isExif)?.data];
@@ -48,7 +50,10 @@ export async function readMetadata(kind, parts) {
   };
 }
 
-/** The parts with this EXIF or none, and with this profile or none. An undefined `icc` leaves their colours alone. */
+/**
+ * The parts with this EXIF or none, and with this profile or none. An undefined `icc` leaves their colours
+ * alone.
+ */
 export async function withMetadata(kind, parts, { icc, exif }, size) {
   const [first, ...rest] = parts.filter((part) => !isExif(part) && !(icc !== undefined && isColour(part)));
   const part = (name, ...pieces) => (pieces.at(-1) ? [newPart(kind, name, ...pieces)] : []);
@@ -64,7 +69,12 @@ export async function withMetadata(kind, parts, { icc, exif }, size) {
     }
     return first.name === APP0 ? [first, ...added, ...rest] : [...added, first, ...rest];
   }
-  const body = [...part("ICCP", icc), ...(first.name === "VP8X" ? [] : [first]), ...rest, ...part("EXIF", exif)];
+  const body = [
+    ...part("ICCP", icc),
+    ...(first.name === "VP8X" ? [] : [first]),
+    ...rest,
+    ...part("EXIF", exif),
+  ];
   const flags = (dataOf(body, "ICCP") ? WEBP_FLAGS.icc : 0) | (exif ? WEBP_FLAGS.exif : 0);
   if (first.name === "VP8X") {
     const others = first.data[0] & ~(WEBP_FLAGS.icc | WEBP_FLAGS.exif);

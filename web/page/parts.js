@@ -1,5 +1,5 @@
-// A JPEG, a PNG or a WebP as a list of its segments or chunks. Each part is { name, data, bytes }, where `bytes` also
-// has the part's own header. A JPEG's parts are named by their markers.
+// A JPEG, a PNG or a WebP as a list of its segments or chunks. Each part is { name, data, bytes }, where
+// `bytes` also has the part's own header. A JPEG's parts are named by their markers.
 
 export const SCAN = 0xda;
 
@@ -23,7 +23,8 @@ const CRC = Int32Array.from({ length: 256 }, (_, value) => {
 });
 const crc = (bytes) => ~bytes.reduce((sum, byte) => CRC[(sum ^ byte) & 255] ^ (sum >>> 8), -1) >>> 0;
 
-// `next` reads the part that `rest` begins with, and gives its name, where its data begins and ends, and its length.
+// `next` reads the part that `rest` begins with, and gives its name, where its data begins and ends, and its
+// length.
 const LAYOUTS = {
   jpeg: {
     first: 2,
@@ -57,10 +58,12 @@ const LAYOUTS = {
 
 export const hasParts = (kind) => kind in LAYOUTS;
 
-/** A JPEG's last part is its first scan with all that follows it. A file that is cut off gives what it has. */
+/**
+ * A JPEG's last part is its first scan with all that follows it. A file that is cut off gives what it has.
+ */
 export function split(kind, file) {
   const parts = [];
-  for (let rest = file.subarray(LAYOUTS[kind].first); rest.length >= 8; ) {
+  for (let rest = file.subarray(LAYOUTS[kind].first); rest.length >= 8;) {
     const [name, start, end, length] = LAYOUTS[kind].next(rest);
     if (name) parts.push({ name, data: rest.subarray(start, end), bytes: rest.subarray(0, length) });
     rest = rest.subarray(length);
@@ -76,7 +79,9 @@ export function newPart(kind, name, ...pieces) {
 export function join(kind, parts) {
   const size = parts.reduce((sum, part) => sum + part.bytes.length, 0);
   // Firefox cannot decode a JPEG whose Blob is made of several pieces.
-  return new Blob([concat([LAYOUTS[kind].start(size), ...parts.map((part) => part.bytes)])], { type: `image/${kind}` });
+  return new Blob([concat([LAYOUTS[kind].start(size), ...parts.map((part) => part.bytes)])], {
+    type: `image/${kind}`,
+  });
 }
 
 export const dataOf = (parts, name) => parts.find((part) => part.name === name)?.data;

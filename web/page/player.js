@@ -40,25 +40,40 @@ function step(frames) {
   seek((Math.floor(video.currentTime * facts.rate + 0.01) + frames + 0.5) / facts.rate);
 }
 
+function mute(isOn) {
+  isMuted = isOn;
+  show();
+}
+
 function louder(steps) {
   ui.volume.stepUp(steps);
-  ui.volume.oninput();
+  mute(false);
 }
 
 /** What a key does to the video, if there is one and it does anything. */
 export function playerAction(key) {
   const skip = (seconds) => () => seek(video.currentTime + seconds);
   const actions = {
-    ...{ " ": ui.play.onclick, k: ui.play.onclick, m: ui.mute.onclick, ",": () => step(-1), ".": () => step(1) },
-    ...{ ArrowLeft: skip(-5), ArrowRight: skip(5), j: skip(-10), l: skip(10) },
-    ...{ Home: () => seek(0), End: () => seek(Infinity), ArrowUp: () => louder(2), ArrowDown: () => louder(-2) },
+    " ": ui.play.onclick,
+    k: ui.play.onclick,
+    m: ui.mute.onclick,
+    ",": () => step(-1),
+    ".": () => step(1),
+    ArrowLeft: skip(-5),
+    ArrowRight: skip(5),
+    j: skip(-10),
+    l: skip(10),
+    Home: () => seek(0),
+    End: () => seek(Infinity),
+    ArrowUp: () => louder(2),
+    ArrowDown: () => louder(-2),
   };
   return video && actions[key];
 }
 
 ui.play.onclick = () => (video.paused ? video.play().catch(() => {}) : video.pause());
-ui.mute.onclick = () => ((isMuted = !isMuted), show());
-ui.volume.oninput = () => ((isMuted = false), show());
+ui.mute.onclick = () => mute(!isMuted);
+ui.volume.oninput = () => mute(false);
 ui.seek.oninput = () => seek(Number(ui.seek.value));
 ui.seek.onpointerdown = () => (isHeld = true);
 for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => (isHeld = false));
@@ -67,11 +82,13 @@ for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => 
 function wake() {
   clearTimeout(resting);
   ui.stage.classList.remove("resting");
-  const rest = () => ui.stage.classList.toggle("resting", Boolean(document.fullscreenElement && video?.paused === false));
+  const rest = () =>
+    ui.stage.classList.toggle("resting", Boolean(document.fullscreenElement && video?.paused === false));
   resting = setTimeout(rest, REST_MS);
 }
 
-for (const type of ["pointermove", "pointerdown", "keydown", "fullscreenchange"]) document.addEventListener(type, wake);
+for (const type of ["pointermove", "pointerdown", "keydown", "fullscreenchange"])
+  document.addEventListener(type, wake);
 ui.fullScreen.hidden = !document.fullscreenEnabled;
 ui.fullScreen.onclick = () => {
   if (document.fullscreenElement) document.exitFullscreen();

@@ -1,25 +1,27 @@
-// Keeps the viewer in step with one picture. Until its result is ready, the part in view is worked out first, on a
-// thread that holds the picture. The result is then decoded from the file that Save gives.
+// Keeps the viewer in step with one picture. Until its result is ready, the part in view is worked out first,
+// on a thread that holds the picture. The result is then decoded from the file that Save gives.
 
 import { setText, ui } from "./dom.js";
 import { Thread } from "./threads.js";
 
-const PATCH_PIXELS = 180_000; // The slowest model makes this many in about a quarter of a second.
+const PATCH_PIXELS = 200_000; // The slowest model makes this many in about a quarter of a second.
+const MOST_PATCHES = 9;
 const thread = new Thread();
 
-/** The middle of a region, and then the rest of it if the eight patches around the middle can cover that. */
+/**
+ * A region as strips, from the middle outwards. A denoiser reads hundreds of pixels to either side, which
+ * costs a wide patch least. Of a region that is too large to show its detail, only the middle is given.
+ */
 function patchesOf({ x, y, width, height }) {
-  const share = Math.min(1, Math.sqrt(PATCH_PIXELS / (width * height)));
-  const cuts = (start, length) => {
-    const margin = Math.floor((length * (1 - share)) / 2);
-    return [
-      [start + margin, length - 2 * margin],
-      [start, margin],
-      [start + length - margin, margin],
-    ];
-  };
-  const all = cuts(y, height).flatMap(([y, height]) => cuts(x, width).map(([x, width]) => ({ x, y, width, height })));
-  return all.slice(0, share < 1 / 3 ? 1 : 9).filter((patch) => patch.width && patch.height);
+  const count = Math.min(height, Math.ceil((width * height) / PATCH_PIXELS));
+  if (count > MOST_PATCHES) {
+    const [across, down] = [width, height].map((side) => Math.floor((side * (1 - count ** -0.5)) / 2));
+    return [{ x: x + across, y: y + down, width: width - 2 * across, height: height - 2 * down }];
+  }
+  const top = (strip) => y + Math.floor((strip * height) / count);
+  return [...Array(count).keys()]
+    .sort((a, b) => Math.abs(2 * a + 1 - count) - Math.abs(2 * b + 1 - count))
+    .map((strip) => ({ x, y: top(strip), width, height: top(strip + 1) - top(strip) }));
 }
 
 export class Preview {
@@ -43,7 +45,8 @@ export class Preview {
     if (!this.size) return void this.#open();
     if (item.result !== this.#decoding) this.#decode(item.result);
     const isCurrent = item.state === "done" && this.#decoded === item.result;
-    const wantsPatches = item.isPending || (item.state === "done" ? !isCurrent : item.state === "stopped" && !item.result);
+    const wantsPatches =
+      item.isPending || (item.state === "done" ? !isCurrent : item.state === "stopped" && !item.result);
     if (wantsPatches) this.#patch();
     else {
       [this.#patched, this.found] = ["", item.result?.found ?? this.found];
@@ -58,7 +61,9 @@ export class Preview {
     const { item, viewer, signal } = this;
     if (this.#isOpening) return;
     this.#isOpening = true;
-    const original = await thread.call("view", { file: item.file, facts: item.facts }, signal).catch(() => null);
+    const original = await thread
+      .call("view", { file: item.file, facts: item.facts }, signal)
+      .catch(() => null);
     if (!original || signal.aborted) return original?.close();
     this.size = { width: original.width, height: original.height };
     viewer.show({ original, scale: item.queue.choices.settings.scale });
@@ -89,7 +94,7 @@ export class Preview {
         break;
       }
       // Patches of the same choices stay while the view moves, so that the picture does not flash.
-      const kept = key === this.#patchedKey ? viewer.patches.slice(-9) : [];
+      const kept = key === this.#patchedKey ? viewer.patches.slice(-MOST_PATCHES) : [];
       [this.found, this.#patchedKey] = [patch.found, key];
       viewer.show({ patches: [...kept, { bitmap: patch.bitmap, region }], scale: choices.settings.scale });
       this.onChange();

@@ -33,10 +33,12 @@ async function read(input) {
   const track = await input.getPrimaryVideoTrack().catch(() => {
     throw new Problem("The video is damaged or cut off, and cannot be read. Download or copy it again.");
   });
-  if (!track) throw new Problem("No picture was found in it. It has only sound, or it is cut off before its end.");
+  if (!track)
+    throw new Problem("No picture was found in it. It has only sound, or it is cut off before its end.");
   if (globalThis.VideoDecoder && !(await track.canDecode())) {
-    const cure = "Try another browser, or use the picosr command.";
-    throw new Problem(`This browser cannot read its ${await codecName(track)} video. ${cure}`);
+    const cure = (await track.getCodec()) ? "Try another browser" : "Convert it to H.264 first";
+    const name = await codecName(track);
+    throw new Problem(`This browser cannot read its ${name} video. ${cure}, or use the picosr command.`);
   }
   const stored = { width: await track.getCodedWidth(), height: await track.getCodedHeight() };
   return {

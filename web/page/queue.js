@@ -1,4 +1,5 @@
-// The files, and the work on them, one at a time. A result is kept as its file, which a browser can move to its disk.
+// The files, and the work on them, one at a time. A result is kept as its file, which a browser can move to
+// its disk.
 
 import { FORMATS, pictureFormat, resultName } from "./formats.js";
 import { identify } from "./identify.js";
@@ -16,6 +17,7 @@ class Item {
   job = null;
   isStopped = false;
   isWanted = false; // A video is enlarged only once it is to be saved.
+  #keyed = null;
 
   constructor(queue, { file, path }) {
     Object.assign(this, { queue, file, path });
@@ -27,7 +29,12 @@ class Item {
 
   /** The choices that this file's result depends on. */
   get key() {
-    const { settings, output } = this.queue.choices;
+    const { choices } = this.queue;
+    if (this.#keyed?.choices !== choices) this.#keyed = { choices, key: this.#keyFor(choices) };
+    return this.#keyed.key;
+  }
+
+  #keyFor({ settings, output }) {
     const format = this.isVideo ? null : pictureFormat(this.facts, output);
     const lossy = FORMATS[format]?.hasQuality && [output.quality, format === "webp" && output.format];
     const saving = this.isVideo ? [output.videoFormat, output.videoQuality] : [format, lossy];
@@ -82,14 +89,16 @@ export class Queue extends EventTarget {
   }
 
   stop() {
-    for (const item of this.items) Object.assign(item, { isStopped: item.isPending || item.isStopped, isWanted: false });
+    for (const item of this.items)
+      Object.assign(item, { isStopped: item.isPending || item.isStopped, isWanted: false });
     this.running?.job.controller.abort();
     this.#changed();
   }
 
   /** Gives these files another try. */
   resume(items = this.items) {
-    for (const item of items) Object.assign(item, { isStopped: false, failure: item.facts ? null : item.failure });
+    for (const item of items)
+      Object.assign(item, { isStopped: false, failure: item.facts ? null : item.failure });
     this.#start();
   }
 
@@ -122,7 +131,8 @@ export class Queue extends EventTarget {
   #changed() {
     if (!this.running && !this.#settling) {
       const waiting = this.items.filter(({ state }) => state === "waiting");
-      const next = waiting.find(({ isWanted }) => isWanted) ?? waiting.find((item) => item === this.first) ?? waiting[0];
+      const next =
+        waiting.find(({ isWanted }) => isWanted) ?? waiting.find((item) => item === this.first) ?? waiting[0];
       if (next) this.#run(next);
     }
     this.dispatchEvent(new Event("change"));
@@ -137,7 +147,12 @@ export class Queue extends EventTarget {
       this.dispatchEvent(new Event("change"));
     };
     try {
-      const result = await (item.isVideo ? enlargeVideo : enlargeStill)(item, choices, controller.signal, report);
+      const result = await (item.isVideo ? enlargeVideo : enlargeStill)(
+        item,
+        choices,
+        controller.signal,
+        report,
+      );
       const name = resultName(item.path, choices.settings.scale, result.format);
       item.result = { ...result, key, name, settings: choices.settings, isSaved: false };
     } catch (error) {

@@ -7,7 +7,8 @@ import { Problem } from "./problems.js";
 import { onPool } from "./threads.js";
 import { counted } from "./words.js";
 
-const KEPT_MS = 600_000; // A download reads its Blob after the click, perhaps once the user has chosen a place.
+// A download reads its Blob after the click, perhaps once the user has chosen a place.
+const KEPT_MS = 600_000;
 
 function download(blob, path) {
   const href = URL.createObjectURL(blob);
@@ -15,19 +16,25 @@ function download(blob, path) {
   setTimeout(() => URL.revokeObjectURL(href), KEPT_MS);
 }
 
-/** Paths that every system can unpack. Many disks ignore case, so names that differ only in that get a number too. */
+/**
+ * Paths that every system can unpack. Many disks ignore case, so names that differ only in that get a number
+ * too.
+ */
 function distinct(paths) {
   const taken = new Set();
   return paths.map((path) => {
     const safe = path.normalize().replace(/[\\:*?"<>|\0-\x1f]|^\/|(?<![^/])\.(?=\.?\/)/g, "_");
     let name = safe;
-    for (let number = 2; taken.has(name.toLowerCase()); number++) name = safe.replace(/\.\w+$/, ` (${number})$&`);
+    for (let number = 2; taken.has(name.toLowerCase()); number++)
+      name = safe.replace(/\.\w+$/, ` (${number})$&`);
     taken.add(name.toLowerCase());
     return name;
   });
 }
 
-/** The result that is on the screen, once it is finished. After Cancel or a failure that is the earlier one. */
+/**
+ * The result that is on the screen, once it is finished. After Cancel or a failure that is the earlier one.
+ */
 async function resultOf(item, signal) {
   if (item.result && !item.isVideo && !item.isPending) return item.result;
   await item.queue.finish([item]);
@@ -49,7 +56,10 @@ export async function saveAll(queue, signal) {
   const results = items.filter(({ state }) => state === "done").map(({ result }) => result);
   if (signal.aborted || !results.length) return false;
   const names = distinct(results.map(({ name }) => name));
-  download(await downloadZip(results.map(({ blob }, at) => ({ name: names[at], input: blob }))).blob(), "picosr.zip");
+  download(
+    await downloadZip(results.map(({ blob }, at) => ({ name: names[at], input: blob }))).blob(),
+    "picosr.zip",
+  );
   for (const result of results) result.isSaved = true;
   const failed = items.length - results.length;
   const leftOut = failed ? `, without the ${failed} that failed` : "";
@@ -68,7 +78,9 @@ export async function saveFrame(film, path, { format, quality }) {
 export async function copy(item, signal) {
   const making = resultOf(item, signal).then((result) => {
     if (!result) throw new DOMException("", "AbortError");
-    return result.format === "png" && item.facts.frames === 1 ? result.blob : onPool("toPng", { blob: result.blob });
+    return result.format === "png" && item.facts.frames === 1
+      ? result.blob
+      : onPool("toPng", { blob: result.blob });
   });
   try {
     await Promise.all([making, navigator.clipboard.write([new ClipboardItem({ "image/png": making })])]);

@@ -20,11 +20,17 @@ function read() {
   const distance = (scale) => Math.abs(scale - wantedScale);
   const scale = scales.reduce((nearest, one) => (distance(one) < distance(nearest) ? one : nearest));
   for (const radio of radios) {
-    Object.assign(radio, { checked: Number(radio.value) === scale, disabled: !scales.includes(Number(radio.value)) });
+    Object.assign(radio, {
+      checked: Number(radio.value) === scale,
+      disabled: !scales.includes(Number(radio.value)),
+    });
   }
   const lacking = wantedScale === 1 ? "only enlarges" : `has no ×${wantedScale}`;
   const restoring = scale === 1 ? "Only repairs, and keeps the size." : "";
-  setText(ui.scaleHint, scale === wantedScale ? restoring : `${modelName(name)} ${lacking}, so this is ×${scale}.`);
+  setText(
+    ui.scaleHint,
+    scale === wantedScale ? restoring : `${modelName(name)} ${lacking}, so this is ×${scale}.`,
+  );
   ui.scaleHint.hidden = !ui.scaleHint.textContent;
   setText(ui.modelHint, MODELS[name]?.[1] ?? summary);
   ui.repairs.disabled = !adapts;
@@ -40,8 +46,12 @@ function read() {
     if (adapts && !isMeasured) options[amount] = slider.value / 100;
   }
   const output = {
-    ...{ format: ui.format.value, quality: Number(ui.quality.value), canWebp, keepsDetails: ui.details.checked },
-    ...{ videoFormat: ui.videoFormat.value, videoQuality: ui.videoQuality.value },
+    format: ui.format.value,
+    quality: Number(ui.quality.value),
+    canWebp,
+    keepsDetails: ui.details.checked,
+    videoFormat: ui.videoFormat.value,
+    videoQuality: ui.videoQuality.value,
   };
   return { settings: { model: name, scale, options }, output };
 }
@@ -58,7 +68,11 @@ export function offerFormats(allFacts, output) {
 export async function watchSettings(onChange) {
   const listed = await catalogue();
   [models, canWebp] = [listed.models, await writesWebp()];
-  offer(ui.model, models.map(({ name }) => name), MODELS);
+  offer(
+    ui.model,
+    models.map(({ name }) => name),
+    MODELS,
+  );
   offer(ui.source, listed.sources, SOURCES);
   if (!canWebp) ui.format.querySelector("[value=webp]").remove();
   ui.form.onsubmit = (event) => event.preventDefault();

@@ -1,11 +1,12 @@
-// Collects a file that is written piece by piece. A browser moves a Blob that comes from a stream to its disk as the
-// Blob grows, and deletes it with the page, so memory stays flat and no copy is left behind.
+// Collects a file that is written piece by piece. A browser moves a Blob that comes from a stream to its disk
+// as the Blob grows, and deletes it with the page, so memory stays flat and no copy is left behind.
 
 /** Gives a stream that takes { data, position }, and the promise of the file. */
 export function spool() {
   const { readable, writable } = new TransformStream();
   const [writer, appended] = [writable.getWriter(), new Response(readable).blob()];
-  const patches = []; // A muxer goes back to fill in a few sizes. Those bytes are laid over the rest at the end.
+  // A muxer goes back to fill in a few sizes. Those bytes are laid over the rest at the end.
+  const patches = [];
   let length = 0;
   const stream = new WritableStream({
     async write({ data, position }) {

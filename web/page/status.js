@@ -1,11 +1,13 @@
-// Says where the work stands: a file's line and warnings, the bar under the picture, and the progress over it.
+// Says where the work stands: a file's line and warnings, the bar under the picture, and the progress over
+// it.
 
 import { reveal, say, setText, ui } from "./dom.js";
 import { FORMATS } from "./formats.js";
 import { NO_SERVER } from "./problems.js";
 import { bytesText, foundText, sizeText, timeText, verb } from "./words.js";
 
-const resultText = ({ size, format, blob }) => `${sizeText(size)} ${FORMATS[format].label}, ${bytesText(blob.size)}`;
+const resultText = ({ size, format, blob }) =>
+  `${sizeText(size)} ${FORMATS[format].label}, ${bytesText(blob.size)}`;
 
 function jobText({ job, queue }) {
   if (job.writing) return `Writing the ${FORMATS[job.writing].label}…`;
@@ -22,7 +24,8 @@ export function lineOf(item) {
     stopped: () => "Cancelled",
     failed: () => item.failure.message,
     ready: () => `Video, ${timeText(facts.seconds)}, ready to save`,
-    done: () => `${result.isSaved ? "Saved" : "Done"}: ${FORMATS[result.format].label}, ${bytesText(result.blob.size)}`,
+    done: () =>
+      `${result.isSaved ? "Saved" : "Done"}: ${FORMATS[result.format].label}, ${bytesText(result.blob.size)}`,
   }[item.state]();
 }
 
@@ -51,23 +54,30 @@ function growthText({ width, height }, scale) {
 }
 
 /**
- * Fills the bar for a file, or with null for the camera. `shown` is the Preview or the Film that is on the screen, with
- * its `size`, what it `found`, and any `problem`.
+ * Fills the bar for a file, or with null for the camera. `shown` is the Preview or the Film that is on the
+ * screen, with its `size`, what it `found`, and any `problem`.
  */
 export function showStatus(item, shown, queue) {
   const { settings } = queue.choices;
   const name = item?.path ?? "Camera";
-  const status = item ? statusOf(item, shown) : shown.size ? growthText(shown.size, settings.scale) : "Starting…";
+  const status = item
+    ? statusOf(item, shown)
+    : shown.size
+      ? growthText(shown.size, settings.scale)
+      : "Starting…";
   const error = item?.state === "failed" ? item.failure.message : (shown.problem ?? "");
   const warnings = item ? warningsOf(item) : [];
   const isNews = ui.name.textContent + ui.status.textContent + ui.error.textContent !== name + status + error;
-  if (isNews && (error || !item?.isPending)) say(`${name}: ${error || [status, ...warnings].join(" ")}`, Boolean(error));
+  if (isNews && (error || !item?.isPending))
+    say(`${name}: ${error || [status, ...warnings].join(" ")}`, Boolean(error));
   setText(ui.name, name);
   setText(ui.status, status);
   setText(ui.found, error ? "" : foundText(shown.found, settings));
   setText(ui.error, error);
   if (ui.warnings.textContent !== warnings.join("")) {
-    ui.warnings.replaceChildren(...warnings.map((textContent) => Object.assign(document.createElement("li"), { textContent })));
+    ui.warnings.replaceChildren(
+      ...warnings.map((textContent) => Object.assign(document.createElement("li"), { textContent })),
+    );
   }
   const isCutOff = error === NO_SERVER;
   reveal(ui.retry, isCutOff || queue.items.some(({ state }) => state === "stopped"));

@@ -5,7 +5,10 @@ import { onPool, POOL_SIZE } from "./threads.js";
 
 const MODEL_SHARE = 0.9; // The part of the progress bar that the model takes. Encoders report no progress.
 
-/** Gives { blob, format, size, found, warnings, thumbnail }. `report` takes the part done, and the format once it is being written. */
+/**
+ * Gives { blob, format, size, found, warnings, thumbnail }. `report` takes the part done, and the format once
+ * it is being written.
+ */
 export async function enlargeStill({ file, facts }, { settings, output }, signal, report) {
   checkSize(facts, settings.scale);
   const job = { file, facts, settings, output };

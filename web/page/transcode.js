@@ -1,4 +1,5 @@
-// Takes a video's file to its result's file. WebCodecs decodes and encodes, and Mediabunny reads and writes containers.
+// Takes a video's file to its result's file. WebCodecs decodes and encodes, and Mediabunny reads and writes
+// containers.
 
 import * as media from "../vendor/mediabunny.js";
 import { shownSize } from "./canvas.js";
@@ -31,7 +32,10 @@ function stateVp9Matrix({ type, data }) {
   if (type === "key") data[COLOUR_BYTE] = (VP9_BT709 << 5) | (data[COLOUR_BYTE] & 31);
 }
 
-/** Yields { planes, found, timestamp, duration } in order, while the threads work on the frames that come next. */
+/**
+ * Yields { planes, found, timestamp, duration } in order, while the threads work on the frames that come
+ * next.
+ */
 async function* enlargedFrames(track, start, settings, signal) {
   const [follower, ahead, is601] = [new Thread(), [], await isUnstated601(track)];
   async function enlarge(sample) {
@@ -69,7 +73,12 @@ async function addPictures(out, format, size, level) {
     throw new Problem(`This browser cannot write ${what}. Choose a smaller size or another format.`);
   }
   const onEncodedPacket = codec === "vp9" ? stateVp9Matrix : undefined;
-  const source = new media.VideoSampleSource({ codec, quality, sizeChangeBehavior: "contain", onEncodedPacket });
+  const source = new media.VideoSampleSource({
+    codec,
+    quality,
+    sizeChangeBehavior: "contain",
+    onEncodedPacket,
+  });
   out.addVideoTrack(source);
   return source;
 }
@@ -81,7 +90,9 @@ async function addSound(input, out, start, warnings) {
   for (const { track } of sound.discardedTracks.filter(({ track }) => track.isAudioTrack())) {
     const name = await codecName(track);
     if (!sound.utilizedTracks.length && (await track.getCodec())) {
-      throw new Problem(`This format cannot hold its ${name} sound, and the browser cannot convert that. Choose MKV.`);
+      throw new Problem(
+        `This format cannot hold its ${name} sound, and the browser cannot convert that. Choose MKV.`,
+      );
     }
     warnings.push(`Its ${name} sound track is left out.`);
   }
@@ -97,12 +108,16 @@ async function endsEarly(input, track, reached) {
 async function write(input, out, format, { facts }, { settings, output }, signal, report) {
   const [track, warnings] = [await input.getPrimaryVideoTrack(), []];
   const size = { width: facts.width * settings.scale, height: facts.height * settings.scale };
-  const [start, { num, den }] = [Math.max(0, await input.getFirstTimestamp()), await track.getPixelAspectRatio()];
+  const [start, { num, den }] = [
+    Math.max(0, await input.getFirstTimestamp()),
+    await track.getPixelAspectRatio(),
+  ];
   const aspect = (await track.getRotation()) % 180 ? den / num : num / den;
   const pictures = await addPictures(out, format, size, output.videoQuality);
   const sound = await addSound(input, out, start, warnings);
   if (output.keepsDetails) {
-    const { raw, ...tags } = await input.getMetadataTags(); // Raw tags mean something only in their own container.
+    // Raw tags mean something only in their own container.
+    const { raw, ...tags } = await input.getMetadataTags();
     out.setMetadataTags(format === facts.container ? { ...tags, raw } : tags);
   }
   await out.start();
@@ -112,12 +127,18 @@ async function write(input, out, format, { facts }, { settings, output }, signal
     const [shown, from] = [shownSize(planes, aspect), Math.max(start, timestamp)];
     reached = timestamp + duration;
     const sample = new media.VideoSample(planes.data, {
-      ...{ format: "I420", colorSpace: BT709, timestamp: from - start, duration: Math.max(0, reached - from) },
-      ...{ codedWidth: planes.width, codedHeight: planes.height },
-      ...{ displayWidth: shown.width, displayHeight: shown.height },
+      format: "I420",
+      colorSpace: BT709,
+      timestamp: from - start,
+      duration: Math.max(0, reached - from),
+      codedWidth: planes.width,
+      codedHeight: planes.height,
+      displayWidth: shown.width,
+      displayHeight: shown.height,
     });
     await pictures.add(sample).finally(() => sample.close());
-    await sound.execute({ until: reached - start }); // The muxer would hold one track in memory until the other came.
+    // The muxer would hold one track in memory until the other came.
+    await sound.execute({ until: reached - start });
     signal.throwIfAborted();
     first ??= found;
     report(Math.min(1, (reached - start) / facts.seconds));
@@ -125,7 +146,8 @@ async function write(input, out, format, { facts }, { settings, output }, signal
   if (!first) throw new Problem("None of its frames can be read. Download or copy it again.");
   pictures.close();
   await sound.execute();
-  if (await endsEarly(input, track, reached)) warnings.push("The file is cut off, so the result ends early too.");
+  if (await endsEarly(input, track, reached))
+    warnings.push("The file is cut off, so the result ends early too.");
   await out.finalize();
   return { format, size, found: first, warnings };
 }
@@ -137,7 +159,10 @@ export async function enlargeVideo(item, choices, signal, report) {
   const { videoFormat } = choices.output;
   const [format, { stream, file }] = [videoFormat === "same" ? item.facts.container : videoFormat, spool()];
   const target = new media.StreamTarget(stream, { chunked: true, chunkSize: CHUNK_BYTES });
-  const [input, out] = [openVideo(item.file), new media.Output({ format: new CONTAINERS[format][0](), target })];
+  const [input, out] = [
+    openVideo(item.file),
+    new media.Output({ format: new CONTAINERS[format][0](), target }),
+  ];
   try {
     const about = await write(input, out, format, item, choices, signal, report);
     const blob = await file;

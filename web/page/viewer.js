@@ -85,7 +85,10 @@ export class Viewer {
   /** Zooms so that the point `fixed`, measured from the middle of the view, stays where it is. */
   zoomBy(factor, fixed = [0, 0]) {
     this.#shift(-fixed[0], -fixed[1]);
-    const [least, most] = [Math.min(this.scale, this.#fitting), Math.max(MAX_ZOOM * this.scale, this.#fitting)];
+    const [least, most] = [
+      Math.min(this.scale, this.#fitting),
+      Math.max(MAX_ZOOM * this.scale, this.#fitting),
+    ];
     this.#zoom = clamp(this.#shownZoom * factor, least, most);
     this.pan(...fixed);
   }
@@ -99,7 +102,9 @@ export class Viewer {
   get visible() {
     const [box, { width, height }] = [this.#box, this.original];
     const [[x, right], [y, bottom]] = [width, height].map((side, axis) => {
-      const [from, to] = [0, this.#view[axis]].map((edge) => clamp(((edge - box[axis]) * side) / box[axis + 2], 0, side));
+      const [from, to] = [0, this.#view[axis]].map((edge) =>
+        clamp(((edge - box[axis]) * side) / box[axis + 2], 0, side),
+      );
       return [Math.floor(from), Math.ceil(to)];
     });
     return { x, y, width: right - x, height: bottom - y };
@@ -125,7 +130,10 @@ export class Viewer {
   /** The picture's left, top, width and height in the view. */
   get #box() {
     const size = this.#size;
-    return [...this.#view.map((side, axis) => Math.round(side / 2 - this.#centre[axis] * size[axis])), ...size];
+    return [
+      ...this.#view.map((side, axis) => Math.round(side / 2 - this.#centre[axis] * size[axis])),
+      ...size,
+    ];
   }
 
   #shift(...moved) {
@@ -166,7 +174,9 @@ export class Viewer {
   }
 
   #draw() {
-    const view = [ui.view.clientWidth, ui.view.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+    const view = [ui.view.clientWidth, ui.view.clientHeight].map((side) =>
+      Math.round(side * devicePixelRatio),
+    );
     if (!this.original || !view[0] || !view[1]) return;
     if (String(view) !== String(this.#view)) [ui.view.width, ui.view.height] = view;
     this.#centre = this.#centre.map((at, axis) => {
@@ -194,7 +204,9 @@ export class Viewer {
     return [across[0], down[0], across[1] - across[0], down[1] - down[0]];
   }
 
-  /** The original is always smoothed, as a browser would enlarge it. Close up, the result shows its pixels. */
+  /**
+   * The original is always smoothed, as a browser would enlarge it. Close up, the result shows its pixels.
+   */
   #paint(bitmap, box, left, right) {
     const { context } = this;
     context.save();

@@ -8,7 +8,11 @@ const MANY_ZEROS = 512;
 /** Whether zero bits end a block in every AC table. A flat area is then coded as zeros. */
 function zerosEndBlocks(parts) {
   for (let { data } of parts.filter(({ name }) => name === HUFFMAN_TABLES)) {
-    for (; data.length > 17; data = data.subarray(data.subarray(1, 17).reduce((sum, count) => sum + count, 17))) {
+    for (
+      ;
+      data.length > 17;
+      data = data.subarray(data.subarray(1, 17).reduce((sum, count) => sum + count, 17))
+    ) {
       if (data[0] >> 4 && data[17]) return false;
     }
   }
@@ -43,7 +47,9 @@ export function warningsOf(kind, parts) {
   if (kind === "png" && parts[0].data[8] === 16) warnings.push("Its 16 bits are saved as 8.");
   if (kind !== "jpeg") return warnings;
   if (readScans(parts).hasHole) {
-    warnings.push("The file may be damaged: a stretch of it is only zeros. Check the result, or copy the file again.");
+    warnings.push(
+      "The file may be damaged: a stretch of it is only zeros. Check the result, or copy the file again.",
+    );
   }
   const header = parts.map(({ name, data }) => (name === SCAN ? "" : text(data))).join();
   if (/hdrgm:|iso:ts:21496/.test(header)) warnings.push("Its HDR gain map is left out.");

@@ -44,7 +44,9 @@ export function timeText(seconds, longest = seconds) {
 function plainly(summary) {
   return summary
     .replace(/ \(as set.*/, "")
-    .replace(/noise of sigma (\d+)/, (_, sigma) => (sigma < 6 ? "light noise" : sigma < 16 ? "noise" : "heavy noise"))
+    .replace(/noise of sigma (\d+)/, (_, sigma) =>
+      sigma < 6 ? "light noise" : sigma < 16 ? "noise" : "heavy noise",
+    )
     .replace(/JPEG near quality (\d+)/, "JPEG compression (quality about $1)")
     .replace("aliasing", "jagged edges")
     .replace("a clean source", "no flaws")

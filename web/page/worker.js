@@ -34,10 +34,15 @@ function crop(pixels, { x, y, width, height }) {
 /** A region with the pixels around it that its result depends on, and its place among those. */
 async function cutOut(model, pixels, options, region) {
   const around = await model.surroundings(pixels, { ...options, region });
-  return { pixels: crop(pixels, around), region: { ...region, x: region.x - around.x, y: region.y - around.y } };
+  return {
+    pixels: crop(pixels, around),
+    region: { ...region, x: region.x - around.x, y: region.y - around.y },
+  };
 }
 
-/** The stored pixels of a VideoFrame or a bitmap, turned. `is601` overrules a frame that is marked as BT.709. */
+/**
+ * The stored pixels of a VideoFrame or a bitmap, turned. `is601` overrules a frame that is marked as BT.709.
+ */
 async function uprightPixels(frame, turn, is601) {
   const { width, height } = frame.visibleRect ?? frame;
   const converted = frame.format && isPlainYuv(frame) && (await fromYuv(frame, is601));
@@ -66,10 +71,11 @@ const TASKS = {
     options.found = await (picture.frames > 1 && encoding.format !== "jpeg"
       ? model.scene({ ...options, animation: true }).follow(pixels)
       : model.inspect(pixels, options));
-    const piece = await cutOut(model, pixels, options, region);
-    const result = await model.upscale(piece.pixels, { ...options, region: piece.region });
+    const result = await model.upscale(pixels, { ...options, region });
     const isExact = !encoding.icc && ["png", "gif"].includes(encoding.format);
-    const bitmap = await createImageBitmap(isExact ? result : await encode([result], { ...encoding, exif: null }));
+    const bitmap = await createImageBitmap(
+      isExact ? result : await encode([result], { ...encoding, exif: null }),
+    );
     return { bitmap, found: options.found };
   },
 
@@ -83,7 +89,9 @@ const TASKS = {
     options.found = await model.inspect(pixels, options);
     const [bands, rows] = [[], Math.ceil(Math.max(height / count, MIN_BAND_PIXELS / width))];
     for (let y = 0; y < height; y += rows) {
-      bands.push(await cutOut(model, pixels, options, { x: 0, y, width, height: Math.min(rows, height - y) }));
+      bands.push(
+        await cutOut(model, pixels, options, { x: 0, y, width, height: Math.min(rows, height - y) }),
+      );
     }
     const warnings = [...picture.warnings, ...encoding.warnings];
     return { bands, options, encoding, size, warnings, thumbnail: thumbnailOf(canvas) };
@@ -102,7 +110,10 @@ const TASKS = {
     const [picture, model] = [await Picture.open(file, facts), await modelFor(settings)];
     const { pixels, canvas } = await picture.first();
     const size = scaled(pixels, settings.scale);
-    const [encoding, options] = [encodingFor(picture, output, size), { ...settings.options, ...picture.header }];
+    const [encoding, options] = [
+      encodingFor(picture, output, size),
+      { ...settings.options, ...picture.header },
+    ];
     let [following, found, done] = [model.scene({ ...options, animation: true }), null, 0];
     async function* frames() {
       for await (const frame of picture.eachFrame()) {

@@ -1,30 +1,38 @@
-// Converts a saved video's frames between YUV and RGB. A browser's own conversions are made for the screen: they may
-// shift a colour by ten levels, repeat chroma instead of interpolating it, and write BT.601 at any size.
-// As in H.264 and HEVC, a chroma sample lies on an even column, and between two rows.
+// Converts a saved video's frames between YUV and RGB. A browser's own conversions are made for the screen:
+// they may shift a colour by ten levels, repeat chroma instead of interpolating it, and write BT.601 at any
+// size. As in H.264 and HEVC, a chroma sample lies on an even column, and between two rows.
 
 export const BT709 = { primaries: "bt709", transfer: "bt709", matrix: "bt709", fullRange: false };
 
 // The weights of red and of blue in luma.
 const WEIGHTS = { bt709: [0.2126, 0.0722], bt470bg: [0.299, 0.114], smpte170m: [0.299, 0.114] };
 
+// How many times each format's chroma is halved, across and down.
+const HALVINGS = { I420: [1, 1], NV12: [1, 1], I422: [1, 0], I444: [0, 0] };
+
 /** Whether `fromYuv` takes a VideoFrame. Deep, wide-gamut and transparent frames are left to the browser. */
 export function isPlainYuv({ format, colorSpace: { matrix, primaries } }) {
-  return ["I420", "NV12"].includes(format) && matrix in WEIGHTS && (primaries ?? "bt709") in WEIGHTS;
+  return format in HALVINGS && matrix in WEIGHTS && (primaries ?? "bt709") in WEIGHTS;
 }
 
 export async function fromYuv(frame, is601) {
   const [{ width, height }, { matrix, fullRange }] = [frame.visibleRect, frame.colorSpace];
   const [planes, data] = [new Uint8Array(frame.allocationSize()), new Uint8ClampedArray(4 * width * height)];
   const [luma, u, v = { offset: u.offset + 1, stride: u.stride }] = await frame.copyTo(planes);
-  const [step, columns, rows] = [frame.format === "NV12" ? 2 : 1, (width + 1) >> 1, (height + 1) >> 1];
+  const [step, [across, down]] = [frame.format === "NV12" ? 2 : 1, HALVINGS[frame.format]];
+  const [columns, rows] = [(width + across) >> across, (height + down) >> down];
   const [black, lumaGain, chromaGain] = fullRange ? [0, 1, 1] : [16, 255 / 219, 255 / 224];
   const [red, blue] = WEIGHTS[is601 ? "smpte170m" : matrix];
   const [cbs, crs] = [new Float32Array(columns + 1), new Float32Array(columns + 1)];
 
   /** Fills `row` with what a plane adds to luma at row `y`, for the colour whose weight that is. */
   function interpolate(row, { offset, stride }, y, weight) {
-    const other = Math.min(rows - 1, Math.max(0, (y >> 1) + (y & 1 ? 1 : -1)));
-    const [near, far, gain] = [offset + (y >> 1) * stride, offset + other * stride, 2 * (1 - weight) * chromaGain];
+    const other = Math.min(rows - 1, Math.max(0, (y >> down) + (y & 1 ? down : -down)));
+    const [near, far, gain] = [
+      offset + (y >> down) * stride,
+      offset + other * stride,
+      2 * (1 - weight) * chromaGain,
+    ];
     for (let x = 0; x < columns; x++) {
       row[x] = gain * (0.75 * planes[near + step * x] + 0.25 * planes[far + step * x] - 128);
     }
@@ -36,8 +44,8 @@ export async function fromYuv(frame, is601) {
     interpolate(crs, v, y, red);
     for (let x = 0, from = luma.offset + y * luma.stride; x < width; x++, at += 4) {
       const grey = lumaGain * (planes[from + x] - black);
-      const cb = (cbs[x >> 1] + cbs[(x + 1) >> 1]) / 2;
-      const cr = (crs[x >> 1] + crs[(x + 1) >> 1]) / 2;
+      const cb = (cbs[x >> across] + cbs[(x + across) >> across]) / 2;
+      const cr = (crs[x >> across] + crs[(x + across) >> across]) / 2;
       data[at] = grey + cr;
       data[at + 1] = grey - (red * cr + blue * cb) / (1 - red - blue);
       data[at + 2] = grey + cb;

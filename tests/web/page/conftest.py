@@ -17,9 +17,9 @@ HOLDING = """
     const post = Worker.prototype.postMessage;
     Object.assign(window, { held: null, posted: [] });
     Worker.prototype.postMessage = function (message, moved) {
-        posted.push({ task: message.task, found: JSON.stringify(message.input.options?.found) });
+        posted.push({ task: message.task, found: JSON.stringify(message.input?.options?.found) });
         const send = () => post.call(this, message, moved);
-        held?.task === message.task ? held.push(send) : send();
+        held && held.task === message.task ? held.push(send) : send();
     };
     const play = HTMLMediaElement.prototype.play;
     HTMLMediaElement.prototype.play = function () { return play.call((window.video = this)); };
@@ -186,8 +186,10 @@ class FFmpeg:
 
     def frames(self, content, width, height):
         """Upright and at that size. The scaler has to be told that chroma lies on the even columns."""
-        turn = ",transpose=clock" if "side_data_list" in self.streams(content)["video"] else ""
-        colours = "scale=flags=accurate_rnd+full_chroma_int:in_h_chr_pos=0:in_v_chr_pos=128,format=gbrp"
+        video = self.streams(content)["video"]
+        turn = ",transpose=clock" if "side_data_list" in video else ""
+        siting = ":in_h_chr_pos=0:in_v_chr_pos=128" if video["pix_fmt"] == "yuv420p" else ""
+        colours = f"scale=flags=accurate_rnd+full_chroma_int{siting},format=gbrp"
         filters = f"{colours}{turn},scale={width}:{height}:flags=area"
         options = f"-vsync passthrough -vf {filters} -f rawvideo -pix_fmt rgb24 -".split()
         samples = self._run("ffmpeg", "-noautorotate", "-i", self._stored(content), *options)

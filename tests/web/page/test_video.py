@@ -30,7 +30,7 @@ def pause(app):
         ("mp4", "", "same", ("h264", "aac")),
         ("mp4", "-colorspace bt709", "webm", ("vp9", "opus")),
         ("webm", "", "same", ("vp9", "opus")),
-        ("mkv", "-c:a flac", "mp4", ("h264", "flac")),
+        ("mkv", "-c:a flac -pix_fmt yuv444p", "mp4", ("h264", "flac")),
     ],
 )
 def test_a_saved_video_has_its_frames_timing_and_sound(app, ffmpeg, suffix, options, format, codecs):
