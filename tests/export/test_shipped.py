@@ -69,7 +69,7 @@ def test_demosaicers_give_pythons_bytes(cli, target, tmp_path, name):
 def test_a_pinned_export_has_no_estimator(cli, host, tmp_path, name, source):
     assert cli("export", "-m", name, "--source", source, "-o", tmp_path).status == 0
     assert "pool_tiles" not in (tmp_path / f"{name.replace('-', '_')}_x2.c").read_text()
-    model = picosr.load_model(name, 2)
+    model = picosr.load_model(name, 2).without_denoiser()
     fixed = model.adapted(TYPICAL_TRAITS[source]) if source in TYPICAL_TRAITS else model
     wanted = Image.fromarray(run_model(fixed, np.asarray(picture()), 1))
     assert host.run(host.build(tmp_path), netpbm(picture())).stdout == netpbm(wanted)

@@ -28,6 +28,4 @@ static inline int picosr_hinge_place(const picosr_stage *stage, int hinge) {
 }
 static inline int picosr_hinge_slope(int hinge) { return hinge ? 16384 : 5461; }
 
-PICOSR_VERSIONS(picosr_stage_work, picosr_mix_planes);
-
 #endif

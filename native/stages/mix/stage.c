@@ -2,6 +2,9 @@
 
 static int add_words(int a, int b) { return picosr_clamp(a + b, INT16_MIN, INT16_MAX); }
 
+/* This is not in the header, which the adapter includes even where an export has no such stage. */
+PICOSR_VERSIONS(picosr_stage_work, picosr_mix_planes);
+
 void picosr_mix_planes_scalar(const picosr_stage *stage) {
     const uint8_t *in[3] = {picosr_input(stage, 0, 0), picosr_input(stage, 1, 0), picosr_input(stage, 2, 0)};
     const int16_t *detail = stage->sizes[1] ? (const int16_t *)picosr_input(stage, 3, 0) : NULL;
