@@ -8,6 +8,7 @@ enum {
     AMOUNT_FULL = 256,
     AMOUNT_FAINT = 16,   /* Up to this amount of denoising, a denoiser would do too much. */
     AMOUNT_QUIET = 60,   /* What a denoiser leaves of this much noise can be deblurred in full. */
+    AMOUNT_LOUD = 150,   /* Set for more noise than this, a denoiser's unclipping crushes clean shadows. */
     AMOUNT_BLOTCHY = 90, /* Set for more colour grain than this, a denoiser drains small patches of colour. */
     AMOUNT_EVIDENT = 40, /* Below this, a group's measured mixture is blended with its usual one. */
     AMOUNT_HIDING = 64   /* So much blur hides how the picture was shrunk or sharpened. */
@@ -71,14 +72,25 @@ static void set_group(picosr_traits *traits, int group, int range, int amount) {
             traits->of[i] = (uint8_t)((mixture[i] * gain + divisor / 2) / divisor);
 }
 
+/* Noise hides compression, so a denoiser has learned only so much of it, and one kind at a time. A mixture of
+ * JPEG and a video codec shares the range of one. */
+static void set_denoiser_blocks(picosr_traits *traits, int amount) {
+    const int both = traits->of[PICOSR_JPEG] + traits->of[PICOSR_CODEC];
+    set_group(traits, GROUP_BLOCKS, RANGE_ENLARGER,
+              3 * picosr_clamp(amount, 0, AMOUNT_FULL) * peak_of(traits, GROUP_BLOCKS) /
+                  (4 * picosr_max(1, both)));
+}
+
 /* A denoiser runs from a noisiness of `least` on. Below that the other networks take the noise, and at a
  * third of it they do as much as the denoiser does at first. So the amounts leap over the rest, where a
  * greater amount would do less. The traits of compression must be set already, since they count in the
  * noisiness. */
 static void set_denoiser_noise(picosr_traits *traits, int least, int amount) {
-    const int32_t measured = peak_of(traits, GROUP_NOISE), blotches = traits->of[PICOSR_COLOUR_GRAIN];
+    const int32_t measured = peak_of(traits, GROUP_NOISE);
+    const int blotches = picosr_max(traits->of[PICOSR_COLOUR_GRAIN], AMOUNT_BLOTCHY);
     set_group(traits, GROUP_NOISE, RANGE_RESTORER, AMOUNT_FULL);
-    const int32_t full = peak_of(traits, GROUP_NOISE), most = picosr_max(full, measured),
+    const int32_t full = peak_of(traits, GROUP_NOISE),
+                  most = picosr_clamp(measured + measured / 8, picosr_clamp(full, 0, AMOUNT_LOUD), 255),
                   first = least + full - picosr_noisiness(*traits),
                   steps = picosr_clamp(amount, 0, AMOUNT_FULL) - AMOUNT_FAINT;
     const int32_t peak = steps <= 0 ? least * amount / (3 * AMOUNT_FAINT)
@@ -86,8 +98,8 @@ static void set_denoiser_noise(picosr_traits *traits, int least, int amount) {
     for (int i = 0; i < PICOSR_TRAITS; i++)
         if (amount_rules[i].group == GROUP_NOISE)
             traits->of[i] = (uint8_t)picosr_clamp((traits->of[i] * peak + full / 2) / full, 0, 255);
-    traits->of[PICOSR_COLOUR_GRAIN] = (uint8_t)picosr_clamp(
-        traits->of[PICOSR_COLOUR_GRAIN], 0, picosr_max(picosr_max(AMOUNT_BLOTCHY, blotches), first));
+    traits->of[PICOSR_COLOUR_GRAIN] =
+        (uint8_t)picosr_clamp(traits->of[PICOSR_COLOUR_GRAIN], 0, picosr_max(blotches, first));
 }
 
 /* A picture that is measured to be softer than the range can take all of that. A slight blur takes off
@@ -123,10 +135,8 @@ void picosr_set_amounts(const picosr_model *model, const picosr_amounts *amounts
     const int denoises =
         has_denoiser && (amounts->denoise >= 0 ? amounts->denoise > AMOUNT_FAINT
                                                : picosr_noisiness(*traits) >= adapter.denoiser.least);
-    /* Noise hides compression, so a denoiser has learned only so much of it. */
     if (denoises && amounts->deblock >= 0)
-        set_group(traits, GROUP_BLOCKS, RANGE_ENLARGER,
-                  picosr_clamp(amounts->deblock, 0, AMOUNT_FULL) * 3 / 4);
+        set_denoiser_blocks(traits, amounts->deblock);
     if (amounts->denoise >= 0 && has_denoiser)
         set_denoiser_noise(traits, adapter.denoiser.least, amounts->denoise);
     else if (amounts->denoise >= 0)

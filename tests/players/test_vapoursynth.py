@@ -67,6 +67,14 @@ def test_a_first_frames_luma_and_rgb_are_the_librarys(format, scale):
         np.testing.assert_array_equal(np.dstack(planes_of(after)[:count]), expected)
 
 
+@pytest.mark.parametrize("name", ["upscale", "restore"])
+def test_amounts_give_the_librarys_pixels(name):
+    clip, options = film(vs.RGB24)[2], {"model": "fast", "denoise": 0.3, "deblur": 0.6, "deblock": 0.2}
+    out = getattr(picosr.vapoursynth, name)(clip, **options)
+    given, made = (np.dstack(planes_of(own.get_frame(0))) for own in (clip, out))
+    np.testing.assert_array_equal(made, getattr(picosr, name)(given, **options))
+
+
 @pytest.mark.parametrize(
     ("format", "width", "tag", "location"),
     [("YUV420P8", 128, "C420mpeg2", 0), ("YUV420P8", 76, "C420jpeg", 1), ("YUV422P10", 76, "C422p10", 0)],

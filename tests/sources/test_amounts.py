@@ -71,7 +71,7 @@ def test_a_denoiser_is_set_for_much_colour_grain_only_where_that_is_measured():
         model.with_amounts(Traits(grain=found, colour_grain=found), Amounts(denoise=1)) for found in (60, 120)
     )
     assert little.colour_grain < 100 < much.colour_grain
-    assert little.grain == much.grain
+    assert little.grain > 120
 
 
 @pytest.mark.parametrize("scale", [1, 2])
@@ -82,6 +82,12 @@ def test_denoising_rises_steadily_where_the_denoiser_takes_over(eye, noisy, name
     made = np.array([run(given, model=name, denoise=amount) for amount in amounts], float)
     steps = np.diff((made - made[0]).std((1, 2, 3)))
     assert 0 < steps.min() < steps.max() < 0.3 * steps.sum()
+
+
+def test_full_denoising_keeps_clean_shadows_and_exceeds_strong_noise():
+    model = load_model("fast", 1)
+    assert restore(np.full((32, 32, 3), 20, np.uint8), model, denoise=1).min() >= 15
+    assert model.with_amounts(Traits(noise=200), Amounts(denoise=1)).noise > 220
 
 
 def test_deblurring_does_not_bring_out_what_the_denoiser_leaves(noisy):
