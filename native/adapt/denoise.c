@@ -68,10 +68,14 @@ picosr_traits picosr_weaken_noise(picosr_traits traits, int strength) {
     return traits;
 }
 
-picosr_traits picosr_without_noise(picosr_traits traits) {
+picosr_traits picosr_after_denoising(picosr_traits traits) {
+    const int before = picosr_max(traits.of[PICOSR_NOISE], traits.of[PICOSR_GRAIN]);
     for (int i = 0; i < 4; i++)
         traits.of[picosr_noises[i]] = 0;
     traits.of[PICOSR_JPEG] = traits.of[PICOSR_CODEC] = 0;
+    traits.of[PICOSR_NOISE] = (uint8_t)picosr_clamp(before - 60, 0, 16 + before / 3);
+    traits.of[PICOSR_ALIASING] =
+        (uint8_t)picosr_max(traits.of[PICOSR_ALIASING], picosr_clamp((before - 100) / 2, 0, 40));
     return traits;
 }
 

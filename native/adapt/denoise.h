@@ -24,8 +24,9 @@ PICOSR_API picosr_traits picosr_halve_noise(picosr_traits traits);
 /* Gives the traits with the sigma of each kind of noise scaled by `strength`, in 256ths. */
 PICOSR_API picosr_traits picosr_weaken_noise(picosr_traits traits, int strength);
 
-/* Gives what is left to undo once the denoiser has removed the noise and the marks of compression. */
-PICOSR_API picosr_traits picosr_without_noise(picosr_traits traits);
+/* Gives the traits for the network that follows the denoiser. Compression is gone. Strong noise leaves traces
+ * that are not worth sharpening, and so counts as faint noise and a little aliasing. */
+PICOSR_API picosr_traits picosr_after_denoising(picosr_traits traits);
 
 /* Gives the greatest trait of noise, less an allowance for compression, whose own marks look like noise. */
 PICOSR_API int picosr_noisiness(picosr_traits traits);

@@ -221,7 +221,8 @@ class Engine {
 void bind_engine(nb::module_ &m) {
     m.def("sample_place", picosr_sample_place);
     m.def("halve_noise", [](Traits traits) { return to_array(picosr_halve_noise(from_array(traits))); });
-    m.def("without_noise", [](Traits traits) { return to_array(picosr_without_noise(from_array(traits))); });
+    m.def("after_denoising",
+          [](Traits traits) { return to_array(picosr_after_denoising(from_array(traits))); });
     m.def("noisiness", [](Traits traits) { return picosr_noisiness(from_array(traits)); });
     m.def("clipped_sigma", [](Traits traits) { return picosr_clipped_sigma(from_array(traits)); });
     m.def("denoising_for", [](Traits traits, int smaller) {

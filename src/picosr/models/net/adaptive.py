@@ -154,8 +154,12 @@ class AdaptiveUpscaler(BlendedUpscaler):
         denoising = self.denoiser.adapter() if self.denoiser else None
         return Program(routes, adapter=Adapter(self.estimator.pack(), blends, denoising))
 
-    def without_denoiser(self) -> Self:
+    @cached_property
+    def _bare(self) -> Self:
         return replace(self, denoiser=None, stands_for=None)
+
+    def without_denoiser(self) -> Self:
+        return self._bare
 
     def with_denoiser_of(self, restorer: Self) -> Self:
         return replace(self, denoiser=restorer.denoiser)
@@ -207,6 +211,8 @@ class AdaptedUpscaler(EngineModel, AdaptedModel):
     """An adaptive table network whose weights the engine has blended for one source."""
 
     base: BlendedUpscaler = field(repr=False)
+    follows_denoiser: bool = False
+    """The denoiser has then cleaned the colours, and they need no correcting."""
 
     @cached_property
     def engine(self) -> _native.Engine:
@@ -218,7 +224,8 @@ class AdaptedUpscaler(EngineModel, AdaptedModel):
 
     @property
     def corrects_chroma(self) -> bool:
-        return not self.enlarges_colour and how_adapted(self.engine.packed) == When.ALL_ADAPTED
+        is_needed = how_adapted(self.engine.packed) == When.ALL_ADAPTED
+        return is_needed and not (self.enlarges_colour or self.follows_denoiser)
 
     @property
     def denoises(self) -> bool:
@@ -228,10 +235,14 @@ class AdaptedUpscaler(EngineModel, AdaptedModel):
     def alignment(self) -> int:
         return lcm(self.base.alignment, GRID if self.denoises else 1)
 
+    @cached_property
+    def _follower(self) -> Self:
+        traits = Traits(*_native.after_denoising(self.traits))
+        return replace(self, base=self.base.without_denoiser(), traits=traits, follows_denoiser=True)
+
     def after_denoising(self) -> Model | None:
-        if self.scale == 1 and how_adapted(self.engine.packed) == When.ONLY_DENOISING:
-            return None
-        return self.base.adapted(Traits(*_native.without_noise(self.traits)), self.strength)
+        is_done = self.scale == 1 and how_adapted(self.engine.packed) == When.ONLY_DENOISING
+        return None if is_done else self._follower
 
     @cached_property
     def _shortcut(self) -> Model | None:
