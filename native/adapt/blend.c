@@ -79,6 +79,7 @@ static void blend_denoiser(const picosr_model *model, const picosr_denoiser *den
     const picosr_record *records = picosr_records(model);
     const picosr_net *net = &denoiser->blend.net;
     const int is_grey = picosr_max(noise.of[PICOSR_COLOUR_NOISE], noise.of[PICOSR_COLOUR_GRAIN]) < GREY_NOISE;
+    ((picosr_header *)packed)->padding = PICOSR_MIRRORED;
     for (int i = 0; i < denoiser->mixes; i++)
         ((picosr_mixing *)(packed + picosr_value(records[denoiser->unclipping[i]].offset)))->clipped =
             (uint8_t)picosr_clamp(picosr_clipped_sigma(noise), 0, PICOSR_MOST_CLIPPED);

@@ -73,9 +73,9 @@ picosr_traits picosr_after_denoising(picosr_traits traits) {
     for (int i = 0; i < 4; i++)
         traits.of[picosr_noises[i]] = 0;
     traits.of[PICOSR_JPEG] = traits.of[PICOSR_CODEC] = 0;
-    traits.of[PICOSR_NOISE] = (uint8_t)picosr_clamp(before - 60, 0, 16 + before / 3);
+    traits.of[PICOSR_NOISE] = (uint8_t)picosr_max(0, before / 2 - 30);
     traits.of[PICOSR_ALIASING] =
-        (uint8_t)picosr_max(traits.of[PICOSR_ALIASING], picosr_clamp((before - 100) / 2, 0, 40));
+        (uint8_t)picosr_max(traits.of[PICOSR_ALIASING], picosr_clamp(before - 80, 0, 70));
     return traits;
 }
 

@@ -90,7 +90,8 @@ Bytes adaptive_upscaler(Random &random) {
 }
 
 Stage random_mix(int outputs, bool adds_detail, Random &random) {
-    Stage mix{MIX, {outputs, adds_detail}, random.values<int8_t>(1, 0, PICOSR_MOST_CLIPPED), outputs};
+    Stage mix{
+        MIX, {outputs, adds_detail, !adds_detail}, random.values<int8_t>(1, 0, PICOSR_MOST_CLIPPED), outputs};
     for (int i = 0; i < 9; i++)
         mix.append({int8_t(random.between(-128, 127)), int8_t(random.between(-90, 90))});
     return mix;

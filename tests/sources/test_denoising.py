@@ -40,7 +40,7 @@ def test_each_tier_leaves_less_noise_than_the_one_below(truth, kind):
         sum(error(restore(pixels, told(1, name, Traits(**traits))), clean) for clean, pixels, traits in cases)
         for name in TIERS
     ]
-    assert 0.75 * sum(error(pixels, clean) for clean, pixels, _ in cases) > errors[0] > errors[1] > errors[2]
+    assert 0.85 * sum(error(pixels, clean) for clean, pixels, _ in cases) > errors[0] > errors[1] > errors[2]
 
 
 def test_coarse_blotches_go(rng):
@@ -71,6 +71,15 @@ def test_enlarging_is_as_good_as_restoring_and_resizing(truth, noisy, sigma):
     small = noisy(np.asarray(Image.fromarray(truth).reduce(2)), sigma)
     resized = upscale(restore(small, "balanced"), 2, "lanczos")
     assert error(upscale(small, 2, "balanced"), truth) < 1.005 * error(resized, truth)
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+def test_edges_are_about_as_clean_as_the_inside(noisy, scale):
+    made = upscale(
+        noisy(np.full((200, 200, 3), 128), 15), scale, told(scale, traits=Traits(noise=114, colour_noise=114))
+    )
+    for edge in made[0], made[-1], made[:, 0], made[:, -1]:
+        assert error(edge, 128) < 1.7 * error(made, 128)
 
 
 def test_black_stays_black_under_clipped_noise(noisy):

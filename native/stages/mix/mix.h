@@ -1,5 +1,7 @@
 /* Mixes three planes into one or three others, as when colours change their basis. The sizes are the number
- * of outputs, and whether the stage also reads three rows of detail, which it first adds to the planes.
+ * of outputs; whether the stage also reads three rows of detail, which it first adds to the planes; and
+ * whether it fills the model's padding with the picture's mirror image. Repeating a noisy edge there would
+ * make streaks, which a denoiser keeps as lines.
  *
  * The stage's data is a picosr_mixing. Planes are mixed about their middle level, 128. */
 #ifndef PICOSR_MIX_H
@@ -14,7 +16,14 @@ typedef struct {
     uint8_t weights[3][3][2]; /* [output][input], in 16384ths, as int16 with the low byte first. */
 } picosr_mixing;
 
-enum { PICOSR_MOST_CLIPPED = 80 };
+enum { PICOSR_MOST_CLIPPED = 80, PICOSR_MIRRORED = 8 /* The steps of padding that can be mirrored. */ };
+
+/* Gives an input's present row. A stage that does not mirror has no border, and so stays on that row. */
+static inline const uint8_t *picosr_mix_input(const picosr_stage *stage, int input) {
+    const picosr_plane *plane = stage->in[input];
+    const int inwards = picosr_clamp(stage->y, plane->top, plane->bottom) - stage->y;
+    return picosr_input(stage, input, picosr_clamp(2 * inwards, -stage->border, stage->border));
+}
 
 static inline int picosr_mix_weight(const picosr_stage *stage, int output, int input) {
     const uint8_t *bytes = ((const picosr_mixing *)stage->data)->weights[output][input];

@@ -6,7 +6,8 @@ static int add_words(int a, int b) { return picosr_clamp(a + b, INT16_MIN, INT16
 PICOSR_VERSIONS(picosr_stage_work, picosr_mix_planes);
 
 void picosr_mix_planes_scalar(const picosr_stage *stage) {
-    const uint8_t *in[3] = {picosr_input(stage, 0, 0), picosr_input(stage, 1, 0), picosr_input(stage, 2, 0)};
+    const uint8_t *in[3] = {picosr_mix_input(stage, 0), picosr_mix_input(stage, 1),
+                            picosr_mix_input(stage, 2)};
     const int16_t *detail = stage->sizes[1] ? (const int16_t *)picosr_input(stage, 3, 0) : NULL;
     for (int o = 0; o < stage->outputs; o++) {
         uint8_t *out = picosr_output(stage, o, 0);
@@ -28,11 +29,25 @@ void picosr_mix_planes_scalar(const picosr_stage *stage) {
     }
 }
 
+/* The padding is as wide as it is high. */
+static void mix_and_mirror(const picosr_stage *stage) {
+    const int first = stage->in[0]->top, last = stage->width - 1 - first;
+    PICOSR_CHOOSE(picosr_mix_planes, stage->level)(stage);
+    for (int o = 0; o < stage->outputs && first <= last; o++) {
+        uint8_t *out = picosr_output(stage, o, 0);
+        for (int x = 1; x <= first; x++) {
+            out[first - x] = out[picosr_clamp(first + x, first, last)];
+            out[last + x] = out[picosr_clamp(last - x, first, last)];
+        }
+    }
+}
+
 int picosr_mix_stage(picosr_stage *stage) {
     const int outputs = stage->sizes[0];
     picosr_declare(stage, 3 + (stage->sizes[1] != 0), outputs, 1);
     stage->takes[3] = PICOSR_DETAIL(3);
-    stage->run = PICOSR_CHOOSE(picosr_mix_planes, stage->level);
+    stage->border = stage->sizes[2] ? 2 * PICOSR_MIRRORED : 0;
+    stage->run = stage->sizes[2] ? mix_and_mirror : PICOSR_CHOOSE(picosr_mix_planes, stage->level);
     return (outputs == 1 || outputs == 3) && stage->data_size == sizeof(picosr_mixing) &&
            ((const picosr_mixing *)stage->data)->clipped <= PICOSR_MOST_CLIPPED;
 }

@@ -27,7 +27,7 @@ void VERSION(picosr_mix_planes)(const picosr_stage *stage) {
     uint8_t *out[3];
     Vector weights[3][3];
     for (int c = 0; c < 3; c++) {
-        in[c] = picosr_input(stage, c, 0), out[c] = picosr_output(stage, c % outputs, 0);
+        in[c] = picosr_mix_input(stage, c), out[c] = picosr_output(stage, c % outputs, 0);
         for (int i = 0; i < 3; i++)
             weights[c][i] = splat16(picosr_mix_weight(stage, c, i));
     }

@@ -31,8 +31,9 @@ _SHRINK, _LIFT = EngineStage(Kind.SHRINK), EngineStage(Kind.LIFT)
 
 
 def _mix(matrix: NDArray[np.floating], *, detail: bool = False, outputs: int = 3) -> EngineStage:
+    """The first stage of a route adds no detail, and mirrors the picture past its edges."""
     data = np.zeros(1, np.uint8), np.rint(16384 * matrix).astype("<i2")
-    return EngineStage(Kind.MIX, (outputs, detail), data, outputs)
+    return EngineStage(Kind.MIX, (outputs, detail, not detail), data, outputs)
 
 
 _ADD_DETAIL = _mix(np.eye(3), detail=True)

@@ -1,6 +1,5 @@
 """Training a tier's denoiser."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from picosr import _native
 from picosr.data.sources.noisy_sheets import SIDE, SIZES, NoisySheets
-from picosr.models.model import Model, Pixels, Tensors
+from picosr.models.model import Model, Tensors
 from picosr.models.net.adapter import Blend
 from picosr.models.net.adaptive import AdaptiveUpscaler
 from picosr.models.net.denoiser import TO_PLANES, Denoiser
@@ -28,7 +27,6 @@ from picosr.train.trainable import crop
 _SHEETS = 4  # in a step. Each has its own noise, and so its own mix of the weights.
 _RIM = 3  # The pixels at a patch's edge that are not scored, since they see too little around them.
 _ACROSS = 4  # A sheet is so many squares a side, and a patch is cut from each.
-_EDGE_ODDS = 0.15  # How often a patch beside the sheet's edge is moved across it.
 _LINEAR_SHARE, _LINEAR_DECAY = 0.5, 0.1
 _ROOM = SIDE // _ACROSS
 # How much of each set of basis weights each condition asks for at first.
@@ -51,20 +49,6 @@ def _guessed(traits: Traits, rng: Generator) -> Traits:
     spread = 0.06 if values @ by_trait(grain=1, colour_grain=1) else 0.012
     values *= rng.lognormal(0, 0.6 * spread) * rng.lognormal(0, spread, len(values))
     return Traits(*map(int, np.rint(values).clip(0, 255)))
-
-
-def _patches(images: Sequence[Pixels], rng: Generator, count: int) -> list[Pixels]:
-    """The same patches of each image, as planes. Some reach past the sheet's edge, whose pixels repeat as in
-    the engine. Noise makes streaks there, which the network would otherwise take for lines."""
-    places = np.column_stack(np.divmod(np.resize(rng.permutation(_ACROSS**2), count), _ACROSS))
-    corners = _ROOM * places + rng.integers(_ROOM - TILE + 1, size=places.shape)
-    past = rng.integers(2 + _RIM, 8 + _RIM, places.shape)
-    outside = np.select([places == 0, places == _ACROSS - 1], [-past, SIDE - TILE + past], corners)
-    corners = np.where(rng.random(places.shape) < _EDGE_ODDS, outside, corners)
-    lines = (corners[..., None] + np.arange(TILE)).clip(0, SIDE - 1)
-    return [
-        np.array([image[rows][:, columns].transpose(2, 0, 1) for rows, columns in lines]) for image in images
-    ]
 
 
 class DenoiserPart(Part):
@@ -118,7 +102,12 @@ class DenoiserPart(Part):
             target, pixels, true_traits, halvings = bank.draw(rng)
             traits, lifted = _guessed(true_traits, rng), np.empty(pixels.shape, np.uint8)
             lifter(SIZES - halvings).adapt(traits, 256).run(pixels, 3, 0, SIDE, lifted)
-            cut = _patches((lifted, target), rng, each)
+            places = np.divmod(np.resize(rng.permutation(_ACROSS**2), each), _ACROSS)
+            corners = _ROOM * np.column_stack(places) + rng.integers(_ROOM - TILE + 1, size=(each, 2))
+            cut = (
+                np.array([image[y : y + TILE, x : x + TILE].transpose(2, 0, 1) for y, x in corners])
+                for image in (lifted, target)
+            )
             gain, loss, given = _native.denoising_for(traits, SIZES - 1 - halvings)
             sheets.append((*cut, np.array(given, np.float32), np.array([gain, loss], np.uint8)))
         inputs, targets, conditions, contrasts = map(np.array, zip(*sheets, strict=True))
