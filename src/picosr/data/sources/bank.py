@@ -16,7 +16,7 @@ from picosr.models.source import Traits
 from picosr.pipeline.sample import yuv_as_seen
 
 # The examples at each scale. One takes about 150 KB.
-_SIZES = {1: 9000, Fraction(3, 2): 3000, 2: 18_000, 3: 2500, 4: 2500}
+_SIZES = {1: 9000, Fraction(3, 2): 4000, 2: 18_000, 3: 2500, 4: 2500}
 
 
 class Example(NamedTuple):

@@ -74,7 +74,7 @@ def _redrawing(name: str, shape: Shape, form: partial[Any], rate: float, **data:
 
 def _cells(name: str, shape: Shape, rate: float) -> tuple[Recipe, ...]:
     """The methods that train a tier's network for x1.5: all of it, or its base alone."""
-    method = partial(Recipe, name, shapes=at_every_scale(*shape), synthetic=0.05, batch=16, tuning=_TUNING)
+    method = partial(Recipe, name, shapes=at_every_scale(*shape), synthetic=0.05, tuning=_TUNING)
     return (
         method(partial(CellPart), "cells", rate=0.6 * rate),
         method(partial(CellPart, pristine=True), "cell-base", rate=rate),
@@ -94,8 +94,7 @@ RECIPES = (
     *_tier("fast", 16, (8, 8, 13, 17), 2.5e-3, shrinking(15, 3, 2), Shape(16, 8)),
     *_tier("balanced", 16, (19, 30, 40, 52), 1.5e-3, shrinking(14, 4, 2), Shape(24, 12)),
     *_tier("best", 32, (40, 30, 30, 30), 1.2e-3, shrinking(35, 3, 2), Shape(40, 14)),
-    *_cells("fast", Shape(16, 10), 4e-3),
-    *_cells("balanced", Shape(16, 28), 3e-3),
+    *_cells("fast", Shape(16, 16), 4e-3),
     *_drawn("drawing", Shape(32, 26), partial(RedrawingNetworks, chroma=[16, 14]), 1.4e-3),
     *_drawn("drawing-fast", Shape(16, 10), partial(RedrawingNetworks, chroma=[8, 6]), 2.8e-3),
     *_redrawing(

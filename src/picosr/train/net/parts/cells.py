@@ -19,7 +19,7 @@ from picosr.train.net.network import HEAD_UNIT, SKIP_UNIT, TrainableNetwork
 from picosr.train.net.parts.corrector import Corrector
 from picosr.train.net.parts.luma import UPSCALING
 from picosr.train.net.passes import SIDE
-from picosr.train.net.traits import COMPRESSION, OPTICS
+from picosr.train.net.traits import NOISES, OPTICS, columns
 from picosr.train.trainable import crop, log_loss
 
 _RIM = 2  # The cells at a patch's edge that are not scored.
@@ -76,12 +76,13 @@ class CellPart(Corrector):
                 self.network.take_over(model.cells)
 
     def _draw(self, bank: Bank, rng: Generator) -> Example:
-        """Video is the commonest input at this ratio, so compression alone is favoured."""
+        """Video is the commonest input at this ratio, so compression alone is favoured. Noise is rare, since
+        a noisy source goes through the denoiser."""
         while True:
             example = bank.draw(RATIO, rng, pristine=self._pristine)
             traits = example.traits
-            favoured = not traits.any() or (traits[COMPRESSION].any() and not traits[OPTICS].any())
-            if example.given.shape[1] >= TILE * CELL and (favoured or rng.random() < 0.45):
+            odds = 0.2 if traits[columns(*NOISES)].any() else 0.7 if traits[OPTICS].any() else 1
+            if example.given.shape[1] >= TILE * CELL and rng.random() < odds:
                 return example
 
     def _told(self, example: Example, rng: Generator) -> NDArray[np.float32]:
