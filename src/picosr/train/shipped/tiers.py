@@ -6,7 +6,7 @@ from functools import partial
 from picosr.models.net.adaptive import AdaptiveUpscaler
 from picosr.train.net.parts.estimator import EstimatorPart
 from picosr.train.net.recipes import shrinking
-from picosr.train.recipe import Portion
+from picosr.train.recipe import Portion, at_every_scale
 from picosr.train.shipped.training import Training, WeightFile, recipe
 
 # A folder has a share of the pictures for each time that it is named. The bases learn from `open` alone.
@@ -100,12 +100,25 @@ def _upscaler(name: str, scale: int) -> Training:
     return _part(Training(basis, scale, steps[scale - 1], init, seed=8), base(name, scale))
 
 
-def _assembled(luma: AdaptiveUpscaler, colour: AdaptiveUpscaler) -> AdaptiveUpscaler:
-    return replace(luma, colour=colour.colour, share=colour.share)
+def _shallow_cells(method: str, steps: int, init: Training | None = None) -> Training:
+    shallow = recipe("fast", method, shapes=at_every_scale(16, 10), batch=16)
+    return _part(Training(shallow, 2, steps, init, "shallow", seed=9))
 
 
-TIER_FILES = tuple(
-    WeightFile(_upscaler(name, scale) if scale > 1 else _denoiser(name), (_colour(scale),), _assembled)
-    for name in TIERS
-    for scale in (2, 3, 4, 1)
-)
+# The network for x1.5 learns with ten layers first, and is then deepened.
+_SHALLOW_CELLS = _shallow_cells("cells", 12_000, _shallow_cells("cell-base", 8000))
+_CELLS = _part(Training(recipe("fast", "cells"), 2, 14_000, _SHALLOW_CELLS, seed=10))
+
+
+def _assembled(
+    luma: AdaptiveUpscaler, colour: AdaptiveUpscaler, shortcut: AdaptiveUpscaler | None = None
+) -> AdaptiveUpscaler:
+    return replace(luma, colour=colour.colour, share=colour.share, cells=shortcut.cells if shortcut else None)
+
+
+def _file(name: str, scale: int) -> WeightFile:
+    others = _colour(scale), *([_CELLS] if (name, scale) == ("fast", 2) else [])
+    return WeightFile(_upscaler(name, scale) if scale > 1 else _denoiser(name), others, _assembled)
+
+
+TIER_FILES = tuple(_file(name, scale) for name in TIERS for scale in (2, 3, 4, 1))
