@@ -38,12 +38,14 @@ def cases(picture: Pixels) -> Iterator[tuple[str, Pixels, Pixels]]:
     yield "JPEG, quality 50", truth, to_planes(compress(small, 50)).y
     pan = [to_planes(small[:, 2 * n :][:, : small.shape[1] - 2 * (FRAMES - 1)]) for n in range(FRAMES)]
     for crf in 23, 30:
-        yield f"H.264, crf {crf}", truth[:, 3 * (FRAMES - 1) :], through_video(pan, "h264-repeatable", crf)[-1].y
+        yield (
+            f"H.264, crf {crf}",
+            truth[:, 3 * (FRAMES - 1) :],
+            through_video(pan, "h264-repeatable", crf)[-1].y,
+        )
 
 
-def main(
-    folder: Path, names: Annotated[list[str] | None, typer.Option("-m")] = None, every: int = 1
-) -> None:
+def main(folder: Path, names: Annotated[list[str] | None, typer.Option("-m")] = None, every: int = 1) -> None:
     """`every` takes only one picture in so many."""
     names, pictures = names or ["fast", "balanced"], [read_pixels(p) for p in list_images(folder)[::every]]
     loaded = [picosr.load_model(name, 2) for name in names]
@@ -64,7 +66,9 @@ def main(
     times = least_milliseconds([partial(way, frame) for way in ways], 5)
     print("| ms for 720p | |", *(f"{taken:.1f} |" for taken in times))
     losses = np.max([row[1::2] - row[2::2] for row in means.values()], axis=0)
-    judge([Ratio(f"most dB lost, `{n}`", x, MOST_LOSS, MOST_LOSS) for n, x in zip(names, losses, strict=True)])
+    judge(
+        [Ratio(f"most dB lost, `{n}`", x, MOST_LOSS, MOST_LOSS) for n, x in zip(names, losses, strict=True)]
+    )
 
 
 if __name__ == "__main__":

@@ -25,7 +25,10 @@ def main(minutes: float = 60, suffix: str = "mkv") -> None:
         short, long, result = (Path(folder, name) for name in ("short.mkv", "long.mkv", f"result.{suffix}"))
         ffmpeg = ["ffmpeg", "-nostdin", "-v", "error"]
         subprocess.run([*ffmpeg, *SOURCES, "-t", "10", "-c:a", "aac", short], check=True)
-        subprocess.run([*ffmpeg, "-stream_loop", "-1", "-i", short, "-t", str(60 * minutes), "-c", "copy", long], check=True)
+        subprocess.run(
+            [*ffmpeg, "-stream_loop", "-1", "-i", short, "-t", str(60 * minutes), "-c", "copy", long],
+            check=True,
+        )
         options = ["-s", "1.5", "-m", "fast", "--preset", "ultrafast", "--threads", "1"]
         job = subprocess.Popen([sys.executable, "-m", "picosr", "upscale", long, "-o", result, *options])
         resident = []

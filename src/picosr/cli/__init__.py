@@ -1,6 +1,7 @@
 """The command line: a file per command, or per pair. Commands import what they need when they run."""
 
 import gc
+import os
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -8,7 +9,7 @@ from typing import Annotated
 import typer
 
 from picosr.cli.console import report_error
-from picosr.cli.process import ending_on_signals, fill_closed_descriptors
+from picosr.cli.process import end_quickly, ending_on_signals, fill_closed_descriptors
 from picosr.errors import PicosrError, UsageError
 
 COMMANDS = {
@@ -77,9 +78,16 @@ def start() -> None:
     gc.freeze()
     gc.set_threshold(_YOUNG_OBJECTS)
     fill_closed_descriptors()
+    is_enlarging = sys.argv[1:2] in (["upscale"], ["restore"])
+    if is_enlarging:  # NumPy would start a thread on each core, and they would spin with nothing to do.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         with ending_on_signals():
             main()
+    except SystemExit as end:
+        if is_enlarging and not end.code:
+            end_quickly()
+        raise
     finally:
         if "torch" not in sys.modules:  # Triton, which it loads, would report all that is frozen as leaked
             gc.freeze()

@@ -1,9 +1,11 @@
 """The command as a process: how signals end it, and what stands in for a closed descriptor."""
 
+import atexit
 import os
 import signal
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Timer
 from typing import NoReturn
 
@@ -23,6 +25,16 @@ def _end(status: int) -> NoReturn:
     """A usual exit would wait for every thread, and for a reader to take what is buffered."""
     remove_temporaries()
     os._exit(status)
+
+
+def end_quickly() -> None:
+    """End a run that has succeeded without taking its modules apart, which is slow. It returns if the output
+    cannot be flushed, so that the usual exit reports that."""
+    atexit._run_exitfuncs()
+    with suppress(OSError, ValueError):
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        _end(0)
 
 
 @contextmanager

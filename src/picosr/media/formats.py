@@ -1,9 +1,8 @@
 """The still formats: how each is recognised, and what it can hold."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from picosr.errors import InputError, UsageError
 
@@ -13,8 +12,7 @@ MAX_DPI = 65_535
 """The most that every format with a DPI can state. JPEG sets it."""
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     name: str
     suffixes: tuple[str, ...]
     """The usual suffix comes first."""

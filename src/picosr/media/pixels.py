@@ -9,7 +9,7 @@ from picosr.media.description import Colour
 from picosr.media.formats import JPEG
 from picosr.models.model import Pixels
 
-_PLAIN = replace(JPEG, cmyk=False)
+_PLAIN = JPEG._replace(cmyk=False)
 
 
 def read_pixels(path: Path | str) -> Pixels:

@@ -1,8 +1,8 @@
 """The containers that are read and written, and what each can hold."""
 
 import re
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from picosr.errors import UsageError
 from picosr.media.formats import BY_SUFFIX
@@ -10,8 +10,7 @@ from picosr.media.formats import BY_SUFFIX
 FRAME_NUMBER = re.compile(r"%(?:0[1-9])?d")
 
 
-@dataclass(frozen=True)
-class Container:
+class Container(NamedTuple):
     muxer: str
     codecs: tuple[str, ...]
     """The video codecs that it holds. The default is the first that keeps the input's depth and alpha."""
@@ -77,18 +76,17 @@ CONTAINERS = {
     ".mkv": _MATROSKA,
     ".webm": Container("webm", ("vp9", "av1"), sound=("libopus",), text="webvtt", flows=True),
     ".3gp": Container("3gp", ("h264",), text="mov_text"),
-    ".avi": replace(
-        _OLD,
+    ".avi": _OLD._replace(
         muxer="avi",
         codecs=("h264", "ffv1"),
         exact=("ffv1",),
         sound=("libmp3lame", "ac3"),
         exact_sound="pcm",
     ),
-    ".flv": replace(_OLD, muxer="flv", plays="aac|mp3|nellymoser", flows=True),
-    ".wmv": replace(_OLD, muxer="asf", sound=("wmav2", "ac3"), chapters=True),
+    ".flv": _OLD._replace(muxer="flv", plays="aac|mp3|nellymoser", flows=True),
+    ".wmv": _OLD._replace(muxer="asf", sound=("wmav2", "ac3"), chapters=True),
     ".ts": _TS,
-    ".m2ts": replace(_TS, sound=("ac3", "aac"), copies=_BROADCAST_CODECS + DISC_CODECS),
+    ".m2ts": _TS._replace(sound=("ac3", "aac"), copies=_BROADCAST_CODECS + DISC_CODECS),
 }
 
 
