@@ -11,7 +11,7 @@ import typer
 from timing import Ratio, hold_to, judge, machine, median_milliseconds, photo
 
 import picosr
-from picosr.models.adder.graph import DESIGNS
+from picosr.models.adder.design import DESIGNS
 from picosr.models.catalogue import CATALOGUE
 
 LANCZOS, MULUT_PLANE, FSRCNN = "OpenCV Lanczos4", "mulut-sdy-x2, one plane", "FSRCNN, one plane"

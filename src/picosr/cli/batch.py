@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from threading import Event, Lock
+from typing import NamedTuple
 
 from picosr.cli.console import muting_libraries, muting_output, report_error, say
 from picosr.cli.outputs import Batch, FileJob
@@ -22,8 +22,7 @@ _FILES_EACH = 5  # that a job may hold open: its two, and those of a library or 
 _WAKE_SECONDS = 0.05  # a signal that lands on another thread is handled only when this one wakes
 
 
-@dataclass(frozen=True)
-class Work:
+class Work(NamedTuple):
     """One file to convert. `progress` raises when the run is being stopped."""
 
     input: Path

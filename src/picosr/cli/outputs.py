@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from picosr.atomic import identity
 from picosr.cli.sizes import ANY_TAG, RESTORED_TAG, fits_tag
@@ -21,8 +22,7 @@ from picosr.media.formats import BY_SUFFIX
 from picosr.pipeline.plan import Size
 
 
-@dataclass(frozen=True)
-class Naming:
+class Naming(NamedTuple):
     """What a command takes from a folder, and how it names its results: `<stem><tag><suffix>`."""
 
     wanted: Callable[[Path], bool]
@@ -35,8 +35,7 @@ class Naming:
     """Whether a file with such a tag really was made from that input."""
 
 
-@dataclass(frozen=True)
-class FileJob:
+class FileJob(NamedTuple):
     input: Path
     target: Path
 

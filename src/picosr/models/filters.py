@@ -1,10 +1,9 @@
 """Resampling filters as taps, by the conventions of MATLAB's `imresize`, and the kernel that applies them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,8 +33,7 @@ def _lanczos(x: Floats) -> Floats:
     return np.where((np.abs(x) < 3) & (x != np.rint(x)), np.sinc(x) * np.sinc(x / 3), x == 0)
 
 
-@dataclass(frozen=True)
-class Filter:
+class Filter(NamedTuple):
     """A kernel that is zero outside `width` pixels."""
 
     kernel: Callable[[Floats], Floats]
@@ -50,8 +48,7 @@ FILTERS = {
 }
 
 
-@dataclass(frozen=True)
-class Taps:
+class Taps(NamedTuple):
     """Output sample i is the sum over k of `weights[i, k] * input[indices[i, k]]`. Each row sums to one."""
 
     indices: NDArray[np.int32]

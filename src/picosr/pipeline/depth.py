@@ -1,8 +1,7 @@
 """16-bit and float images through an 8-bit model: its detail on top of a full-precision interpolation."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +22,7 @@ _SMOOTH, _BUSY = 2.0, 6.0
 _CHUNK_SAMPLES = 1 << 16
 
 
-@dataclass(frozen=True)
-class Levels:
+class Levels(NamedTuple):
     """The sample values that the model sees as 0 and 255."""
 
     black: float

@@ -1,8 +1,7 @@
 """The range that deep samples use. An 8-bit model spreads its codes over it, so hot pixels must not count."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,8 +34,7 @@ class _Peak:
         return sign * min(float(np.sort(sign * line.astype(float))[-1 - _SPOT]) for line in lines)
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """`low` and `high` are the extreme samples, or NaN if one is. `dark` and `bright` leave out outliers."""
 
     low: float

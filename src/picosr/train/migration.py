@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from picosr.models.adder.graph import DESIGNS, PLANS, build_graph
+from picosr.models.adder.design import DESIGNS
+from picosr.models.adder.graph import PLANS, build_graph
 from picosr.models.model import Tensors
 from picosr.train.adder.recipes import CONVERTING_METHODS, PAPERS_RATE
 from picosr.train.forms import record_of

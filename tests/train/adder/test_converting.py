@@ -6,7 +6,7 @@ import torch
 
 import picosr
 from picosr.data.synthetic import synthetic_images
-from picosr.models.adder.graph import Design
+from picosr.models.adder.design import Design
 from picosr.train.adder.converting import ConvertingBaseline
 from picosr.train.adder.methods import QuickAdder
 

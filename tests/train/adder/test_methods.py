@@ -8,7 +8,7 @@ import picosr
 from picosr.data.patches import Patches
 from picosr.data.synthetic import synthetic_images
 from picosr.models import catalogue
-from picosr.models.adder.graph import Design
+from picosr.models.adder.design import Design
 from picosr.models.file import save_model
 from picosr.train import train as train_model
 from picosr.train.adder.methods import QuickAdder

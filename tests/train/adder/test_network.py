@@ -10,7 +10,7 @@ import torch
 
 import picosr
 from picosr.data.synthetic import synthetic_images
-from picosr.models.adder.graph import DESIGNS, Design
+from picosr.models.adder.design import DESIGNS, Design
 from picosr.models.adder.model import AdderModel
 from picosr.models.file import save_model
 from picosr.train.adder import AdderBlock

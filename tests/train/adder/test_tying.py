@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from picosr import UsageError
-from picosr.models.adder.graph import Design
+from picosr.models.adder.design import Design
 from picosr.train.adder.converting import ConvertingBaseline
 from picosr.train.adder.methods import QuickAdder
 

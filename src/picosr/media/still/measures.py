@@ -1,8 +1,7 @@
 """The tags that tie a TIFF's pixels to the world: a place on the map (GeoTIFF), or a microscope's scale."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,8 +14,7 @@ COPIED_TAGS = {**GEO_TAGS, 297: "H", 42112: "s"}
 _PIXEL_IS_POINT = 1025, 0, 1, 2  # the key that puts whole coordinates at pixels' centres, not corners
 
 
-@dataclass(frozen=True)
-class TiffTags:
+class TiffTags(NamedTuple):
     values: tuple[tuple[int, Any], ...] = ()
     """The number and the value of each tag that is copied."""
     ome: str | None = None
@@ -36,7 +34,7 @@ class TiffTags:
         values = tuple(_resized_geo(dict(self.values), zoom).items())
         resolution = self.resolution and (self.resolution[0] * zoom[0], self.resolution[1] * zoom[1])
         ome = self.ome and _resized_ome(self.ome, zoom)
-        return replace(self, values=values, ome=ome, resolution=resolution)
+        return self._replace(values=values, ome=ome, resolution=resolution)
 
 
 def _resized_geo(tags: dict[int, Any], zoom: tuple[float, float]) -> dict[int, Any]:

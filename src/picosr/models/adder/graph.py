@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
+from picosr.models.adder.design import Design
 from picosr.models.cost import Cost, DataType, Reads
 
 T = TypeVar("T")
@@ -47,21 +48,6 @@ class Layer:
         """The tensors added to the filter's result, and their factors."""
         own = [(self.sources[0], self.gain)] if self.shortcut else []
         return own + ([] if self.residual is None else [(self.residual, 1.0)])
-
-
-class Design(NamedTuple):
-    """What a model file keeps of an architecture. `depth` counts inner layers, or blocks of them."""
-
-    plan: str
-    channels: int
-    depth: int
-    adder: bool = True
-    shortcut: bool = True
-    power: bool = True
-    published: bool = False
-    """Whether it goes without our two additions: see `Graph.on_bicubic` and `Graph.zero_sum`."""
-    every_scale: bool = False
-    """Whether it was trained for x2, x3 and x4 at once, as only VDSR can be."""
 
 
 @dataclass(frozen=True)
@@ -240,18 +226,3 @@ def joined_sets(count: int, groups: Sequence[Sequence[int]]) -> list[list[int]]:
         for index in joined:
             sets[index] = joined
     return [sorted(members) for members in sets]
-
-
-_ADDERS = {
-    "small": Design("small", 32, 6),
-    "vdsr": Design("vdsr", 64, 18),
-    "edsr": Design("edsr", 256, 32),
-    "carn": Design("carn", 64, 3),
-    "carn-2of3": Design("carn", 40, 3),  # the width that gives the paper's energy
-    "carn-1of2": Design("carn", 32, 3),
-    "carn-1of4": Design("carn", 16, 3),
-}
-DESIGNS = {f"adder-{name}": design for name, design in _ADDERS.items()} | {
-    "conv-small" if name == "small" else name: design._replace(adder=False)
-    for name, design in _ADDERS.items()
-}

@@ -9,8 +9,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from picosr.models.adder.design import Design
 from picosr.models.adder.floats import FloatLayer, Floats
-from picosr.models.adder.graph import GREY, PLANS, UNIT, Design, Graph, build_graph, joined_sets
+from picosr.models.adder.graph import GREY, PLANS, UNIT, Graph, build_graph, joined_sets
 from picosr.models.adder.integers import MAX_TAPS, Grid, IntegerLayer, quantise
 from picosr.models.cost import Cost
 from picosr.models.filters import apply_taps, resampling_taps

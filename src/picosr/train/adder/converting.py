@@ -14,8 +14,9 @@ import torch
 from torch import Tensor, nn
 
 from picosr.errors import UsageError
+from picosr.models.adder.design import Design
 from picosr.models.adder.floats import FloatLayer, Floats
-from picosr.models.adder.graph import Design, Layer, build_graph
+from picosr.models.adder.graph import Layer, build_graph
 from picosr.models.adder.model import AdderModel
 from picosr.models.model import Model
 from picosr.train.adder.blocks import Block, ConvBlock, frozen

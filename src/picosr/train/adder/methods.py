@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from picosr.errors import UsageError
-from picosr.models.adder.graph import Design
+from picosr.models.adder.design import Design
 from picosr.models.adder.model import AdderModel
 from picosr.models.model import Model
 from picosr.train.adder.blocks import ConvBlock

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from picosr.errors import UsageError
-from picosr.models.adder.graph import GREY, UNIT, Design, Graph, Layer, build_graph
+from picosr.models.adder.design import Design
+from picosr.models.adder.graph import GREY, UNIT, Graph, Layer, build_graph
 from picosr.models.adder.model import AdderModel
 from picosr.models.filters import resampling_matrix
 from picosr.models.model import SCALES, Model

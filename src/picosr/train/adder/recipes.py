@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from picosr.data.shrinking import Shrinking
-from picosr.models.adder.graph import DESIGNS, Design
+from picosr.models.adder.design import DESIGNS, Design
 from picosr.train.adder.converting import ConvertingBaseline
 from picosr.train.adder.luma import Luma
 from picosr.train.adder.methods import PaperAdder, QuickAdder, SoapAdder
