@@ -80,9 +80,9 @@ class Levels(NamedTuple):
 
 def _detail_weight(steps: NDArray[np.float32]) -> NDArray[np.float32]:
     """From 0 where the image is a smooth slope or curve, to 1 near edges and texture."""
-    bend = np.zeros_like(steps)
-    bend[2:-2] = np.abs(np.diff(steps, 4, axis=0))
-    np.maximum(bend[:, 2:-2], np.abs(np.diff(steps, 4, axis=1)), out=bend[:, 2:-2])
+    padded = np.pad(steps, ((2, 2), (2, 2), (0, 0)), "reflect", reflect_type="odd")  # A slope goes on.
+    bend = np.abs(np.diff(padded[:, 2:-2], 4, axis=0))
+    np.maximum(bend, np.abs(np.diff(padded[2:-2], 4, axis=1)), out=bend)
     for lines in bend, bend.swapaxes(0, 1):  # Each pixel takes the greatest bend of the 3x3 around it.
         before = lines.copy("K")
         np.maximum(lines[1:], before[:-1], out=lines[1:])
