@@ -160,6 +160,25 @@ def test_an_animation_s_model_runs_only_around_what_moves(tmp_path):
         assert len({frame.tobytes() for frame in ImageSequence.Iterator(made)}) == 4
 
 
+@pytest.mark.parametrize("held", [2, 3, 4])
+def test_a_busy_stretch_is_seldom_searched_and_repeats_after_it_are_found(monkeypatch, held):
+    store, work, searches, made = Reuse(), Work(Plan((8, 8), (8, 8), ()), 1), [], []
+    monkeypatch.setattr(reuse, "changed_boxes", lambda *given: searches.append(1) or changed_boxes(*given))
+
+    def show(levels):
+        made.clear()
+        for level in levels:
+            store.begin(
+                work, [np.full((8, 8), level, np.uint8)], lambda _, planes, *__: made.append(1) or planes
+            )
+        return len(made)
+
+    assert show(range(100)) == 100
+    assert len(searches) < 25
+    show(np.arange(100, 108).repeat(held))
+    assert show(np.arange(10).repeat(held)) == 10
+
+
 @pytest.mark.parametrize("fails", [False, True])
 def test_a_repeated_frame_holds_no_thread_while_the_one_before_is_made(fails):
     store, work, planes = Reuse(), Work(Plan((8, 8), (8, 8), ()), 1), [np.zeros((8, 8), np.uint8)]

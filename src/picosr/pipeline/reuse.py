@@ -24,6 +24,9 @@ Make = Callable[[Plan, Sequence[Array], range | None, Targets], Planes]
 """Runs a plan on planes, into any targets. Given a range, it need make only those rows of the result."""
 
 _MOST_SHARE = 0.9  # Parts that add up to more of a frame than this save less than joining them costs.
+# Once so many frames in a row have saved nothing, only one in `_SPACING` is searched, until one saves again.
+# The spacing is prime, so that it cannot keep step with a cartoon's held pictures.
+_PATIENCE, _SPACING = 8, 7
 
 
 @dataclass(frozen=True)
@@ -134,6 +137,7 @@ class Reuse:
     def __init__(self) -> None:
         self._lock = Lock()
         self._last: _Frame | None = None
+        self._misses = 0
 
     def begin(self, work: Work, planes: Sequence[Array], make: Make, out: Targets = ()) -> Future[Planes]:
         """Make what is new in a frame. The result is ready once the previous frame's is, too.
@@ -143,6 +147,8 @@ class Reuse:
         result: Future[Planes] = Future()
         with self._lock:
             previous, self._last = self._last, _Frame(work, planes, result)
+            searches = self._misses < _PATIENCE or self._misses % _SPACING == 0
+            self._misses += 1
 
         def fail(error: BaseException) -> None:
             self._last = None
@@ -155,9 +161,10 @@ class Reuse:
                 fail(error)
 
         try:
-            is_alike = previous and previous.work == work
+            is_alike = searches and previous and previous.work == work
             patches = _patches(work, previous.planes, planes, make) if previous and is_alike else None
             if previous and patches is not None:
+                self._misses = 0
                 previous.result.add_done_callback(join)
             else:
                 del previous  # Its memory is free for this frame's result.
