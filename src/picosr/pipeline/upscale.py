@@ -204,7 +204,8 @@ def _next_frame(enlarger: Enlarger, frame: NDArray[Any], cores: int, bits: int |
     plan, given = enlarger.plan((frame.shape[1], frame.shape[0])), np.atleast_3d(np.asarray(frame))
     pixels, samples = _prepared(given, _has_alpha(frame), bits, order == "bgr")
     bands = enlarger.stream(enlarger.suit_image(plan, pixels, samples), [pixels], samples, cores)
-    result = np.concatenate(list(bands))[..., _red_first(given, order == "bgr")]
+    first, *others = bands
+    result = (np.concatenate([first, *others]) if others else first)[..., _red_first(given, order == "bgr")]
     return np.ascontiguousarray(result, frame.dtype).reshape(*plan.size[::-1], *frame.shape[2:])
 
 
