@@ -24,11 +24,11 @@ template <class T> std::vector<float> merged(const Kernels &run, Random random) 
               cells = across * down / CELL / CELL;
     const int levels = random.between(0, 1) ? top : 1; // Black and white alone give the largest sums.
     std::vector<Words> words;
-    words.reserve(9);
-    Plane planes[8];
+    words.reserve(8);
+    Plane planes[7];
     for (Plane &plane : planes)
         plane = words.emplace_back(across, down).plane;
-    const Plane *now = planes, *before = planes + 3, moved = planes[6], low = planes[7];
+    const Plane *now = planes, *before = planes + 3, moved = planes[6];
 
     std::vector<T> frame;
     Samples samples[3];
@@ -53,8 +53,8 @@ template <class T> std::vector<float> merged(const Kernels &run, Random random) 
     std::vector<float> made((BANDS + 1) * cells), gains = random.values<float>(BANDS * cells, 0, 16);
     for (float &gain : gains)
         gain /= 16;
-    run.split(*now, moved, low, made.data(), &made[BANDS * cells]);
-    run.mix(*now, moved, low, gains.data(), &made[BANDS * cells], *before);
+    run.split(*now, moved, made.data(), &made[BANDS * cells]);
+    run.mix(*now, moved, gains.data(), &made[BANDS * cells], *before);
     run.give(before, samples, count);
 
     made.insert(made.end(), found.begin(), found.end());

@@ -108,16 +108,15 @@ void check_cells(const Array<float, 3> &bands, const Array<float, 2> &means, Pla
             "history: the cells do not suit the plane");
 }
 
-void split(Words now, Words base, Words low, Array<float, 3> energies, Array<float, 2> means) {
+void split(Words now, Words base, Array<float, 3> energies, Array<float, 2> means) {
     check_cells(energies, means, plane_of(now));
-    without_gil(kernels().split, plane_of(now), plane_like(base, now), plane_like(low, now), energies.data(),
-                means.data());
+    without_gil(kernels().split, plane_of(now), plane_like(base, now), energies.data(), means.data());
 }
 
-void mix(Words now, Words base, Words low, Array<float, 3> gains, Array<float, 2> means, Words out) {
+void mix(Words now, Words base, Array<float, 3> gains, Array<float, 2> means, Words out) {
     check_cells(gains, means, plane_of(now));
-    without_gil(kernels().mix, plane_of(now), plane_like(base, now), plane_like(low, now), gains.data(),
-                means.data(), plane_like(out, now));
+    without_gil(kernels().mix, plane_of(now), plane_like(base, now), gains.data(), means.data(),
+                plane_like(out, now));
 }
 
 } // namespace
@@ -126,15 +125,15 @@ void bind_frames(nb::module_ &m) {
     m.attr("CHANGE_TILE") = int(PICOSR_CHANGE_TILE);
     m.def("find_changes", find_changes, exact, exact, any, any, exact);
     m.attr("HISTORY_MARGIN") = MARGIN, m.attr("HISTORY_BLOCK") = BLOCK;
-    m.attr("HISTORY_CELL") = CELL, m.attr("HISTORY_PHASES") = PHASES;
+    m.attr("HISTORY_CELL") = CELL, m.attr("HISTORY_PHASES") = PHASES, m.attr("HISTORY_BANDS") = BANDS;
     m.def("take_planes", convert<false, nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>>, exact, any,
           exact);
     m.def("give_planes", convert<true, nb::ndarray<nb::ndim<2>, nb::device::cpu>>, exact, any, exact);
     m.def("halve_plane", halve, exact, exact);
     m.def("match_motion", match, exact, exact, exact, exact, any, exact);
     m.def("warp_plane", warp, exact, exact, any, any, any, exact);
-    m.def("split_bands", split, exact, exact, exact, exact, exact);
-    m.def("mix_bands", mix, exact, exact, exact, exact, exact, exact);
+    m.def("split_bands", split, exact, exact, exact, exact);
+    m.def("mix_bands", mix, exact, exact, exact, exact, exact);
 }
 
 } // namespace picosr

@@ -43,8 +43,8 @@ def errors(planes, pixels, layout):
     ]
 
 
-def merged(pictures, layout=PixelFormat("gray"), strength=1.0):  # noqa: B008 (frozen)
-    history = History(pictures[0].shape[1::-1], layout)
+def merged(pictures, layout=PixelFormat("gray"), strength=1.0, estimated=True):  # noqa: B008 (frozen)
+    history = History(pictures[0].shape[1::-1], layout, estimated=estimated)
     frames = [planes_of(picture, layout, SIGMA, seed) for seed, picture in enumerate(pictures)]
     traits = RGB_NOISE if layout.kind == "gbr" else NOISE
     return frames[-1], *[history.merge(frame, traits, strength) for frame in frames][-1]
@@ -80,11 +80,10 @@ def test_any_size_of_a_still_scene_keeps_its_level(size, name):
 def test_colour_is_told_its_own_share_of_the_noise():
     layout, rng = PixelFormat.parse("yuv444p"), np.random.default_rng(1)
     pictures = [view(60, 90).copy() for _ in range(6)]
-    for (
-        picture
-    ) in pictures:  # Fine detail that never matches, as aliasing is, keeps luma from being averaged.
+    # Fine detail that never matches, as aliasing is, keeps luma from being averaged.
+    for picture in pictures:
         picture[..., 0] = picture[..., 0] // 2 + 50 + rng.choice([-14, 14], SIZE[::-1])
-    traits = merged(pictures, layout)[2]
+    traits = merged(pictures, layout, estimated=False)[2]
     assert (traits.colour_noise / NOISE.colour_noise) ** 4 < 0.5 * (traits.noise / NOISE.noise) ** 4
 
 
@@ -92,6 +91,29 @@ def test_a_cut_leaves_the_frame_as_it_is():
     given, planes, traits = merged([view(60 + n, 90) for n in range(4)] + [255 - view(150, 10)])
     assert traits == NOISE
     np.testing.assert_array_equal(planes, given)
+
+
+def test_a_cut_between_textures_is_not_taken_for_hidden_noise():
+    one, other = np.random.default_rng(0).integers(70, 190, (2, *SIZE[::-1], 3), np.uint8)
+    given, planes, _ = merged([one] * 3 + [other])
+    assert np.std(planes[0] - given[0].astype(float)) < SIGMA / 4
+
+
+@pytest.mark.parametrize("estimated", [True, False])
+def test_noise_that_an_estimate_missed_is_found_but_a_set_amount_holds(estimated):
+    layout, picture = PixelFormat("gray"), view(60, 90)
+    history, low = History(SIZE, layout, estimated=estimated), Traits(noise=70)
+    for seed in range(8):
+        planes, traits = history.merge(planes_of(picture, layout, SIGMA, seed), low, 1.0)
+    [error] = errors(planes, picture, layout)
+    assert error < 0.5 if estimated else error > 0.7
+    assert estimated or traits.noise <= low.noise
+
+
+def test_stripes_that_never_match_still_lose_their_noise():
+    rng = np.random.default_rng(0)
+    pictures = [view(60, 90) // 2 + rng.choice(np.uint8([50, 80]), (SIZE[1], 1, 1)) for _ in range(8)]
+    assert errors(merged(pictures)[1], pictures[-1], PixelFormat("gray"))[0] < 0.8
 
 
 def test_a_moving_thing_leaves_no_ghost():

@@ -6,9 +6,31 @@
 namespace picosr::history {
 namespace {
 
-// The low band's filter is (5, 6, 5) / 16 along each axis.
+constexpr int LOW = 3, COARSE = 4; // The bands before these are the fine ones.
+
+// The filter that splits each axis in two is (1, 2, 1) / 4.
 INLINE Words blurred(Words before, Words at, Words after) {
-    return at + (before - at + after - at) * all(10240);
+    return at + (before - at + after - at) * all(8192);
+}
+
+// Calls `use(i, bands)` for CELL rows of `now` less `base`. The four bands add up to that difference. They
+// are fine along both axes, fine only down, fine only across, and low.
+template <class Use> INLINE void for_bands(Plane now, Plane base, int x, int top, Use use) {
+    const auto difference = [=](int x, int y) { return read(now.at(x, y)) - read(base.at(x, y)); };
+    Words low[CELL + 2], high[CELL + 2];
+    UNROLL(6)
+    for (int i = 0; i < CELL + 2; i++) {
+        const int y = top + i - 1;
+        const Words whole = difference(x, y);
+        low[i] = blurred(difference(x - 1, y), whole, difference(x + 1, y)), high[i] = whole - low[i];
+    }
+    UNROLL(4)
+    for (int i = 0; i < CELL; i++) {
+        const Words across = blurred(high[i], high[i + 1], high[i + 2]);
+        const Words lowest = blurred(low[i], low[i + 1], low[i + 2]);
+        const Words bands[] = {high[i + 1] - across, low[i + 1] - lowest, across, lowest};
+        use(i, bands);
+    }
 }
 
 // Spreads each cell over its neighbours by (1, 2, 1) along each axis, and multiplies it by `scale`.
@@ -25,36 +47,29 @@ void smooth(float *cells, int across, int down, float scale) {
     }
 }
 
-void split(Plane now, Plane base, Plane low, float *energies, float *means) {
+void split(Plane now, Plane base, float *energies, float *means) {
     constexpr int SUMS = Products::SUMS, IN_CELL = SUMS * CELL / WORDS, LEVEL = 1 << (BITS - 8);
     const int across = now.width / CELL, down = now.height / CELL, length = across * IN_CELL;
     const ptrdiff_t count = ptrdiff_t(across) * down;
-    float *const totals[] = {energies, energies + count, means};
-    std::vector<int32_t> sums(3 * length);
-    const auto difference = [=](int x, int y) { return read(now.at(x, y)) - read(base.at(x, y)); };
+    std::vector<int32_t> sums(BANDS * length);
     for (int top = 0; top < now.height; top += CELL) {
         for (int x = 0; x < now.width; x += WORDS) {
-            Words whole[CELL + 2], along[CELL + 2];
-            UNROLL(6)
-            for (int i = 0; i < CELL + 2; i++) {
-                const int y = top + i - 1;
-                whole[i] = difference(x, y);
-                along[i] = blurred(difference(x - 1, y), whole[i], difference(x + 1, y));
-            }
-            Products products[3];
-            UNROLL(4)
-            for (int i = 0; i < CELL; i++) {
-                const Words blur = blurred(along[i], along[i + 1], along[i + 2]);
-                const Words high = within(whole[i + 1] - blur, 1 << BITS), kept = within(blur, 1 << BITS);
-                write(low.at(x, top + i), blur);
-                products[0].add(high, high), products[1].add(kept, kept), products[2].add(kept, all(1));
-            }
-            for (int kind = 0; kind < 3; kind++)
-                products[kind].write(&sums[kind * length + x / WORDS * SUMS]);
+            Products products[BANDS];
+            for_bands(now, base, x, top, [&](int, const Words *bands) {
+                UNROLL(4)
+                for (int band = 0; band <= LOW; band++) {
+                    const Words kept = within(bands[band], 1 << BITS);
+                    products[band].add(kept, kept);
+                }
+                products[COARSE].add(bands[LOW], all(1));
+            });
+            for (int band = 0; band < BANDS; band++)
+                products[band].write(&sums[band * length + x / WORDS * SUMS]);
         }
-        for (int kind = 0; kind < 3; kind++) {
-            float *cells = totals[kind] + top / CELL * ptrdiff_t(across);
-            const int32_t *parts = &sums[kind * length];
+        for (int band = 0; band < BANDS; band++) {
+            float *cells =
+                (band == COARSE ? means : energies + band * count) + top / CELL * ptrdiff_t(across);
+            const int32_t *parts = &sums[band * length];
             for (int i = 0; i < across; i++) {
                 int32_t sum = 0;
                 for (int k = 0; k < IN_CELL; k++)
@@ -65,9 +80,10 @@ void split(Plane now, Plane base, Plane low, float *energies, float *means) {
     }
     smooth(means, across, down, 1.f / (CELL * CELL * LEVEL));
     for (ptrdiff_t i = 0; i < count; i++)
-        energies[2 * count + i] = means[i] * means[i];
+        energies[COARSE * count + i] = means[i] * means[i];
     for (int band = 0; band < BANDS; band++)
-        smooth(energies + band * count, across, down, band < 2 ? 1.f / (CELL * CELL * LEVEL * LEVEL) : 1);
+        smooth(energies + band * count, across, down,
+               band == COARSE ? 1 : 1.f / (CELL * CELL * LEVEL * LEVEL));
 }
 
 // Interpolates a row of cells to each sample, linearly between the cells' centres.
@@ -82,18 +98,21 @@ void spread(const int16_t *RESTRICT cells, int across, int16_t *RESTRICT row) {
     std::fill_n(row + (across - 1) * CELL, CELL / 2, cells[across - 1]);
 }
 
-// Gives a row of cells the high band's gain, the low band's, and what the coarse band's gain adds to that.
-// The gains are in 32768ths, with room for rounding, and the addition is in eighths of a sample's unit.
+// Gives a row of cells the gains of the first four bands, and what the coarse band's gain adds to the low
+// one's. The gains are in 32768ths, with room for rounding, and the addition is in eighths of a sample's
+// unit.
 void weigh(const float *gains, const float *means, ptrdiff_t count, int across, int16_t *RESTRICT cells) {
+    for (int band = 0; band <= LOW; band++)
+        for (int i = 0; i < across; i++)
+            cells[band * across + i] = int16_t(gains[band * count + i] * 32760);
     for (int i = 0; i < across; i++) {
-        const float low = gains[count + i],
-                    more = means[i] * (gains[2 * count + i] - low) * (8 << (BITS - 8));
-        cells[i] = int16_t(gains[i] * 32760), cells[across + i] = int16_t(low * 32760);
-        cells[2 * across + i] = int16_t(std::max(std::min(more, 16000.f), -16000.f));
+        const float more =
+            means[i] * (gains[COARSE * count + i] - gains[LOW * count + i]) * (8 << (BITS - 8));
+        cells[COARSE * across + i] = int16_t(std::max(std::min(more, 16000.f), -16000.f));
     }
 }
 
-void mix(Plane now, Plane base, Plane low, const float *gains, const float *means, Plane out) {
+void mix(Plane now, Plane base, const float *gains, const float *means, Plane out) {
     const int width = now.width, across = width / CELL, down = now.height / CELL;
     std::vector<int16_t> rows(2 * BANDS * width), cells(BANDS * across);
     int16_t *upper = rows.data(), *lower = upper + BANDS * width;
@@ -104,18 +123,20 @@ void mix(Plane now, Plane base, Plane low, const float *gains, const float *mean
         for (int band = 0; band < BANDS; band++)
             spread(&cells[band * across], across, lower + band * width);
         const int16_t *above = j < 0 ? lower : upper;
-        for (int top = j * CELL + CELL / 2, y = std::max(0, top); y < std::min(top + CELL, now.height); y++)
-            for (int x = 0; x < width; x += WORDS) {
+        const int top = j * CELL + CELL / 2; // The first rows and the last lie in the margin.
+        for (int x = 0; x < width; x += WORDS)
+            for_bands(now, base, x, top, [&](int i, const Words *bands) {
                 const auto weight = [&](int band) {
                     const Words start = read(above + band * width + x), end = read(lower + band * width + x);
-                    return start + (end - start) * all((2 * (y - top) + 1) << 12);
+                    return start + (end - start) * all((2 * i + 1) << 12);
                 };
-                const Words old = read(base.at(x, y)), blur = read(low.at(x, y));
-                const Words high = read(now.at(x, y)) - old - blur;
-                const Words sum = old + high * weight(0) + blur * weight(1) + weight(2) * all(4096);
+                Words sum = read(base.at(x, top + i)) + weight(COARSE) * all(4096);
+                UNROLL(4)
+                for (int band = 0; band <= LOW; band++)
+                    sum = sum + bands[band] * weight(band);
                 // The bound keeps every later sum within its bits, however far filters have overshot.
-                write(out.at(x, y), within(sum, 9 << (BITS - 3)));
-            }
+                write(out.at(x, top + i), within(sum, 9 << (BITS - 3)));
+            });
     }
     repeat_edges(out, width, now.height);
 }

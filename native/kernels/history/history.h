@@ -13,7 +13,7 @@ constexpr int BITS = 13;   // A sample is held in 32nds of an 8-bit level.
 constexpr int MARGIN = 32; // The samples around a plane, which repeat its edges.
 constexpr int BLOCK = 8;   // The pitch of motion vectors. Each moves a window of twice this side.
 constexpr int CELL = 4;    // The side of the squares that have an energy and a gain.
-constexpr int BANDS = 3;   // A difference has a high band and a low one, of which the coarse band is a part.
+constexpr int BANDS = 5;   // A difference has three fine bands, a low one, and the coarse part of that.
 constexpr int PHASES = 32; // The steps of a motion vector in one sample.
 
 // Both sides are multiples of 16.
@@ -56,11 +56,11 @@ struct Kernels {
     // Moves `before` by the flow of a plane that has so many samples for each of its own. The windows
     // overlap.
     void (*warp)(Plane before, Flow flow, int across, int down, bool is_sharp, Plane moved);
-    // Splits `now` less `base` into its bands. Gives the `low` band, the coarse band as cells' `means`, and
+    // Splits `now` less `base` into its bands. Gives the coarse band as cells' `means`, and
     // each band's mean square around each cell. The cells are in 8-bit levels.
-    void (*split)(Plane now, Plane base, Plane low, float *energies, float *means);
+    void (*split)(Plane now, Plane base, float *energies, float *means);
     // Adds those bands to `base`, each times its cells' gains, which are from 0 to 1.
-    void (*mix)(Plane now, Plane base, Plane low, const float *gains, const float *means, Plane out);
+    void (*mix)(Plane now, Plane base, const float *gains, const float *means, Plane out);
 };
 
 } // namespace picosr::history

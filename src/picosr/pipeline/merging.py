@@ -23,6 +23,7 @@ class Merger:
 
     def __init__(self, request: Request) -> None:
         self._is_adapted_by_hand = bool(request.models.adapted_to)  # Then all frames are to be treated alike.
+        self._is_estimated = request.amounts.denoise is None
         self._history: History | None = None
 
     def planes(self, plan: Plan, planes: Sequence[Plane], format: PixelFormat) -> tuple[Plan, list[Plane]]:
@@ -37,7 +38,7 @@ class Merger:
             self._history = None
             return plan, list(planes)
         if not self._history or (self._history.size, self._history.format) != (size, format):
-            self._history = History(size, format)
+            self._history = History(size, format, estimated=self._is_estimated)
         colours = len(planes) - format.alpha
         merged, traits = self._history.merge(planes[:colours], model.traits, model.strength)
         return plan.starting_with(model.base.adapted(traits, model.strength)), [*merged, *planes[colours:]]
