@@ -8,10 +8,10 @@ import { load } from "../web/src/picosr.js";
 
 const [folder, peers, ...size] = process.argv.slice(2);
 const [width, height] = size.map(Number);
-const image = { data: readFileSync(join(folder, "rgba")), width, height };
+const photo = (kind) => ({ data: readFileSync(join(folder, kind)), width, height });
 
-async function picosr(name) {
-  const model = await load(name, 2);
+async function picosr(name, kind) {
+  const [model, image] = [await load(name, 2), photo(kind)];
   return () => model.upscale(image);
 }
 
@@ -19,13 +19,14 @@ async function cnn(file) {
   const ort = createRequire(resolve(peers, "package.json"))("onnxruntime-web");
   ort.env.wasm.numThreads = 1;
   const session = await ort.InferenceSession.create(readFileSync(join(folder, file)));
-  const green = Float32Array.from({ length: width * height }, (_, i) => image.data[4 * i + 1] / 255);
+  const { data } = photo("clean");
+  const green = Float32Array.from({ length: width * height }, (_, i) => data[4 * i + 1] / 255);
   return () => session.run({ plane: new ort.Tensor(green, [1, 1, height, width]) });
 }
 
 const calls = new Map();
 for await (const name of createInterface(process.stdin)) {
-  if (!calls.has(name)) calls.set(name, await (name.endsWith(".onnx") ? cnn(name) : picosr(name)));
+  if (!calls.has(name)) calls.set(name, await (name.endsWith(".onnx") ? cnn : picosr)(...name.split(" ")));
   const before = process.cpuUsage();
   await calls.get(name)();
   const { user, system } = process.cpuUsage(before);

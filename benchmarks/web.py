@@ -23,6 +23,7 @@ import picosr
 
 WIDTH, HEIGHT = 640, 360
 MODELS = ("fast", "balanced", "best", "drawing-fast", "drawing", "photo")
+DENOISING = ("fast", "balanced", "best")  # These also run on the photo with noise of sigma 15.
 PEERS = ("ECBSR-M4C8", "FSRCNN")
 RELAXED = "--experimental-wasm-relaxed-simd"
 NODE_SECONDS: list[float] = []
@@ -80,15 +81,18 @@ def start_node(stack: ExitStack, folder: str, peers: str, *flags: str) -> Callab
 
 def main(peers: str = "", rounds: int = 15) -> None:
     isa, image = hold_to(), photo(WIDTH, HEIGHT)
+    images = {"clean": image, "noisy": np.random.default_rng(0).normal(image, 15).clip(0, 255).astype("B")}
+    jobs = [f"{name} clean" for name in MODELS] + [f"{name} noisy" for name in DENOISING]
     cnns = PEERS if peers else ()
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory())
-        np.pad(image, ((0, 0), (0, 0), (0, 1)), constant_values=255).tofile(Path(folder, "rgba"))
-        hosts = {"native": lambda name: picosr.upscale(image, 2, name, 1)}
+        for kind, pixels in images.items():
+            np.pad(pixels, ((0, 0), (0, 0), (0, 1)), constant_values=255).tofile(Path(folder, kind))
+        hosts = {"native": lambda job: picosr.upscale(images[job.split()[1]], 2, job.split()[0], 1)}
         hosts["Node"] = start_node(stack, folder, peers)
         if RELAXED in subprocess.getoutput("node --v8-options"):
             hosts["Node with relaxed SIMD"] = start_node(stack, folder, peers, RELAXED)
-        calls = {(name, host): partial(call, name) for name in MODELS for host, call in hosts.items()}
+        calls = {(job, host): partial(call, job) for job in jobs for host, call in hosts.items()}
         for name in cnns:
             write_cnn(name, Path(folder, f"{name}.onnx"))
             calls[name, "Node"] = partial(hosts["Node"], f"{name}.onnx")
@@ -97,18 +101,14 @@ def main(peers: str = "", rounds: int = 15) -> None:
 
     node = subprocess.getoutput("node --version")
     print(f"{machine()}, {isa}, Node {node}, {WIDTH}x{HEIGHT} at x2. CPU ms, and times the native call.\n")
-    print(f"| | {' | '.join(hosts)} |\n| --- |" + " ---: |" * len(hosts))
-    for name in MODELS:
-        cells = (
-            f"{times[name, host]:.1f} ({times[name, host] / times[name, 'native']:.1f})" for host in hosts
-        )
-        print(f"| `{name}` | {' | '.join(cells)} |")
+    print(f"| model | photo | {' | '.join(hosts)} |\n| --- | --- |" + " ---: |" * len(hosts))
+    for job in jobs:
+        cells = (f"{times[job, host]:.1f} ({times[job, host] / times[job, 'native']:.1f})" for host in hosts)
+        print(f"| `{job.replace(' ', '` | ')} | {' | '.join(cells)} |")
     print("\nThe aims are 2.5 times the native call, 3 without relaxed SIMD, and half of a CNN's time.")
     for name in cnns:
-        taken = times[name, "Node"]
-        print(
-            f"{name}, one plane: {taken:.0f} ms, of which `fast` takes {times['fast', 'Node'] / taken:.2f}."
-        )
+        taken, fast = times[name, "Node"], times["fast clean", "Node"]
+        print(f"{name}, one plane: {taken:.0f} ms, of which `fast` takes {fast / taken:.2f}.")
 
 
 if __name__ == "__main__":

@@ -96,7 +96,8 @@ def every_model(project):
     assert wanted <= {model["name"] for model in index["models"]}
     models = [(model["name"], scale) for model in index["models"] for scale in model["scales"]]
     harsh = noise(np.random.default_rng(0), 21, 67)
-    return [(image, name, scale, {}) for name, scale in models for image in (PHOTO, harsh)]
+    denoised = [(PHOTO, name, 1, {"denoise": 0.5}) for name in ("fast", "balanced", "best")]
+    return denoised + [(image, name, scale, {}) for name, scale in models for image in (PHOTO, harsh)]
 
 
 def test_every_model_gives_pythons_bytes(project):

@@ -1,5 +1,7 @@
 // One packed model in an instance of the WebAssembly module, and that instance's memory.
 
+import { isOpaque } from "./pixels.js";
+
 const PAGE = 65536;
 const ALIGNMENT = 64;
 const SLACK = 16; // The port's conversions of pixels may run so many bytes past their end.
@@ -135,16 +137,16 @@ export class Engine {
         places.push(place);
       return places;
     });
-    const tiles = new Uint32Array(columns.length * rows.length);
-    const pixels = new DataView(data.buffer, data.byteOffset, data.length);
-    let common = -1;
-    for (let y = 0, to = 0; y < rows.length; y++) {
-      for (let x = 0; x < columns.length; x++) {
-        common &= tiles[to++] = pixels.getUint32(RGBA * (rows[y] * width + columns[x]), true);
+    const tiles = new Uint8Array(RGBA * columns.length * rows.length);
+    for (let first = 0, stop = 1; first < columns.length; first = stop++) {
+      while (columns[stop] === columns[stop - 1] + 1) stop++; // Neighbouring columns are copied together.
+      for (let y = 0; y < rows.length; y++) {
+        const from = RGBA * (rows[y] * width + columns[first]);
+        tiles.set(data.subarray(from, from + RGBA * (stop - first)), RGBA * (y * columns.length + first));
       }
     }
-    const picture = { data: new Uint8Array(tiles.buffer), width: columns.length, height: rows.length };
-    return { ...picture, grey, opaque: common >>> 24 === 255, whole: [width, height] };
+    const picture = { data: tiles, width: columns.length, height: rows.length };
+    return { ...picture, grey, opaque: isOpaque(picture), whole: [width, height] };
   }
 
   newChoices() {

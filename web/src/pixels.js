@@ -21,12 +21,18 @@ export function repeatPixels(image, region, scale, out) {
   }
 }
 
-function isOpaque({ data, width }, part) {
-  for (let y = part.y; y < part.y + part.height; y++) {
-    const start = 4 * (y * width + part.x);
-    for (let i = start + 3, end = start + 4 * part.width; i < end; i += 4) if (data[i] !== 255) return false;
+/** Whether all the pixels of an image are opaque, or all those of a part of it. */
+export function isOpaque(image, { x = 0, y = 0, width, height } = image) {
+  const pixels = new DataView(image.data.buffer, image.data.byteOffset, image.data.length);
+  const word = (at) => pixels.getInt32(at, true);
+  let common = -1;
+  for (let row = y; row < y + height && common >> 24 === -1; row++) {
+    let at = 4 * (row * image.width + x);
+    const end = at + 4 * width;
+    for (; at + 16 <= end; at += 16) common &= word(at) & word(at + 4) & word(at + 8) & word(at + 12);
+    for (; at < end; at += 4) common &= word(at);
   }
-  return true;
+  return common >> 24 === -1;
 }
 
 function widened(image, region, reach) {
