@@ -5,7 +5,7 @@ import { readHeader } from "../src/picosr.js";
 import { drawn, hasAlpha, pixelsOf } from "./canvas.js";
 import { turnOf } from "./exif.js";
 import { readMetadata, withMetadata } from "./metadata.js";
-import { dataOf, hasParts, join, split, text } from "./parts.js";
+import { hasParts, join, split } from "./parts.js";
 import { CUT_OFF, DAMAGED, Problem } from "./problems.js";
 import { isCutOff, warningsOf } from "./warnings.js";
 
@@ -16,12 +16,6 @@ async function decoding(work, { kind, parts }) {
   } catch {
     throw new Problem(parts && isCutOff(kind, parts) ? CUT_OFF : DAMAGED);
   }
-}
-
-/** An animated WebP is judged by its first frame, whose pixels follow 16 bytes of place and time. */
-function isLossless(parts) {
-  const frame = dataOf(parts, "ANMF");
-  return frame ? text(frame.subarray(16, 20)) === "VP8L" : Boolean(dataOf(parts, "VP8L"));
 }
 
 export class Picture {
@@ -37,7 +31,6 @@ export class Picture {
       turn: turnOf(metadata.exif),
       header: await readHeader(bytes),
       warnings: parts ? warningsOf(facts.kind, parts) : [],
-      isLossless: facts.kind === "webp" && isLossless(parts),
     });
   }
 

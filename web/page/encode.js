@@ -2,7 +2,7 @@
 
 import { imageData, shownSize } from "./canvas.js";
 import { exifFor } from "./exif.js";
-import { FORMATS, pictureFormat } from "./formats.js";
+import { FORMATS, pictureFormat, qualityOf } from "./formats.js";
 import { MAX_JPEG_EXIF, withMetadata } from "./metadata.js";
 import { join, split } from "./parts.js";
 import { Problem } from "./problems.js";
@@ -13,7 +13,7 @@ const MAX_WEBP_SIDE = 16383;
 export function encodingFor(picture, output, size) {
   const [format, { icc, exif }] = [pictureFormat(picture, output), picture.metadata];
   const { hasAlpha } = picture;
-  const quality = output.format === "same" && picture.isLossless ? 100 : output.quality;
+  const quality = qualityOf(picture, output) ?? 100;
   const encoding = { format, quality, hasAlpha, icc: icc ?? undefined, warnings: [] };
   if (format === "webp" && Math.max(size.width, size.height) > MAX_WEBP_SIDE) {
     throw new Problem("A WebP has at most 16,383 pixels a side. Choose PNG or JPEG.");

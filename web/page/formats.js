@@ -26,6 +26,12 @@ export function pictureFormat({ kind, frames, hasAlpha }, { format, canWebp }) {
   return isPhoto && frames === 1 && !hasAlpha ? "jpeg" : "png";
 }
 
+/** The quality that a picture is saved at, or null if nothing is lost. A lossless WebP stays so. */
+export function qualityOf(facts, output) {
+  const staysLossless = output.format === "same" && facts.isLossless;
+  return FORMATS[pictureFormat(facts, output)]?.hasQuality && !staysLossless ? output.quality : null;
+}
+
 /** The command's name for a result, such as `cat_x2.png`. `path` may have folders. */
 export function resultName(path, scale, format) {
   const stem = path.replace(/(?<=[^/])\.[^./]*$/, "");

@@ -2,7 +2,7 @@
 // it.
 
 import { checkSize } from "./limits.js";
-import { hasParts, split, text } from "./parts.js";
+import { dataOf, hasParts, split, text } from "./parts.js";
 import { probe } from "./probe.js";
 import { CUT_OFF, DAMAGED, Problem } from "./problems.js";
 import { isCutOff } from "./warnings.js";
@@ -69,8 +69,16 @@ async function countFrames(file, kind) {
   }
 }
 
+/** An animated WebP is judged by its first frame, whose pixels follow 16 bytes of place and time. */
+async function isLosslessWebp(file) {
+  const parts = split("webp", new Uint8Array(await file.arrayBuffer()));
+  const frame = dataOf(parts, "ANMF");
+  return frame ? text(frame.subarray(16, 20)) === "VP8L" : Boolean(dataOf(parts, "VP8L"));
+}
+
 /**
- * Gives { kind, width, height, warnings }, with a picture's `frames`, or with what `probe` finds of a video.
+ * Gives { kind, width, height, warnings }, with a picture's `frames` and `isLossless`, or with what `probe`
+ * finds of a video.
  */
 export async function identify(file) {
   if (!file.size) throw new Problem("The file is empty. Download or copy it again.");
@@ -87,5 +95,7 @@ export async function identify(file) {
   const size = await measure(file, kind);
   checkSize(size, 1);
   const mayMove = { gif: /./, png: /acTL/, webp: /ANIM/, avif: /avis/ }[kind]?.test(text(bytes));
-  return { kind, ...size, frames: 1, warnings: [], ...(mayMove && (await countFrames(file, kind))) };
+  const isLossless = kind === "webp" && (await isLosslessWebp(file));
+  const still = { kind, ...size, isLossless, frames: 1, warnings: [] };
+  return mayMove ? { ...still, ...(await countFrames(file, kind)) } : still;
 }

@@ -1,7 +1,7 @@
 // The files, and the work on them, one at a time. A result is kept as its file, which a browser can move to
 // its disk.
 
-import { FORMATS, pictureFormat, resultName } from "./formats.js";
+import { pictureFormat, qualityOf, resultName } from "./formats.js";
 import { identify } from "./identify.js";
 import { explain } from "./problems.js";
 import { enlargeStill } from "./still.js";
@@ -35,9 +35,9 @@ class Item {
   }
 
   #keyFor({ settings, output }) {
-    const format = this.isVideo ? null : pictureFormat(this.facts, output);
-    const lossy = FORMATS[format]?.hasQuality && [output.quality, format === "webp" && output.format];
-    const saving = this.isVideo ? [output.videoFormat, output.videoQuality] : [format, lossy];
+    const saving = this.isVideo
+      ? [output.videoFormat, output.videoQuality]
+      : [pictureFormat(this.facts, output), qualityOf(this.facts, output)];
     return JSON.stringify([settings, saving, output.keepsDetails]);
   }
 

@@ -2,7 +2,7 @@
 
 import { catalogue } from "../src/picosr.js";
 import { setText, ui } from "./dom.js";
-import { FORMATS, pictureFormat, writesWebp } from "./formats.js";
+import { qualityOf, writesWebp } from "./formats.js";
 import { modelName, MODELS, SOURCES } from "./words.js";
 
 const AMOUNTS = ["denoise", "deblur", "deblock"];
@@ -59,9 +59,8 @@ function read() {
 /** Shows only the ways of saving that these kinds of file can use. */
 export function offerFormats(allFacts, output) {
   const pictures = allFacts.filter(({ kind }) => kind !== "video");
-  const formats = pictures.length ? pictures.map((facts) => pictureFormat(facts, output)) : [output.format];
   ui.forVideos.hidden = pictures.length === allFacts.length;
-  ui.qualityRow.hidden = !formats.some((format) => FORMATS[format]?.hasQuality);
+  ui.qualityRow.hidden = !(pictures.length ? pictures : [{}]).some((facts) => qualityOf(facts, output));
 }
 
 /** Fills the form, and calls `onChange` with the choices now and after every change. */

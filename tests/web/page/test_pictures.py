@@ -31,8 +31,6 @@ def odd_profile():
 
 
 def test_a_saved_png_has_the_commands_pixels(app, photo, encoded, commanded):
-    noise = np.random.default_rng(0).normal(0, 12, (700, 500, 3))
-    banded = Image.fromarray((rgb(photo.resize((500, 700))) + noise).clip(0, 255).astype(np.uint8))
     sprite = Image.fromarray(np.uint8(np.tri(24)[..., None] * (200, 40, 0) + (20, 30, 90)))
     app.choose(format="png")
     for name, content in {
@@ -40,15 +38,21 @@ def test_a_saved_png_has_the_commands_pixels(app, photo, encoded, commanded):
         "worn.jpg": encoded(photo, "JPEG", quality=40),
         "grey.jpg": encoded(photo.convert("L"), "JPEG", quality=80),
         "sprite.png": encoded(sprite),
-        "banded.png": encoded(banded, compress_level=1),
     }.items():
         app.add({name: content})
         expect(app["name"]).to_have_text(name)
         np.testing.assert_array_equal(rgb(app.saved_picture()), rgb(commanded(content)), name)
         app["close"].click()
-    assert (
-        app.page.evaluate("posted.filter(({ task }) => task === 'enlarge').length") == 6
-    )  # One had two bands.
+
+
+def test_a_noisy_photo_made_in_bands_has_the_commands_pixels(app, photo, encoded, commanded):
+    noise = np.random.default_rng(0).normal(0, 12, (701, 500, 3))
+    noisy = Image.fromarray((rgb(photo.resize((500, 701))) + noise).clip(0, 255).astype(np.uint8))
+    app.choose(model="balanced")
+    app.add({"noisy.png": (content := encoded(noisy, compress_level=1))})
+    np.testing.assert_array_equal(rgb(app.saved_picture()), rgb(commanded(content, "-m", "balanced")))
+    expect(app["found"]).to_contain_text("Found noise")
+    assert app.page.evaluate("posted.filter(({ task }) => task === 'enlarge').length") == 2
 
 
 def test_the_controls_are_the_commands_options(app, photo, encoded, commanded):
@@ -84,6 +88,7 @@ def test_formats_and_quality(app, photo, encoded):
     app.add({"cat.webp": encoded(photo, "WEBP", lossless=True)})
     name, content = app.save()
     assert (name, distance(Image.open(BytesIO(content)), result)) == ("cat_x2.webp", 0)
+    expect(app["quality"]).to_be_hidden()
     for format, suffix in ("jpeg", "jpg"), ("webp", "webp"):
         app.choose(format=format, quality=95)
         name, fine = app.save()
