@@ -85,7 +85,9 @@ async function addPictures(out, format, size, level) {
 
 /** Adds the sound tracks, which are copied if the container holds their codec, and otherwise converted. */
 async function addSound(input, out, start, warnings) {
-  const options = { input, output: out, video: { discard: true }, trim: { start } };
+  // Sound often begins just before time 0, which Matroska cannot hold. To keep that would convert the track.
+  const copy = { boundaryPolicy: out.format.negativeTimestampSupport === "full" ? "expand" : "shrink" };
+  const options = { input, output: out, video: { discard: true }, trim: { start }, copy };
   const sound = await media.Conversion.init({ ...options, composable: true, showWarnings: false });
   for (const { track } of sound.discardedTracks.filter(({ track }) => track.isAudioTrack())) {
     const name = await codecName(track);
@@ -99,9 +101,9 @@ async function addSound(input, out, start, warnings) {
   return sound;
 }
 
-/** Whether the container promises more than the frames that were read, which end at `reached`. */
-async function endsEarly(input, track, reached) {
-  const promised = await input.getDurationFromMetadata();
+/** Whether the container promises more than the frames that were read, from `start` until `reached`. */
+async function endsEarly(input, track, start, reached) {
+  const promised = (await input.getDurationFromMetadata()) - start; // Some files count a late start twice.
   return reached < (await track.computeDuration()) - 0.5 || (await input.computeDuration()) < promised - 1;
 }
 
@@ -146,7 +148,7 @@ async function write(input, out, format, { facts }, { settings, output }, signal
   if (!first) throw new Problem("None of its frames can be read. Download or copy it again.");
   pictures.close();
   await sound.execute();
-  if (await endsEarly(input, track, reached))
+  if (await endsEarly(input, track, start, reached))
     warnings.push("The file is cut off, so the result ends early too.");
   await out.finalize();
   return { format, size, found: first, warnings };

@@ -30,6 +30,7 @@ def pause(app):
         ("mp4", "", "same", ("h264", "aac")),
         ("mp4", "-colorspace bt709", "webm", ("vp9", "opus")),
         ("webm", "", "same", ("vp9", "opus")),
+        ("mkv", "-c:a aac", "same", ("h264", "aac")),
         ("mkv", "-c:a flac -pix_fmt yuv444p", "mp4", ("h264", "flac")),
     ],
 )
@@ -134,6 +135,16 @@ def test_what_the_browser_cannot_do_is_said(app, ffmpeg):
     app.choose(videoFormat="webm")
     app["save"].click()
     expect(app["error"]).to_contain_text("cannot hold its AC-3 sound")
+
+
+def test_a_video_that_starts_late_is_not_called_cut_off(app, ffmpeg):
+    clip = bytearray(ffmpeg.clip("mp4", "-output_ts_offset 10 -movflags faststart", seconds=0.5, sound=""))
+    rate, length = struct.unpack_from(">2I", clip, at := clip.index(b"mdhd") + 16)
+    struct.pack_into(">I", clip, at + 4, length + 10 * rate)  # Some writers count the wait in the duration.
+    app.choose(model="tiny")
+    app.add({"late.mp4": bytes(clip)})
+    np.testing.assert_allclose(ffmpeg.times(app.save()[1]), np.arange(5) / 10, atol=0.001)
+    expect(app["warnings"]).to_be_empty()
 
 
 def test_a_frame_is_saved_with_the_settings_of_that_moment(app, ffmpeg):
