@@ -26,7 +26,7 @@ NOISE = {"clean": 0, "noisy": 15}
 COUNTING = """
     const { postMessage } = Worker.prototype;
     Worker.prototype.postMessage = function (message, moved) {
-        window.asked += message.task === "preview";
+        window.asked += message.task === "cutPatch";
         if (message.task !== "cut") postMessage.call(this, message, moved);
     };
 """

@@ -1,12 +1,15 @@
-// Keeps the viewer in step with one picture. Until its result is ready, the part in view is worked out first,
-// on a thread that holds the picture. The result is then decoded from the file that Save gives.
+// Keeps the viewer in step with one picture. Until its result is ready, the part in view is worked out first.
+// The result is then decoded from the file that Save gives.
 
 import { setText, ui } from "./dom.js";
-import { Thread } from "./threads.js";
+import { POOL_SIZE, Thread } from "./threads.js";
 
 const PATCH_PIXELS = 200_000; // The slowest model makes this many in about a quarter of a second.
 const MOST_PATCHES = 9;
-const thread = new Thread();
+
+// One thread holds the picture, and others make its patches. The pool's may be busy with whole results.
+const holder = new Thread();
+const makers = Array.from({ length: Math.min(4, POOL_SIZE) }, () => new Thread());
 
 /**
  * A region as strips, from the middle outwards. A denoiser reads hundreds of pixels to either side, which
@@ -61,7 +64,7 @@ export class Preview {
     const { item, viewer, signal } = this;
     if (this.#isOpening) return;
     this.#isOpening = true;
-    const original = await thread
+    const original = await holder
       .call("view", { file: item.file, facts: item.facts }, signal)
       .catch(() => null);
     if (!original || signal.aborted) return original?.close();
@@ -84,22 +87,24 @@ export class Preview {
     const { item, viewer, signal } = this;
     const wanted = () => item.key + JSON.stringify(viewer.visible);
     if (this.#isPatching || this.#patched === wanted()) return;
-    const [{ key }, { choices }] = [item, item.queue];
+    const [{ key }, { choices }, regions] = [item, item.queue, patchesOf(viewer.visible)];
     const asked = (this.#patched = wanted());
-    this.#isPatching = true;
-    for (const region of patchesOf(viewer.visible)) {
-      const patch = await thread.call("preview", { ...choices, region }, signal).catch(() => null);
-      if (!patch || signal.aborted || !this.#patched) {
-        patch?.bitmap.close();
-        break;
+    const work = async (maker) => {
+      for (let region; !signal.aborted && asked === wanted() && (region = regions.shift());) {
+        const patch = await holder
+          .call("cutPatch", { ...choices, region }, signal)
+          .then((cut) => maker.call("preview", cut, signal))
+          .catch(() => null);
+        if (!patch || signal.aborted || !this.#patched) return patch?.bitmap.close();
+        // Patches of the same choices stay while the view moves, so that the picture does not flash.
+        const kept = key === this.#patchedKey ? viewer.patches.slice(-MOST_PATCHES) : [];
+        [this.found, this.#patchedKey] = [patch.found, key];
+        viewer.show({ patches: [...kept, { bitmap: patch.bitmap, region }], scale: choices.settings.scale });
+        this.onChange();
       }
-      // Patches of the same choices stay while the view moves, so that the picture does not flash.
-      const kept = key === this.#patchedKey ? viewer.patches.slice(-MOST_PATCHES) : [];
-      [this.found, this.#patchedKey] = [patch.found, key];
-      viewer.show({ patches: [...kept, { bitmap: patch.bitmap, region }], scale: choices.settings.scale });
-      this.onChange();
-      if (asked !== wanted()) break;
-    }
+    };
+    this.#isPatching = true;
+    await Promise.all(makers.map(work));
     this.#isPatching = false;
     this.onChange();
   }

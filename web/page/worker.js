@@ -54,7 +54,7 @@ async function uprightPixels(frame, turn, is601) {
 }
 
 const TASKS = {
-  /** Keeps a picture for `preview`, and gives it as a bitmap. */
+  /** Keeps a picture for `cutPatch`, and gives it as a bitmap. */
   async view({ file, facts }) {
     viewed = null;
     const picture = await Picture.open(file, facts);
@@ -63,19 +63,22 @@ const TASKS = {
     return picture.shown(canvas);
   },
 
-  /** A region's result, as it will look once it is saved. */
-  async preview({ settings, output, region }) {
+  /** Inspects the viewed picture, and cuts a region out of it for `preview`. */
+  async cutPatch({ settings, output, region }) {
     const [{ picture, pixels }, model] = [viewed, await modelFor(settings)];
     const options = { ...settings.options, ...picture.header };
-    const encoding = encodingFor(picture, output, scaled(region, settings.scale));
+    const encoding = { ...encodingFor(picture, output, scaled(region, settings.scale)), exif: null };
     options.found = await (picture.frames > 1 && encoding.format !== "jpeg"
       ? model.scene({ ...options, animation: true }).follow(pixels)
       : model.inspect(pixels, options));
-    const result = await model.upscale(pixels, { ...options, region });
+    return { ...(await cutOut(model, pixels, options, region)), settings, options, encoding };
+  },
+
+  /** A region's result, as it will look once it is saved. */
+  async preview({ pixels, settings, options, region, encoding }) {
+    const result = await (await modelFor(settings)).upscale(pixels, { ...options, region });
     const isExact = !encoding.icc && ["png", "gif"].includes(encoding.format);
-    const bitmap = await createImageBitmap(
-      isExact ? result : await encode([result], { ...encoding, exif: null }),
-    );
+    const bitmap = await createImageBitmap(isExact ? result : await encode([result], encoding));
     return { bitmap, found: options.found };
   },
 
