@@ -4,6 +4,7 @@ A half-written MP4 cannot be read, and no muxer appends to a file. So a resumed 
 reads the input from the start, and takes these frames in place of enlarging and encoding them again.
 """
 
+import errno
 import shutil
 import sqlite3
 from collections import defaultdict, deque
@@ -195,8 +196,17 @@ def checkpoint_for(original: Path, target: Path, options: Options) -> Iterator[C
         yield checkpoint
         checkpoint.discard()
     except InputError as error:
-        if checkpoint.is_own and not isinstance(error.__cause__, OSError):  # it would fail again
-            checkpoint.discard()
+        cause = error.__cause__
+        if not isinstance(cause, OSError):
+            if checkpoint.is_own:  # it would fail again
+                checkpoint.discard()
+        elif (
+            cause.errno == errno.ENOSPC
+            and (checkpoint.is_own or checkpoint.kept)
+            and checkpoint.path.exists()
+        ):
+            cure = "free some room, and go on with --resume"
+            raise InputError(f"{target}: cannot be written ({cause.strerror}); {cure}") from cause
         raise
     finally:
         checkpoint.close()
