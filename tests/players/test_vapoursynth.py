@@ -228,7 +228,8 @@ def test_mistakes_are_named_before_any_frame():
 def test_mpv_plays_a_file_enlarged(tmp_path, format, words, arguments):
     if not (mpv := shutil.which("mpv")):
         pytest.skip("mpv is not installed")
-    clip = film(getattr(vs, format), length=40)
+    # mpv takes the chroma of 8-bit Y4M as centred, and the denoiser's luma depends on where chroma lies.
+    clip = film(getattr(vs, format), length=40, _ChromaLocation=int(format == "YUV420P8"))
     source = write_y4m(clip, tmp_path / "in.y4m")
     output = ["--o=played.y4m", "--of=yuv4mpegpipe", "--ofopts=strict=-1", "--ovc=wrapped_avframe"]
     command = [mpv, "--no-config", f"--vf=vapoursynth=[{EXAMPLES / 'picosr.vpy'}]{words}", *output, source]
