@@ -18,8 +18,8 @@ typedef struct {
     hidden_fill fill;
     uint8_t *row, *alpha_buffer;
     size_t colour_size, alpha_size;
-    int border, level_row; /* `level_row` is the last row found to be level from end to end. */
-    int keeps;             /* How many planes after alpha hold the colour as it came, when restoring. */
+    int delay, level_row; /* `level_row` is the last row found to be level from end to end. */
+    int keeps;            /* How many planes after alpha hold the colour as it came, when restoring. */
 } alpha_stream;
 enum { ALPHA_STREAM_BYTES = 384 };
 typedef char alpha_stream_fits[sizeof(alpha_stream) <= ALPHA_STREAM_BYTES ? 1 : -1];
@@ -33,11 +33,12 @@ static size_t measure_alpha(alpha_stream *s, const picosr_model *model, int widt
     s->alpha_size = picosr_driver_size(&s->unadapted, width, PICOSR_GREY);
     if (!s->colour_size || !s->alpha_size)
         return 0;
-    s->border = picosr_max(picosr_border(model), picosr_border(&s->unadapted));
+    s->delay = picosr_max(picosr_delay(model, width), picosr_delay(&s->unadapted, width));
+    const int border = picosr_max(picosr_border(model), picosr_border(&s->unadapted));
     hidden_fill *fill = &s->fill;
-    fill->width = width, fill->rounds = fill_rounds(s->border), fill->bytes = picosr_channels(format) - 1;
+    fill->width = width, fill->rounds = fill_rounds(border), fill->bytes = picosr_channels(format) - 1;
     /* The ring spans the fill's lag, the colour's lag, and the rows above that a new alpha stream reads. */
-    fill->rows = FILL_AHEAD + fill->rounds + 2 * s->border + 3;
+    fill->rows = FILL_AHEAD + fill->rounds + 2 * s->delay + 3;
     fill->pixel = 1, fill->channel = picosr_blocks(width);
     s->keeps = model->scale == 1 ? fill->bytes : 0;
     fill->colour_row = fill->alpha_row = fill->channel * (fill->bytes + 1 + s->keeps);
@@ -83,7 +84,7 @@ void picosr_alpha_seek(picosr_stream *outer, int start, int stop) {
     picosr_driver_seek(s->colour, start, stop);
     outer->pulled = s->colour->pulled;
     outer->pushed = s->fill.top = s->fill.next =
-        picosr_max(0, start - s->border - s->fill.rounds - FILL_AHEAD);
+        picosr_max(0, start - s->delay - s->fill.rounds - FILL_AHEAD);
 }
 
 /* Whether enough of the picture is in for the fill to finish the row that the colour needs next. */
@@ -115,7 +116,7 @@ void picosr_alpha_take_row(picosr_stream *outer, const uint8_t *samples, ptrdiff
  * catches up over a short gap, and after a long one starts again. */
 static const uint8_t *enlarge_alpha(alpha_stream *s, int y) {
     uint8_t *row;
-    if (!s->alpha || s->alpha->pushed < y - s->border) {
+    if (!s->alpha || s->alpha->pushed < y - s->delay) {
         picosr_driver_start(&s->alpha, &s->unadapted, s->outer.width, s->outer.height, PICOSR_GREY,
                             s->alpha_buffer, s->alpha_size);
         picosr_driver_seek(s->alpha, y, s->outer.height);

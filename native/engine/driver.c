@@ -100,15 +100,17 @@ size_t picosr_driver_size(const picosr_model *model, int width, picosr_format fo
     return route >= 0 && picosr_make_plan(model, route, s.span, &plan, NULL) ? total_size(&s, &plan) : 0;
 }
 
-int picosr_border(const picosr_model *model) {
+int picosr_delay(const picosr_model *model, int width) {
     picosr_plan plan;
-    int border = 0;
+    int delay = 0;
     for (int index = 0; index < picosr_route_count(model); index++)
         if (route_of(model, picosr_route_at(model, index).takes) == index &&
-            picosr_make_plan(model, index, 1, &plan, NULL))
-            border = picosr_max(border, (plan.lag + 1) * plan.route.cell - 1);
-    return border;
+            picosr_make_plan(model, index, width, &plan, NULL))
+            delay = picosr_max(delay, (plan.lag + 1) * plan.route.cell - 1);
+    return delay;
 }
+
+int picosr_border(const picosr_model *model) { return picosr_delay(model, 1); }
 
 /* The next two functions give an input plane's first and last sample within a side that begins `offset`
  * pixels into the grid. `site` is 1 for a plane of a mosaic that holds the second pixel of each cell along

@@ -29,6 +29,10 @@ static inline int picosr_row_at_work(const picosr_stream *s) {
     return s->pulled * s->route.cell / s->route.zoom;
 }
 
+/* The most rows that a stream of this width runs behind its input. It exceeds picosr_border where a network
+ * takes its rows in batches. */
+PICOSR_API int picosr_delay(const picosr_model *model, int width);
+
 /* Whether a picture has alpha that no route of the model takes. */
 PICOSR_API int picosr_splits_alpha(const picosr_model *model, picosr_format format);
 

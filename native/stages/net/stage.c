@@ -118,12 +118,34 @@ static int filters_size(const picosr_stage *stage, const picosr_net *net) {
     return stage->level ? picosr_blocks(picosr_net_filters_size(net)) : 0;
 }
 
-/* The start of the stage's memory. Any rearranged filters follow, then the ring of states, any spare row of
- * states, and any row for gathering the channels that shift. */
+/* A row of states on its way through the layers. */
+typedef struct {
+    int8_t *state[PICOSR_NET_MAX_CHANNELS + 1];
+    int count;   /* The rows that came to its layer before it. If that is negative, it goes no further. */
+    int end;     /* The columns of states. */
+    int repeats; /* The layers for which the outer columns will still repeat. */
+    int is_top, past; /* As repeat_states takes them. */
+} net_row;
+
+/* A row's way through a large network touches more than an L2 cache holds, and AVX-512 then waits for memory.
+ * So each layer takes a batch of rows before the next begins. The stage runs that much further behind its
+ * input, but a narrow picture has no batches, so picosr_border is unchanged. */
+enum { MOST_BATCH = PICOSR_LEVELS > 1 ? 8 : 1, BATCHED_WIDTH = 256, CACHED_BYTES = 1 << 19 };
+static int batch_rows(const picosr_stage *stage, const picosr_net *net) {
+    const int64_t touched =
+        (int64_t)net->layers * net->channels * (net->channels * PICOSR_NET_LEVELS + stage->width);
+    return stage->level > 1 && stage->width >= BATCHED_WIDTH && touched > CACHED_BYTES ? MOST_BATCH : 1;
+}
+static int batch_size(int batch) { return batch > 1 ? picosr_blocks(batch * (int)sizeof(net_row)) : 0; }
+
+/* The start of the stage's memory. Any batch of rows follows, then any rearranged filters, the ring of
+ * states, any spare row of states, and any row for gathering the channels that shift. */
 typedef struct {
     picosr_net net;
     int stride;
     int16_t rows;
+    int16_t batch;     /* The rows that a layer takes at a time. */
+    int16_t ahead;     /* The rows by which the head leads the tail. */
     int16_t inset;     /* The columns of states on each side of the picture. */
     int16_t shifting;  /* No channel from this one on ever shifts. */
     int16_t gathering; /* The planes for gathering in each row. */
@@ -181,82 +203,107 @@ static void run_layer(const picosr_stage *stage, const net_ring *ring, int layer
     }
 }
 
-/* Starts the head on one more row, `dy` below the output's, and moves each layer on by a row if it has the
- * rows that it needs. `count` rows came before this one. Leaves `state` at the last layer's row. */
-static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int count, int8_t **state) {
+/* Starts the head on one more row, `dy` below the output's. `count` rows came before this one. */
+static void start_row(const picosr_stage *stage, const net_ring *ring, int dy, int count, net_row *row) {
     const picosr_net *net = &ring->net;
-    const int channels = net->channels, planes = picosr_net_state_planes(net), inset = ring->inset;
-    const int is_top = stage->y + dy == -2;
-    int past = has_spare(stage) ? stage->y + dy - stage->out->bottom - 2 : -1;
-    const net_ring local = *ring; /* A copy stays in registers, though states are written. */
     const uint8_t *taps[PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS];
-    int end = stage->width + 2 * inset, repeats = EXACT_LAYERS ? 0 : inset;
-    for (int c = 0, row = count % ring->rows; c < planes; c++)
-        state[c] = ring->states + row * ring->row_bytes + (ptrdiff_t)c * ring->stride;
-    find_taps(stage, dy, -inset, taps);
-    if (past <= 0)
-        END(picosr_head, stage->level)(net, taps, state, end);
+    int8_t *const first = ring->states + count % ring->rows * ring->row_bytes;
+    row->count = count, row->is_top = stage->y + dy == -2;
+    row->past = has_spare(stage) ? stage->y + dy - stage->out->bottom - 2 : -1;
+    row->end = stage->width + 2 * ring->inset, row->repeats = EXACT_LAYERS ? 0 : ring->inset;
+    for (int c = 0; c < picosr_net_state_planes(net); c++)
+        row->state[c] = first + (ptrdiff_t)c * ring->stride;
+    find_taps(stage, dy, -ring->inset, taps);
+    if (row->past <= 0)
+        END(picosr_head, stage->level)(net, taps, row->state, row->end);
     if (net->exits)
-        END(picosr_roughness, stage->level)(taps, state[channels], end);
+        END(picosr_roughness, stage->level)(taps, row->state[net->channels], row->end);
+}
 
-    const int8_t *shift = net->shifts;
-    for (int layer = 0; layer < net->layers; layer++) {
-        /* A layer that shifts loses a row above and below. On a chip it also loses a column at each end. */
-        const int lag = moves(net, layer, 0), skipped = EXACT_LAYERS && moves(net, layer, 1);
-        if (!EXACT_LAYERS && lag && (is_top || (past >= 0 && past <= 2)))
-            repeat_states(ring, state, end, is_top, past);
-        end -= 2 * skipped, past -= 2 * lag;
-        if ((count -= 2 * lag) < 0)
-            return;
-        /* A channel's place moves by its shift less the layer's lag. Planes that never shift move together.
-         */
-        const ptrdiff_t common = skipped - lag * local.row_bytes,
-                        rest = wrapped(local, state[planes - 1], common);
+/* Moves a row on to a layer, and runs that layer if it has the rows that it needs. `lag` and `sideways` say
+ * whether the layer shifts along each axis. */
+static void step_row(const picosr_stage *stage, const net_ring *ring, int layer, int lag, int sideways,
+                     net_row *row) {
+    const net_ring local = *ring; /* A copy stays in registers, though states are written. */
+    const int planes = picosr_net_state_planes(&local.net), skipped = EXACT_LAYERS && sideways;
+    const int8_t *shift = local.net.shifts + 2 * layer * local.net.channels;
+    int8_t **const state = row->state;
+    if (!EXACT_LAYERS && lag && (row->is_top || (row->past >= 0 && row->past <= 2)))
+        repeat_states(ring, state, row->end, row->is_top, row->past);
+    /* A layer that shifts loses a row above and below. On a chip it also loses a column at each end. */
+    const int end = row->end -= 2 * skipped;
+    row->past -= 2 * lag;
+    if ((row->count -= 2 * lag) < 0)
+        return;
+    /* A channel's place moves by its shift less the layer's lag. Planes that never shift move together. */
+    const ptrdiff_t common = skipped - lag * local.row_bytes,
+                    rest = wrapped(local, state[planes - 1], common);
+    for (int c = 0; c < local.shifting; c++)
+        state[c] += wrapped(local, state[c], common + shift[2 * c] * local.row_bytes + shift[2 * c + 1]);
+    for (int c = local.shifting; c < planes; c++)
+        state[c] += rest;
+    if (row->repeats && sideways) { /* The column that shifts in repeats its neighbour. */
         for (int c = 0; c < local.shifting; c++)
-            state[c] += wrapped(local, state[c], common + shift[2 * c] * local.row_bytes + shift[2 * c + 1]);
-        for (int c = local.shifting; c < planes; c++)
-            state[c] += rest;
-        if (repeats && moves(net, layer, 1)) { /* The column that shifts in repeats its neighbour. */
-            for (int c = 0; c < local.shifting; c++)
-                if (shift[2 * c + 1] > 0)
-                    state[c][end - 1] = state[c][end - 2];
-                else if (shift[2 * c + 1] < 0)
-                    state[c][0] = state[c][1];
-            repeats--;
-        }
-        shift += 2 * channels;
-        if (past <= 0)
-            run_layer(stage, ring, layer, state, end);
+            if (shift[2 * c + 1] > 0)
+                state[c][end - 1] = state[c][end - 2];
+            else if (shift[2 * c + 1] < 0)
+                state[c][0] = state[c][1];
+        row->repeats--;
     }
+    if (row->past <= 0)
+        run_layer(stage, ring, layer, state, end);
+}
+
+/* Takes `count` rows from the head through the layers, beginning `dy` below the output's row. */
+static void advance(const picosr_stage *stage, const net_ring *ring, int dy, int count, net_row *rows) {
+    const picosr_net *net = &ring->net;
+    for (int i = 0; i < count; i++)
+        start_row(stage, ring, dy + i, stage->done + ring->ahead + dy + i, rows + i);
+    for (int layer = 0; layer < net->layers; layer++) {
+        const int lag = moves(net, layer, 0), sideways = moves(net, layer, 1);
+        for (net_row *row = rows; row < rows + count; row++)
+            if (row->count >= 0)
+                step_row(stage, ring, layer, lag, sideways, row);
+    }
+}
+
+static void open_ring(const picosr_stage *stage, net_ring *ring) {
+    find_tensors(&ring->net, stage->sizes, stage->data);
+    const picosr_net *net = &ring->net;
+    ring->batch = (int16_t)batch_rows(stage, net);
+    ring->ahead = (int16_t)(reach(net, 0) - 2);
+    ring->rows = (int16_t)(state_rows(net) + ring->batch - 1);
+    ring->stride = state_stride(stage);
+    ring->shifting = (int16_t)shifting_channels(net);
+    ring->gathering = (int16_t)gathering_planes(stage, net);
+    ring->row_bytes = (ptrdiff_t)(picosr_net_state_planes(net) + ring->gathering) * ring->stride;
+    ring->size = ring->rows * ring->row_bytes;
+    /* The outer column repeats through the first half of the layers. In the second half it is left wrong, and
+     * the errors spread by a column a layer, so they stop short of the picture. */
+    ring->inset =
+        (int16_t)(EXACT_LAYERS ? stage->margin - 2 : picosr_clamp(stage->margin / 2, 0, stage->margin - 2));
+    ring->net.filters = (uint8_t *)ring + NET_RING_BYTES + batch_size(ring->batch);
+    ring->states = (int8_t *)ring->net.filters + filters_size(stage, net) + PICOSR_BLOCK;
 }
 
 static void run_net(const picosr_stage *stage) {
     net_ring *ring = stage->memory;
-    const int ahead = stage->border - 2;
     const uint8_t *taps[PICOSR_NET_MAX_PLANES * PICOSR_NET_TAPS];
-    int8_t *state[PICOSR_NET_MAX_CHANNELS + 1];
-    if (!stage->done) {
-        find_tensors(&ring->net, stage->sizes, stage->data);
-        ring->rows = (int16_t)state_rows(&ring->net);
-        ring->stride = state_stride(stage);
-        ring->shifting = (int16_t)shifting_channels(&ring->net);
-        ring->gathering = (int16_t)gathering_planes(stage, &ring->net);
-        ring->row_bytes = (ptrdiff_t)(picosr_net_state_planes(&ring->net) + ring->gathering) * ring->stride;
-        ring->size = ring->rows * ring->row_bytes;
-        /* The outer column repeats through the first half of the layers. In the second half it is left wrong,
-         * and the errors spread by a column a layer, so they stop short of the picture. */
-        ring->inset = (int16_t)(EXACT_LAYERS ? stage->margin - 2
-                                             : picosr_clamp(stage->margin / 2, 0, stage->margin - 2));
-        ring->net.filters = (uint8_t *)ring + NET_RING_BYTES;
-        ring->states = (int8_t *)ring->net.filters + filters_size(stage, &ring->net) + PICOSR_BLOCK;
-        for (int dy = EXACT_LAYERS ? -ahead : picosr_max(-ahead, -2 - stage->y); dy < ahead; dy++)
-            advance(stage, ring, dy, ahead + dy, state);
-    }
-    advance(stage, ring, ahead, 2 * ahead + stage->done, state);
+    if (!stage->done)
+        open_ring(stage, ring);
+    const int ahead = ring->ahead, batch = MOST_BATCH > 1 ? ring->batch : 1;
+    net_row only;
+    net_row *const rows = batch > 1 ? (net_row *)((uint8_t *)ring + NET_RING_BYTES) : &only;
+    net_row *const row = rows + stage->done % batch;
+    if (!stage->done)
+        for (int dy = EXACT_LAYERS ? -ahead : picosr_max(-ahead, -2 - stage->y); dy < ahead; dy += batch)
+            advance(stage, ring, dy, picosr_clamp(ahead - dy, 1, batch), rows);
+    if (row == rows)
+        advance(stage, ring, ahead, batch, rows);
     for (int c = 0; c < ring->net.channels; c++)
-        state[c] += EXACT_LAYERS ? 0 : ring->inset;
+        row->state[c] += EXACT_LAYERS ? 0 : ring->inset;
     find_taps(stage, 0, 0, taps);
-    END(picosr_tail, stage->level)(&ring->net, taps, state, (int16_t *)picosr_output(stage, 0, 0),
+    END(picosr_tail, stage->level)(&ring->net, taps, row->state, (int16_t *)picosr_output(stage, 0, 0),
                                    EXACT_ENDS ? stage->width : stage->length);
 }
 
@@ -265,12 +312,13 @@ int picosr_net_stage(picosr_stage *stage) {
     if (!picosr_net_open(&net, stage->sizes, stage->data, stage->data_size))
         return 0;
     picosr_declare(stage, net.planes, 1, PICOSR_DETAIL(net.outputs));
-    stage->border = reach(&net, 0);
+    const int batch = batch_rows(stage, &net);
+    stage->border = reach(&net, 0) + batch - 1;
     stage->margin = reach(&net, 1);
     const int gathering = gathering_planes(stage, &net),
-              rows = state_rows(&net) + has_spare(stage) + (gathering > 0);
+              rows = state_rows(&net) + batch - 1 + has_spare(stage) + (gathering > 0);
     stage->memory_size = (uint64_t)rows * (picosr_net_state_planes(&net) + gathering) * state_room(stage) +
-                         NET_RING_BYTES + filters_size(stage, &net) + 2 * PICOSR_BLOCK;
+                         NET_RING_BYTES + batch_size(batch) + filters_size(stage, &net) + 2 * PICOSR_BLOCK;
     stage->run = run_net;
     return 1;
 }

@@ -207,12 +207,15 @@ INLINE void find_levels(int channels, int8_t *const *state, int least, const ptr
     UNROLL(4)
     for (int v = 0; v < count; v++)
         idle[v] = least ? idle_marks(passed_over(state[channels], (int)x[v], least)) : zeros();
-    UNROLL(4)
-    for (int c = 0; c < channels; c++) {
-        const int8_t *at = state[c];
-        UNROLL(4)
-        for (int v = 0; v < count; v++)
-            levels[c][v] = or_bits(levels_of(load(at + x[v])), idle[v]);
+    UNROLL(1)
+    for (int first = 0; first < channels; first += 8) { /* Eights leave no remainder to test for. */
+        UNROLL(8)
+        for (int i = 0; i < 8; i++) {
+            const int8_t *at = state[first + i];
+            UNROLL(4)
+            for (int v = 0; v < count; v++)
+                levels[first + i][v] = or_bits(levels_of(load(at + x[v])), idle[v]);
+        }
     }
 }
 
@@ -233,8 +236,9 @@ INLINE void layer_at(const int8_t *tables, int channels, int8_t *const *state, i
         Vector sums[LAYER_OUTPUTS][LAYER_VECTORS];
         forget(levels);
         add_entries(row, levels[0], count, 1, sums);
-        const int straight = V > 16 && known ? channels : 1;
-        UNROLL(31)
+        /* On a Zen 5, a lone vector of 32 channels takes a third less time in a loop than unrolled. */
+        const int straight = V > 16 && known && !(V == 64 && count == 1 && channels == 32) ? channels : 1;
+        UNROLL(39)
         for (int c = 1; c < straight; c++)
             add_entries(row + c * channels * PICOSR_NET_LEVELS, levels[c], count, 0, sums);
         UNROLL(LAYER_TURNS)
@@ -300,6 +304,8 @@ void VERSION(picosr_layer)(const int8_t *tables, int channels, int8_t *const *st
         layer_of(tables, 32, state, least, n, 1);
     else if (channels == 24 && V > 16)
         layer_of(tables, 24, state, least, n, 1);
+    else if (channels == 40 && V > 16)
+        layer_of(tables, 40, state, least, n, 1);
     else
         layer_of(tables, channels, state, least, n, 0);
 }
@@ -405,6 +411,7 @@ void VERSION(picosr_rough_layer)(const int8_t *tables, const picosr_gathering *g
         VERSION(picosr_layer)(tables, channels, state, least, n);
     if (row->pixels <= 0)
         return;
+    gathered[0] = NULL; /* Else GCC warns that there may be no channels. */
     for (int c = 0; c < shifting; c++)
         gathered[c] = gathering->moving + c * stride;
     for (int c = shifting; c < channels; c++)

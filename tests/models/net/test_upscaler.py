@@ -135,6 +135,24 @@ def test_every_rough_pixel_of_a_long_row_gets_each_layer_once(isa, select_isa, w
     np.testing.assert_array_equal(found, picosr.upscale(image, 2, replace(model)))
 
 
+@pytest.mark.skipif("avx512" not in _native.supported_isas(), reason="only AVX-512 takes rows in batches")
+@pytest.mark.parametrize("seed", range(6))
+def test_batches_of_rows_give_the_bytes_of_single_rows(select_isa, seed):
+    rng = np.random.default_rng(seed)
+    channels, layers = [(32, 30), (40, 16), (64, 7)][seed % 3]  # Each is too large for the cache.
+    model = random_model(rng, 2, exits=seed % 2 == 1, channels=channels, layers=layers)
+    model.network.shifts[:, channels // 2 :] = model.network.shifts[seed::5] = 0
+    for height, planes in (1, 1), (9 + seed, 3), (150, 4):
+        image = (rng.random((height, 260, planes)) ** 8 * 255).astype(np.uint8)
+        start, stop = sorted(rng.choice(height + 1, 2, replace=False).tolist())
+        select_isa("avx2")
+        whole = picosr.upscale(image, 2, model)
+        select_isa(_native.supported_isas()[-1])
+        np.testing.assert_array_equal(picosr.upscale(image, 2, model), whole)
+        model.run(image, start, stop, band := np.empty_like(whole[2 * start : 2 * stop]))
+        np.testing.assert_array_equal(band, whole[2 * start : 2 * stop])
+
+
 @pytest.mark.parametrize("scale", [2, 3, 4])
 def test_the_crisp_filter_keeps_levels_slopes_and_symmetry(scale):
     taps = np.array(_native.net_filter(True, scale))
