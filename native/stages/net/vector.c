@@ -390,8 +390,9 @@ INLINE void move_four(const rough_row *row, const int8_t *indices, int8_t *const
         }
     }
     UNROLL(4)
-    for (int c = 0; gathering && PIECE == 64 && c < 4; c++)
-        store(rough[c] + (row->pixels & -V), last[c]);
+    for (int c = 0; c < 4; c++)
+        if (gathering && PIECE == 64)
+            store(rough[c] + (row->pixels & -V), last[c]);
 }
 
 void VERSION(picosr_rough_layer)(const int8_t *tables, const picosr_gathering *gathering,
