@@ -3,8 +3,8 @@
 /** Each model's name on the page, and when to use it. A model that is not here is offered by its own name. */
 export const MODELS = {
   auto: ["Automatic", "Chooses a model for each picture."],
-  balanced: ["Balanced", "For good photos and filmed video."],
-  best: ["Best", "For good photos. Sharper than Balanced, and slower."],
+  balanced: ["Balanced", "For most photos and filmed video, noisy ones too."],
+  best: ["Best", "Sharper and cleaner than Balanced, and slower."],
   fast: ["Fast", "For video that does not play smoothly with Balanced."],
   photo: ["Old photo", "Redraws a soft, grainy or often-saved photo."],
   clean: ["Compressed photo", "Balanced, set to repair compression."],

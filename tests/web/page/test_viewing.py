@@ -9,8 +9,8 @@ import picosr
 expect = pytest.importorskip("playwright.sync_api").expect
 
 
-def middle(picture, height, width):
-    top, left = (picture.shape[0] - height + 1) // 2, (picture.shape[1] - width + 1) // 2
+def middle(picture, height, width, rounding=1):
+    top, left = (picture.shape[0] - height + rounding) // 2, (picture.shape[1] - width + rounding) // 2
     return picture[top : top + height, left : left + width]
 
 
@@ -51,8 +51,30 @@ def test_the_preview_has_the_results_pixels_before_the_result_is_made(app, photo
         (expect(app["found"]).to_contain_text if deblur else expect(app["found"]).not_to_contain_text)("blur")
         expect(app["resultName"]).to_have_text("Preview")
         result, screen = picosr.upscale(pixels, 2, "fast", denoise=0.6, deblur=deblur / 100), app.screen()
-        top, left = (np.subtract(result.shape, screen.shape) // 2)[:2]
-        np.testing.assert_array_equal(screen, result[top:, left:][: len(screen), : screen.shape[1]])
+        np.testing.assert_array_equal(screen, middle(result, *screen.shape[:2], rounding=0))
+
+
+def test_a_denoised_preview_in_strips_has_the_results_pixels(app, photo, encoded):
+    pixels = np.random.default_rng(0).normal(np.tile(photo, (8, 8, 1)), 12).clip(0, 255).astype(np.uint8)
+    app.page.evaluate("""() => {
+        const { drawImage } = CanvasRenderingContext2D.prototype;
+        window.drawn = new Set();
+        CanvasRenderingContext2D.prototype.drawImage = function (bitmap, ...box) {
+            if (bitmap.width < 960) drawn.add(bitmap);
+            drawImage.call(this, bitmap, ...box);
+        };
+    }""")
+    app.page.set_viewport_size({"width": 1000, "height": 560})  # The view then takes two strips.
+    app.hold("cut")
+    app.choose(1, model="fast")
+    app.add({"noisy.png": encoded(Image.fromarray(pixels), compress_level=1)})
+    expect(app["found"]).to_contain_text("Found noise")
+    app["split"].press("Home")
+    app.page.wait_for_function("() => drawn.size > 1")
+    screen = app.screen()
+    np.testing.assert_array_equal(
+        screen, middle(picosr.restore(pixels, "fast"), *screen.shape[:2], rounding=0)
+    )
 
 
 def test_small_screens_show_the_error_the_player_and_save(app, ffmpeg):
