@@ -43,10 +43,17 @@ def lifted(given: Pixels, model: str) -> Pixels:
     return (upscale(half, 4, model, 1) + lost).clip(0, 255).astype(np.uint8)
 
 
+def split(given: Pixels, model: str) -> Pixels:
+    """`fast` runs at full size, and what the deeper model adds to it is found at half size."""
+    half = resized(given, 0.5)
+    deep, shallow = (resized(usual(half, name), 2) for name in (model, "fast"))
+    return (usual(given, "fast") + (deep.astype(np.int16) - shallow)).clip(0, 255).astype(np.uint8)
+
+
 def main(
     folder: Path, model: Annotated[str, typer.Option("-m", "--model")] = "balanced", count: int = 8
 ) -> None:
-    ways = {way.__name__: partial(way, model=model) for way in (usual, halved, lifted)}
+    ways = {way.__name__: partial(way, model=model) for way in (usual, halved, lifted, split)}
     ways["`fast`"] = partial(usual, model="fast")
     paths = list_images(folder)
     greys = [Image.fromarray(read_pixels(path)).convert("L") for path in paths[:: -(-len(paths) // count)]]

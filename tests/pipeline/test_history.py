@@ -110,6 +110,15 @@ def test_noise_that_an_estimate_missed_is_found_but_a_set_amount_holds(estimated
     assert estimated or traits.noise <= low.noise
 
 
+def test_a_clean_aliased_pan_that_is_taken_for_noisy_is_not_blurred():
+    fine = np.random.default_rng(0).integers(0, 256, (220, 320), np.uint8)
+    picture, history = Image.fromarray(fine), History(SIZE, PixelFormat("gray"))
+    for left in 0, 0.9, 1.8, 2.7, 3.6:
+        given = [np.asarray(picture.resize(SIZE, Image.BILINEAR, (left, 0, left + 288, 200)))]
+        planes, _ = history.merge(given, Traits(noise=46), 1.0)
+        np.testing.assert_array_equal(planes, given)
+
+
 def test_stripes_that_never_match_still_lose_their_noise():
     rng = np.random.default_rng(0)
     pictures = [view(60, 90) // 2 + rng.choice(np.uint8([50, 80]), (SIZE[1], 1, 1)) for _ in range(8)]

@@ -32,7 +32,9 @@ _SUBSAMPLED = np.array([0.25, 0.25, 0.25, 0.5], np.float32)  # Its grain is fine
 # The noise is read off this share of the cells, which match best. Their energy times a factor is the mean's.
 _QUIET_SHARE, _LUMA_FACTOR, _COLOUR_FACTOR = 0.2, 1.5, 1.25
 _MOST_HIDDEN = 16  # Detail hides noise from an estimate. Luma's variance may be so many times the traits'.
-_MOST_COARSE = 0.12  # No grain has so large a share of its low band's energy in the coarse one.
+# A difference is such noise only if it is even, with a median under so many times the quiet cells' energy,
+# and if it has this share of the fine energy of the frame's own flat cells.
+_MOST_SPREAD, _LEAST_OF_DETAIL = 1.6, 0.15
 _TOLERANCE = 1.1, 1.1, 1.1, 1.5, 1.5  # In each band, energy past so many times the noise's is a change.
 _DISTRUST = 2.2  # A change counts so many times over, since no model can take out a ghost.
 _LEAST_GAIN = 0.1  # The history is never trusted more than a mean of ten frames.
@@ -43,6 +45,7 @@ _STALE = 0.25  # A cell with so small a share of the noise's energy has kept its
 _FROZEN, _FRESH = 0.5, 0.8  # Between these shares of the traits, noise goes from partly frozen to all fresh.
 # At a cut, the low band and the coarse one have at least these gains in this share of the cells.
 _CUT_LOW, _CUT_COARSE, _CUT_SHARE = 0.85, 0.97, 0.6
+_MOST_MISFIT = 2  # Past this, no part of a frame matches within its noise, and merging would only blur it.
 _LEAST_CHANGE = 0.25  # If less of a frame changes than this, its noise does not.
 _PROBED_ROWS = 7  # That share is counted in one row of so many.
 _DRIFT = 1.1  # The model is adapted anew only when the noise that is left has changed by this factor.
@@ -53,16 +56,11 @@ def _variances(white: int, grain: int) -> Floats:
     return np.array((white / 36) ** 4 * np.array(_WHITE) + (grain / 36) ** 4 * np.array(_GRAIN), np.float32)
 
 
-def _sure_noise(energies: Floats) -> Floats:
-    """The part of a difference's energies that can only be noise, in all bands but the coarse one.
-
-    Noise is alike across and down, and no weaker in a lower band, unlike fine detail that did not match.
-    It has little in the coarse band, unlike the difference between two pictures.
-    """
-    if energies[-1] > _MOST_COARSE * energies[_LOW]:
-        return np.zeros_like(energies[:-1])
-    sides = energies[1:-1].min()
-    return np.array([min(energies[0], sides), sides, sides, energies[_LOW]], np.float32)
+def _quantiles(cells: Floats, *shares: float) -> list[Floats]:
+    """Quantiles along the last axis. NumPy's own function takes several times as long."""
+    places = [int(cells.shape[-1] * share) for share in shares]
+    ranked = np.partition(cells, places, -1)
+    return [ranked[..., place] for place in places]
 
 
 def _rescaled(traits: Traits, luma: float, colour: float) -> Traits:
@@ -90,6 +88,8 @@ class _Filter:
         self._shown = np.zeros(_LOW + 1, np.float32)  # The last difference's sure noise.
         self.gains = np.ones((_native.HISTORY_BANDS, *self.cells), np.float32)
         """The share of the last difference that was taken, and so the history's variance over a frame's."""
+        self.misfit = 0.0
+        """The last difference's energy in the cells that matched best, over that of the noise."""
 
     def restart(self) -> None:
         self.gains[...] = 1
@@ -107,17 +107,30 @@ class _Filter:
             _native.split_bands(plane.now, plane.moved, own, plane.means)
         self._energies = reduce(iadd, energies)
         self._error = self.gains.reshape(len(self.gains), -1).take(origins, 1, mode="clip")
-        some = (self._energies[:, ::4, ::4] / (1 + self._error[:, ::4, ::4])).reshape(len(self.gains), -1)
+        some = (self._energies[:-1, ::4, ::4] / (1 + self._error[:-1, ::4, ::4])).reshape(len(expected), -1)
         some = some[:, some[:_LOW].sum(0) > _SILENT]  # Black bars and clipped highlights have no noise.
-        place = int(some.shape[1] * _QUIET_SHARE)
-        quiet = np.partition(some, place, 1)[:, place] if some.size else np.zeros(len(some), np.float32)
-        expected = expected * len(energies)
-        # More noise must show twice running, since a cut between two textures looks like noise once.
-        before, self._shown = self._shown, _sure_noise(quiet)
-        most = np.maximum(expected, np.minimum(before, self._shown).clip(0, hidden * expected.mean()))
-        noise: Floats = np.minimum(quiet[:-1] * self._quiet_factor, most).clip(_SILENT).astype(np.float32)
+        some = some if some.size else np.zeros((len(some), 1), np.float32)
+        [quiet], most = _quantiles(some, _QUIET_SHARE), expected * len(energies)
+        if hidden:  # More noise must show twice running, since a cut between textures looks like noise once.
+            before, self._shown = self._shown, self._sure_noise(some, quiet)
+            most = np.maximum(most, np.minimum(before, self._shown).clip(0, hidden * most.mean()))
+        noise: Floats = np.minimum(quiet * self._quiet_factor, most).clip(_SILENT).astype(np.float32)
         self._energies *= np.array([*(1 / noise), 1 / (noise[_LOW] * _COARSE)], np.float32)[:, None, None]
+        self.misfit = float(quiet.sum() / noise.sum())
         return noise
+
+    def _sure_noise(self, cells: Floats, quiet: Floats) -> Floats:
+        """The part of the `quiet` cells' energies that can only be noise, and not unmatched detail."""
+        low, middle = _quantiles(cells.sum(0), _QUIET_SHARE, 0.5)
+        if middle >= _MOST_SPREAD * low:
+            return np.zeros_like(quiet)
+        plane, own = self._planes[0], np.empty_like(self.gains)
+        _native.split_bands(plane.now, np.zeros_like(plane.now), own, np.empty_like(plane.means))
+        [detail] = _quantiles(own[:_LOW, ::4, ::4].sum(0).ravel(), _QUIET_SHARE)
+        if quiet[:_LOW].sum() < _LEAST_OF_DETAIL * detail:
+            return np.zeros_like(quiet)
+        sides = quiet[1:].min()  # Noise is alike across and down, and is no weaker in a lower band.
+        return np.array([quiet.min(), sides, sides, quiet[_LOW]], np.float32)
 
     def blend(self, strength: float) -> None:
         """Bring the history up to the present frame."""
@@ -207,7 +220,11 @@ class History:
         fresh = float(noise.sum() / max(_SILENT, in_luma.sum()))
         luma.blend(strength)
         renewed = (luma.gains[_LOW] > _CUT_LOW) & (luma.gains[-1] > _CUT_COARSE)
-        if fresh < _STALE or np.count_nonzero(renewed) > _CUT_SHARE * origins.size:
+        if (
+            fresh < _STALE
+            or luma.misfit > _MOST_MISFIT
+            or np.count_nonzero(renewed) > _CUT_SHARE * origins.size
+        ):
             return None
         for colour in colours:
             if colour.step != luma.step:
