@@ -21,10 +21,10 @@ from picosr.models.source import Traits
 
 _SIDES = (104, 192)
 _CAMERAS_JPEG = jpeg_trait(84)
-# How often a photo and a drawing go through each chain.
+# How often each chain is drawn: for the tiers, and for the redrawing models on a photo and on a drawing.
 _CHAINS = {
-    "mixture": (23, 8), "optics": (22, 0), "untouched": (8, 12), "noise": (20, 10), "wear": (6, 68),
-    "pattern": (17, 0), "dither": (3, 2), "soft": (3, 0), "wall": (1, 0),
+    "mixture": (23, 10, 8), "optics": (22, 2, 0), "untouched": (8, 6, 12), "noise": (20, 16, 10),
+    "wear": (6, 40, 68), "pattern": (17, 22, 0), "dither": (3, 2, 2), "soft": (3, 3, 0), "wall": (1, 1, 0),
 }  # fmt: skip
 _PATTERNS = dict.fromkeys(PATTERNS, 2) | {"texture": 4, "heights": 3}
 
@@ -34,7 +34,7 @@ class Specimen(NamedTuple):
     """H x W x C, as an estimator sees them."""
     traits: Traits
     unknown: Collection[str] = ()
-    """The traits whose true amounts are not known, and "worn" if that is not."""
+    """The traits whose true amounts are not known, and "worn" or "drawn" if that is not."""
     is_natural: bool = False
     """Whether it looks as it is meant to, or as a camera made it, and so is never to be redrawn as worn."""
     group: str = ""
@@ -110,9 +110,9 @@ def _perhaps_saved(specimen: Specimen, share: float, rng: Generator) -> Specimen
 
 
 def _pattern(side: int, rng: Generator) -> Specimen:
-    make = PATTERNS[pick(_PATTERNS, rng)]
+    make = PATTERNS[name := pick(_PATTERNS, rng)]
     picture = rounded(filtered(make(2 * side, rng), 2)) if rng.random() < 0.4 else make(side, rng)
-    return _perhaps_saved(Specimen(picture, Traits(), is_natural=True), 0.1, rng)
+    return _perhaps_saved(Specimen(picture, Traits(), ("drawn",) * (name == "lines"), True), 0.1, rng)
 
 
 class Specimens:
@@ -127,7 +127,7 @@ class Specimens:
         rng = np.random.default_rng([self._seed, number])
         group = self._groups[rng.choice(len(self._groups), p=self._odds)]
         picture, is_drawn = group.pictures[int(rng.integers(len(group.pictures)))], group.name in drawn
-        chain = pick({name: odds[is_drawn] for name, odds in _CHAINS.items()}, rng)
+        chain = pick({name: odds[bool(drawn) + is_drawn] for name, odds in _CHAINS.items()}, rng)
         shortest, halved = min(picture.shape[:2]), {"optics": 1, "mixture": 0.72, "untouched": 0.2}
         scale = 2 if rng.random() < halved.get(chain, 0.3) else 1
         if (chain, scale) == ("mixture", 2) and shortest >= 4 * _SIDES[0] and rng.random() < 0.3:
@@ -142,7 +142,9 @@ class Specimens:
             crop = _cropped(picture, side * scale, rng)
             crop = _framed(crop, rng) if rng.random() < 0.06 else crop
             specimen = self._damaged(crop, chain, scale, rng)
-            specimen = specimen._replace(group=group.name * (chain != "dither"))
+            specimen = specimen._replace(group=group.name)
+            if chain == "dither":
+                specimen = specimen._replace(group="", unknown=("drawn",) * is_drawn)
             if scale == 1 and chain in ("mixture", "untouched", "wear"):  # Its own making is not known.
                 specimen = specimen._replace(unknown=(*specimen.unknown, "aliasing", "sharpening", "light"))
         return self._shown(specimen, rng)

@@ -17,7 +17,7 @@ from picosr.models.source import MEASURED_SOURCES, Traits
 from picosr.train.net.dense import ONE, Dense, floor_passing_gradient, grown
 from picosr.train.net.network import TrainableNetwork
 from picosr.train.net.passes import SIDE, run_passes
-from picosr.train.net.traits import BLUR, DAMAGE, NOISES, by_trait, columns
+from picosr.train.net.traits import NOISES, by_trait, columns
 
 TILE = SIDE + 4
 
@@ -34,10 +34,8 @@ MEASURED, _DEFINING = (
     for i in range(2)
 )
 _LEAST = np.array(Traits(blur=46))  # a bilinear shrink is not what a user calls soft
-_OUT_OF_FOCUS = 130  # So much blur, with no other damage, is more often meant than not.
 
 _FAINTEST = 34  # Noise below this trait, a sigma of 0.9, is not worth finding.
-_HIDDEN_SHARPENING = 0.6  # Damage hides the signs of sharpening, so `auto` aims at this share of it there.
 
 _KIND_WEIGHTS = torch.tensor([1, 0.2, 0.2, 0.3, 0.35])[:, None]
 # The loss weighs each trait by what a wrong estimate of it costs.
@@ -47,8 +45,6 @@ _TRAIT_WEIGHTS = torch.tensor(
 # The loss is a square up to about this error, and then a straight line. In doubt a square gives a mean, and a
 # line the likeliest amount: that is exact for white noise, and zero for a picture that is probably clean.
 _KNEES = torch.tensor(by_trait(4, blur=15, aliasing=60, sharpening=60, light=50, noise=2, jpeg=8, codec=20))
-# For `auto`, too high an estimate costs this many times as much as too low a one.
-_OVERESTIMATES = torch.tensor([by_trait(1, blur=3, aliasing=1.2, light=1.2, grain=1.2)] + [by_trait(1)] * 4)
 # An estimate within the dead zone becomes zero. The boost gives strong estimates back what that takes off.
 _DEAD_ZONES = torch.tensor(by_trait(0, blur=8, aliasing=8, sharpening=10, light=8, jpeg=3, codec=6))
 _BOOSTS = torch.tensor(by_trait(1, blur=1.05, jpeg=1.03, codec=1.06))
@@ -66,8 +62,6 @@ def by_kind(traits: NDArray[np.float32], unknown: Collection[str] = ()) -> NDArr
     traits = traits.copy()
     traits[columns(*NOISES)] *= traits[columns(*NOISES)] >= _FAINTEST
     kinds = np.where(MEASURED & kinds_of(traits)[:, None], traits, np.float32("nan"))
-    kinds[0, BLUR] *= traits[BLUR] < _OUT_OF_FOCUS or traits[DAMAGE].any()
-    kinds[0, columns("sharpening")] *= _HIDDEN_SHARPENING if traits[DAMAGE].any() else 1
     kinds[:, columns(*set(unknown) & set(Traits._fields))] = np.nan
     return kinds
 
@@ -175,10 +169,10 @@ class TrainableEstimator(torch.nn.Module):
     def forward(self, tiles: torch.Tensor, measures: torch.Tensor) -> torch.Tensor:
         return within_range(self.kinds(self.read(self.sums(tiles), measures)))
 
-    def loss(self, errors: torch.Tensor) -> torch.Tensor:
-        """The errors are in 255ths. The loss is a mean over pictures."""
+    def loss(self, errors: torch.Tensor, overestimates: torch.Tensor | float = 1) -> torch.Tensor:
+        """The errors are in 255ths. Those above zero cost `overestimates` times as much as those below."""
         errors = 255 * errors.nan_to_num()
-        costs = ((errors.square() + _KNEES**2).sqrt() - _KNEES) * torch.where(errors > 0, _OVERESTIMATES, 1)
+        costs = ((errors.square() + _KNEES**2).sqrt() - _KNEES) * torch.where(errors > 0, overestimates, 1)
         return (costs * _TRAIT_WEIGHTS * _KIND_WEIGHTS).sum((1, 2)).mean() / 500 + 0.002 * self._penalty
 
     def add_dead_zones(self) -> None:

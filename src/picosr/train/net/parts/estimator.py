@@ -13,7 +13,13 @@ from picosr.models.net.adaptive import AdaptiveUpscaler
 from picosr.train.net.estimator import TrainableEstimator, by_kind
 from picosr.train.net.parts.carried import Part
 from picosr.train.net.readings import Readings
+from picosr.train.net.traits import BLUR, DAMAGE, SHARPENING, by_trait
 from picosr.train.net.upscaler import table_network
+
+_OUT_OF_FOCUS = 130  # So much blur, with no other damage, is more often meant than not.
+_HIDDEN_SHARPENING = 0.6  # Damage hides the signs of sharpening, so `auto` aims at this share of it there.
+# For `auto`, too high an estimate costs this many times as much as too low a one.
+_OVERESTIMATES = torch.tensor([by_trait(1, blur=3, aliasing=1.2, light=1.2, grain=1.2)] + [by_trait(1)] * 4)
 
 
 class EstimatorPart(Part):
@@ -40,7 +46,13 @@ class EstimatorPart(Part):
             self.network.start_from(layers)
 
     def targets(self, specimen: Specimen) -> NDArray[np.float32]:
-        return by_kind(np.array(specimen.traits, np.float32), specimen.unknown)
+        traits = np.array(specimen.traits, np.float32)
+        kinds = by_kind(traits, specimen.unknown)
+        if traits[DAMAGE].any():
+            kinds[0, SHARPENING] *= _HIDDEN_SHARPENING
+        elif traits[BLUR] >= _OUT_OF_FOCUS:
+            kinds[0, BLUR] = 0
+        return kinds
 
     def batch(self, bank: Specimens, count: int, rng: Generator) -> tuple[NDArray[Any], ...]:
         return self.readings.batch(bank, count, rng)
@@ -50,7 +62,7 @@ class EstimatorPart(Part):
         return traits
 
     def loss(self, errors: torch.Tensor) -> torch.Tensor:
-        return self.network.loss(errors)
+        return self.network.loss(errors, _OVERESTIMATES)
 
     def finish(self, bank: Specimens, steps: int) -> None:
         self.network.add_dead_zones()

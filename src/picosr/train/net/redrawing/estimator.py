@@ -48,7 +48,9 @@ class WearEstimator(RedrawingPart):
     def targets(self, specimen: Specimen) -> NDArray[np.float32]:
         """The traits by kind of source, and then a row in the order of `picosr.models.choosing.Signs`."""
         traits = np.array(specimen.traits, np.float32)
-        is_drawn = specimen.group in self._drawn if self._drawn else np.nan
+        is_drawn = (
+            specimen.group in self._drawn if self._drawn and "drawn" not in specimen.unknown else np.nan
+        )
         is_worn = np.square(traits / _WORN_AT).sum() > 1 and not specimen.is_natural
         signs = [255 * is_drawn, np.nan if "worn" in specimen.unknown else 255 * is_worn]
         signs += [max(specimen.traits.noise, specimen.traits.grain)] + [0] * (TRAITS - 3)
