@@ -29,16 +29,36 @@ def _axes(side: int, rng: Generator) -> tuple[Plane, Plane]:
     return y * np.cos(turn) + x * np.sin(turn), x * np.cos(turn) - y * np.sin(turn)
 
 
+def _octaves(side: int, finest: float, rng: Generator) -> Plane:
+    """Value noise, as programs make clouds and terrain: random grids, each enlarged, down to `finest` pixels."""
+    total, count, gain = np.zeros((side, side)), max(2, round(side / finest)), 1.0
+    filter = rng.choice(
+        [Image.Resampling.BICUBIC] * 3 + [Image.Resampling.LANCZOS, Image.Resampling.BILINEAR]
+    )
+    growth = rng.uniform(1.3, 2.6)
+    while count >= 2:
+        grid = Image.fromarray(rng.standard_normal((count, count), np.float32))
+        total += gain * np.asarray(grid.resize((side, side), filter))
+        count, gain = count // 2, gain * growth
+    return total
+
+
 def _field(side: int, finest: float, rng: Generator) -> Plane:
     """A random field of sigma 1, blurred by `finest` pixels. It may be fractal, or drawn out one way."""
+    field = (
+        _octaves(side, max(1, 2 * finest), rng) if rng.random() < 0.25 else _filtered_noise(side, finest, rng)
+    )
+    return (field - field.mean()) / (field.std() + 1e-9)
+
+
+def _filtered_noise(side: int, finest: float, rng: Generator) -> Plane:
     down, across = np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side)
     turn, stretch = rng.choice([0, rng.uniform(0, pi)]), _between(1, 12, rng) if rng.random() < 0.25 else 1
     along = stretch * (down * np.cos(turn) + across * np.sin(turn))
     squares = along**2 + (across * np.cos(turn) - down * np.sin(turn)) ** 2
     slope = rng.uniform(0.15, 0.9) if rng.random() < 0.35 else 0
     gains = np.exp(-2 * (pi * finest) ** 2 * squares) / (squares + 1 / side**2) ** slope
-    field = np.fft.irfft2(np.fft.rfft2(rng.standard_normal((side, side))) * gains, (side, side))
-    return (field - field.mean()) / (field.std() + 1e-9)
+    return np.fft.irfft2(np.fft.rfft2(rng.standard_normal((side, side))) * gains, (side, side))
 
 
 def _waves(side: int, shortest: float, rng: Generator) -> Plane:
@@ -70,7 +90,7 @@ def heights(side: int, rng: Generator) -> Pixels:
     if choice < 0.2:
         y, x = _axes(side, rng)
         return _coloured(_spanned(np.hypot(y, x * rng.integers(2)) ** rng.uniform(0.7, 2)), rng)
-    relief = _waves(side, 10, rng) if choice < 0.45 else _field(side, _between(1, 14, rng), rng)
+    relief = _waves(side, 10, rng) if choice < 0.45 else _field(side, _between(0.7, 14, rng), rng)
     return _coloured(_spanned(np.abs(relief) if rng.random() < 0.1 else relief), rng, 0.6)
 
 
@@ -86,12 +106,13 @@ def normals(side: int, rng: Generator) -> Pixels:
 def texture(side: int, rng: Generator) -> Pixels:
     """Sand, plaster, cloth, wood or marble: one colour that is made lighter and darker."""
     choice, grain = rng.random(), _field(side, _between(0.5, 2.5, rng), rng)
-    if choice < 0.15:
-        veins = _axes(side, rng)[0] / _between(0.7, 8, rng) + rng.uniform(0.5, 4) * _field(side, 8, rng)
-        grain = np.sin(veins) + rng.uniform(0, 0.5) * grain
-    elif choice < 0.3:
+    if choice < 0.25:
+        bends = _between(0.5, 8, rng) * _field(side, _between(4, 25, rng), rng)
+        veins = _axes(side, rng)[0] / _between(0.7, 8, rng) + bends
+        grain = np.sin(veins) + max(0, rng.uniform(-0.4, 0.5)) * grain
+    elif choice < 0.35:
         grain = _waves(side, 3, rng) + rng.uniform(0, 0.6) * grain
-    elif choice < 0.4:
+    elif choice < 0.45:
         grain = 1 - 1.6 * np.abs(_field(side, _between(1, 5, rng), rng))
     colour = (rng.uniform(60, 200) + rng.normal(0, 35, 3) * (rng.random() < 0.8)).clip(20, 235)
     tint = rng.choice([np.ones(3), colour / colour.mean(), rng.uniform(0.5, 1.2, 3)])

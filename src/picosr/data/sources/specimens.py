@@ -24,9 +24,10 @@ _CAMERAS_JPEG = jpeg_trait(84)
 # How often each chain is drawn: for the tiers, and for the redrawing models on a photo and on a drawing.
 _CHAINS = {
     "mixture": (23, 10, 8), "optics": (22, 2, 0), "untouched": (8, 6, 12), "noise": (20, 16, 10),
-    "wear": (6, 40, 68), "pattern": (17, 22, 0), "dither": (3, 2, 2), "soft": (3, 3, 0), "wall": (1, 1, 0),
+    "wear": (6, 40, 68), "pattern": (17, 22, 0), "dither": (3, 2, 2), "soft": (4, 4, 0), "wall": (1, 1, 0),
 }  # fmt: skip
-_PATTERNS = dict.fromkeys(PATTERNS, 2) | {"texture": 4, "heights": 3}
+_PATTERNS = dict.fromkeys(PATTERNS, 2) | {"texture": 5, "heights": 5}
+_LIKE_DRAWINGS = ("cells", "regions", "lines")  # Either kind of model suits these.
 
 
 class Specimen(NamedTuple):
@@ -38,7 +39,8 @@ class Specimen(NamedTuple):
     is_natural: bool = False
     """Whether it looks as it is meant to, or as a camera made it, and so is never to be redrawn as worn."""
     group: str = ""
-    """The name of the folder that the picture came from, unless it is a pattern."""
+    """The name of the folder that the picture came from. A pattern, a dither and a camera's file have none,
+    since they are no drawings, whatever they show."""
 
 
 def _framed(picture: Pixels, rng: Generator) -> Pixels:
@@ -112,7 +114,7 @@ def _perhaps_saved(specimen: Specimen, share: float, rng: Generator) -> Specimen
 def _pattern(side: int, rng: Generator) -> Specimen:
     make = PATTERNS[name := pick(_PATTERNS, rng)]
     picture = rounded(filtered(make(2 * side, rng), 2)) if rng.random() < 0.4 else make(side, rng)
-    return _perhaps_saved(Specimen(picture, Traits(), ("drawn",) * (name == "lines"), True), 0.1, rng)
+    return _perhaps_saved(Specimen(picture, Traits(), ("drawn",) * (name in _LIKE_DRAWINGS), True), 0.1, rng)
 
 
 class Specimens:
@@ -142,9 +144,10 @@ class Specimens:
             crop = _cropped(picture, side * scale, rng)
             crop = _framed(crop, rng) if rng.random() < 0.06 else crop
             specimen = self._damaged(crop, chain, scale, rng)
-            specimen = specimen._replace(group=group.name)
             if chain == "dither":
-                specimen = specimen._replace(group="", unknown=("drawn",) * is_drawn)
+                specimen = specimen._replace(unknown=("drawn",) * is_drawn)
+            elif chain != "noise" or not specimen.is_natural:
+                specimen = specimen._replace(group=group.name)
             if scale == 1 and chain in ("mixture", "untouched", "wear"):  # Its own making is not known.
                 specimen = specimen._replace(unknown=(*specimen.unknown, "aliasing", "sharpening", "light"))
         return self._shown(specimen, rng)
