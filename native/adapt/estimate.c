@@ -107,6 +107,22 @@ static int pool_tiles(const picosr_adapter *adapter, int level, const picosr_pic
     return has_colour;
 }
 
+/* A clean photo has a little grain of its own, and grain can pass for the finest JPEG. Undoing so little
+ * would change more than it mends. Variances go by the fourth powers of the traits. */
+static void drop_faint_damage(int32_t *found) {
+    enum { FAINT_NOISE = 44, FAINT_JPEG = 22 }; /* A sigma of 1.5, and quality 98. */
+    int32_t variances[2] = {0};
+    const int kinds[4] = {PICOSR_NOISE, PICOSR_GRAIN, PICOSR_COLOUR_NOISE, PICOSR_COLOUR_GRAIN};
+    for (int i = 0; i < 4; i++) {
+        const int32_t trait = picosr_clamp(found[kinds[i]], 0, FAINT_NOISE);
+        variances[i / 2] += trait * trait * trait * trait;
+    }
+    if (picosr_max(variances[0], variances[1]) < FAINT_NOISE * FAINT_NOISE * FAINT_NOISE * FAINT_NOISE)
+        for (int i = 0; i < 4; i++)
+            found[kinds[i]] = 0;
+    found[PICOSR_JPEG] *= found[PICOSR_JPEG] >= FAINT_JPEG;
+}
+
 picosr_status picosr_estimate(const picosr_model *model, const picosr_picture *picture, picosr_source source,
                               int jpeg_quality, picosr_traits *traits, void *memory, size_t size) {
     picosr_adapter adapter;
@@ -135,6 +151,8 @@ picosr_status picosr_estimate(const picosr_model *model, const picosr_picture *p
     picosr_run_dense(adapter.sources[source], adapter.deeper.outputs ? pooled : hidden, 0, found);
     if (!has_colour)
         found[PICOSR_COLOUR_NOISE] = found[PICOSR_COLOUR_GRAIN] = 0;
+    if (source != PICOSR_SHARP)
+        drop_faint_damage(found);
     if (jpeg_quality)
         found[PICOSR_JPEG] = picosr_max(found[PICOSR_JPEG], adapter.floors[jpeg_quality]);
     if (source != PICOSR_SHARP)

@@ -56,7 +56,7 @@ def _taps(old: ChromaGrid, new: ChromaGrid, axis: int, wrap: bool) -> Taps:
     position = (first - old.first(axis)) / old.step[axis]
     offset = position - (numerator / denominator - 1) / 2
     edge: Literal["wrap", "repeat"] = "wrap" if wrap else "repeat"
-    taps, count = resampling_taps(numerator, denominator, "bicubic", offset, edge), old.count(axis)
+    taps, count = resampling_taps(numerator, denominator, "lanczos", offset, edge), old.count(axis)
     taps = taps.part(0, new.count(axis))
     if not wrap:
         return Taps(np.minimum(taps.indices, np.int32(count - 1)), taps.weights)
@@ -68,8 +68,8 @@ def chroma_reach(plan: Plan, grids: tuple[ChromaGrid, ChromaGrid]) -> int:
     """How many input pixels away a pixel can still affect chroma through resampling it between `grids`."""
     old, new = grids
     pitches = (new.step[axis] * plan.input_size[axis] / plan.size[axis] for axis in (0, 1))
-    # The bicubic filter reads two samples each way, of whichever grid is coarser. Siting adds up to one.
-    return 3 * ceil(max(*old.step, *pitches))
+    # The Lanczos filter reads three samples each way, of whichever grid is coarser. Siting adds up to one.
+    return 4 * ceil(max(*old.step, *pitches))
 
 
 def resample_chroma(

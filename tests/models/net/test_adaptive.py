@@ -100,7 +100,9 @@ def estimated(estimator, image, source):
 def test_the_estimate_equals_numpys_and_needs_only_its_sample(model, size, most, source):
     image = noise(*size, 3, most=most)
     wanted = estimated(model.estimator, image, source)
-    kept = wanted._replace(sharpening=min(wanted.sharpening, 55))
+    kept = wanted._replace(sharpening=min(wanted.sharpening, 55), jpeg=wanted.jpeg * (wanted.jpeg >= 22))
+    if max(kept.noise**4 + kept.grain**4, kept.colour_noise**4 + kept.colour_grain**4) < 44**4:
+        kept = kept._replace(noise=0, grain=0, colour_noise=0, colour_grain=0)
     wanted = wanted if source == "sharp" else kept
     assert model.estimate(image, source) == wanted
     assert model.estimate(image[sample_places(size[0])[:, None], sample_places(size[1])], source) == wanted

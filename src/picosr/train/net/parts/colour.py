@@ -30,9 +30,10 @@ _COLOUR_WINDOW = torch.tensor(
 # These are the rows of `colour.share`: a weight for each trait, and a bias. The correction moves luma fully
 # for white noise from a sigma of about 5, and not at all for grain or compression.
 _MOVES_LUMA = [*by_trait(noise=4095, grain=-4095, jpeg=-4095, codec=-4095), -60]
-# An upscaler corrects colours only where this is positive: the crisp filter alone serves a clean shrink.
+# An upscaler corrects colours only where this is positive: the crisp filter alone serves a clean shrink, and
+# does better than the network after a box or a Lanczos filter.
 _RUNS = [
-    *by_trait(blur=1024, aliasing=500, sharpening=1024, noise=2048, grain=1024, jpeg=2048, codec=500),
+    *by_trait(blur=1024, aliasing=350, sharpening=780, noise=2048, grain=1024, jpeg=2048, codec=500),
     -45,
 ]
 _ALWAYS = [*by_trait(), 1]

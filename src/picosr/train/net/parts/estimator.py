@@ -19,7 +19,7 @@ from picosr.train.net.upscaler import table_network
 _OUT_OF_FOCUS = 130  # So much blur, with no other damage, is more often meant than not.
 _HIDDEN_SHARPENING = 0.6  # Damage hides the signs of sharpening, so `auto` aims at this share of it there.
 # For `auto`, too high an estimate costs this many times as much as too low a one.
-_OVERESTIMATES = torch.tensor([by_trait(1, blur=3, aliasing=1.2, light=1.2, grain=1.2)] + [by_trait(1)] * 4)
+_OVERESTIMATES = torch.tensor([by_trait(1, blur=8, aliasing=1.2, light=1.2, grain=1.2)] + [by_trait(1)] * 4)
 
 
 class EstimatorPart(Part):
