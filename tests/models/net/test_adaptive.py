@@ -33,7 +33,7 @@ def model():
         return blend._replace(directions=directions)
 
     shipped = picosr.load_model("fast", 2)
-    return replace(shipped, luma=scrambled(shipped.luma), colour=scrambled(shipped.colour))
+    return replace(shipped, luma=scrambled(shipped.luma), colour=scrambled(shipped.colour), denoiser=None)
 
 
 def dense(layer, values, least=0):
@@ -93,6 +93,7 @@ def estimated(estimator, image, source):
     ]
     hidden = dense(estimator.deeper, dense(estimator.hidden, np.concatenate(pooled)[:128]))
     found = dense(estimator.kinds[MEASURED_SOURCES.index(source)], hidden).clip(max=255)
+    found[-2:] *= measures[:, -6:].max() > -384  # Only colours with detail have noise.
     return Traits(*found * (found >= 12))
 
 
