@@ -42,6 +42,7 @@ def test_each_shipped_file_has_one_entry_and_each_run_one_name():
 @pytest.mark.parametrize(
     ("name", "scale"),
     [
+        ("fast", 2),
         ("fast", 3),
         ("fast", 1),
         ("drawing-fast", 2),

@@ -37,9 +37,7 @@ def _at_scale(wanted: ModelLike, scale: float | None) -> Model:
         return load_model(wanted, None if scale is None else int(scale))
     model = load_model(wanted, 2)
     if not (short := model.shortcut(in_colour=False)) or short.ratio != scale:
-        raise UsageError(
-            f"{model.name} has no network for x{scale:g}; 'fast' and 'balanced' have one for x1.5"
-        )
+        raise UsageError(f"{model.name} has no network for x{scale:g}; 'fast' has one for x1.5")
     return short
 
 

@@ -17,6 +17,7 @@ from picosr.models.source import MEASURED_SOURCES, Traits
 from picosr.pipeline.bands import run_model
 from picosr.train import train
 from picosr.train.net.parts.carried import part_of
+from picosr.train.net.parts.cells import CellPart
 from picosr.train.net.parts.colour import ColourPart
 from picosr.train.net.parts.estimator import EstimatorPart
 from picosr.train.net.parts.luma import LumaPart
@@ -61,6 +62,13 @@ def test_the_luma_form_is_what_the_engine_runs(picture, scale):
     assert np.abs(gap[inner, inner]).max() < 0.6
 
 
+def test_the_form_for_cells_is_what_the_engine_runs(picture):
+    form, patch = shaken(CellPart(16, 3, 2)), picture[:72, :72, 1:2]
+    learned = form(torch.tensor(patch[None, None, None, ..., 0]).float(), torch.tensor([TRAITS]))[0, 0, 0]
+    ran = run_model(form.freeze("mine", {}).shortcut(in_colour=False).adapted(TRAITS), patch, 1)[..., 0]
+    assert np.abs((ran[6:-6, 6:-6] - learned.detach().numpy())[12:-12, 12:-12]).max() < 0.6
+
+
 def test_the_colour_form_is_what_the_engine_runs(picture):
     form = shaken(ColourPart(8, 2, 1))
     planes = split(picture[:36, :36])
@@ -96,7 +104,8 @@ def test_an_estimator_that_is_taken_over_keeps_its_layers():
 
 
 @pytest.mark.parametrize(
-    ("route", "learned"), [("directions", "directions."), ("colour", "colour."), ("estimator", "estimator.")]
+    ("route", "learned"),
+    [("directions", "directions."), ("colour", "colour."), ("estimator", "estimator."), ("cells", "cells.")],
 )
 def test_a_method_changes_only_its_part(tmp_path, route, learned):
     train("fast", tmp_path / "mine.safetensors", route=route, steps=2, batch=4, threads=1)
@@ -105,6 +114,9 @@ def test_a_method_changes_only_its_part(tmp_path, route, learned):
         picosr.load_model(tmp_path / "mine.safetensors").tensors(),
     )
     assert not same(part_of(before, learned), part_of(after, learned))
+    # New luma drops the network for x1.5, which has the old look.
+    assert bool(part_of(after, "cells.")) == (route != "directions")
+    before = {key: tensor for key, tensor in before.items() if key in after or not key.startswith("cells.")}
     for key in before.keys() - part_of(before, learned).keys() - {"hidden", "amounts", "easing"}:
         assert np.array_equal(before[key], after[key]), key
 
@@ -210,6 +222,7 @@ def test_a_restored_form_has_the_parts_of_the_saved_one(picture):
     [
         ({"route": "directions", "scale": 1}, "base learns too"),
         ({"route": "direct", "scale": 1}, "must adapt"),
+        ({"route": "cells", "scale": 3}, "belongs to the model for x2"),
         ({"route": "directions", "depth": 3}, "base is kept"),
         ({"route": "adaptive", "degrade": "box"}, "makes its own inputs"),
         ({"route": "colour", "init": "sr-lut-s"}, "not an upscaling table network"),
