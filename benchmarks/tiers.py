@@ -14,7 +14,7 @@ from statistics import fmean
 
 import contents
 import typer
-from timing import Ratio, hold_to, judge, machine, median_milliseconds
+from timing import Ratio, hold_to, judge, machine, median_milliseconds, thread_counts
 
 import picosr
 from picosr.measure.published import published_scores
@@ -43,15 +43,14 @@ def measure(data: Path, rounds: int, clock: Callable[[], float]) -> dict[Case, f
         ("smooth photos", 1): contents.smooth_photos(data / "train"),
         ("line art", 1): contents.line_art(data / "train"),
         (DETAIL, 1): contents.all_detail(),
-        (KODAK, 2): kodak,
-    }
+    } | {(KODAK, threads): kodak for threads in thread_counts(clock)}
     calls: dict[tuple[Case, int], Callable[[], object]] = {}
     for (kind, threads), pictures in columns.items():
         for (index, picture), name in product(enumerate(pictures), PEERS):
             call = calls[(name, kind, threads), index] = partial(picosr.upscale, picture, 2, name, threads)
             if (kind, threads) == (KODAK, 1):
                 calls[(PRISTINE.format(name), kind, 1), index] = partial(call, source="pristine")
-    for threads in (1, 2):
+    for threads in thread_counts(clock):
         others = {name: peers.cnn(name, kodak[0][..., 1], 2, threads) for name in CNNS}
         others[LANCZOS] = peers.opencv_lanczos(kodak[0], 2, threads)
         for (name, other), index in product(others.items(), range(len(kodak))):  # as often as a tier
@@ -84,10 +83,7 @@ def ratios(times: dict[Case, float], isa: str) -> Iterator[Ratio]:
 def main(
     data: Path, plot: Path | None = None, isa: str | None = None, rounds: int = 3, cpu_time: bool = False
 ) -> None:
-    """The instruction set is avx2 by default, where the CPU has it. The plot is of PSNR against time.
-
-    CPU time suits a busy machine, but says nothing of two threads.
-    """
+    """The instruction set is avx2 by default, where the CPU has it. The plot is of PSNR against time."""
     isa = hold_to(isa)
     times = measure(data, rounds, time.process_time if cpu_time else time.perf_counter)
     scored = picosr.evaluate(data / "test/Set5", list(PEERS), scale=2, source="pristine")
@@ -99,7 +95,7 @@ def main(
     if plot:
         charts = [
             Chart(
-                f"Set5 at x2, {words}",
+                f"Set5 at x2, {words}, {isa}",
                 f"Milliseconds, Kodak at 960x540 (OpenCV's Lanczos4: {times[LANCZOS, KODAK, threads]:.0f})",
                 [
                     Point(n, times[n, KODAK, threads], psnr, n in CNNS)
@@ -108,6 +104,7 @@ def main(
                 published_label="int8 CNN: published PSNR, measured time",
             )
             for threads, words in ((1, "one thread"), (2, "two threads"))
+            if (LANCZOS, KODAK, threads) in times
         ]
         save_plot(charts, plot, overwrite=True)
     judge(list(ratios(times, isa)))

@@ -22,6 +22,11 @@ Key = TypeVar("Key")
 _SETTLE_SECONDS = 0.01  # the peers' thread pools spin for a moment after their work
 
 
+def thread_counts(clock: Callable[[], float]) -> tuple[int, ...]:
+    """CPU time suits a busy machine, but says nothing of two threads."""
+    return (1,) if clock is time.process_time else (1, 2)
+
+
 def median_milliseconds(
     calls: Mapping[Key, Callable[[], object]], rounds: int, clock: Callable[[], float] = time.perf_counter
 ) -> dict[Key, float]:

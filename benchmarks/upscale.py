@@ -1,18 +1,24 @@
 """Every shipped upscaler beside Lanczos and FSRCNN, interleaved in one run. Prints tables of Markdown.
 
-python benchmarks/upscale.py [--isa avx2] [--rounds 5]
+python benchmarks/upscale.py DATA [--isa avx2] [--rounds 3] [--cpu-time]
+
+DATA holds `test/Kodak`.
 """
 
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
+import contents
 import numpy as np
 import typer
-from timing import Ratio, hold_to, judge, machine, median_milliseconds, photo
+from timing import Ratio, hold_to, judge, machine, median_milliseconds, mirrored, thread_counts
 
 import picosr
 from picosr.models.adder.design import DESIGNS
 from picosr.models.catalogue import CATALOGUE
+from picosr.models.model import Pixels
 
 LANCZOS, MULUT_PLANE, FSRCNN = "OpenCV Lanczos4", "mulut-sdy-x2, one plane", "FSRCNN, one plane"
 AGAINST_LANCZOS = {"fast": (0.5, 0.6), "balanced": (1, 1.5), "best": (5, 5)}  # the aim and the guard
@@ -27,15 +33,17 @@ def model_names(scale: int) -> list[str]:
     return [name for name in names if name not in DESIGNS]
 
 
-def calls(output: str, scale: int) -> dict[Case, Callable[[], object]]:
+def calls(
+    photo: Pixels, output: str, scale: int, counts: tuple[int, ...]
+) -> dict[Case, Callable[[], object]]:
     import peers
 
-    image = photo(*(side // scale for side in OUTPUTS[output]))
+    image = mirrored(photo, *(side // scale for side in OUTPUTS[output]))
     plane = image[..., 1].copy()
     made: dict[Case, Callable[[], object]] = {
         ("Pillow Lanczos", output, 1): peers.pillow_lanczos(image, scale)
     }
-    for threads in (1, 2):
+    for threads in counts:
         for name in model_names(scale):
             made[name, output, threads] = partial(picosr.upscale, image, scale, name, threads)
         made[MULUT_PLANE, output, threads] = partial(picosr.upscale, plane, scale, "mulut-sdy-x2", threads)
@@ -45,47 +53,54 @@ def calls(output: str, scale: int) -> dict[Case, Callable[[], object]]:
     return made
 
 
-def measure(scale: int, rounds: int) -> dict[Case, float]:
+def measure(photo: Pixels, scale: int, rounds: int, clock: Callable[[], float]) -> dict[Case, float]:
     """Each round runs the small cases three times and the large ones once."""
-    small, large = (calls(output, scale) for output in OUTPUTS)
+    small, large = (calls(photo, output, scale, thread_counts(clock)) for output in OUTPUTS)
     turns = {(case, turn): call for turn in range(3) for case, call in small.items()}
-    times = median_milliseconds(turns | {(case, 0): call for case, call in large.items()}, rounds)
+    times = median_milliseconds(turns | {(case, 0): call for case, call in large.items()}, rounds, clock)
     return {case: float(np.median([t for (c, _), t in times.items() if c == case])) for case in small | large}
 
 
-def print_table(times: dict[Case, float]) -> None:
-    print("| | 1080p, 1 thread | 2 threads | against Lanczos4 | 10x pixels, 1 thread | 2 threads |")
-    print("| --- |" + " ---: |" * 5)
-    names = {case[0] for case in times}
-    for name in sorted(names, key=lambda n: times.get((n, "1080p", 2), times[n, "1080p", 1])):
-        cells = [f"{times[c]:.1f}" if (c := (name, o, t)) in times else "" for o in OUTPUTS for t in (1, 2)]
-        ratio = f"{times[name, '1080p', 2] / times[LANCZOS, '1080p', 2]:.2f}" if cells[1] else ""
-        label = f"`{name}`" if name in CATALOGUE else name
-        print("| " + " | ".join([label, *cells[:2], ratio, *cells[2:]]) + " |")
+def print_table(times: dict[int, dict[Case, float]]) -> None:
+    columns = sorted({(scale, *case[1:]) for scale, own in times.items() for case in own})
+    print(
+        "| |" + "".join(f" x{s}, {output}{', 2 threads' * (threads - 1)} |" for s, output, threads in columns)
+    )
+    print("| --- |" + " ---: |" * len(columns))
+    first = {
+        name: ms
+        for own in reversed(times.values())
+        for (name, *rest), ms in own.items()
+        if rest == ["1080p", 1]
+    }
+    for name in sorted(first, key=first.__getitem__):
+        found = (times[scale].get((name, output, threads)) for scale, output, threads in columns)
+        cells = (f"{ms:.1f}" if ms else "" for ms in found)
+        print("| " + " | ".join([f"`{name}`" if name in CATALOGUE else name, *cells]) + " |")
 
 
 def ratios(times: dict[Case, float]) -> Iterator[Ratio]:
-    def ms(name: str, output: str = "1080p", threads: int = 2) -> float:
+    def ms(name: str, output: str = "1080p", threads: int = 1) -> float:
         return times[name, output, threads]
 
     for name, limits in AGAINST_LANCZOS.items():
         yield Ratio(f"`{name}` against Lanczos4", ms(name) / ms(LANCZOS), *limits)
         yield Ratio(f"`{name}`, ten times the pixels against 1080p", ms(name, "ten times") / ms(name), 11, 12)
     yield Ratio("`mulut-sdy-x2` against FSRCNN, one plane", ms(MULUT_PLANE) / ms(FSRCNN), 0.2, 0.2)
-    yield Ratio(
-        "`mulut-sdy-x2`, two threads against one", ms(MULUT_PLANE) / ms(MULUT_PLANE, threads=1), 0.59, 0.75
-    )
+    if (MULUT_PLANE, "1080p", 2) in times:
+        share = ms(MULUT_PLANE, threads=2) / ms(MULUT_PLANE)
+        yield Ratio("`mulut-sdy-x2`, two threads against one", share, 0.59, 0.75)
 
 
-def main(isa: str | None = None, rounds: int = 5) -> None:
+def main(data: Path, isa: str | None = None, rounds: int = 3, cpu_time: bool = False) -> None:
     """The instruction set is avx2 by default, where the CPU has it."""
     isa = hold_to(isa)
 
-    print(f"Measured on {machine()}, with everything held to {isa}.")
-    times = {scale: measure(scale, rounds) for scale in (2, 4)}
-    for scale, own in times.items():
-        print(f"\n### x{scale}\n")
-        print_table(own)
+    print(f"Measured on {machine()}, with everything held to {isa}.\n")
+    (photo,) = contents.kodak(data / "test", (14,))
+    clock = time.process_time if cpu_time else time.perf_counter
+    times = {scale: measure(photo, scale, rounds, clock) for scale in (2, 4)}
+    print_table(times)
     judge(list(ratios(times[2])))
 
 
