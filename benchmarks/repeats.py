@@ -24,7 +24,7 @@ from picosr.media import read_pixels
 from picosr.media.video import upscale_video
 from picosr.models.model import Pixels
 
-WIDTH, HEIGHT, AIM, GUARD = 960, 540, 0.35, 0.55
+WIDTH, HEIGHT, AIM, GUARD = 960, 540, 0.35, 0.45
 AREAS = {
     "all": np.s_[:, :],
     "box": np.s_[184:354, 328:632],

@@ -47,8 +47,8 @@ def train(
     route: Annotated[
         str | None,
         Option(
-            help="For table networks: adaptive, directions, colour, cells, cell-base, estimator or direct. "
-            "For 4-D tables: direct or network. For adders: direct, tied, converted, "
+            help="For table networks: adaptive, directions, colour, denoiser, cells, cell-base, estimator "
+            "or direct. For 4-D tables: direct or network. For adders: direct, tied, converted, "
             "converted-tied, paper, paper-form, no-power, no-shortcut or plain. "
             "For demosaic-balanced: direct or noisy."
         ),
