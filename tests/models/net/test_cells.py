@@ -31,6 +31,7 @@ CAT = read_pixels(Path(__file__).parents[3] / "examples/cat.png")[100:160, 130:2
         ((1280, 720), (1921, 1080), Traits(), 1, 2),
         ((1281, 720), (1920, 1080), Traits(), 1, 2),
         ((1280, 720), (1920, 1080), Traits(noise=110), 1, 2),
+        ((1280, 720), (1920, 1080), Traits(blur=60), 1, 2),
         ((1280, 720), (1920, 1080), Traits(jpeg=150), 3, 2),
     ],
 )
@@ -42,7 +43,7 @@ def test_it_runs_where_it_reaches_the_size_and_no_other_network_is_needed(
     assert [model.ratio for model in plan.passes] == [ratio]
 
 
-@pytest.mark.parametrize("source", ["pristine", "soft"])
+@pytest.mark.parametrize("source", ["pristine", "compressed"])
 def test_flat_colour_stays_exact_and_grey_stays_grey(source):
     def enlarged(image):
         return picosr.upscale(image, 1.5, "fast", source=source)

@@ -21,7 +21,7 @@ from picosr.models.net.adapter import (
     reading_traits,
     under,
 )
-from picosr.models.net.cells import CELL, FILTER_COST, PADDING, RATIO, ZOOM, cell_route, on_sites
+from picosr.models.net.cells import CELL, FILTER_COST, MOST_BLUR, PADDING, RATIO, ZOOM, cell_route, on_sites
 from picosr.models.net.denoiser import GRID, Denoiser
 from picosr.models.net.upscaler import NetUpscaler, is_crisp
 from picosr.models.packed import (
@@ -250,8 +250,9 @@ class AdaptedUpscaler(EngineModel, AdaptedModel):
         return plain.adapted(self.traits, self.strength) if isinstance(plain, AdaptiveModel) else None
 
     def shortcut(self, *, in_colour: bool) -> Model | None:
-        """The shortcut has neither a denoiser nor a colour network."""
-        return None if self.denoises or (in_colour and self.corrects_chroma) else self._shortcut
+        """The shortcut has neither a denoiser nor a colour network, and deblurs less well."""
+        is_soft = self.traits.blur * self.strength > MOST_BLUR
+        return None if self.denoises or is_soft or (in_colour and self.corrects_chroma) else self._shortcut
 
     def cost(self) -> Cost:
         return self.base.cost()

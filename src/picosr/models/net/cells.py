@@ -14,6 +14,8 @@ FILTER = np.array([[-3, 11, 61, -7, 2, 0], [2, -9, 39, 39, -9, 2], [0, 2, -7, 61
 """The Lanczos filter that the network's detail is added to, as `native/stages/resize/resize.h` takes it."""
 _PRODUCTS = FILTER.size * (CELL + ZOOM)
 FILTER_COST = Cost({"int32": _PRODUCTS}, {"int16": _PRODUCTS}, FILTER.shape[1])
+MOST_BLUR = 25
+"""Above this trait of blur, the network falls more than 0.2 dB behind the way through x2."""
 PADDING = 1
 """Past an edge, the planes of the sites repeat the outer cell. A cell of padding makes that one flat."""
 
