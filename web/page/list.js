@@ -12,7 +12,8 @@ function newRow(item, { onOpen, onRemove }) {
   row.querySelector("bdi").textContent = open.title = item.path;
   remove.ariaLabel = `Remove ${item.path}`;
   open.onclick = () => onOpen(item);
-  remove.onclick = () => {
+  remove.onclick = ({ detail }) => {
+    if (detail > 1) return; // A double click's second half lands on the row that has moved up.
     (row.nextElementSibling ?? row.previousElementSibling)?.lastElementChild.focus();
     onRemove(item);
   };

@@ -38,7 +38,7 @@ function render() {
     showWork(queue);
     showList(queue.items, current, {
       onOpen: (item) => item === current || open(item),
-      onRemove: (item) => remove([item]),
+      onRemove: removeOne,
     });
     offerFormats(
       queue.items.flatMap(({ facts }) => facts ?? []),
@@ -113,6 +113,11 @@ async function openCamera() {
   await shown.playCamera(onEnded).catch((error) => end(error.message));
 }
 
+function removeOne(item) {
+  const isSavingVideo = item.isVideo && item.job;
+  if (!isSavingVideo || confirm("This video is still being saved. Stop, and remove it?")) remove([item]);
+}
+
 function remove(items) {
   const place = queue.items.indexOf(current);
   queue.remove(items);
@@ -159,7 +164,7 @@ function watchButtons() {
   ui.saveFrame.onclick = () => handOver(ui.saveFrame, frame);
   ui.copy.onclick = () => handOver(ui.copy, (signal) => copy(current, signal));
   ui.camera.onclick = () => (isLive ? open(queue.items[0] ?? null) : openCamera());
-  ui.close.onclick = ({ detail }) => detail > 1 || (isLive ? ui.camera.click() : remove([current]));
+  ui.close.onclick = ({ detail }) => detail > 1 || (isLive ? ui.camera.click() : removeOne(current));
   ui.clear.onclick = () => {
     if (!hasUnsavedWork() || confirm("Some results have not been saved. Remove them all?"))
       remove(queue.items);

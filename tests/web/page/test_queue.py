@@ -164,3 +164,17 @@ def test_leaving_asks_only_while_a_result_is_unsaved(app, photo, encoded):
     assert asks()
     app.save()
     assert not asks()
+
+
+def test_a_slip_removes_neither_a_second_file_nor_a_video_that_is_being_saved(app, photo, encoded, ffmpeg):
+    app.add({"a.png": encoded(photo), "b.png": encoded(photo), "clip.webm": ffmpeg.clip("webm", seconds=0.3)})
+    expect(app.row("b.png")).to_contain_text("Done")
+    app.page.get_by_label("Remove a.png").dblclick()
+    expect(app["count"]).to_have_text("2 files")
+
+    app.page.evaluate("() => { window.confirm = () => false; }")
+    app.hold("follow")
+    app["saveAll"].click()
+    expect(app.row("clip.webm")).to_contain_text("Enlarging")
+    app.page.get_by_label("Remove clip.webm").click()
+    expect(app["count"]).to_have_text("2 files")
