@@ -11,7 +11,10 @@ function newRow(item, { onOpen, onRemove }) {
   const [open, remove] = row.children;
   row.querySelector("bdi").textContent = open.title = item.path;
   remove.ariaLabel = `Remove ${item.path}`;
-  open.onclick = () => onOpen(item);
+  open.onclick = ({ detail }) => {
+    onOpen(item);
+    if (detail && item.isVideo) ui.stage.focus(); // After a pointer's click, Space is for the player.
+  };
   remove.onclick = ({ detail }) => {
     if (detail > 1) return; // A double click's second half lands on the row that has moved up.
     (row.nextElementSibling ?? row.previousElementSibling)?.lastElementChild.focus();

@@ -185,7 +185,11 @@ queue.addEventListener("change", render);
 viewer.onMove = () => shown?.update();
 
 const ready = watchSettings((choices) => queue.choose(choices));
-watchIntake((entries) => ready.then(() => open(queue.add(entries)[0])));
+watchIntake(async (entries) => {
+  await ready;
+  open(queue.add(entries)[0]);
+  ui.stage.focus(); // A button that kept the focus would take Space from the player.
+});
 try {
   await ready;
   watchButtons();

@@ -230,3 +230,19 @@ def test_the_camera_is_released_and_its_end_or_refusal_is_said(app):
     app["camera"].click()
     expect(app["notice"]).to_contain_text("Allow it in the browser's address bar")
     expect(app["camera"]).to_have_attribute("aria-pressed", "false")
+
+
+def test_space_pauses_a_video_that_was_just_opened(app, ffmpeg):
+    def press_space():
+        expect(app["play"]).to_have_attribute("aria-label", "Pause")
+        app.page.keyboard.press(" ")
+        assert app.page.evaluate("video.paused")
+
+    clip = ffmpeg.clip("webm", seconds=60, size="32x32", sound="")
+    app.choose(model="tiny")
+    app["choose"].focus()
+    app.add({"a.webm": clip, "b.webm": clip})
+    press_space()
+    expect(app.row("b.webm")).to_contain_text("ready to save")
+    app.row("b.webm").get_by_role("button").first.click()
+    press_space()
