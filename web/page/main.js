@@ -132,11 +132,15 @@ async function handOver(button, work) {
   if (saving?.isBusy || saving?.button === button) return;
   const [doing, done] = button === ui.copy ? ["Copying…", "Copied"] : ["Saving…", "Saved"];
   const mine = (saving = { button, controller: new AbortController(), label: doing, isBusy: true });
+  const focused = document.activeElement;
   say(doing);
   render();
   const isDone = await work(mine.controller.signal).catch((error) => notify(explain(error), true));
   Object.assign(mine, { label: done, isBusy: false });
+  if (ui.said.textContent === doing) say(isDone ? done : "");
   render();
+  // A setting loses the focus while it is disabled.
+  queueMicrotask(() => document.activeElement === document.body && focused.focus({ preventScroll: true }));
   if (isDone) await new Promise((resolve) => setTimeout(resolve, DOUBLE_PRESS_MS));
   if (saving === mine) saving = null;
   render();

@@ -117,3 +117,16 @@ def test_every_control_has_a_name_and_is_reached_by_tab(app, photo, encoded, ffm
         (app["close"] if name == "cat.jpg" else app.page.get_by_label(f"Remove {name}")).press("Enter")
         assert app.page.evaluate("document.activeElement !== document.body")
     expect(app["choose"]).to_be_focused()
+
+
+def test_saving_by_key_keeps_the_focus_and_its_end_is_said(app, ffmpeg):
+    app.add({"clip.webm": ffmpeg.clip("webm", seconds=0.3)})
+    app.save("saveFrame")
+    expect(app["said"]).to_have_text("Saved")
+
+    app.hold("follow")
+    app["deblur"].press("Control+s")
+    expect(app["deblur"]).not_to_be_focused()
+    app.release()
+    expect(app["status"]).to_contain_text("Saved")
+    expect(app["deblur"]).to_be_focused()
