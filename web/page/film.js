@@ -61,7 +61,7 @@ export class Film {
     Object.assign(this, { queue, viewer, signal, onChange });
     const { video } = this;
     signal.addEventListener("abort", () => this.#close());
-    for (const type of ["loadeddata", "seeked"]) video.addEventListener(type, () => this.#refresh());
+    for (const type of ["loadeddata", "seeked"]) video.addEventListener(type, () => this.refresh());
     for (const type of ["pause", "seeking", "playing", "waiting"]) {
       video.addEventListener(type, () => this.#forgetRate(), { signal });
     }
@@ -91,7 +91,7 @@ export class Film {
   /** Call this whenever the settings may have changed. */
   update() {
     const settings = JSON.stringify(this.queue.choices.settings);
-    if (settings !== this.#settings) this.#refresh();
+    if (settings !== this.#settings) this.refresh();
     this.#settings = settings;
     setText(ui.resultName, "Result");
   }
@@ -133,7 +133,7 @@ export class Film {
     this.video.requestVideoFrameCallback((now, { presentedFrames }) => {
       if (this.signal.aborted) return;
       if (!this.video.paused) this.#count(now, presentedFrames);
-      this.#refresh();
+      this.refresh();
       this.#watch();
     });
   }
@@ -155,7 +155,7 @@ export class Film {
   }
 
   /** Shows the present frame. With no thread free it is left out, so the picture keeps up with the sound. */
-  async #refresh() {
+  async refresh() {
     const { video, signal } = this;
     this.#missed = this.#busy >= POOL_SIZE;
     if (this.#missed || signal.aborted || video.readyState < video.HAVE_CURRENT_DATA) return;
@@ -169,14 +169,14 @@ export class Film {
     } catch (error) {
       // Just after it starts or seeks, a video may say that it has a frame, and then refuse to give it.
       if (error.name === "InvalidStateError" && ++this.#refusals <= MAX_REFUSALS)
-        setTimeout(() => this.#refresh(), 50);
+        setTimeout(() => this.refresh(), 50);
       else if (number > this.#shown) {
         this.#shown = number;
         this.#fail(explain(error));
       }
     }
     this.#busy--;
-    if (this.#missed) this.#refresh();
+    if (this.#missed) this.refresh();
   }
 
   #show(number, frame, found) {

@@ -177,6 +177,7 @@ function watchButtons() {
   ui.retry.onclick = () => {
     queue.resume();
     if (current && !viewer.original) open(current);
+    else if (shown?.problem) shown.refresh();
   };
 }
 

@@ -8,6 +8,10 @@ export const CUT_OFF = "The file is cut off before its end. Download or copy it 
 export const DAMAGED = "The file is damaged, and the browser cannot read it. Download or copy it again.";
 export const NO_SERVER =
   "The page cannot reach picosr, which has probably been stopped. Start “picosr web” again, and then try again.";
+const NO_ROOM = "The browser ran out of memory or disk space. Choose a smaller size, or close other tabs.";
+
+/** Whether the same settings may succeed after this message, once the user has done what it says. */
+export const mayPass = (message) => message === NO_SERVER || message === NO_ROOM;
 
 /** The message for any error. One from a worker keeps its name, but not its class. */
 export function explain({ name, message }) {
@@ -17,7 +21,7 @@ export function explain({ name, message }) {
     return "The file has been moved or changed since it was added. Add it again.";
   }
   if (name === "QuotaExceededError" || /allocation failed|out of memory|memory\.grow/i.test(message)) {
-    return "The browser ran out of memory or disk space. Choose a smaller size, or close other tabs.";
+    return NO_ROOM;
   }
   return `The browser could not do this (${message.replace(/\.$/, "")}). Try other settings, or the picosr command.`;
 }

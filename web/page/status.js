@@ -3,7 +3,7 @@
 
 import { reveal, say, setText, ui } from "./dom.js";
 import { FORMATS } from "./formats.js";
-import { NO_SERVER } from "./problems.js";
+import { mayPass } from "./problems.js";
 import { bytesText, foundText, sizeText, timeText, verb } from "./words.js";
 
 const resultText = ({ size, format, blob }) =>
@@ -79,9 +79,8 @@ export function showStatus(item, shown, queue) {
       ...warnings.map((textContent) => Object.assign(document.createElement("li"), { textContent })),
     );
   }
-  const isCutOff = error === NO_SERVER;
-  reveal(ui.retry, isCutOff || queue.items.some(({ state }) => state === "stopped"));
-  setText(ui.retry, isCutOff ? "Try again" : "Resume");
+  reveal(ui.retry, mayPass(error) || queue.items.some(({ state }) => state === "stopped"));
+  setText(ui.retry, mayPass(error) ? "Try again" : "Resume");
 }
 
 export function showWork({ running, items, choices }) {

@@ -246,3 +246,27 @@ def test_space_pauses_a_video_that_was_just_opened(app, ffmpeg):
     expect(app.row("b.webm")).to_contain_text("ready to save")
     app.row("b.webm").get_by_role("button").first.click()
     press_space()
+
+
+def test_try_again_mends_a_paused_frame_and_follows_a_full_disk(app, ffmpeg):
+    app.choose(model="tiny")
+    app.add({"clip.webm": ffmpeg.clip("webm", seconds=0.3)})
+    pause(app)
+    app.page.context.route("**/dist/*.picosr", lambda route: route.abort("connectionrefused"))
+    app.choose(model="fast")
+    expect(app["error"]).to_contain_text("cannot reach picosr")
+    app.page.context.unroute_all()
+    app["retry"].click()
+    expect(app["error"]).to_be_empty()
+
+    app.page.evaluate("""() => {
+        const { blob } = Response.prototype;
+        Response.prototype.blob = function () {
+            Response.prototype.blob = blob;
+            return blob.call(this).then(() => Promise.reject(new TypeError()));
+        };
+    }""")
+    app["save"].click()
+    expect(app["error"]).to_contain_text("ran out of memory or disk space")
+    app["retry"].click()
+    assert app.save()[0] == "clip_x2.webm"
