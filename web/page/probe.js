@@ -13,9 +13,10 @@ const CODEC_NAMES = { avc: "H.264", ac3: "AC-3", eac3: "E-AC-3", prores: "ProRes
 
 export const openVideo = (file) => new Input({ source: new BlobSource(file), formats: ALL_FORMATS });
 
+export const nameOfCodec = (codec) => CODEC_NAMES[codec] ?? codec?.toUpperCase();
+
 export async function codecName(track) {
-  const codec = await track.getCodec();
-  return CODEC_NAMES[codec] ?? codec?.toUpperCase() ?? `“${await track.getInternalCodecId()}”`;
+  return nameOfCodec(await track.getCodec()) ?? `“${await track.getInternalCodecId()}”`;
 }
 
 async function warningsOf(input, track) {

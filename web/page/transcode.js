@@ -5,7 +5,7 @@ import * as media from "../vendor/mediabunny.js";
 import { shownSize } from "./canvas.js";
 import { FORMATS } from "./formats.js";
 import { checkSize } from "./limits.js";
-import { codecName, openVideo } from "./probe.js";
+import { codecName, nameOfCodec, openVideo } from "./probe.js";
 import { Problem } from "./problems.js";
 import { spool } from "./spool.js";
 import { onPool, POOL_SIZE, Thread } from "./threads.js";
@@ -65,12 +65,18 @@ function qualityFor({ width, height }, level) {
 }
 
 /** Adds the video track, with the first codec that the browser can write at that size. */
-async function addPictures(out, format, size, level) {
+async function addPictures(out, format, size, level, warnings) {
   const quality = qualityFor(size, level);
-  const codec = await media.getFirstEncodableVideoCodec(CONTAINERS[format][1], { ...size, quality });
+  const [, codecs] = CONTAINERS[format];
+  const codec = await media.getFirstEncodableVideoCodec(codecs, { ...size, quality });
   if (!codec) {
     const what = `${FORMATS[format].label} video of ${size.width}×${size.height}`;
     throw new Problem(`This browser cannot write ${what}. Choose a smaller size or another format.`);
+  }
+  if (codec !== codecs[0]) {
+    const [used, refused] = [codec, codecs[0]].map(nameOfCodec);
+    const cause = `This browser cannot write ${refused} of ${size.width}×${size.height}`;
+    warnings.push(`It is in ${used}, which fewer players open. ${cause}.`);
   }
   const onEncodedPacket = codec === "vp9" ? stateVp9Matrix : undefined;
   const source = new media.VideoSampleSource({
@@ -115,7 +121,7 @@ async function write(input, out, format, { facts }, { settings, output }, signal
     await track.getPixelAspectRatio(),
   ];
   const aspect = (await track.getRotation()) % 180 ? den / num : num / den;
-  const pictures = await addPictures(out, format, size, output.videoQuality);
+  const pictures = await addPictures(out, format, size, output.videoQuality, warnings);
   const sound = await addSound(input, out, start, warnings);
   if (output.keepsDetails) {
     // Raw tags mean something only in their own container.

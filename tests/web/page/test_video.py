@@ -270,3 +270,10 @@ def test_try_again_mends_a_paused_frame_and_follows_a_full_disk(app, ffmpeg):
     expect(app["error"]).to_contain_text("ran out of memory or disk space")
     app["retry"].click()
     assert app.save()[0] == "clip_x2.webm"
+
+
+def test_a_codec_that_fewer_players_open_is_named(app, ffmpeg):
+    app.add({"odd.webm": ffmpeg.clip("webm", "-s 33x31", seconds=0.3, sound="")})
+    app.choose(3, model="tiny", videoFormat="mp4")
+    assert ffmpeg.streams(app.save()[1])["video"]["codec_name"] == "vp9"
+    expect(app["warnings"]).to_contain_text("It is in VP9, which fewer players open")
