@@ -20,6 +20,7 @@ const DOUBLE_PRESS_MS = 700;
 const [queue, viewer] = [new Queue(), new Viewer()];
 let current = null; // The file in view.
 let isLive = false; // Whether the camera is in view instead.
+let beforeCamera = null; // The file to go back to when the camera closes.
 let shown = null; // The Preview or the Film of what is in view.
 let showing = new AbortController();
 let saving = null; // { button, controller, label } from a press until its result is handed over.
@@ -98,13 +99,17 @@ function open(item) {
   render();
 }
 
+function closeCamera() {
+  open(queue.items.includes(beforeCamera) ? beforeCamera : (queue.items[0] ?? null));
+}
+
 async function openCamera() {
-  const before = current;
+  beforeCamera = current;
   open(null);
   const { signal } = showing;
   function end(message) {
     if (signal.aborted) return;
-    open(queue.items.includes(before) ? before : (queue.items[0] ?? null));
+    closeCamera();
     notify(message, true);
   }
   notify("");
@@ -167,8 +172,8 @@ function watchButtons() {
     );
   ui.saveFrame.onclick = () => handOver(ui.saveFrame, frame);
   ui.copy.onclick = () => handOver(ui.copy, (signal) => copy(current, signal));
-  ui.camera.onclick = () => (isLive ? open(queue.items[0] ?? null) : openCamera());
-  ui.close.onclick = ({ detail }) => detail > 1 || (isLive ? ui.camera.click() : removeOne(current));
+  ui.camera.onclick = () => (isLive ? closeCamera() : openCamera());
+  ui.close.onclick = ({ detail }) => detail > 1 || (isLive ? closeCamera() : removeOne(current));
   ui.clear.onclick = () => {
     if (!hasUnsavedWork() || confirm("Some results have not been saved. Remove them all?"))
       remove(queue.items);

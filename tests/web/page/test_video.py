@@ -277,3 +277,11 @@ def test_a_codec_that_fewer_players_open_is_named(app, ffmpeg):
     app.choose(3, model="tiny", videoFormat="mp4")
     assert ffmpeg.streams(app.save()[1])["video"]["codec_name"] == "vp9"
     expect(app["warnings"]).to_contain_text("It is in VP9, which fewer players open")
+
+
+def test_closing_the_camera_goes_back_to_the_file_that_was_in_view(app):
+    app.add({"a.png": b"words"})
+    app.add({"b.png": b"words"})
+    for name in "Camera", "b.png":
+        app["camera"].click()
+        expect(app["name"]).to_have_text(name)
