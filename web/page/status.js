@@ -67,9 +67,10 @@ export function showStatus(item, shown, queue) {
       : "Starting…";
   const error = item?.state === "failed" ? item.failure.message : (shown.problem ?? "");
   const warnings = item ? warningsOf(item) : [];
-  const isNews = ui.name.textContent + ui.status.textContent + ui.error.textContent !== name + status + error;
-  if (isNews && (error || !item?.isPending))
-    say(`${name}: ${error || [status, ...warnings].join(" ")}`, Boolean(error));
+  const isNews = ui.name.textContent + ui.error.textContent !== name + error;
+  if (error && isNews) say(`${name}: ${error}`, true);
+  else if ((isNews || ui.status.textContent !== status) && !item?.isPending)
+    say(`${name}: ${[status, ...warnings].join(" ")}`);
   setText(ui.name, name);
   setText(ui.status, status);
   setText(ui.found, error ? "" : foundText(shown.found, settings));

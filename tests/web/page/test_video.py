@@ -285,3 +285,11 @@ def test_closing_the_camera_goes_back_to_the_file_that_was_in_view(app):
     for name in "Camera", "b.png":
         app["camera"].click()
         expect(app["name"]).to_have_text(name)
+
+
+def test_a_video_that_cannot_be_played_is_saved_and_that_is_said(app, ffmpeg):
+    app.choose(model="tiny")
+    app.add({"clip.ts": ffmpeg.clip("ts", "-c:v libx264", seconds=0.5, sound="")})
+    expect(app["alerted"]).to_contain_text("cannot play this video")
+    assert len(ffmpeg.times(app.save()[1])) == 5
+    expect(app["said"]).to_contain_text("Saved")
