@@ -20,6 +20,7 @@ const DOUBLE_PRESS_MS = 700;
 const [queue, viewer] = [new Queue(), new Viewer()];
 let current = null; // The file in view.
 let isLive = false; // Whether the camera is in view instead.
+let beforeCamera = null; // The file to go back to when the camera closes.
 let shown = null; // The Preview or the Film of what is in view.
 let showing = new AbortController();
 let saving = null; // { button, controller, label } from a press until its result is handed over.
@@ -38,7 +39,7 @@ function render() {
     showWork(queue);
     showList(queue.items, current, {
       onOpen: (item) => item === current || open(item),
-      onRemove: (item) => remove([item]),
+      onRemove: removeOne,
     });
     offerFormats(
       queue.items.flatMap(({ facts }) => facts ?? []),
@@ -98,19 +99,28 @@ function open(item) {
   render();
 }
 
+function closeCamera() {
+  open(queue.items.includes(beforeCamera) ? beforeCamera : (queue.items[0] ?? null));
+}
+
 async function openCamera() {
-  const before = current;
+  beforeCamera = current;
   open(null);
   const { signal } = showing;
   function end(message) {
     if (signal.aborted) return;
-    open(queue.items.includes(before) ? before : (queue.items[0] ?? null));
+    closeCamera();
     notify(message, true);
   }
   notify("");
   [isLive, shown] = [true, new Film(queue, viewer, signal, render)];
   const onEnded = () => end("The camera has stopped. Check that it is connected, and press Camera again.");
   await shown.playCamera(onEnded).catch((error) => end(error.message));
+}
+
+function removeOne(item) {
+  const isSavingVideo = item.isVideo && item.job;
+  if (!isSavingVideo || confirm("This video is still being saved. Stop, and remove it?")) remove([item]);
 }
 
 function remove(items) {
@@ -127,11 +137,15 @@ async function handOver(button, work) {
   if (saving?.isBusy || saving?.button === button) return;
   const [doing, done] = button === ui.copy ? ["Copying…", "Copied"] : ["Saving…", "Saved"];
   const mine = (saving = { button, controller: new AbortController(), label: doing, isBusy: true });
+  const focused = document.activeElement;
   say(doing);
   render();
   const isDone = await work(mine.controller.signal).catch((error) => notify(explain(error), true));
   Object.assign(mine, { label: done, isBusy: false });
+  if (ui.said.textContent === doing) say(isDone ? done : "");
   render();
+  // A setting loses the focus while it is disabled.
+  queueMicrotask(() => document.activeElement === document.body && focused.focus({ preventScroll: true }));
   if (isDone) await new Promise((resolve) => setTimeout(resolve, DOUBLE_PRESS_MS));
   if (saving === mine) saving = null;
   render();
@@ -158,8 +172,8 @@ function watchButtons() {
     );
   ui.saveFrame.onclick = () => handOver(ui.saveFrame, frame);
   ui.copy.onclick = () => handOver(ui.copy, (signal) => copy(current, signal));
-  ui.camera.onclick = () => (isLive ? open(queue.items[0] ?? null) : openCamera());
-  ui.close.onclick = ({ detail }) => detail > 1 || (isLive ? ui.camera.click() : remove([current]));
+  ui.camera.onclick = () => (isLive ? closeCamera() : openCamera());
+  ui.close.onclick = ({ detail }) => detail > 1 || (isLive ? closeCamera() : removeOne(current));
   ui.clear.onclick = () => {
     if (!hasUnsavedWork() || confirm("Some results have not been saved. Remove them all?"))
       remove(queue.items);
@@ -168,6 +182,7 @@ function watchButtons() {
   ui.retry.onclick = () => {
     queue.resume();
     if (current && !viewer.original) open(current);
+    else if (shown?.problem) shown.refresh();
   };
 }
 
@@ -180,7 +195,11 @@ queue.addEventListener("change", render);
 viewer.onMove = () => shown?.update();
 
 const ready = watchSettings((choices) => queue.choose(choices));
-watchIntake((entries) => ready.then(() => open(queue.add(entries)[0])));
+watchIntake(async (entries) => {
+  await ready;
+  open(queue.add(entries)[0]);
+  ui.stage.focus(); // A button that kept the focus would take Space from the player.
+});
 try {
   await ready;
   watchButtons();

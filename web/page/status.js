@@ -3,7 +3,7 @@
 
 import { reveal, say, setText, ui } from "./dom.js";
 import { FORMATS } from "./formats.js";
-import { NO_SERVER } from "./problems.js";
+import { mayPass } from "./problems.js";
 import { bytesText, foundText, sizeText, timeText, verb } from "./words.js";
 
 const resultText = ({ size, format, blob }) =>
@@ -67,9 +67,10 @@ export function showStatus(item, shown, queue) {
       : "Starting…";
   const error = item?.state === "failed" ? item.failure.message : (shown.problem ?? "");
   const warnings = item ? warningsOf(item) : [];
-  const isNews = ui.name.textContent + ui.status.textContent + ui.error.textContent !== name + status + error;
-  if (isNews && (error || !item?.isPending))
-    say(`${name}: ${error || [status, ...warnings].join(" ")}`, Boolean(error));
+  const isNews = ui.name.textContent + ui.error.textContent !== name + error;
+  if (error && isNews) say(`${name}: ${error}`, true);
+  else if ((isNews || ui.status.textContent !== status) && !item?.isPending)
+    say(`${name}: ${[status, ...warnings].join(" ")}`);
   setText(ui.name, name);
   setText(ui.status, status);
   setText(ui.found, error ? "" : foundText(shown.found, settings));
@@ -79,9 +80,8 @@ export function showStatus(item, shown, queue) {
       ...warnings.map((textContent) => Object.assign(document.createElement("li"), { textContent })),
     );
   }
-  const isCutOff = error === NO_SERVER;
-  reveal(ui.retry, isCutOff || queue.items.some(({ state }) => state === "stopped"));
-  setText(ui.retry, isCutOff ? "Try again" : "Resume");
+  reveal(ui.retry, mayPass(error) || queue.items.some(({ state }) => state === "stopped"));
+  setText(ui.retry, mayPass(error) ? "Try again" : "Resume");
 }
 
 export function showWork({ running, items, choices }) {

@@ -230,3 +230,66 @@ def test_the_camera_is_released_and_its_end_or_refusal_is_said(app):
     app["camera"].click()
     expect(app["notice"]).to_contain_text("Allow it in the browser's address bar")
     expect(app["camera"]).to_have_attribute("aria-pressed", "false")
+
+
+def test_space_pauses_a_video_that_was_just_opened(app, ffmpeg):
+    def press_space():
+        expect(app["play"]).to_have_attribute("aria-label", "Pause")
+        app.page.keyboard.press(" ")
+        assert app.page.evaluate("video.paused")
+
+    clip = ffmpeg.clip("webm", seconds=60, size="32x32", sound="")
+    app.choose(model="tiny")
+    app["choose"].focus()
+    app.add({"a.webm": clip, "b.webm": clip})
+    press_space()
+    expect(app.row("b.webm")).to_contain_text("ready to save")
+    app.row("b.webm").get_by_role("button").first.click()
+    press_space()
+
+
+def test_try_again_mends_a_paused_frame_and_follows_a_full_disk(app, ffmpeg):
+    app.choose(model="tiny")
+    app.add({"clip.webm": ffmpeg.clip("webm", seconds=0.3)})
+    pause(app)
+    app.page.context.route("**/dist/*.picosr", lambda route: route.abort("connectionrefused"))
+    app.choose(model="fast")
+    expect(app["error"]).to_contain_text("cannot reach picosr")
+    app.page.context.unroute_all()
+    app["retry"].click()
+    expect(app["error"]).to_be_empty()
+
+    app.page.evaluate("""() => {
+        const { blob } = Response.prototype;
+        Response.prototype.blob = function () {
+            Response.prototype.blob = blob;
+            return blob.call(this).then(() => Promise.reject(new TypeError()));
+        };
+    }""")
+    app["save"].click()
+    expect(app["error"]).to_contain_text("ran out of memory or disk space")
+    app["retry"].click()
+    assert app.save()[0] == "clip_x2.webm"
+
+
+def test_a_codec_that_fewer_players_open_is_named(app, ffmpeg):
+    app.add({"odd.webm": ffmpeg.clip("webm", "-s 33x31", seconds=0.3, sound="")})
+    app.choose(3, model="tiny", videoFormat="mp4")
+    assert ffmpeg.streams(app.save()[1])["video"]["codec_name"] == "vp9"
+    expect(app["warnings"]).to_contain_text("It is in VP9, which fewer players open")
+
+
+def test_closing_the_camera_goes_back_to_the_file_that_was_in_view(app):
+    app.add({"a.png": b"words"})
+    app.add({"b.png": b"words"})
+    for name in "Camera", "b.png":
+        app["camera"].click()
+        expect(app["name"]).to_have_text(name)
+
+
+def test_a_video_that_cannot_be_played_is_saved_and_that_is_said(app, ffmpeg):
+    app.choose(model="tiny")
+    app.add({"clip.ts": ffmpeg.clip("ts", "-c:v libx264", seconds=0.5, sound="")})
+    expect(app["alerted"]).to_contain_text("cannot play this video")
+    assert len(ffmpeg.times(app.save()[1])) == 5
+    expect(app["said"]).to_contain_text("Saved")
