@@ -30,7 +30,7 @@ def _axes(side: int, rng: Generator) -> tuple[Plane, Plane]:
 
 
 def _octaves(side: int, finest: float, rng: Generator) -> Plane:
-    """Value noise, as programs make clouds and terrain: random grids, each enlarged, down to `finest` pixels."""
+    """Value noise, as in generated clouds and terrain: enlarged random grids, down to `finest` pixels."""
     total, count, gain = np.zeros((side, side)), max(2, round(side / finest)), 1.0
     filter = rng.choice(
         [Image.Resampling.BICUBIC] * 3 + [Image.Resampling.LANCZOS, Image.Resampling.BILINEAR]
@@ -48,7 +48,7 @@ def _field(side: int, finest: float, rng: Generator) -> Plane:
     field = (
         _octaves(side, max(1, 2 * finest), rng) if rng.random() < 0.25 else _filtered_noise(side, finest, rng)
     )
-    return (field - field.mean()) / (field.std() + 1e-9)
+    return (field - float(field.mean())) / (float(field.std()) + 1e-9)
 
 
 def _filtered_noise(side: int, finest: float, rng: Generator) -> Plane:
@@ -81,7 +81,8 @@ def _coloured(tones: Plane, rng: Generator, greys: float = 0.4) -> Pixels:
     if rng.random() < greys:
         stops = np.outer(rng.uniform((-80, 150), (100, 340)).clip(0, 255), np.ones(3))
     ramp = np.column_stack([np.interp(np.arange(1024), np.linspace(0, 1023, len(stops)), c) for c in stops.T])
-    return rounded(ramp)[(1023 * tones.clip(0, 1)).astype(int)]
+    shown: Pixels = rounded(ramp)[(1023 * tones.clip(0, 1)).astype(int)]
+    return shown
 
 
 def heights(side: int, rng: Generator) -> Pixels:
@@ -97,7 +98,7 @@ def heights(side: int, rng: Generator) -> Pixels:
 def normals(side: int, rng: Generator) -> Pixels:
     """The directions in which a bumpy surface faces."""
     relief = _field(side, _between(0.6, 6, rng), rng) if rng.random() < 0.8 else _waves(side, 5, rng)
-    slopes = np.dstack(np.gradient(np.tanh(3 * relief) if rng.random() < 0.2 else relief)[::-1])
+    slopes = np.dstack([*np.gradient(np.tanh(3 * relief) if rng.random() < 0.2 else relief)][::-1])
     slopes *= _between(0.08, 1.2, rng) * rng.choice([-1, 1], 2) / (slopes.std() + 1e-9)
     facing = np.dstack([slopes, np.ones((side, side))])
     return rounded(127.5 + 127.5 * facing / np.linalg.norm(facing, axis=2, keepdims=True))
@@ -126,7 +127,8 @@ def palette(side: int, rng: Generator) -> Pixels:
     shades = rng.uniform(30, 200, 3) * (1 + np.linspace(-1, 1, count)[:, None] * rng.uniform(0.1, 0.7))
     colours = rounded(shades + rng.normal(0, rng.choice([0, 5, 60]), (count, 3)))
     chosen = (0.999 * count * tones ** _between(0.5, 2, rng)).astype(int)
-    return colours[chosen.repeat(cell, 0).repeat(cell, 1)[:side, :side]]
+    shown: Pixels = colours[chosen.repeat(cell, 0).repeat(cell, 1)[:side, :side]]
+    return shown
 
 
 def _threshold_map(side: int, rng: Generator) -> Plane:
@@ -136,7 +138,7 @@ def _threshold_map(side: int, rng: Generator) -> Plane:
         for _ in range(rng.integers(1, 4)):
             order = np.block([[4 * order, 4 * order + 2], [4 * order + 3, 4 * order + 1]])
         return np.tile((order + 0.5) / order.size, (side // len(order) + 1,) * 2)[:side, :side]
-    (y, x), period = _axes(side, rng), rng.choice([rng.integers(2, 9), rng.uniform(3, 12)])
+    (y, x), period = _axes(side, rng), rng.choice([float(rng.integers(2, 9)), rng.uniform(3, 12)])
     return _spanned(np.cos(2 * pi * y / period) + np.cos(2 * pi * x / period) * (rng.random() < 0.8))
 
 
@@ -189,7 +191,7 @@ def rings(side: int, rng: Generator) -> Pixels:
 
 def cells(side: int, rng: Generator) -> Pixels:
     """A table of values, or a mosaic, with flat cells."""
-    cell = rng.choice([8, 8, 16, 4, rng.integers(2, 25), rng.integers(2, 25)])
+    cell = rng.choice([8, 8, 16, 4, int(rng.integers(2, 25)), int(rng.integers(2, 25))])
     count = side // cell + 2
     if rng.random() < 0.4:
         table = rounded(rng.uniform(90, 160) + _between(8, 128, rng) * rng.uniform(-1, 1, (count, count, 3)))
@@ -219,7 +221,7 @@ def lines(side: int, rng: Generator) -> Pixels:
         bars = rng.integers(2, size=side).repeat(rng.integers(1, 5))[:side]
         return _coloured(np.tile(bars, (side, 1)).astype(float), rng, 0.8)
     fine = int(rng.choice([1, 3]))  # The lines are drawn this much larger, and shrinking smooths them.
-    size, ground = side * fine, int(rng.choice([255, 255, 0, rng.integers(256)]))
+    size, ground = side * fine, int(rng.choice([255, 255, 0, int(rng.integers(256))]))
     pen = ImageDraw.Draw(image := Image.new("RGB", (size, size), (ground,) * 3))
     for at in range(0, size, fine * int(rng.integers(4, 40))) if rng.random() < 0.6 else ():
         for ends in (at, 0, at, size), (0, at, size, at):

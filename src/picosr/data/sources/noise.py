@@ -37,7 +37,7 @@ def _blurred(field: Field, sigma: float) -> Field:
 
 def _reshaped(field: Field, blurs: tuple[float, float], gains: tuple[float, float]) -> Field:
     """RGB noise whose grey part and whose colour part are each blurred and amplified."""
-    grey: Field = (field @ LUMA)[..., None]
+    grey: Field = (field @ LUMA).astype(np.float32)[..., None]
     colour: Field = np.subtract(field, grey)
     shaped: Field = np.add(
         _blurred(grey, blurs[0]) * float(gains[0]), _blurred(colour, blurs[1]) * float(gains[1])

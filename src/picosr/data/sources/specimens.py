@@ -71,7 +71,7 @@ def _noisy_video(picture: Pixels, rng: Generator) -> Specimen:
         sigmas = sigma * np.array([1, *[rng.choice([0, 1, rng.random()])] * 2])
         planes = Planes(*(rounded(rng.normal(p, s)) for p, s in zip(clean, sigmas, strict=True)))
     pixels = seen_in(planes)
-    return Specimen(pixels, Traits(**noise_traits(pixels - seen_in(clean).astype(np.float32))))
+    return Specimen(pixels, Traits(**noise_traits(np.subtract(pixels, seen_in(clean), dtype=np.float32))))
 
 
 def _finished_in_camera(noisy: Noisy, rng: Generator) -> Noisy:
@@ -86,7 +86,7 @@ def _finished_in_camera(noisy: Noisy, rng: Generator) -> Noisy:
         return sharpened(rounded(picture - lost), radius, percent)
 
     truth, pixels, quality = finished(noisy.truth), finished(noisy.pixels), int(rng.integers(88, 99))
-    left = outlasting(pixels - truth.astype(np.float32), jpeg_trait(quality))
+    left = outlasting(np.subtract(pixels, truth, dtype=np.float32), jpeg_trait(quality))
     return Noisy(truth, compress(pixels, quality), noise_traits(left) | {"jpeg": jpeg_trait(quality)})
 
 

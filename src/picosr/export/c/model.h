@@ -25,7 +25,8 @@ extern "C" {
 #endif
 
 /* Vector kernels need more memory. This goes by the architecture, so files built with other flags agree. */
-#if defined(__x86_64__) || defined(__i386__) || defined(_M_X64) || defined(_M_IX86) || defined(__aarch64__) || defined(__wasm__)
+#if defined(__x86_64__) || defined(__i386__) || defined(_M_X64) || defined(_M_IX86) || \
+    defined(__aarch64__) || defined(__wasm__)
 #define PICOSR_MAY_HAVE_VECTORS 1
 #else
 #define PICOSR_MAY_HAVE_VECTORS 0

@@ -23,6 +23,7 @@ from av.packet import PacketSideData, packet_sidedata_type_from_literal
 from picosr.atomic import atomic_path
 from picosr.errors import InputError, PicosrError
 from picosr.media.options import Options
+from picosr.media.video.clock import as_fraction
 from picosr.models.catalogue import ModelSet
 from picosr.models.model import StoredModel
 
@@ -130,7 +131,7 @@ class Checkpoint:
         track.given.append(time)
         for packet in packets:
             alpha = bytes(packet.get_sidedata(_ALPHA)) if packet.has_sidedata(_ALPHA) else None
-            times = packet.pts, packet.dts, packet.duration, str(Fraction(packet.time_base))
+            times = packet.pts, packet.dts, packet.duration, str(as_fraction(packet.time_base))
             track.ahead.append(
                 (index, track.count + len(track.ahead), *times, packet.is_keyframe, bytes(packet), alpha)
             )

@@ -6,6 +6,11 @@ from typing import Any
 import av
 
 
+def as_fraction(ratio: "av.AVRational | Fraction") -> Fraction:
+    """From version 19, PyAV gives rates and time bases in a class of its own."""
+    return Fraction(ratio.numerator, ratio.denominator)
+
+
 class Clock:
     """Shifts the packets of each part to follow the part before, keeping the tracks in step."""
 
@@ -15,7 +20,7 @@ class Clock:
 
     def join(self, packet: "av.Packet[Any]") -> None:
         unit = packet.time_base
-        if packet.dts is not None and packet.stream.type in ("video", "audio"):
+        if packet.dts is not None and packet.stream and packet.stream.type in ("video", "audio"):
             time = packet.dts * unit + self.shift
             # A track's first packet has only the others to go by. Far behind them, it is of the next part.
             others = max(self.due.values(), default=time)

@@ -118,7 +118,8 @@ def _placed(stream: Stream, container: Container, survey: Survey | None, is_pipe
     )
     # A broadcast's AAC states its form in each packet. The first comes after the header has left down a pipe,
     # and only a survey shows that the later ones agree with it.
-    is_late = (is_pipe or not survey) and codec_name(stream) == "aac" and not stream.codec_context.extradata
+    has_header = stream.codec_context and stream.codec_context.extradata
+    is_late = (is_pipe or not survey) and codec_name(stream) == "aac" and not has_header
     if is_late and container.muxer in ("matroska", "flv", "mp4", "mov", "3gp"):
         return Copy(stream, "aac", sounds)
     is_varied = _is_too_varied(stream, container, sounds)

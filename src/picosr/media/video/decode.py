@@ -13,6 +13,7 @@ from picosr.errors import InputError
 from picosr.media.description import UNSPECIFIED, Crop, Hdr
 from picosr.media.outcome import Note
 from picosr.media.video import pulldown, sidedata
+from picosr.media.video.clock import as_fraction
 from picosr.media.video.conform import cropped
 from picosr.media.video.fields import Progressive
 from picosr.media.video.frames import to_planes
@@ -21,7 +22,7 @@ from picosr.media.video.sound import is_lossless
 from picosr.media.video.track import SECOND_VIEW, Picture, Track
 
 _IPT = 15
-_NO_TIMESTAMPS = cast(int, Flags.no_timestamps.value)
+_NO_TIMESTAMPS = Flags.no_timestamps.value
 _NTSC_ROWS = 486
 
 
@@ -42,11 +43,10 @@ def _context(stream: VideoStream, view: int | None) -> av.VideoCodecContext:
 
 def stated_rate(stream: VideoStream) -> Fraction | None:
     """The nominal rate, or the average where the rate varies. Some files give only their clock's rate."""
-    nominal, average = stream.guessed_rate, stream.average_rate
-    if stream.container.format.flags & _NO_TIMESTAMPS:  # a bare stream's average is a default
-        average = None
+    is_bare = stream.container.format.flags & _NO_TIMESTAMPS  # a bare stream's average is a default
+    nominal, average = stream.guessed_rate, None if is_bare else stream.average_rate
     rate = nominal if nominal and (not average or 0.99 < average / nominal < 1.01) else average
-    return Fraction(rate) if rate and rate < 1000 else None
+    return as_fraction(rate) if rate and rate < 1000 else None
 
 
 class Decoder:
@@ -82,7 +82,7 @@ class Decoder:
         """The first frame, and then the same from FFmpeg's own decoder if that is not the one in use."""
         aspect = stream.sample_aspect_ratio
         self.stated_aspect = (
-            Fraction(aspect) if aspect and aspect != stream.codec_context.sample_aspect_ratio else None
+            as_fraction(aspect) if aspect and aspect != stream.codec_context.sample_aspect_ratio else None
         )
         """The container's, where it overrules the frames' own."""
         self.last: int | None = None
@@ -100,7 +100,7 @@ class Decoder:
 
     @property
     def time_base(self) -> Fraction:
-        return Fraction(self.stream.time_base or 1 / self.rate)
+        return as_fraction(self.stream.time_base or 1 / self.rate)
 
     @property
     def expected_frames(self) -> int | None:

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from fractions import Fraction
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -90,7 +90,7 @@ class Demuxer:
             "protocol_whitelist": "none" if self.pipe else "file",
             "format_whitelist": DEMUXERS,
         }
-        file = f"file:{self.place.absolute()}" if isinstance(self.place, Path) else self.pipe
+        file = self.pipe or f"file:{cast(Path, self.place).absolute()}"
         try:
             with self._watching():
                 container: InputContainer = av.open(
@@ -188,7 +188,7 @@ class Demuxer:
                 self.damage.tolerate()
 
         for packet in self._ahead() if waiting else ():
-            if is_cover(packet.stream):  # covers are the first packets of a file
+            if packet.stream and is_cover(packet.stream):  # covers are the first packets of a file
                 self.covers[packet.stream_index] = bytes(packet)
             elif packet.stream_index in waiting:
                 feed(packet.stream_index, packet)

@@ -42,6 +42,6 @@ def _set(level: int | None, skip_repeated: bool) -> None:
 def stream_summaries(container: InputContainer) -> dict[int, str]:
     """What FFmpeg prints of each stream, including those that began after the file was opened."""
     with captured_log(av.logging.INFO):
-        summary = container.dumps_format()  # type: ignore[attr-defined]
+        summary = container.dumps_format()
     parts = re.split(r"^ {2,4}Stream #0:(\d+)", summary, flags=re.MULTILINE)
     return dict(zip(map(int, parts[1::2]), parts[2::2], strict=True))

@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from picosr.errors import InputError
 from picosr.media.outcome import Note
 from picosr.media.video import matroska, sidedata
 from picosr.media.video.checkpoint import Checkpoint
+from picosr.media.video.clock import as_fraction
 from picosr.media.video.containers import Container
 from picosr.media.video.copies import RAW_TAGS, Copy, codec_name, is_cover
 from picosr.media.video.demux import Demuxer
@@ -202,7 +202,7 @@ class Muxer:
             packets = stream.encode(to_frame(picture, encoding.track))
             if self.checkpoint:
                 time = round(
-                    picture.pts * encoding.track.time_base / Fraction(stream.codec_context.time_base)
+                    picture.pts * encoding.track.time_base / as_fraction(stream.codec_context.time_base)
                 )
                 self.checkpoint.record(index, time, packets)
         self._mux_video(index, packets)

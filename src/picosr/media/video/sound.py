@@ -27,8 +27,8 @@ class Sound(NamedTuple):
 
 def is_lossless(stream: Stream) -> bool:
     """Whether the stream's codec, of sound or of pictures, is always lossless."""
-    codec = stream.codec_context.codec
-    return codec.lossless and not codec.lossy
+    context = stream.codec_context
+    return context is not None and context.codec.lossless and not context.codec.lossy
 
 
 def _settings(encoder: str, original: AudioStream, sounds: Sequence[Sound]) -> dict[str, Any]:
@@ -38,7 +38,7 @@ def _settings(encoder: str, original: AudioStream, sounds: Sequence[Sound]) -> d
     rates = codec.audio_rates or [highest]
     rate = min((rate for rate in rates if rate >= highest), default=max(rates))
     channels = max((sound.channels for sound in sounds), default=context.layout.nb_channels)
-    is_deep = encoder == "flac" and context.format.bits > 16
+    is_deep = encoder == "flac" and context.format is not None and context.format.bits > 16
     return {
         "rate": rate,
         "layout": _LAYOUTS[channels - 1] if 1 <= channels <= len(_LAYOUTS) else context.layout.name,

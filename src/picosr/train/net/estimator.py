@@ -201,4 +201,4 @@ class TrainableEstimator(torch.nn.Module):
 
 def within_range(found: torch.Tensor) -> torch.Tensor:
     """A last layer's outputs as rows of traits from 0 to 255. The gradient passes through the limits."""
-    return (found + (found.clamp(0, 255) - found).detach()).unflatten(1, (-1, TRAITS))
+    return (found + (found.clamp(0, 255) - found).detach()).reshape(len(found), -1, TRAITS)
