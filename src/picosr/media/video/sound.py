@@ -15,6 +15,8 @@ from picosr.media.video.containers import Container
 
 _LAYOUTS = ("mono", "stereo", "3.0", "quad", "5.0", "5.1", "6.1", "7.1")
 _BITS_A_CHANNEL = {"aac": 96_000, "libopus": 80_000, "libmp3lame": 128_000, "ac3": 96_000, "wmav2": 96_000}
+# At a constant bit rate, the LAME in PyAV 19.2 holds back 50 blocks, and fails when it is to give them up.
+_OPTIONS = {"libmp3lame": {"abr": "1"}}
 _LEAST_GAP = Fraction(1, 10)  # of a second. A smaller one is the rounding of the input's timestamps
 
 
@@ -76,7 +78,8 @@ class SoundConverter:
     ) -> None:
         settings = _settings(encoder, original, sounds)
         self.rate: int = settings["rate"]
-        stream = output.add_stream(encoder, time_base=Fraction(1, self.rate), **settings)
+        options = dict(_OPTIONS.get(encoder, {}))
+        stream = output.add_stream(encoder, options=options, time_base=Fraction(1, self.rate), **settings)
         assert isinstance(stream, AudioStream)
         self.original, self.stream, self.note = original, stream, note
         self.resampler: av.AudioResampler | None = None
