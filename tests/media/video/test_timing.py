@@ -42,6 +42,15 @@ def test_reordered_frames_without_times_come_out_evenly(clip, convert, read, nam
     assert seen.levels == pytest.approx(range(40, 120, 10), abs=2)
 
 
+@pytest.mark.parametrize("seconds", [2, 30_000])
+@pytest.mark.parametrize("codec", ["ac3", "aac"])
+def test_a_late_start_keeps_the_sound_in_step_in_avi(clip, convert, read, add_audio, codec, seconds):
+    late = {"output_ts_offset": str(seconds)}
+    seen = read(convert(clip("in.ts", muxer=late, setup=lambda out, _: add_audio(out, codec)), "out.avi"))
+    assert seen.packets[1][0][0] == 0
+    assert seen.times == pytest.approx(np.arange(5) / 25, abs=0.07)
+
+
 def test_a_bare_stream_keeps_the_rate_that_it_states(convert, read, flat, tmp_path):
     with av.open(tmp_path / "in.h264", "w") as output:
         stream = output.add_stream("libx264", 50, width=32, height=24)

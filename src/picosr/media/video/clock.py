@@ -6,6 +6,12 @@ from typing import Any
 import av
 
 
+def shift_times(packet: "av.Packet[Any]", seconds: Fraction) -> None:
+    ticks = round(seconds / packet.time_base)
+    packet.pts = None if packet.pts is None else packet.pts + ticks
+    packet.dts = None if packet.dts is None else packet.dts + ticks
+
+
 class Clock:
     """Shifts the packets of each part to follow the part before, keeping the tracks in step."""
 
@@ -23,6 +29,4 @@ class Clock:
             if not due - Fraction(1, 10) <= time <= due + 10:
                 self.shift += due - time
             self.due[packet.stream_index] = (packet.dts + (packet.duration or 1)) * unit + self.shift
-        shift = round(self.shift / unit)
-        packet.pts = None if packet.pts is None else packet.pts + shift
-        packet.dts = None if packet.dts is None else packet.dts + shift
+        shift_times(packet, self.shift)

@@ -20,6 +20,7 @@ from picosr.errors import InputError
 from picosr.media.outcome import Note
 from picosr.media.video import matroska, sidedata
 from picosr.media.video.checkpoint import Checkpoint
+from picosr.media.video.clock import shift_times
 from picosr.media.video.containers import Container
 from picosr.media.video.copies import RAW_TAGS, Copy, codec_name, is_cover
 from picosr.media.video.demux import Demuxer
@@ -70,12 +71,16 @@ class Muxer:
         self.finished = False
         self.frames: Counter[int] = Counter()
         self.last_dts: dict[int, int] = {}
+        self.origin = Fraction(0)
+        """The time of the input, in seconds, that is zero in the result."""
 
     def start(
         self, encodings: Sequence[EncoderSettings], demuxer: Demuxer | None, copies: Sequence[Copy]
     ) -> None:
         """Add the streams in the input's order, and write the header."""
         self.demuxer, demuxed = demuxer, demuxer.container if demuxer else None
+        if demuxed and self.container.muxer == "avi":  # Its sound starts at zero, whatever its time.
+            self.origin = Fraction(max(0, demuxed.start_time or 0), av.time_base)
         streams: dict[int, EncoderSettings | Copy] = {
             encoding.track.index: encoding for encoding in encodings
         }
@@ -211,8 +216,13 @@ class Muxer:
         for packet in packets:
             if index in self.kept and packet.dts is not None:  # a new encoder starts its decoding times early
                 packet.dts = self.last_dts[index] = max(packet.dts, self.last_dts.get(index, -(1 << 62)) + 1)
-            packet.stream = self.encoders[index][0]
-            self.output.mux(packet)
+            self._mux(packet, self.encoders[index][0])
+
+    def _mux(self, packet: "av.Packet[Any]", stream: Stream) -> None:
+        if self.origin:
+            shift_times(packet, -self.origin)
+        packet.stream = stream
+        self.output.mux(packet)
 
     def _convert(self, index: int, packet: "av.Packet[Any] | None") -> None:
         try:
@@ -231,8 +241,7 @@ class Muxer:
             earliest = self.last_dts.get(index, packet.dts - gap) + gap
             packet.dts = self.last_dts[index] = max(packet.dts, earliest)
             packet.pts = packet.dts if packet.pts is None else max(packet.pts, packet.dts)
-        packet.stream = self.copies[index]
-        self.output.mux(packet)
+        self._mux(packet, self.copies[index])
 
     def finish(self) -> None:
         with self._writing():
