@@ -11,6 +11,8 @@ from av.container import InputContainer
 
 logging.getLogger("libav").addHandler(logging.NullHandler())
 
+_QUIET = -8  # FFmpeg's AV_LOG_QUIET
+
 # The log level is the whole process's, so it is the highest that any thread wants.
 _lock = Lock()
 _wanted: list[int] = []
@@ -35,8 +37,13 @@ def captured_log(level: int) -> Iterator[list[tuple[int, str, str]]]:
 
 
 def _set(level: int | None, skip_repeated: bool) -> None:
-    av.logging.set_level(level)
+    """PyAV's own silence is a level of None. In PyAV 19.2, setting that aborts the process if another thread
+    is logging. So the lines go to FFmpeg's handler, which is told to print none."""
+    av.logging.set_level(_QUIET if level is None else level)
     av.logging.set_skip_repeated(skip_repeated)
+    if level in (None, _QUIET):
+        av.logging.set_libav_level(_QUIET)
+        av.logging.restore_default_callback()
 
 
 def stream_summaries(container: InputContainer) -> dict[int, str]:
