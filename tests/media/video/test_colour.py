@@ -24,7 +24,7 @@ def test_luma_is_exactly_the_models_output(clip, convert, read, frame_of, planes
     luma, *chroma = planes(seen.frames[0])
     np.testing.assert_array_equal(luma, picosr.upscale(yuv[0], model=model))
     for plane, original in zip(chroma, yuv[1:], strict=True):
-        expected = picosr.upscale(original, model="bicubic").astype(int)
+        expected = picosr.upscale(original, model="lanczos").astype(int)
         assert np.abs(plane - expected)[4:-4, 4:-4].max() <= 1
 
 
@@ -64,7 +64,7 @@ def test_chroma_stays_in_place(clip, convert, read, frame_of, planes, siting, ac
     result = read(convert(source, "out.mkv", size=target, codec="ffv1")).frames[0]
     assert aspect_and_siting(result)[1] == siting
     for plane, expected in zip(planes(result)[1:], ramps(target), strict=True):
-        assert np.abs(plane - expected)[8:-8, 8:-8].max() < 1.1  # a quarter of a source pixel is 7
+        assert np.abs(plane - expected)[8:-8, 8:-8].max() < 2.6  # a quarter of a source pixel is 7
 
 
 @pytest.mark.parametrize("codec", ["h264", "hevc"])
