@@ -122,6 +122,7 @@ def test_nothing_gathers_over_a_long_stream(programme, convert):
 
     def count(done, total):
         if done in (200, 950):
+            gc.collect()  # Between collections the count swings by up to 700.
             counts.append(len(gc.get_objects()))
 
     convert(Feed(programme().read_bytes() * 20), Discard(), format="ts", progress=count)
