@@ -45,7 +45,8 @@ def test_each_scene_is_as_it_would_be_alone_on_any_threads(cat, noisy):
         made[name] = Path(f"{name}_x2.y4m").read_bytes().partition(b"\n")[2]
         assert f"; source: {outcome.found}" in outcome.summary
     assert made["both"] == made["first"] + made["second"]
-    model = load_model("fast", 2)
+    model = load_model("fast", 2).without_denoiser()  # A denoiser would make luma depend on chroma.
+    upscale_file("second.y4m", "second_x2.y4m", model=model, overwrite=True)
     suited = model.adapted(model.estimate(yuv_sample(second[0], Samples())))
     assert suited.traits.colour_noise or suited.traits.colour_grain
     np.testing.assert_array_equal(read("second_x2.y4m", (200, 160))[0][0], upscale(second[0][0], 2, suited))
@@ -99,7 +100,7 @@ def test_noise_leaves_luma_and_chroma(cli, cat, noisy):
 
 def test_wrapped_chroma_does_not_depend_on_where_the_picture_starts(cat, noisy):
     planes = [noisy(plane, 8, seed) for seed, plane in enumerate(pan(cat, 1)[0])]
-    model = load_model("fast", 2)
+    model = load_model("fast", 2).without_denoiser()
     model = model.adapted(model.estimate(planes[0][..., None]))
     rolled = [np.roll(plane, shift, (0, 1)) for plane, shift in zip(planes, (10, 5, 5), strict=True)]
     plan = Plan((100, 80), (200, 160), (model,), wrap=True)
