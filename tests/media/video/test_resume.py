@@ -142,6 +142,17 @@ def test_bad_input_leaves_nothing(y4m, convert, tmp_path, resume):
     assert [path.name for path in tmp_path.iterdir()] == ["in.y4m"]
 
 
+@pytest.mark.parametrize(("options", "is_resumed"), [({}, True), ({"crf": 30}, False)])
+def test_without_the_option_only_the_same_job_goes_on(
+    source, convert, stop, read, enlarged, tmp_path, options, is_resumed
+):
+    stop(source, "out.mp4", 60)
+    enlarged.clear()
+    assert read(convert(source, **options)).times == read(source).times
+    assert (len(enlarged) < COUNT) == is_resumed
+    assert {path.name for path in tmp_path.iterdir()} == {"in.mkv", "out.mp4"}
+
+
 def test_another_job_is_not_resumed(source, convert, stop, read, enlarged, tmp_path):
     stop(source, "out.mp4", 60)
     for options in {"crf": 30}, {"model": "nearest"}, {"scale": 3}:

@@ -78,23 +78,34 @@ class Checkpoint:
         asked = [getattr(options, f.name) for f in fields(options) if f.name not in passed_over]
         identity = status.st_size, status.st_mtime_ns, asked, _model_identity(options.models)
         self._job, self._frames = (repr((identity, settings, av.__version__)), temporary.name), frames
-        if not (options.resume and self.path.is_file()):
+        if not self.path.is_file():
             return
+        try:
+            self._take_up()
+        except InputError:
+            if options.resume:
+                raise
+            self.close()
+            self.kept = {}
+        self._tracks.update({index: _Progress(count) for index, count in self.kept.items()})
+
+    def _take_up(self) -> None:
+        """The same job goes on even without `--resume`, so that forgetting the option loses no work."""
         try:
             database = self._open()
             for earlier, left in database.execute("select * from job").fetchall():
+                if Path(left).name == left and left.startswith(".picosr-"):  # a killed run's result
+                    self.path.with_name(left).unlink(missing_ok=True)
                 if earlier != self._job[0]:
                     raise InputError(
                         f"{self.path}: is of another input or other options; "
                         "repeat the first command, or leave out --resume to start again"
                     )
-                if Path(left).name == left and left.startswith(".picosr-"):  # a killed run's result
-                    self.path.with_name(left).unlink(missing_ok=True)
             self.kept = dict(database.execute("select track, count(*) from frames group by track"))
             self._save()
         except sqlite3.Error as error:
             raise self._unreadable(error) from None
-        self._tracks.update({index: _Progress(count) for index, count in self.kept.items()})
+        self._due = monotonic() + LATER_SECONDS
 
     def _unreadable(self, error: sqlite3.Error) -> InputError:
         return InputError(f"{self.path}: cannot be used ({error}); leave out --resume to start again")
