@@ -36,8 +36,9 @@ function read() {
   ui.repairs.disabled = !adapts;
   setText(ui.sourceHint, adapts ? (SOURCES[ui.source.value]?.[1] ?? "") : "This model repairs nothing.");
   setText(ui.qualityText, ui.quality.value);
+  setText(ui.strengthText, ui.strength.value);
 
-  const options = adapts ? { source: ui.source.value } : {};
+  const options = adapts ? { source: ui.source.value, strength: ui.strength.value / 100 } : {};
   for (const amount of AMOUNTS) {
     const [slider, isMeasured] = [ui[amount], ui[`${amount}Auto`].checked];
     slider.classList.toggle("measured", isMeasured);

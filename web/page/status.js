@@ -50,7 +50,8 @@ function statusOf(item, shown) {
 }
 
 function growthText({ width, height }, scale) {
-  return `${sizeText({ width, height })} to ${sizeText({ width: width * scale, height: height * scale })}`;
+  const before = sizeText({ width, height });
+  return scale === 1 ? before : `${before} to ${sizeText({ width: width * scale, height: height * scale })}`;
 }
 
 /**

@@ -64,10 +64,11 @@ def test_the_controls_are_the_commands_options(app, photo, encoded, commanded):
 
     app["deblurAuto"].check()
     app.hold("enlarge")
-    app.choose(1, model="drawing", source="auto", denoise=50, deblock=0)
+    app.choose(1, model="drawing", source="auto", denoise=50, deblock=0, strength=60)
     expect(app["workText"]).to_contain_text("Restoring")
     name, saved = app.save(meanwhile=app.release)
-    made = commanded(content, "-m", "drawing", "--denoise", "0.5", "--deblock", "0", command="restore")
+    amounts = "--denoise", "0.5", "--deblock", "0", "--strength", "0.6"
+    made = commanded(content, "-m", "drawing", *amounts, command="restore")
     np.testing.assert_array_equal(rgb(Image.open(BytesIO(saved))), rgb(made))
     assert name == "cat_restored.png"
 
