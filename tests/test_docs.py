@@ -81,7 +81,7 @@ def prepare(tmp_path, monkeypatch, write_dng):
     makers = {
         r"pairs": make_pairs,
         r"their_outputs": make_folder,
-        r"comics": lambda name: shutil.copytree("examples", name),
+        r"comics|shots": lambda name: shutil.copytree("examples", name),
         r"mine\.py:enlarge": lambda _: Path("mine.py").write_text("from picosr import upscale as enlarge"),
         r"photo\.(png|jpg)|small\.ppm": photo.save,
         r"mosaic\.png": photo.convert("L").save,

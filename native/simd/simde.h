@@ -21,7 +21,10 @@ EMULATE(emulate_bytes_to_ints, __m512i, int32_t, __m128i, uint8_t, x[i])
 EMULATE(emulate_to_floats, __m512, float, __m512i, int32_t, x[i])
 EMULATE(emulate_rounding, __m512i, int32_t, __m512, float, lrintf(x[i]))
 EMULATE(emulate_high_product, __m512i, uint16_t, __m512i, uint16_t, (uint32_t)x[i] * y[i] >> 16)
+EMULATE(emulate_shift, __m512i, int32_t, __m512i, int32_t, x[i] >> y[i])
 
+#undef _mm512_srai_epi32
+#define _mm512_srai_epi32(a, bits) emulate_shift(a, _mm512_set1_epi32(bits))
 #undef _mm512_cvtepu8_epi16
 #define _mm512_cvtepu8_epi16(a) emulate_bytes_to_words(a, a)
 #undef _mm512_cvtepu8_epi32

@@ -13,6 +13,8 @@ import pytest
 import torch
 
 import picosr
+from picosr.models.adapting import AdaptiveModel
+from picosr.models.source import Traits
 from picosr.train import train
 from picosr.train.checkpoint import read_checkpoint
 from picosr.train.forms import build_form, record_of
@@ -28,6 +30,9 @@ def run(model):
         return picosr.demosaic(CORNER[..., 1], "GRBG", model)
     if model.scale == 1:
         return picosr.restore(CORNER, model, source="noisy")
+    if isinstance(model, AdaptiveModel):  # That release also undid faint damage, which is now left alone.
+        assert model.estimate(CORNER) == Traits(codec=89)
+        model = model.adapted(Traits(blur=10, noise=2, jpeg=13, codec=89))
     return picosr.upscale(CORNER, model.scale, model)
 
 

@@ -8,6 +8,7 @@ import picosr
 from picosr.pipeline.enlarger import Enlarger
 from picosr.pipeline.request import Request
 from picosr.pipeline.steps import Samples
+from picosr.pipeline.stream import stream_plan
 
 
 def sprite(channels, shape=(23, 70), dtype=np.uint8, colours=6, seed=0):
@@ -49,7 +50,7 @@ def test_any_size_has_no_new_colours_in_any_bands(size, dtype):
     assert colours(made) <= colours(image)
     if dtype == np.uint8:
         enlarger = Enlarger(Request(model="pixel-art", size=size))
-        bands = enlarger.stream(enlarger.plan((70, 23)), np.array_split(image, 7), Samples(True), 1, 5)
+        bands = stream_plan(enlarger.plan((70, 23)), np.array_split(image, 7), Samples(True), 1, 5)
         assert np.array_equal(np.concatenate(list(bands)), made)
 
 

@@ -20,7 +20,7 @@ int main(void) {
     picosr_model model, adapted;
     assert(picosr_open(&model, packed, fread(packed, 1, sizeof packed, stdin)) == PICOSR_OK);
     for (int i = 0; i < ROW * SIDE; i++)
-        small[i] = (uint8_t)(100 + rand() % 40);
+        small[i] = (uint8_t)(80 + rand() % 20 + rand() % 20 + rand() % 20 + rand() % 20);
     const size_t size = picosr_adapt_size(&model);
     void *memory = malloc(size);
     int estimates = 0;

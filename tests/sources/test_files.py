@@ -40,12 +40,12 @@ def test_so_does_a_deep_one_with_alpha(touchy, rng, dtype):
 
 
 def test_a_wrapped_picture_is_adapted_as_it_is_and_still_tiles(cat, noisy):
-    tile = noisy(cat[100:140, 100:150])
+    tile = noisy(cat[100:140, 100:148])  # The denoiser's grid then repeats with the tile.
     Image.fromarray(tile).save("in.png")
     model = load_model("fast", 2).adapted(find_source(tile, 2, "fast").traits)
     upscale_file("in.png", "out.ppm", 2, "fast", wrap=True)
     np.testing.assert_array_equal(
-        read_pixels("out.ppm"), upscale(np.tile(tile, (3, 3, 1)), 2, model)[80:160, 100:200]
+        read_pixels("out.ppm"), upscale(np.tile(tile, (3, 3, 1)), 2, model)[80:160, 96:192]
     )
 
 

@@ -56,11 +56,11 @@ def test_a_file_is_made_like_the_shipped_one_without_reading_any(cli, monkeypatc
     result = cli("train", name, "-s", scale, "--data", folder, "-o", folder / "made", *BRIEF)
     assert result.status == 0, result.err
     file = catalogue.CATALOGUE[name].weights(scale).name
-    made, shipped = (
-        {key: tensor.shape for key, tensor in read_model(root / file, name).tensors().items()}
-        for root in (folder / "made", WEIGHTS)
-    )
-    assert made == shipped
+    made, shipped = (read_model(root / file, name).tensors() for root in (folder / "made", WEIGHTS))
+    assert made.keys() == shipped.keys()
+    # The layers that mix the basis weights have units for each trait, and most shipped ones know only eight.
+    sized = (key for key in made if "estimator" in key or not key.endswith(("hidden", "amounts")))
+    assert not [key for key in sized if made[key].shape != shipped[key].shape]
 
 
 def test_the_same_command_goes_on_after_a_stop_and_gives_the_same_weights(cli, monkeypatch, folder, tmp_path):

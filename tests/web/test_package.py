@@ -266,7 +266,7 @@ def test_a_file_gets_the_commands_model_finding_and_pixels(project, kinds):
 def test_a_region_has_the_pixels_of_the_whole_even_from_its_surroundings_alone(project, kinds):
     random, cat = np.random.default_rng(5), np.tile(kinds["balanced"][:100, :100], (7, 7, 1))
     grainy = np.dstack([random.normal(cat, 20).clip(0, 255), np.full(cat.shape[:2], 255)]).astype(np.uint8)
-    holed = grainy[:190, :170].copy()
+    holed = grainy[:190].copy()
     holed[80:100, 60:140, 3] = random.choice([0, 3, 200], (20, 80))
     jobs = []
     for i, (image, name, scale) in enumerate(

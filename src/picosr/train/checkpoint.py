@@ -97,7 +97,8 @@ class Checkpoint:
         """A form may grow or gain a parameter as it loads. The optimizer starts afresh on those."""
         saved = {weights: self.tensors.get(f"form/{name}") for name, weights in form.named_parameters()}
         learned = enumerate(weights for group in optimizer.param_groups for weights in group["params"])
-        had = [(index, w.shape == old.shape) for index, w in learned if (old := saved[w]) is not None]
+        # Tied weights are learned through views, which are not the form's parameters, and never grow.
+        had = [(index, w.shape == old.shape) for index, w in learned if (old := saved.get(w, w)) is not None]
         return {index: state[old] for old, (index, fits) in enumerate(had) if fits and old in state}
 
 

@@ -169,6 +169,13 @@ def test_past_the_pixel_limit_the_header_alone_is_refused(enlarge, photo, suffix
         enlarge(f"in.{suffix}", "out.png")
 
 
+def test_pillows_own_pixel_limit_does_not_hold_for_a_jpeg(photo, monkeypatch):
+    Image.fromarray(photo).save("in.jpg")
+    pixels = read_pixels("in.jpg")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    np.testing.assert_array_equal(read_pixels("in.jpg"), pixels)
+
+
 def test_so_is_a_result_past_it_before_the_input_is_decoded(enlarge):
     Path("in.pgm").write_bytes(b"P5 30000 30000 255 ")
     with pytest.raises(InputError, match="enlarged, it would have 3,600,000,000 pixels"):

@@ -113,6 +113,7 @@ import numpy as np, picosr
 def kilobytes(field):
     return next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith(field))
 image = np.full((1708, 3036, 3), 7, np.uint8)
+picosr.upscale(image[:20, :20], 2, "best")  # This loads the model.
 before = kilobytes("VmRSS")
 out = picosr.upscale(image, 2, "best", threads=2)
 print((kilobytes("VmHWM") - before) * 1024 - out.nbytes)
@@ -120,5 +121,5 @@ print((kilobytes("VmHWM") - before) * 1024 - out.nbytes)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_working_memory_stays_under_32_megabytes_at_ten_times_1080p():
-    assert int(subprocess.check_output([sys.executable, "-c", WORKING_MEMORY])) < 32e6
+def test_working_memory_stays_under_16_megabytes_at_ten_times_1080p():
+    assert int(subprocess.check_output([sys.executable, "-c", WORKING_MEMORY])) < 16e6

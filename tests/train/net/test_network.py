@@ -62,7 +62,7 @@ def straight_through(network, inputs, slopes, states, head, tables, tail, skip):
     """The surrogate that the native backward pass differentiates, on the native forward pass's states."""
     count, (layers, channels, _) = len(inputs), network.shifts.shape
     windows = inputs.unfold(2, 5, 1).unfold(3, 5, 1)
-    windows = windows - windows[..., 2:3, 2:3]
+    windows = windows - windows[:, :1, :, :, 2:3, 2:3]
     inner = windows[..., 1:4, 1:4]
     ranges = (inner.amax((4, 5)) - inner.amin((4, 5))).amax(1, keepdim=True).long()
     contrast = torch.minimum(ranges >> 3, (ranges >> 5) + 8)

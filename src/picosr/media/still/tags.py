@@ -88,7 +88,7 @@ def descriptive_tags(exif: bytes) -> dict[int, Any]:
     file = BytesIO(exif)
     try:
         return _descriptive_tags(file, _read_directory(file))
-    except (struct.error, SyntaxError, ValueError):  # there is no block, or it is too damaged to read
+    except (struct.error, SyntaxError, ValueError, IndexError):  # there is no block, or it is too damaged
         return {}
 
 

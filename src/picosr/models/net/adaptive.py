@@ -251,8 +251,9 @@ class AdaptedUpscaler(EngineModel, AdaptedModel):
 
     def shortcut(self, *, in_colour: bool) -> Model | None:
         """The shortcut has neither a denoiser nor a colour network, and deblurs less well."""
+        is_noisy = self.denoises or self.follows_denoiser
         is_soft = self.traits.blur * self.strength > MOST_BLUR
-        return None if self.denoises or is_soft or (in_colour and self.corrects_chroma) else self._shortcut
+        return None if is_noisy or is_soft or (in_colour and self.corrects_chroma) else self._shortcut
 
     def cost(self) -> Cost:
         return self.base.cost()

@@ -1,12 +1,15 @@
 """Reading JPEG. Pillow parses the header, and libvips streams the pixels."""
 
 import re
+import struct
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from io import BytesIO
+from math import inf
 from pathlib import Path
 
+from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from picosr import _native
@@ -30,6 +33,8 @@ _UNITS_AN_INCH = {1: 1.0, 2: 2.54}
 _FINAL_SCAN = re.compile(rb"\xff\xda\0\x08\x01(.)..\x3f[\x00\x10]", re.DOTALL)
 _DAMAGE = re.compile("premature end|bad Huffman code|bad arithmetic code|instead of RST", re.IGNORECASE)
 _SURPLUS = re.compile(r"(\d+) extraneous bytes before marker 0xd[0-79]")
+_SEGMENT = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)  # A marker, and its length.
+_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _PADDING_BYTES = 16  # as many as some cameras leave unused after a scan
 
 
@@ -63,10 +68,23 @@ def _metadata(header: JpegImageFile) -> Metadata:
     )
 
 
+def _hiding_size(data: bytes) -> tuple[BytesIO, tuple[int, int] | None]:
+    """The file for Pillow to parse. Pillow 13 refuses a size past its own limit, which is below ours.
+    So such a size is given apart, and the file then states 1x1."""
+    file, at = BytesIO(data), 0
+    while (found := _SEGMENT.search(data, at)) and found[1][0] not in _FRAME_MARKERS:
+        at = found.start(2) + max(2, int.from_bytes(found[2]))
+    height, width = struct.unpack_from(">x2H", data, found.end()) if found else (0, 0)
+    if not found or width * height <= (Image.MAX_IMAGE_PIXELS or inf):
+        return file, None
+    struct.pack_into(">2H", file.getbuffer(), found.end() + 1, 1, 1)
+    return file, (width, height)
+
+
 def _picture(
     path: Path, data: bytes, notes: list[str], orientation: int | None = None
 ) -> tuple[Frame, JpegImageFile]:
-    file = BytesIO(data)
+    file, size = _hiding_size(data)
     try:
         header = JpegImageFile(file)
     except SyntaxError as error:
@@ -85,7 +103,7 @@ def _picture(
 
     metadata = _metadata(header)
     metadata = replace(metadata, orientation=orientation or metadata.orientation)
-    return Frame.stored(path, Layout(header.size, header.layers), bands, metadata, progressive), header
+    return Frame.stored(path, Layout(size or header.size, header.layers), bands, metadata, progressive), header
 
 
 def read(path: Path, check: Check) -> Still:
@@ -95,7 +113,7 @@ def read(path: Path, check: Check) -> Still:
 def read_bytes(path: Path, data: bytes, check: Check) -> Still:
     notes: list[str] = []
     frame, header = _picture(path, data, notes)
-    check(header.size, 1)
+    check(frame.layout.size, 1)
     metadata, companions = frame.metadata, []
     first, *others = mpf.entries(header.info.get("mp", b"")) or [mpf.Listing(0, 0, 0)]
     for entry in (entry for entry in others if not entry.is_thumbnail):
