@@ -103,7 +103,8 @@ def _picture(
 
     metadata = _metadata(header)
     metadata = replace(metadata, orientation=orientation or metadata.orientation)
-    return Frame.stored(path, Layout(size or header.size, header.layers), bands, metadata, progressive), header
+    layout = Layout(size or header.size, header.layers)
+    return Frame.stored(path, layout, bands, metadata, progressive), header
 
 
 def read(path: Path, check: Check) -> Still:
