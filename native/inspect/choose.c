@@ -16,6 +16,8 @@ enum {
     IS_COMPRESSED = 30,
     /* `photo` takes such noise for detail that is hidden by blur, and the tiers do better. */
     IS_WHITE_NOISE = 65,
+    /* Noise that lies so far below the roughest trait is only the fine part of grain. */
+    UNDER_GRAIN = 10,
     /* The tiers have learned much stronger noise than the redrawing models. */
     NOISIEST = 145
 };
@@ -23,7 +25,8 @@ enum {
 static int is_worn(const uint8_t *signs) {
     const int has_lost_detail =
         signs[WORN] >= IS_WORN && picosr_max(signs[JPEG], signs[CODEC]) >= IS_COMPRESSED;
-    return (has_lost_detail || signs[JPEG] >= IS_COARSE_JPEG) && signs[NOISE] < IS_WHITE_NOISE;
+    const int is_white = signs[NOISE] >= IS_WHITE_NOISE && signs[NOISE] + UNDER_GRAIN > signs[ROUGHEST];
+    return (has_lost_detail || signs[JPEG] >= IS_COARSE_JPEG) && !is_white;
 }
 
 static const char *name_for(const uint8_t *signs, int hints, picosr_choices *moving) {

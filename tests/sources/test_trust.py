@@ -20,9 +20,10 @@ def test_clean_patterns_come_back_as_they_are(rng, kind, model):
     assert sum(psnr(picture, restore(picture, model)) > 45 for picture in pictures) >= 7
 
 
-@pytest.mark.parametrize("kind", sorted(PATTERNS.keys() - {"lines"}))
-def test_clean_patterns_are_not_redrawn(rng, kind):
-    assert sum(choose_model(PATTERNS[kind](160, rng)) in ("balanced", "nearest") for _ in range(8)) >= 7
+@pytest.mark.parametrize("kind", PATTERNS)
+def test_clean_patterns_are_not_redrawn_unless_they_are_flat_shapes(rng, kind):
+    suited = ["balanced", "nearest"] + ["drawing"] * (kind in ("cells", "regions", "lines"))
+    assert sum(choose_model(PATTERNS[kind](160, rng)) in suited for _ in range(8)) >= 7
 
 
 @pytest.mark.parametrize("sigma", [8, 15, 25, 50])
