@@ -45,7 +45,7 @@ def test_a_wrapped_picture_is_adapted_as_it_is_and_still_tiles(cat, noisy):
     model = load_model("fast", 2).adapted(find_source(tile, 2, "fast").traits)
     upscale_file("in.png", "out.ppm", 2, "fast", wrap=True)
     np.testing.assert_array_equal(
-        read_pixels("out.ppm"), upscale(np.tile(tile, (3, 3, 1)), 2, model)[80:160, 96:192]
+        read_pixels("out.ppm"), upscale(np.tile(tile, (7, 7, 1)), 2, model)[240:320, 288:384]
     )
 
 
