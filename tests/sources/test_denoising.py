@@ -67,7 +67,8 @@ def test_grey_grain_gets_no_colour(truth, noisy, name):
 
 
 @pytest.mark.parametrize("sigma", [6, 20, 50])
-def test_enlarging_is_as_good_as_restoring_and_resizing(truth, noisy, sigma):
+def test_enlarging_is_as_good_as_restoring_and_resizing(cat, noisy, sigma):
+    truth = cat[: len(cat) // 2 * 2, : cat.shape[1] // 2 * 2]
     small = noisy(np.asarray(Image.fromarray(truth).reduce(2)), sigma)
     resized = upscale(restore(small, "balanced"), 2, "lanczos")
     assert error(upscale(small, 2, "balanced"), truth) < 1.005 * error(resized, truth)

@@ -35,7 +35,7 @@ _BASIS_STEPS = {
 }
 # A restorer learns in two rounds. Its first starts from the first round of the tier below.
 _RESTORING_STEPS = {"fast": (4000, 7000), "balanced": (3000, 8000), "best": (4000, 9000)}
-_DENOISING_STEPS = {"fast": 17_000, "balanced": 14_000, "best": 18_000}
+_DENOISING_STEPS = {"fast": 17_000, "balanced": 14_000, "best": 34_000}
 _NOISY_MIX = (
     Portion("open", 0.52, (0.5, 0.7, 1.0)),
     Portion("photos", 0.4),
