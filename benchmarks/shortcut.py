@@ -1,6 +1,6 @@
 """x1.5 as one network, against the way through x2 and a resample: luma PSNR, and CPU time on one thread.
 
-    python benchmarks/shortcut.py SETS/Set14 [-m fast -m balanced] [--every 1]
+    python benchmarks/shortcut.py SETS/Set14 [-m fast] [--every 1]
 
 Each picture is shrunk by 1.5. For H.264 it pans by two input pixels a frame, and the last frame is scored.
 """
@@ -47,7 +47,7 @@ def cases(picture: Pixels) -> Iterator[tuple[str, Pixels, Pixels]]:
 
 def main(folder: Path, names: Annotated[list[str] | None, typer.Option("-m")] = None, every: int = 1) -> None:
     """`every` takes only one picture in so many."""
-    names, pictures = names or ["fast", "balanced"], [read_pixels(p) for p in list_images(folder)[::every]]
+    names, pictures = names or ["fast"], [read_pixels(p) for p in list_images(folder)[::every]]
     loaded = [picosr.load_model(name, 2) for name in names]
     models = [way for model in loaded for way in (replace(model, cells=None), model)]
     ways = [partial(picosr.upscale, scale=1.5, model=model, threads=1) for model in models]

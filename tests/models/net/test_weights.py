@@ -95,9 +95,9 @@ def test_a_set_shrunk_another_way_scores_a_decibel_above_lanczos(gains_over_lanc
 
 # These score below Lanczos, by a little less than this: see "Other input" in docs/table-networks.md.
 KNOWN_LOSSES = {
-    ("box", 2): {"barbara": 0.8},
-    ("box", 3): {"barbara": 0.25},
-    ("lanczos", 2): {"barbara": 0.06, "foreman": 0.28},
+    ("box", 2): {"barbara": 1.15},
+    ("box", 3): {"barbara": 0.12},
+    ("lanczos", 2): {"barbara": 0.06, "foreman": 0.06},
     ("lanczos", 3): {"barbara": 0.22},
 }
 

@@ -31,8 +31,10 @@ def _run(
     return Training(mixed, None, steps, init, folders=tuple(portion.folder for portion in mix))
 
 
+_WEAR = partial(WearEstimator, drawn=list(_DRAWN))
+_WHOLE_WEAR = replace(_run("drawing-fast", "estimator", _BOTH, 13_500, ESTIMATOR, form=_WEAR), label="whole")
 WEAR_ESTIMATOR = _run(
-    "drawing-fast", "estimator", _BOTH, 13_500, ESTIMATOR, form=partial(WearEstimator, drawn=list(_DRAWN))
+    "drawing-fast", "estimator", _BOTH, 9000, _WHOLE_WEAR, form=partial(_WEAR, fixed=True), batch=2400
 )
 
 
