@@ -117,9 +117,13 @@ def test_a_jpeg_xl_keeps_exif_and_xmp(enlarge, photo):
         assert np.abs(np.asarray(out)[::2, ::2].astype(int) - photo).mean() < 3
 
 
+@pytest.mark.skipif(not shutil.which("cjxl"), reason="cjxl is not installed")
 def test_a_deep_linear_jpeg_xl_is_tagged_so(enlarge, photo):
     pixels = photo * np.uint16(257)
-    Path("in.jxl").write_bytes(imagecodecs.jpegxl_encode(pixels, lossless=True))  # it tags 16 bits as linear
+    Path("in.ppm").write_bytes(b"P6 48 32 65535\n" + pixels.astype(">u2").tobytes())
+    subprocess.run(
+        ["cjxl", "-d", "0", "-x", "color_space=RGB_D65_SRG_Rel_Lin", "in.ppm", "in.jxl"], check=True
+    )
     assert output_suffix(Path("in.jxl")) == ".png"
     enlarge("in.jxl", "out.png")
     np.testing.assert_array_equal(decoded("out.png")[::2, ::2], pixels)
