@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Barrier
@@ -41,9 +42,19 @@ def film(format, width=76, height=44, length=3, **props):
     return clip.std.SetFrameProps(**props) if props else clip
 
 
-def write_y4m(clip, path):
-    with path.open("wb") as file:
-        clip.output(file, y4m=True)
+def frames_of(clip):
+    """Asks for the frames side by side. VapourSynth's own `frames` can spin for ever on a busy machine."""
+    with ThreadPoolExecutor(core.num_threads) as pool:
+        return list(pool.map(clip.get_frame, range(len(clip))))
+
+
+def bytes_of(clip):
+    return [b"".join(map(bytes, planes_of(frame))) for frame in frames_of(clip)]
+
+
+def write_y4m(clip, path, tag):
+    header = f"YUV4MPEG2 W{clip.width} H{clip.height} F25:1 Ip {tag}\n".encode()
+    path.write_bytes(b"FRAME\n".join([header, *bytes_of(clip)]))
     return path
 
 
@@ -62,7 +73,7 @@ def test_a_first_frames_luma_and_rgb_are_the_librarys(format, scale):
     out = getattr(picosr.vapoursynth, name)(clip, **options)
     assert (out.format, out.fps, len(out), out.width) == (clip.format, clip.fps, 1, 76 * scale)
     count, bits = 3 if "RGB" in format else 1, clip.format.bits_per_sample
-    for before, after in zip(clip.frames(), out.frames(), strict=True):
+    for before, after in zip(frames_of(clip), frames_of(out), strict=True):
         expected = getattr(picosr, name)(np.dstack(planes_of(before)[:count]), bits=bits, **options)
         np.testing.assert_array_equal(np.dstack(planes_of(after)[:count]), expected)
 
@@ -82,11 +93,10 @@ def test_amounts_give_the_librarys_pixels(name):
 @pytest.mark.parametrize("name", ["upscale", "restore"])
 def test_playing_from_the_start_gives_a_files_frames(tmp_path, format, width, tag, location, name):
     clip = film(getattr(vs, format), width, length=14, _ChromaLocation=location)
-    frames = (b"FRAME\n" + b"".join(map(bytes, planes_of(frame))) for frame in clip.frames())
-    (tmp_path / "in.y4m").write_bytes(f"YUV4MPEG2 W{width} H44 F25:1 Ip {tag}\n".encode() + b"".join(frames))
+    write_y4m(clip, tmp_path / "in.y4m", tag)
     getattr(picosr, f"{name}_file")(tmp_path / "in.y4m", tmp_path / "file.y4m", model="fast")
-    write_y4m(getattr(picosr.vapoursynth, name)(clip, model="fast"), tmp_path / "filter.y4m")
-    assert y4m_frames(tmp_path / "filter.y4m") == y4m_frames(tmp_path / "file.y4m")
+    filtered = getattr(picosr.vapoursynth, name)(clip, model="fast")
+    assert bytes_of(filtered) == y4m_frames(tmp_path / "file.y4m")
 
 
 def test_properties_are_kept():
@@ -145,7 +155,7 @@ def test_a_seek_reads_only_a_few_earlier_frames_and_leaves_no_trace(threads):
     sought = [played.get_frame(n) for n in (50_004, 50_002, 50_006)]
     assert read == set(range(50_000, 50_007))
     assert_same_frames(sought, map(picosr.vapoursynth.upscale(looped[50_000:]).get_frame, (4, 2, 6)))
-    assert_same_frames(map(played.get_frame, range(12)), picosr.vapoursynth.upscale(looped[:12]).frames())
+    assert_same_frames(map(played.get_frame, range(12)), frames_of(picosr.vapoursynth.upscale(looped[:12])))
     scattered = np.random.default_rng(0).integers(0, 300, 60).tolist()
     assert {asked.result().width for asked in list(map(played.get_frame_async, scattered))} == {152}
 
@@ -230,12 +240,12 @@ def test_mpv_plays_a_file_enlarged(tmp_path, format, words, arguments):
         pytest.skip("mpv is not installed")
     # mpv takes the chroma of 8-bit Y4M as centred, and the denoiser's luma depends on where chroma lies.
     clip = film(getattr(vs, format), length=40, _ChromaLocation=int(format == "YUV420P8"))
-    source = write_y4m(clip, tmp_path / "in.y4m")
+    source = write_y4m(clip, tmp_path / "in.y4m", "C420" if format == "YUV420P8" else "C420p10")
     output = ["--o=played.y4m", "--of=yuv4mpegpipe", "--ofopts=strict=-1", "--ovc=wrapped_avframe"]
     command = [mpv, "--no-config", f"--vf=vapoursynth=[{EXAMPLES / 'picosr.vpy'}]{words}", *output, source]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
     expected = picosr.vapoursynth.upscale(clip, *arguments)
-    lumas = [bytes(planes_of(frame)[0]) for frame in expected.frames()]
+    lumas = [bytes(planes_of(frame)[0]) for frame in frames_of(expected)]
     played = [frame[: len(lumas[0])] for frame in y4m_frames(tmp_path / "played.y4m")]
     assert played == lumas, done.stdout + done.stderr
 
@@ -248,7 +258,7 @@ def test_what_repeats_is_reused_with_the_same_bytes(format):
     frames = [core.std.StackHorizontal([left, scene[0].std.Crop(left=10)]) for left in column]
     options = {"scale": 1.5, "model": "fast", "source": "pristine"}
     made = picosr.vapoursynth.upscale(core.std.Splice(frames), **options)
-    for frame, alone in zip(made.frames(), frames, strict=True):
+    for frame, alone in zip(frames_of(made), frames, strict=True):
         expected = picosr.vapoursynth.upscale(alone, **options).get_frame(0)
         assert list(map(bytes, planes_of(frame))) == list(map(bytes, planes_of(expected)))
 
@@ -256,6 +266,6 @@ def test_what_repeats_is_reused_with_the_same_bytes(format):
 @pytest.mark.parametrize("format", ["GRAY8", "RGB24"])
 def test_noise_is_averaged_over_time_as_in_python(format):
     clip = film(getattr(vs, format), 120, 80, 9)[4:]
-    frames = [np.dstack(planes_of(frame)) for frame in clip.frames()]
-    made = [np.dstack(planes_of(frame)) for frame in picosr.vapoursynth.restore(clip, "fast").frames()]
+    frames = [np.dstack(planes_of(frame)) for frame in frames_of(clip)]
+    made = [np.dstack(planes_of(frame)) for frame in frames_of(picosr.vapoursynth.restore(clip, "fast"))]
     np.testing.assert_array_equal(made, list(picosr.restore_frames(frames, "fast")))
