@@ -44,6 +44,6 @@ def line_art(train: Path, count: int = 4) -> list[Pixels]:
     return [mirrored(sheet.reshape(3 * _TILE, WIDTH, 3), WIDTH, HEIGHT) for sheet in sheets]
 
 
-def all_detail() -> list[Pixels]:
-    """No pixel of this takes an exit."""
+def noise() -> list[Pixels]:
+    """The worst case: the denoiser runs too, and few pixels take an exit."""
     return [np.random.default_rng(0).integers(256, size=(HEIGHT, WIDTH, 3), dtype=np.uint8)]

@@ -2,15 +2,15 @@
 
 python benchmarks/player.py
 
-The library is `picosr.upscale` for grey and RGB, and for YUV what `upscale_file` calls for each frame.
+The library is `picosr.upscale_frames` for grey and RGB, and for YUV what `upscale_file` calls for each frame.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import count
+from itertools import count, cycle
 
 import numpy as np
 import vapoursynth as vs
@@ -23,29 +23,39 @@ from picosr.media.video.track import Picture, Track
 from picosr.pipeline.planes import PixelFormat
 
 WIDTH, HEIGHT = 960, 540
+PAN = (0, 2, 4, 6, 8, 10, 8, 6, 4, 2)
 FORMATS = {"GRAY8": "gray", "YUV420P8": "yuv420p", "YUV420P10": "yuv420p10le", "RGB24": "gbrp"}
 
 
-def still_clip(format: int) -> vs.VideoNode:
-    """An endless clip whose frames cost nothing to make."""
-    frame = vs.core.create_video_frame(vs.core.get_video_format(vs.RGB24), WIDTH, HEIGHT)
-    for plane, channel in zip(frame, photo(WIDTH, HEIGHT).transpose(2, 0, 1), strict=True):
-        np.asarray(plane)[...] = channel
-    blank = vs.core.std.BlankClip(None, WIDTH, HEIGHT, vs.RGB24, 1)
-    clip = blank.std.ModifyFrame(blank, lambda n, f: frame)
-    converted = clip.resize.Bicubic(format=format, matrix=int(format != vs.RGB24)).get_frame(0)
-    blank = blank.std.BlankClip(format=format, length=10_000, keep=True)
-    return blank.std.ModifyFrame(blank, lambda n, f: converted)
+def panning_clip(format: int) -> vs.VideoNode:
+    """A long clip whose frames cost nothing to make. It pans to and fro, so that no result can be reused."""
+    scene, blank = (
+        photo(WIDTH + max(PAN), HEIGHT),
+        vs.core.std.BlankClip(None, WIDTH, HEIGHT, vs.RGB24, len(PAN)),
+    )
+
+    def draw(n: int, f: vs.VideoFrame) -> vs.VideoFrame:
+        for plane, channel in zip(frame := f.copy(), scene.transpose(2, 0, 1), strict=True):
+            np.asarray(plane)[...] = channel[:, PAN[n] : PAN[n] + WIDTH]
+        return frame
+
+    clip = blank.std.ModifyFrame(blank, draw).resize.Bicubic(format=format, matrix=int(format != vs.RGB24))
+    frames = [clip.get_frame(n) for n in range(len(PAN))]
+    long = blank.std.BlankClip(format=format, length=10_000, keep=True)
+    return long.std.ModifyFrame(long, lambda n, f: frames[n % len(PAN)])
 
 
-def yuv_call(planes: list[np.ndarray], layout: PixelFormat, model: str) -> Callable[[], Picture]:
+def library_frames(frames: list[list[np.ndarray]], layout: PixelFormat, model: str) -> Iterator[object]:
+    if layout.kind != "yuv":
+        return picosr.upscale_frames(cycle(map(np.dstack, frames)), 2, model, 1)
     track = Track(size=(WIDTH, HEIGHT), layout=layout, rate=Fraction(25), time_base=Fraction(1))
     job = TrackJob(track, replace(track, size=(2 * WIDTH, 2 * HEIGHT)), Options(model=model), print)
-    return lambda: job.run(job.suit(Picture(0, planes, 0, 1)), 1)()
+    return (job.run(job.suit(Picture(0, planes, n, 1)), 1)() for n, planes in enumerate(cycle(frames)))
 
 
-def next_frame(clip: vs.VideoNode, numbers: count) -> None:
-    clip.get_frame(next(numbers)).close()
+def take_pan(frames: Iterator[object]) -> None:
+    for _ in PAN:
+        next(frames)
 
 
 def main() -> None:
@@ -55,16 +65,15 @@ def main() -> None:
         "| format | model | library, CPU ms | filter | ratio, at most 1.15 |\n| --- | --- |" + " ---: |" * 3
     )
     for name, pixel_format in FORMATS.items():
-        clip, layout = still_clip(getattr(vs, name)), PixelFormat.parse(pixel_format)
-        planes = [np.array(plane) for plane in clip.get_frame(0)]
+        clip, layout = panning_clip(getattr(vs, name)), PixelFormat.parse(pixel_format)
+        frames = [[np.array(plane) for plane in clip.get_frame(n)] for n in range(len(PAN))]
         for model in "fast", "balanced":
-            if layout.kind == "yuv":
-                library = yuv_call(planes, layout, model)
-            else:
-                library = partial(picosr.upscale, np.dstack(planes), 2, model, 1)
-            filtered = partial(next_frame, picosr.vapoursynth.upscale(clip, 2, model), count())
-            calls = {"library": library, "filter": filtered}
-            direct, through = median_milliseconds(calls, 21, time.process_time).values()
+            filtered = map(picosr.vapoursynth.upscale(clip, 2, model).get_frame, count())
+            ways = {"library": library_frames(frames, layout, model), "filter": filtered}
+            calls = {way: partial(take_pan, made) for way, made in ways.items()}
+            direct, through = (
+                ms / len(PAN) for ms in median_milliseconds(calls, 5, time.process_time).values()
+            )
             print(f"| {name} | `{model}` | {direct:.1f} | {through:.1f} | {through / direct:.2f} |")
 
 

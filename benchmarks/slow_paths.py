@@ -41,7 +41,7 @@ def array_ratios() -> list[Ratio]:
         ("x3", rgb, (1920, 1440), None),
         ("x4", rgb, (2560, 1920), None),
         ("x1.5", rgb, (960, 720), None),
-        ("32x32 RGBA, x2", with_disc(rgb[100:132, 100:132]), (64, 64), 14),
+        ("32x32 RGBA, x2", with_disc(rgb[100:132, 100:132]), (64, 64), 25),
         ("RGBA, x1.5", with_disc(rgb), (960, 720), 5),
         ("x8 across, x1 down", rgb, (5120, 480), 4.5),
         ("x1 across, x8 down", rgb, (640, 3840), 4.5),

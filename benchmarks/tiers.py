@@ -25,7 +25,7 @@ PEERS = {"fast": ("ECBSR-M4C8", 0.4), "balanced": ("ECBSR-M4C16", 0.4), "best": 
 # The guards for those three shares, and then for `balanced` against Lanczos4. Other sets have no figures.
 GUARDS = {"avx2": (0.55, 0.55, 0.7, 1.5), "avx512vbmi": (0.55, 0.8, 1.1, 1)}
 CNNS = ("ECBSR-M4C8", "ECBSR-M4C16", "SESR-M5", "SESR-M11")
-KODAK, FIFTH, DETAIL = "Kodak", "Kodak 5", "all detail"
+KODAK, FIFTH, NOISE = "Kodak", "Kodak 5", "noise"
 LANCZOS, PRISTINE = "OpenCV Lanczos4", "{}, pristine"
 
 Case = tuple[str, str, int]  # name, kind of picture, threads
@@ -42,7 +42,7 @@ def measure(data: Path, rounds: int, clock: Callable[[], float]) -> dict[Case, f
         ("clips", 1): contents.clips(data / "test"),
         ("smooth photos", 1): contents.smooth_photos(data / "train"),
         ("line art", 1): contents.line_art(data / "train"),
-        (DETAIL, 1): contents.all_detail(),
+        (NOISE, 1): contents.noise(),
     } | {(KODAK, threads): kodak for threads in thread_counts(clock)}
     calls: dict[tuple[Case, int], Callable[[], object]] = {}
     for (kind, threads), pictures in columns.items():
@@ -74,7 +74,7 @@ def ratios(times: dict[Case, float], isa: str) -> Iterator[Ratio]:
     for (name, (peer, aim)), guard in zip(PEERS.items(), guards, strict=True):
         own, pristine = times[name, KODAK, 1], times[PRISTINE.format(name), KODAK, 1]
         yield Ratio(f"`{name}` against {peer}", own / times[peer, KODAK, 1], aim, guard)
-        yield Ratio(f"`{name}`, all detail against Kodak", times[name, DETAIL, 1] / own, None, 2.5)
+        yield Ratio(f"`{name}`, noise against Kodak", times[name, NOISE, 1] / own, None, 4)
         yield Ratio(f"`{name}` against its `pristine`", own / pristine, 1.1, 1.35)
     share = times["balanced", FIFTH, 1] / times[LANCZOS, KODAK, 1]
     yield Ratio(f"`balanced` on {FIFTH} against Lanczos4", share, 1, lanczos_guard)

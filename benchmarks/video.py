@@ -3,7 +3,8 @@
 python benchmarks/video.py [--model NAME] [--threads 2] [--frames 600] [--rounds 3]
 
 The command's time runs from its launch to its exit, and this script feeds and drains its pipes on the same
-cores. The model's time is that of its luma planes alone, as pristine, on the same number of threads.
+cores. The model's time is that of its luma planes alone, on the same number of threads. Both take the source
+as pristine, so the ratio is the cost of the pipes and of chroma.
 """
 
 import subprocess
@@ -56,7 +57,9 @@ def time_command(name, frames, count, threads):
 
     start = time.perf_counter()
     process = subprocess.Popen(
-        [*command, "--threads", str(threads)], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        [*command, "--source", "pristine", "--threads", str(threads)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
     )
 
     def feed():
@@ -78,7 +81,7 @@ def time_command(name, frames, count, threads):
 def main(model: str = DEFAULT_MODEL, threads: int = 2, frames: int = 600, rounds: int = 3) -> None:
     """The best of the rounds counts."""
     scene, loaded = make_frames(), picosr.load_model(model, 2)
-    first_luma = picosr.upscale(scene[0][0], 2, loaded, threads).tobytes()
+    first_luma = picosr.upscale(scene[0][0], 2, loaded, threads, source="pristine").tobytes()
     alone, piped = [], []
     for _ in range(rounds):
         alone.append(time_model(loaded, scene, frames, threads))
