@@ -63,9 +63,9 @@ else()
   set(own_flags -Wall -Wextra)
   # Fusing a multiplication with an addition would make resampled pixels depend on the instruction set.
   set_property(SOURCE native/kernels/resample/passes.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=off)
-  # The same holds for deep mosaics and merged frames, whose loops vectorise only if roots and comparisons have no side effects.
+  # The same holds for deep samples and merged frames, whose loops vectorise only if roots and comparisons have no side effects.
   set_property(SOURCE native/kernels/mosaic/passes.cpp native/kernels/history/passes.cpp
-               PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno -fno-trapping-math)
+                      native/kernels/detail/scalar.c PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno -fno-trapping-math)
   set_property(SOURCE native/train/block/passes.cpp PROPERTY COMPILE_OPTIONS -fno-math-errno -fno-trapping-math)
 endif()
 # With partial redundancy elimination, GCC copies each running sum between registers on every turn of a loop.

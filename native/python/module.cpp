@@ -9,6 +9,7 @@ void bind_adder(nb::module_ &m);
 void bind_adder_block(nb::module_ &m);
 void bind_adder_float(nb::module_ &m);
 void bind_alpha(nb::module_ &m);
+void bind_detail(nb::module_ &m);
 void bind_engine(nb::module_ &m);
 void bind_frames(nb::module_ &m);
 void bind_lut_train(nb::module_ &m);
@@ -65,6 +66,7 @@ NB_MODULE(_native, m) {
     bind_adder_block(m);
     bind_adder_float(m);
     bind_alpha(m);
+    bind_detail(m);
     bind_engine(m);
     bind_frames(m);
     bind_lut_train(m);

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from picosr import _native
 from picosr.errors import InputError
 from picosr.models.adapting import denoises
 from picosr.models.model import Model, enlarged
@@ -16,9 +17,6 @@ from picosr.pipeline.span import Span
 MARGIN = 3
 """The rows around a band that the interpolation and the weight of the detail read."""
 
-# Fourth differences, in 8-bit steps, since the interpolation follows an even curve exactly. Below the first,
-# real detail is smaller than the model's rounding.
-_SMOOTH, _BUSY = 2.0, 6.0
 _CHUNK_SAMPLES = 1 << 16
 
 
@@ -81,13 +79,7 @@ class Levels(NamedTuple):
 def _detail_weight(steps: NDArray[np.float32]) -> NDArray[np.float32]:
     """From 0 where the image is a smooth slope or curve, to 1 near edges and texture."""
     padded = np.pad(steps, ((2, 2), (2, 2), (0, 0)), "reflect", reflect_type="odd")  # A slope goes on.
-    bend = np.abs(np.diff(padded[:, 2:-2], 4, axis=0))
-    np.maximum(bend, np.abs(np.diff(padded[2:-2], 4, axis=1)), out=bend)
-    for lines in bend, bend.swapaxes(0, 1):  # Each pixel takes the greatest bend of the 3x3 around it.
-        before = lines.copy("K")
-        np.maximum(lines[1:], before[:-1], out=lines[1:])
-        np.maximum(lines[:-1], before[1:], out=lines[:-1])
-    weight: NDArray[np.float32] = ((bend - _SMOOTH) / (_BUSY - _SMOOTH)).clip(0, 1)
+    _native.weigh_detail(padded, weight := np.empty(steps.shape, np.float32))
     return weight
 
 
@@ -112,14 +104,14 @@ def run_deep(
     def work(first: int, last: int) -> None:
         for start in range(first, last, chunk):
             stop, top = min(start + chunk, last), max(0, start - MARGIN)
-            weight = weigh(steps[top : stop + MARGIN])[start - top : stop - top] * step
+            weight = weigh(steps[top : stop + MARGIN])[start - top : stop - top]
             made = range(starts[start], starts[stop])
             part = slice(made.start - starts[rows.start], made.stop - starts[rows.start])
-            result = coarse[part] - resample(rounded, size, kernel, 1, made)
-            result *= weight.repeat(counts[:width], axis=1).repeat(counts[start:stop], axis=0)
-            result += resample(exact, size, kernel, 1, made)
-            result.clip(*levels.limits, out=result)
-            out[part] = result if out.dtype.kind == "f" else np.rint(result, out=result)
+            plain, deep = (resample(samples, size, kernel, 1, made) for samples in (rounded, exact))
+            down, across = counts[start:stop], counts[:width]
+            _native.add_detail(
+                coarse[part], plain, deep, weight, down, across, step, *levels.limits, out[part]
+            )
 
     for_each_band(work, rows, width, threads)
     return out
