@@ -62,7 +62,7 @@ def main() -> None:
     isa = hold_to()
     print(f"{machine()}, {isa}, VapourSynth R{vs.__version__.release_major}, {WIDTH}x{HEIGHT} at x2\n")
     print(
-        "| format | model | library, CPU ms | filter | ratio, at most 1.15 |\n| --- | --- |" + " ---: |" * 3
+        "| format | model | library, CPU ms | filter | ratio, aiming at 1.15 |\n| --- | --- |" + " ---: |" * 3
     )
     for name, pixel_format in FORMATS.items():
         clip, layout = panning_clip(getattr(vs, name)), PixelFormat.parse(pixel_format)

@@ -47,7 +47,7 @@ def _networks(
 
 
 REDRAWING_FILES = (
-    _networks("drawing", _DRAWINGS, 19_000, base("best", 2), base("balanced", 2)),
-    _networks("drawing-fast", _DRAWINGS, 8000, base("fast", 2), TINY),
-    _networks("photo", _PHOTOS, 9600, base("best", 2), base("balanced", 2)),
+    _networks("drawing", _DRAWINGS, 34_000, base("best", 2), base("balanced", 2)),
+    _networks("drawing-fast", _DRAWINGS, 19_000, base("fast", 2), TINY),
+    _networks("photo", _PHOTOS, 16_600, base("best", 2), base("balanced", 2)),
 )
