@@ -28,8 +28,8 @@ _INTRODUCTION = """\
 
 Scores are PSNR in dB / SSIM, on luma, by [the standard protocol](measuring.md). A model that
 [adapts](sources.md) runs with `--source pristine`, as the papers' methods know their input. A default call
-has `source="auto"` and must estimate the source, so a tier then scores up to 0.02 dB differently. `clean`
-then assumes compression, and loses 0.6 dB on Set5 at x2. With `pristine` it is the same as `balanced`.
+has `source="auto"` and must estimate the source, so a tier then scores up to 0.13 dB lower. `clean`
+then assumes compression, and loses 0.2 dB on Set5 at x2. With `pristine` it is the same as `balanced`.
 
 Energies and counts are [estimates](energy.md) for one plane of a 1280x720 output. The papers' energies rest
 on their authors' own counts, which [differ from ours](energy.md#against-the-papers) for tables. A model with
