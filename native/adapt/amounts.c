@@ -10,8 +10,9 @@ enum {
     AMOUNT_QUIET = 60,   /* What a denoiser leaves of this much noise can be deblurred in full. */
     AMOUNT_LOUD = 150,   /* Set for more noise than this, a denoiser's unclipping crushes clean shadows. */
     AMOUNT_BLOTCHY = 90, /* Set for more colour grain than this, a denoiser drains small patches of colour. */
-    AMOUNT_EVIDENT = 40, /* Below this, a group's measured mixture is blended with its usual one. */
-    AMOUNT_HIDING = 64   /* So much blur hides how the picture was shrunk or sharpened. */
+    AMOUNT_DRAINING = 60, /* The same limit for a redrawing model. */
+    AMOUNT_EVIDENT = 40,  /* Below this, a group's measured mixture is blended with its usual one. */
+    AMOUNT_HIDING = 64    /* So much blur hides how the picture was shrunk or sharpened. */
 };
 enum { GROUP_NONE, GROUP_NOISE, GROUP_BLOCKS };
 enum { RANGE_RESTORER, RANGE_ENLARGER, RANGE_REDRAWER, RANGES };
@@ -70,6 +71,15 @@ static void set_group(picosr_traits *traits, int group, int range, int amount) {
     for (int i = 0; i < PICOSR_TRAITS; i++)
         if (amount_rules[i].group == group)
             traits->of[i] = (uint8_t)((mixture[i] * gain + divisor / 2) / divisor);
+}
+
+/* The noise for a model that has no denoiser. */
+static void set_noise(picosr_traits *traits, int range, int amount) {
+    const int32_t most = picosr_max(traits->of[PICOSR_COLOUR_GRAIN], AMOUNT_DRAINING),
+                  blotches = (most * picosr_clamp(amount, 0, AMOUNT_FULL) + AMOUNT_FULL / 2) / AMOUNT_FULL;
+    set_group(traits, GROUP_NOISE, range, amount);
+    if (range == RANGE_REDRAWER)
+        traits->of[PICOSR_COLOUR_GRAIN] = (uint8_t)picosr_clamp(traits->of[PICOSR_COLOUR_GRAIN], 0, blotches);
 }
 
 /* Noise hides compression, so a denoiser has learned only so much of it, and one kind at a time. A mixture of
@@ -140,7 +150,7 @@ void picosr_set_amounts(const picosr_model *model, const picosr_amounts *amounts
     if (amounts->denoise >= 0 && has_denoiser)
         set_denoiser_noise(traits, adapter.denoiser.least, amounts->denoise);
     else if (amounts->denoise >= 0)
-        set_group(traits, GROUP_NOISE, range, amounts->denoise);
+        set_noise(traits, range, amounts->denoise);
     if (amounts->deblur >= 0)
         set_blur(traits, range, amounts->deblur);
     /* A denoiser takes all the noise and compression, but deblurring would bring out what it leaves. */
