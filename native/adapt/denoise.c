@@ -3,8 +3,6 @@
 /* A trait of noise is 36 times the root of a sigma, so a variance goes by its fourth power. Here sigmas are
  * in 81sts of a level, and variances in the squares of those, which are under 2^24. */
 enum { SIGMA_ONE = 81 };
-static const uint8_t picosr_noises[4] = {PICOSR_NOISE, PICOSR_GRAIN, PICOSR_COLOUR_NOISE,
-                                         PICOSR_COLOUR_GRAIN};
 
 static int32_t whole_root(int32_t value) {
     int32_t root = 0;

@@ -5,6 +5,10 @@
 
 #include "engine/stage.h"
 
+/* The traits of noise: white noise and grain, in luma and then in colour. */
+static const uint8_t picosr_noises[4] = {PICOSR_NOISE, PICOSR_GRAIN, PICOSR_COLOUR_NOISE,
+                                         PICOSR_COLOUR_GRAIN};
+
 /* How the network is set for some noise. Its head is scaled by `gain` and its tail back by `loss`, both in
  * 32nds, so that its layers see noise of one size whatever the picture's is. */
 typedef struct {

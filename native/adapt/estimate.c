@@ -2,6 +2,7 @@
  * on each tile's luma. Its pooled detail and the tile's measures go through a dense layer, and the tiles are
  * then pooled in turn: by attention, by their greatest and by their mean. More dense layers give the traits.
  */
+#include "adapt/denoise.h"
 #include "adapt/measures.h"
 
 enum { LUMA_BYTES = 21 * 64, COLOUR_BYTES = 61 * 64, ROW_BYTES = 3 * PICOSR_TILE };
@@ -112,14 +113,13 @@ static int pool_tiles(const picosr_adapter *adapter, int level, const picosr_pic
 static void drop_faint_damage(int32_t *found) {
     enum { FAINT_NOISE = 44, FAINT_JPEG = 22 }; /* A sigma of 1.5, and quality 98. */
     int32_t variances[2] = {0};
-    const int kinds[4] = {PICOSR_NOISE, PICOSR_GRAIN, PICOSR_COLOUR_NOISE, PICOSR_COLOUR_GRAIN};
     for (int i = 0; i < 4; i++) {
-        const int32_t trait = picosr_clamp(found[kinds[i]], 0, FAINT_NOISE);
+        const int32_t trait = picosr_clamp(found[picosr_noises[i]], 0, FAINT_NOISE);
         variances[i / 2] += trait * trait * trait * trait;
     }
     if (picosr_max(variances[0], variances[1]) < FAINT_NOISE * FAINT_NOISE * FAINT_NOISE * FAINT_NOISE)
         for (int i = 0; i < 4; i++)
-            found[kinds[i]] = 0;
+            found[picosr_noises[i]] = 0;
     found[PICOSR_JPEG] *= found[PICOSR_JPEG] >= FAINT_JPEG;
 }
 

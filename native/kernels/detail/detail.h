@@ -4,8 +4,8 @@
 #include "engine/isa.h"
 
 /* Writes how much of the detail each sample gets: from 0 on a smooth slope or curve, to 1 near edges and
- * texture. `padded` is in 8-bit steps, with two more pixels on each side. `bends` is scratch memory with one
- * more pixel on each side. */
+ * texture. `padded` is in 8-bit steps, with two more pixels on each side. `bends` is zeroed scratch memory
+ * with one more pixel on each side. */
 PICOSR_API void picosr_weigh_detail(const float *padded, size_t height, size_t width, size_t channels,
                                     float *bends, float *weights);
 

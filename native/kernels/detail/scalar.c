@@ -1,7 +1,6 @@
 #include "kernels/detail/detail.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Fourth differences, since the interpolation follows an even curve exactly. Below the first, real detail is
  * smaller than the model's rounding. */
@@ -19,7 +18,6 @@ static float bend(const float *at, size_t step) {
 void picosr_weigh_detail(const float *__restrict padded, size_t height, size_t width, size_t channels,
                          float *__restrict bends, float *__restrict weights) {
     const size_t length = width * channels, given = length + 4 * channels, row = length + 2 * channels;
-    memset(bends, 0, (height + 2) * row * sizeof *bends);
     for (size_t y = 0; y < height; y++) {
         const float *above = padded + y * given + 2 * channels, *left = padded + (y + 2) * given;
         for (size_t i = 0; i < length; i++)
