@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from math import ceil, gcd, lcm
+from math import ceil, gcd
 
 import numpy as np
 
@@ -86,8 +86,8 @@ def _wrapped(
     margins, cuts = [], []
     for old, new in zip(plan.input_size, plan.size, strict=True):
         # The margin has to be a whole number of pixels in the result too, or the two grids would shift.
-        unit = lcm(old // gcd(old, new), plan.first.alignment if plan.first else 1)
-        least = (reach + _LOBES) * -(-old // new) + 1
+        unit, least = old // gcd(old, new), (reach + _LOBES) * -(-old // new) + 1
+        least += -least % (plan.first.alignment if plan.first else 1)
         margins.append(-(-least // unit) * unit)
         cuts.append(margins[-1] * new // old)
     (width, height), (across, down), (left, top) = plan.input_size, margins, cuts
