@@ -117,7 +117,7 @@ def test_a_full_disk_keeps_the_work(source, convert, read, enlarged, monkeypatch
             raise OSError(errno.ENOSPC, "No space left on device")
         write(muxer, item)
 
-    with monkeypatch.context() as patch, pytest.raises(InputError, match="with --resume"):  # noqa: PT012
+    with monkeypatch.context() as patch, pytest.raises(InputError, match=r"No space.*--resume"):  # noqa: PT012
         patch.setattr(Muxer, "write", write)
         convert(source, "out.mkv", codec="ffv1")
     enlarged.clear()

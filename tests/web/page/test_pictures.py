@@ -57,7 +57,7 @@ def test_a_noisy_photo_made_in_bands_has_the_commands_pixels(app, photo, encoded
 
 def test_the_controls_are_the_commands_options(app, photo, encoded, commanded):
     app.add({"cat.jpg": (content := encoded(photo, "JPEG", quality=40))})
-    expect(app["found"]).to_contain_text("Chose Old photo. Found JPEG compression (quality about")
+    expect(app["found"]).to_contain_text("Chose Old photo. Found JPEG compression (quality about 37)")
     app.choose(3, model="fast", source="noisy", deblur=30, format="png")
     made = commanded(content, "-s", "3", "-m", "fast", "--source", "noisy", "--deblur", "0.3")
     np.testing.assert_array_equal(rgb(app.saved_picture()), rgb(made))
