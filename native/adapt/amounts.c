@@ -73,7 +73,7 @@ static void set_group(picosr_traits *traits, int group, int range, int amount) {
             traits->of[i] = (uint8_t)((mixture[i] * gain + divisor / 2) / divisor);
 }
 
-/* The noise for a model that has no denoiser. */
+/* The noise for a model that has no denoiser, or that has one only for strong noise. */
 static void set_noise(picosr_traits *traits, int range, int amount) {
     const int32_t most = picosr_max(traits->of[PICOSR_COLOUR_GRAIN], AMOUNT_DRAINING),
                   blotches = (most * picosr_clamp(amount, 0, AMOUNT_FULL) + AMOUNT_FULL / 2) / AMOUNT_FULL;
@@ -140,17 +140,17 @@ void picosr_set_amounts(const picosr_model *model, const picosr_amounts *amounts
         picosr_max(load_of(traits, range), amount_room[range] * (AMOUNT_FULL * AMOUNT_FULL / 4));
     picosr_adapter adapter;
     const int has_denoiser = picosr_find_adapter(model, &adapter) && adapter.denoiser.sizes;
+    const int sets_denoiser = amounts->denoise >= 0 && has_denoiser && range != RANGE_REDRAWER;
     if (amounts->deblock >= 0)
         set_group(traits, GROUP_BLOCKS, range, amounts->deblock);
-    const int denoises =
-        has_denoiser && (amounts->denoise >= 0 ? amounts->denoise > AMOUNT_FAINT
-                                               : picosr_noisiness(*traits) >= adapter.denoiser.least);
+    if (amounts->denoise >= 0 && !sets_denoiser)
+        set_noise(traits, range, amounts->denoise);
+    const int denoises = sets_denoiser ? amounts->denoise > AMOUNT_FAINT
+                                       : has_denoiser && picosr_noisiness(*traits) >= adapter.denoiser.least;
     if (denoises && amounts->deblock >= 0)
         set_denoiser_blocks(traits, amounts->deblock);
-    if (amounts->denoise >= 0 && has_denoiser)
+    if (sets_denoiser)
         set_denoiser_noise(traits, adapter.denoiser.least, amounts->denoise);
-    else if (amounts->denoise >= 0)
-        set_noise(traits, range, amounts->denoise);
     if (amounts->deblur >= 0)
         set_blur(traits, range, amounts->deblur);
     /* A denoiser takes all the noise and compression, but deblurring would bring out what it leaves. */

@@ -29,7 +29,8 @@ typedef enum {
  * alpha. A demosaicer takes a mosaic of at least 2 x 2, named by its top-left cell, and gives RGB.
  *
  * Only a tier that picosr_adapt made with some strength takes YCBCR. The model corrects Cb and Cr, guided by
- * a Y of their size, and does not enlarge them, whatever its scale. For a noisy source it cleans Y too. */
+ * a Y of their size, and does not enlarge them, whatever its scale. For a noisy source it cleans Y too. A
+ * redrawing model takes YCBCR only while it is adapted to noise so strong that its denoiser runs. */
 typedef enum {
     PICOSR_GREY = 1,
     PICOSR_GREY_ALPHA = 2,

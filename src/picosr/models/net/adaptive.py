@@ -1,6 +1,6 @@
 """A table network that adapts to its source, and corrects colour under luma's guidance."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from math import lcm
@@ -22,7 +22,7 @@ from picosr.models.net.adapter import (
     under,
 )
 from picosr.models.net.cells import CELL, FILTER_COST, MOST_BLUR, PADDING, RATIO, ZOOM, cell_route, on_sites
-from picosr.models.net.denoiser import GRID, Denoiser
+from picosr.models.net.denoiser import GRID, LEAST_NOISINESS, Denoiser
 from picosr.models.net.upscaler import NetUpscaler, is_crisp
 from picosr.models.packed import (
     Adapter,
@@ -51,8 +51,11 @@ class BlendedUpscaler(NetUpscaler, AdaptiveModel):
     """A table network whose weights the engine blends for a source. At scale 1 it restores."""
 
     stored_scales: ClassVar[tuple[int, ...]] = (1, 2, 3, 4)
+    least_noisiness: ClassVar[int] = LEAST_NOISINESS
 
     estimator: Estimator = field(repr=False)
+    denoiser: Denoiser | None = field(default=None, repr=False)
+    """It runs first on a picture of at least `least_noisiness`. Otherwise the other networks remove noise."""
 
     @property
     def resamples_quickly(self) -> bool:
@@ -74,6 +77,32 @@ class BlendedUpscaler(NetUpscaler, AdaptiveModel):
 
     def describe(self, traits: Traits) -> str:
         return self.engine.summarise(traits)
+
+    @cached_property
+    def _bare(self) -> Self:
+        return replace(self, denoiser=None, stands_for=None)
+
+    def without_denoiser(self) -> Self:
+        return self._bare
+
+    def _denoising_routes(self, denoiser: Denoiser) -> list[Route]:
+        ycbcr = Route(PictureKind.YCBCR, 1, when=_DENOISING)
+        ycbcr.results = denoiser.connect(ycbcr, ycbcr.inputs, ycbcr=True)
+        routes = []
+        for takes in PictureKind.GREY, PictureKind.RGB:
+            if self.scale == 1:
+                routes.append(alone := Route(takes, 1, when=When.ONLY_DENOISING))
+                alone.results = denoiser.connect(alone, alone.inputs)
+            routes.append(both := Route(takes, self.scale, when=_DENOISING))
+            both.results = self.connect(both, denoiser.connect(both, both.inputs))
+        return [*routes, ycbcr]  # The first route states the model's scale.
+
+    def _adaptive_program(self, routes: Sequence[Route], blends: dict[EngineStage, bytes]) -> Program:
+        """Those routes and blends, with the estimator and with the denoiser if there is one."""
+        if not self.denoiser:
+            return Program(routes, adapter=Adapter(self.estimator.pack(), blends))
+        adapter = Adapter(self.estimator.pack(), blends, self.denoiser.adapter(self.least_noisiness))
+        return Program([*self._denoising_routes(self.denoiser), *routes], adapter=adapter)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -108,8 +137,6 @@ class AdaptiveUpscaler(BlendedUpscaler):
     luma: Blend = field(repr=False)
     colour: Blend = field(repr=False)
     share: Dense = field(repr=False)
-    denoiser: Denoiser | None = field(default=None, repr=False)
-    """It runs first on a noisy picture. Without one, the other two networks remove the noise."""
     cells: Blend | None = field(default=None, repr=False)
     """The network of its shortcut, which enlarges by 1.5."""
 
@@ -121,18 +148,6 @@ class AdaptiveUpscaler(BlendedUpscaler):
 
     def shortcut(self, *, in_colour: bool) -> CellUpscaler | None:
         return self._shortcut
-
-    def _denoising_routes(self, denoiser: Denoiser) -> list[Route]:
-        ycbcr = Route(PictureKind.YCBCR, 1, when=_DENOISING)
-        ycbcr.results = denoiser.connect(ycbcr, ycbcr.inputs, ycbcr=True)
-        routes = []
-        for takes in PictureKind.GREY, PictureKind.RGB:
-            if self.scale == 1:
-                routes.append(alone := Route(takes, 1, when=When.ONLY_DENOISING))
-                alone.results = denoiser.connect(alone, alone.inputs)
-            routes.append(both := Route(takes, self.scale, when=_DENOISING))
-            both.results = self.connect(both, denoiser.connect(both, both.inputs))
-        return [*routes, ycbcr]  # The first route states the model's scale.
 
     def program(self) -> Program:
         colour, rgb = self.colour.base.stage(), Route(PictureKind.RGB, self.scale, when=When.ALL_ADAPTED)
@@ -149,17 +164,7 @@ class AdaptiveUpscaler(BlendedUpscaler):
             _ADD_TO_RGB: pack_dense(self.share),
         }
         routes = [self.route(PictureKind.GREY), rgb, self.route(PictureKind.RGB), ycbcr]
-        if self.denoiser:
-            routes = self._denoising_routes(self.denoiser) + routes
-        denoising = self.denoiser.adapter() if self.denoiser else None
-        return Program(routes, adapter=Adapter(self.estimator.pack(), blends, denoising))
-
-    @cached_property
-    def _bare(self) -> Self:
-        return replace(self, denoiser=None, stands_for=None)
-
-    def without_denoiser(self) -> Self:
-        return self._bare
+        return self._adaptive_program(routes, blends)
 
     def with_denoiser_of(self, restorer: Self) -> Self:
         return replace(self, denoiser=restorer.denoiser)
@@ -186,7 +191,7 @@ class AdaptiveUpscaler(BlendedUpscaler):
 
     @classmethod
     def from_tensors(cls, tensors: Tensors, *, name: str, scale: int, origin: Mapping[str, str]) -> Self:
-        luma, denoiser = Blend.from_tensors(tensors, 1, scale**2), under(tensors, "denoiser.")
+        luma = Blend.from_tensors(tensors, 1, scale**2)
         cells = under(tensors, "cells.") if scale == 2 else None
         model = cls(
             name=name,
@@ -195,7 +200,7 @@ class AdaptiveUpscaler(BlendedUpscaler):
             network=luma.base,
             crisp=is_crisp(tensors),
             luma=luma,
-            denoiser=Denoiser.from_tensors(denoiser) if denoiser else None,
+            denoiser=Denoiser.of_model(tensors),
             colour=Blend.from_tensors(under(tensors, "colour."), 3, 2),
             share=reading_traits(tensors, "colour.share", range(2, 3)),
             cells=Blend.from_tensors(cells, CELL**2, ZOOM**2) if cells else None,

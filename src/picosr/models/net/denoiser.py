@@ -1,4 +1,4 @@
-"""A tier's denoiser: one table network on three colour planes, which runs at each size of a pyramid.
+"""The denoiser: one table network on three colour planes, which runs at each size of a pyramid.
 
 The smallest size is cleaned first. What changed there is carried up to the next size before the network sees
 it, so the network only ever has fine noise to remove. `native/adapt/denoise.h` suits it to each size's noise.
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picosr.models.model import LUMA, Tensors, checked
-from picosr.models.net.adapter import Blend
+from picosr.models.net.adapter import Blend, under
 from picosr.models.packed import Denoising, EngineStage, Kind, Plane, Route
 
 MOST_SIZES = 4
@@ -49,7 +49,10 @@ class Denoiser:
     """How many sizes the network runs at, the picture's own among them."""
 
     @classmethod
-    def from_tensors(cls, tensors: Tensors) -> Self:
+    def of_model(cls, model_tensors: Tensors) -> Self | None:
+        """The denoiser among a model's tensors, if there is one."""
+        if not (tensors := under(model_tensors, "denoiser.")):
+            return None
         (sizes,) = checked(tensors, "sizes", np.uint8, (1,), (1, MOST_SIZES))
         return cls(Blend.from_tensors(tensors, 3, 3), int(sizes))
 
@@ -83,5 +86,6 @@ class Denoiser:
         last = _GREY_OUT if len(planes) == 1 else _YCBCR_OUT if ycbcr else _RGB_OUT
         return self._cleaned(route, self.planes_of(route, planes, ycbcr=ycbcr), last)
 
-    def adapter(self) -> Denoising:
-        return Denoising(LEAST_NOISINESS, self._networks, [_RGB_OUT, _GREY_OUT], self.blend.pack())
+    def adapter(self, least: int = LEAST_NOISINESS) -> Denoising:
+        """The denoiser runs on pictures whose noisiness is at least `least`."""
+        return Denoising(least, self._networks, [_RGB_OUT, _GREY_OUT], self.blend.pack())

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import ClassVar, Self
 
 from picosr import _native
 from picosr.models.cost import Cost
 from picosr.models.model import Tensors
 from picosr.models.net.adapter import Blend, Dense, Estimator, giving_traits, prefixed, under
 from picosr.models.net.adaptive import SPLIT_CHROMA, BlendedUpscaler
-from picosr.models.packed import Adapter, EngineStage, Kind, Plane, Program, Route
+from picosr.models.net.denoiser import Denoiser
+from picosr.models.packed import EngineStage, Kind, Plane, Program, Route
 from picosr.models.source import Traits
 from picosr.models.table import EngineModel
 
@@ -34,6 +35,9 @@ def outputs_at(scale: int) -> list[int]:
 class RedrawingUpscaler(BlendedUpscaler):
     """`luma` and `chroma` have the outputs of every scale, and `network` has luma's for this one."""
 
+    least_noisiness: ClassVar[int] = 108
+    """This is a sigma of 9. The two networks alone do better below it, and leave worms above it."""
+
     luma: Blend = field(repr=False)
     chroma: Blend = field(repr=False)
     choice: Dense = field(repr=False)
@@ -53,7 +57,8 @@ class RedrawingUpscaler(BlendedUpscaler):
         return True
 
     def for_ycbcr(self) -> "RedrawingUpscaler":
-        return _variant(self, self.scale, True)
+        """Video goes through the denoiser in a pass of its own, before this model sees it."""
+        return _variant(self.without_denoiser(), self.scale, True)
 
     @cached_property
     def _chroma(self) -> Blend:
@@ -83,7 +88,7 @@ class RedrawingUpscaler(BlendedUpscaler):
     def program(self) -> Program:
         luma = self.luma.with_outputs(outputs_at(self.scale))
         blends = {self._stages[0]: luma.pack(), self._chroma_stage: self._chroma.pack()}
-        return replace(super().program(), adapter=Adapter(self.estimator.pack(), blends))
+        return self._adaptive_program(super().program().routes, blends)
 
     def cost(self) -> Cost:
         """Luma's work, and that of the chroma network on both of its planes."""
@@ -99,6 +104,7 @@ class RedrawingUpscaler(BlendedUpscaler):
         return {
             **prefixed(self.luma.tensors(), "luma."),
             **prefixed(self.chroma.tensors(), "chroma."),
+            **prefixed(self.denoiser.tensors() if self.denoiser else {}, "denoiser."),
             **prefixed({**self.estimator.tensors(), "choice": self.choice}, "estimator."),
         }
 
@@ -119,6 +125,7 @@ class RedrawingUpscaler(BlendedUpscaler):
             luma=luma,
             chroma=Blend.from_tensors(under(tensors, "chroma."), 2, OUTPUTS + 1),
             estimator=estimator,
+            denoiser=Denoiser.of_model(tensors),
             choice=giving_traits(tensors, "estimator.choice", len(estimator.hidden)),
         )
         if stray := set(tensors) - set(model.tensors()):
@@ -140,7 +147,7 @@ class PristineRedrawer(EngineModel):
 
     @cached_property
     def engine(self) -> _native.Engine:
-        return _native.Engine(replace(self.whole.program(), adapter=None).pack())
+        return _native.Engine(replace(self.whole.without_denoiser().program(), adapter=None).pack())
 
     @property
     def kinds(self) -> set[Kind]:

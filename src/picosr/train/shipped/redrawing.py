@@ -5,7 +5,7 @@ from functools import partial
 
 from picosr.train.net.redrawing.estimator import WearEstimator
 from picosr.train.recipe import Portion
-from picosr.train.shipped.tiers import ESTIMATOR, TINY, base
+from picosr.train.shipped.tiers import ESTIMATOR, TINY, base, denoiser
 from picosr.train.shipped.training import Training, WeightFile, recipe
 
 _ZOOMS = (0.35, 0.5, 0.7, 1.0)
@@ -39,15 +39,22 @@ WEAR_ESTIMATOR = _run(
 
 
 def _networks(
-    name: str, mix: tuple[Portion, ...], steps: int, luma: Training, chroma: Training
+    name: str,
+    mix: tuple[Portion, ...],
+    steps: int,
+    luma: Training,
+    chroma: Training,
+    *kept: tuple[Training, str],
 ) -> WeightFile:
-    """The two networks start from the first layers of those two upscalers."""
-    keeps = (WEAR_ESTIMATOR, "estimator."), (chroma, "chroma.")
+    """The two networks start from the first layers of those two upscalers. `kept` adds to `keeps`."""
+    keeps = (WEAR_ESTIMATOR, "estimator."), (chroma, "chroma."), *kept
     return WeightFile(replace(_run(name, "adaptive", mix, steps, luma), keeps=keeps))
 
 
 REDRAWING_FILES = (
     _networks("drawing", _DRAWINGS, 34_000, base("best", 2), base("balanced", 2)),
     _networks("drawing-fast", _DRAWINGS, 19_000, base("fast", 2), TINY),
-    _networks("photo", _PHOTOS, 16_600, base("best", 2), base("balanced", 2)),
+    _networks(
+        "photo", _PHOTOS, 16_600, base("best", 2), base("balanced", 2), (denoiser("balanced"), "denoiser.")
+    ),
 )

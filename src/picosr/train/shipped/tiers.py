@@ -84,7 +84,7 @@ def _restorer(name: str, round: int) -> Training:
     return _part(Training(recipe(name, "adaptive"), 1, steps, init, f"round{round + 1}", seed=5 + round))
 
 
-def _denoiser(name: str) -> Training:
+def denoiser(name: str) -> Training:
     """It carries the restorer along, and so its file is that of scale 1."""
     mixed, folders = (
         recipe(name, "denoiser", mix=_NOISY_MIX, synthetic=0),
@@ -118,7 +118,7 @@ def _assembled(
 
 def _file(name: str, scale: int) -> WeightFile:
     others = _colour(scale), *([_CELLS] if (name, scale) == ("fast", 2) else [])
-    return WeightFile(_upscaler(name, scale) if scale > 1 else _denoiser(name), others, _assembled)
+    return WeightFile(_upscaler(name, scale) if scale > 1 else denoiser(name), others, _assembled)
 
 
 TIER_FILES = tuple(_file(name, scale) for name in TIERS for scale in (2, 3, 4, 1))

@@ -27,8 +27,8 @@ class RedrawingPart(Carrier):
         self.carry(prefixed(idle_network(2, OUTPUTS + 1), "chroma."))
 
     def keep_from(self, model: Model, prefix: str = "") -> None:
-        """Of a tier, only the estimator fits."""
-        fitting = prefix if isinstance(model, RedrawingUpscaler) else "estimator."
+        """Of a tier, only the estimator and the denoiser fit."""
+        fitting = prefix if isinstance(model, RedrawingUpscaler) or prefix == "denoiser." else "estimator."
         self.carry(part_of(table_network(model).tensors(), fitting))
 
     def start_from(self, model: Model) -> None:
