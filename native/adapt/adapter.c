@@ -1,5 +1,6 @@
 /* Finds and checks an adapter's parts, and runs its dense layers. */
 #include "adapt/adapter.h"
+#include "adapt/denoise.h"
 
 #include <string.h>
 
@@ -113,6 +114,20 @@ int picosr_find_adapter(const picosr_model *model, picosr_adapter *adapter) {
     if (reader.at && reader.left)
         take_denoiser(&reader, model, &adapter->denoiser);
     return reader.at && !reader.left;
+}
+
+int picosr_redraws(const picosr_model *model) {
+    for (int i = 0; i < picosr_header_of(model)->stages; i++)
+        if (picosr_records(model)[i].kind == PICOSR_KIND_guide)
+            return 1;
+    return 0;
+}
+
+/* A redrawing model has a network of its own for colour noise, so only noise in luma counts there. */
+int picosr_denoises(const picosr_model *model, const picosr_adapter *adapter, picosr_traits traits) {
+    const int noisiness = picosr_redraws(model) ? picosr_max(traits.of[PICOSR_NOISE], traits.of[PICOSR_GRAIN])
+                                                : picosr_noisiness(traits);
+    return adapter->denoiser.sizes && noisiness >= adapter->denoiser.least;
 }
 
 void picosr_run_dense(picosr_dense layer, const int32_t *in, int least, int32_t *out) {

@@ -92,6 +92,13 @@ PICOSR_API void picosr_run_dense(picosr_dense layer, const int32_t *in, int leas
 /* Gives the bytes that picosr_estimate works in. */
 PICOSR_API size_t picosr_estimate_size(const picosr_adapter *adapter);
 
+/* Tells whether this is a redrawing model. */
+PICOSR_API int picosr_redraws(const picosr_model *model);
+
+/* Tells whether the model has a denoiser, and those traits are noisy enough for it to run. */
+PICOSR_API int picosr_denoises(const picosr_model *model, const picosr_adapter *adapter,
+                               picosr_traits traits);
+
 /* Gives the trait of sharpening at which the model neither undoes a picture's sharpening nor adds to it. */
 PICOSR_API int picosr_kept_sharpening(const picosr_model *model);
 

@@ -35,10 +35,7 @@ static const struct {
 static const uint8_t amount_room[RANGES] = {5, 7, 12};
 
 static int range_of(const picosr_model *model) {
-    for (int i = 0; i < picosr_header_of(model)->stages; i++)
-        if (picosr_records(model)[i].kind == PICOSR_KIND_guide)
-            return RANGE_REDRAWER;
-    return model->scale > 1 ? RANGE_ENLARGER : RANGE_RESTORER;
+    return picosr_redraws(model) ? RANGE_REDRAWER : model->scale > 1 ? RANGE_ENLARGER : RANGE_RESTORER;
 }
 
 /* An enlarger undoes the softening of a shrink, which would add to a picture's sharpening. With these traits
@@ -73,11 +70,19 @@ static void set_group(picosr_traits *traits, int group, int range, int amount) {
             traits->of[i] = (uint8_t)((mixture[i] * gain + divisor / 2) / divisor);
 }
 
-/* The noise for a model that has no denoiser, or that has one only for strong noise. */
-static void set_noise(picosr_traits *traits, int range, int amount) {
+/* The noise for a model that has no denoiser, or that has one only for strong noise. With a denoiser, the
+ * range is stretched to go beyond the noise that is measured. */
+static void set_noise(picosr_traits *traits, int range, int has_denoiser, int amount) {
+    const int32_t measured = picosr_max(traits->of[PICOSR_NOISE], traits->of[PICOSR_GRAIN]),
+                  full = amount_rules[PICOSR_NOISE].most[range],
+                  stretched = has_denoiser ? picosr_max(full, measured + measured / 8) : full;
     const int32_t most = picosr_max(traits->of[PICOSR_COLOUR_GRAIN], AMOUNT_DRAINING),
                   blotches = (most * picosr_clamp(amount, 0, AMOUNT_FULL) + AMOUNT_FULL / 2) / AMOUNT_FULL;
     set_group(traits, GROUP_NOISE, range, amount);
+    for (int i = 0; i < 4; i++) {
+        uint8_t *trait = traits->of + picosr_noises[i];
+        *trait = (uint8_t)picosr_clamp(*trait * stretched / full, 0, 255);
+    }
     if (range == RANGE_REDRAWER)
         traits->of[PICOSR_COLOUR_GRAIN] = (uint8_t)picosr_clamp(traits->of[PICOSR_COLOUR_GRAIN], 0, blotches);
 }
@@ -144,19 +149,20 @@ void picosr_set_amounts(const picosr_model *model, const picosr_amounts *amounts
     if (amounts->deblock >= 0)
         set_group(traits, GROUP_BLOCKS, range, amounts->deblock);
     if (amounts->denoise >= 0 && !sets_denoiser)
-        set_noise(traits, range, amounts->denoise);
+        set_noise(traits, range, has_denoiser, amounts->denoise);
     const int denoises = sets_denoiser ? amounts->denoise > AMOUNT_FAINT
-                                       : has_denoiser && picosr_noisiness(*traits) >= adapter.denoiser.least;
+                                       : has_denoiser && picosr_denoises(model, &adapter, *traits);
     if (denoises && amounts->deblock >= 0)
         set_denoiser_blocks(traits, amounts->deblock);
     if (sets_denoiser)
         set_denoiser_noise(traits, adapter.denoiser.least, amounts->denoise);
     if (amounts->deblur >= 0)
         set_blur(traits, range, amounts->deblur);
-    /* A denoiser takes all the noise and compression, but deblurring would bring out what it leaves. */
+    /* A denoiser takes all the noise and compression, but a tier's deblurring would bring out what it leaves.
+     * A redrawing model has learned to deblur through noise. */
     if (denoises) {
         const int noise = picosr_max(AMOUNT_QUIET, peak_of(traits, GROUP_NOISE));
-        if (amounts->denoise >= 0 || amounts->deblur >= 0)
+        if (range != RANGE_REDRAWER && (amounts->denoise >= 0 || amounts->deblur >= 0))
             traits->of[PICOSR_BLUR] = (uint8_t)(traits->of[PICOSR_BLUR] * AMOUNT_QUIET / noise);
         return;
     }

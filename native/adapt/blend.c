@@ -121,7 +121,7 @@ picosr_status picosr_adapt(const picosr_model *model, const picosr_traits *trait
     uint8_t *packed = memcpy(picosr_aligned(memory), model->packed, length);
     strength = picosr_clamp(strength, 0, 256);
     const picosr_traits noise = picosr_weaken_noise(*traits, strength);
-    const int denoises = adapter.denoiser.sizes && picosr_noisiness(noise) >= adapter.denoiser.least;
+    const int denoises = picosr_denoises(model, &adapter, noise);
     const picosr_traits left = denoises ? picosr_after_denoising(*traits) : *traits;
     int32_t values[PICOSR_TRAITS], colour[2] = {0, 1};
     widen_traits(&left, values);

@@ -5,13 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from picosr import _native
-from picosr.models.adapting import AdaptedModel
+from picosr.models.adapting import AdaptedModel, denoises
+from picosr.models.model import Model
 from picosr.models.net.denoiser import LEAST_NOISINESS
+from picosr.models.source import Traits
 from picosr.pipeline.history import History
 from picosr.pipeline.plan import Plan
 from picosr.pipeline.planes import PixelFormat, Plane
 from picosr.pipeline.request import Request
 from picosr.pipeline.steps import Array, Samples
+
+# A denoiser that has stopped starts again only if it would run on this share of the noise's sigma.
+_HYSTERESIS = 0.75
 
 
 class Merger:
@@ -25,6 +30,7 @@ class Merger:
         self._is_adapted_by_hand = bool(request.models.adapted_to)  # Then all frames are to be treated alike.
         self._is_estimated = request.amounts.denoise is None
         self._history: History | None = None
+        self._is_denoising = True
 
     def planes(self, plan: Plan, planes: Sequence[Plane], format: PixelFormat) -> tuple[Plan, list[Plane]]:
         """Merge a frame of video."""
@@ -38,10 +44,20 @@ class Merger:
             self._history = None
             return plan, list(planes)
         if not self._history or (self._history.size, self._history.format) != (size, format):
-            self._history = History(size, format, estimated=self._is_estimated)
+            self._history, self._is_denoising = History(size, format, estimated=self._is_estimated), True
         colours = len(planes) - format.alpha
         merged, traits = self._history.merge(planes[:colours], model.traits, model.strength)
-        return plan.starting_with(model.base.adapted(traits, model.strength)), [*merged, *planes[colours:]]
+        return plan.starting_with(self._suited(model, traits)), [*merged, *planes[colours:]]
+
+    def _suited(self, model: AdaptedModel, traits: Traits) -> Model:
+        """The noise that is left wavers, and a denoiser that came and went with it would flicker."""
+        base, strength = model.base, model.strength
+        suited = base.adapted(traits, strength)
+        would_start = denoises(suited) and not self._is_denoising
+        if would_start and not denoises(base.adapted(traits, _HYSTERESIS * strength)):
+            suited = base.without_denoiser().adapted(traits, strength)
+        self._is_denoising = denoises(suited)
+        return suited
 
     def image(self, plan: Plan, image: Array, samples: Samples) -> tuple[Plan, Array]:
         """Merge an H x W x C frame, if it is grey or RGB in whole numbers."""

@@ -165,7 +165,7 @@ class TrainableNetwork(torch.nn.Module):
         if not np.array_equal(network.shifts, self.shifts[:layers]):
             raise UsageError(
                 f"--init has {layers} layers of {channels} channels, but this recipe needs "
-                f"at most {len(self.shifts)} of {len(self.head)}"
+                f"{len(self.head)} channels and at most {len(self.shifts)} layers"
             )
         head, tables, tail, skip = (
             torch.tensor(tensor).float()

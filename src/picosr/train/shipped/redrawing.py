@@ -46,7 +46,8 @@ def _networks(
     chroma: Training,
     *kept: tuple[Training, str],
 ) -> WeightFile:
-    """The two networks start from the first layers of those two upscalers. `kept` adds to `keeps`."""
+    """The two networks start from the first layers of those two upscalers. `kept` are further runs to copy
+    tensors from, each with the prefix of their names."""
     keeps = (WEAR_ESTIMATOR, "estimator."), (chroma, "chroma."), *kept
     return WeightFile(replace(_run(name, "adaptive", mix, steps, luma), keeps=keeps))
 

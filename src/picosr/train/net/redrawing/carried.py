@@ -27,7 +27,7 @@ class RedrawingPart(Carrier):
         self.carry(prefixed(idle_network(2, OUTPUTS + 1), "chroma."))
 
     def keep_from(self, model: Model, prefix: str = "") -> None:
-        """Of a tier, only the estimator and the denoiser fit."""
+        """A tier gives its denoiser if `prefix` names that, and otherwise its estimator."""
         fitting = prefix if isinstance(model, RedrawingUpscaler) or prefix == "denoiser." else "estimator."
         self.carry(part_of(table_network(model).tensors(), fitting))
 
