@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from picosr.data.patches import Patches
 from picosr.data.sources.optics import rounded
-from picosr.data.sources.wear import wear
+from picosr.data.sources.wear import CLEAN, wear
 from picosr.models.model import Pixels
 from picosr.models.source import Traits
 
@@ -50,15 +50,16 @@ class Sheets:
         self._crops = Patches([(group.pictures, group.share) for group in groups], LARGEST_CROP, _BUSY_WINDOW)
         self._video = video
 
-    def draw(self, count: int, scale: int, rng: Generator, greys: float) -> Sheet:
-        """`greys` is the share of sheets that lose their colour."""
+    def draw(self, count: int, scale: int, rng: Generator, greys: float, clean: float = CLEAN) -> Sheet:
+        """`greys` is the share of sheets that lose their colour, and `clean` that of those with no damage."""
         across, side = int(np.ceil(count**0.5)), _TILE * max(2, scale)
         crops = self._crops.draw(across**2, rng, colour=True, size=side).reshape(
             across, across, 3, side, side
         )
         picture = np.dstack([crops[:, :, c].swapaxes(1, 2).reshape(across * side, -1) for c in range(3)])
         grey = rng.random() < greys
-        worn = wear(monochrome(picture, rng) if grey else picture, scale, rng, video=self._video, grey=grey)
+        picture = monochrome(picture, rng) if grey else picture
+        worn = wear(picture, scale, rng, video=self._video, grey=grey, clean=clean)
         corners = _TILE * np.column_stack(np.divmod(np.arange(count), across)) + rng.integers(
             1, 4, (count, 2)
         )

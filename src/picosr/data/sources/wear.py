@@ -16,7 +16,7 @@ from picosr.data.sources.optics import ALIASED, filtered, from_light, rounded, s
 from picosr.models.model import LUMA, Pixels
 from picosr.models.source import Traits
 
-_CLEAN, _SAVED_ONCE = 0.16, 0.2  # The shares of pictures with no damage, and with compression alone.
+CLEAN, _SAVED_ONCE = 0.16, 0.2  # The shares of pictures with no damage, and with compression alone.
 _FILTERS = {"bicubic": 36, "box": 30, "lanczos": 14, "bilinear": 8, ALIASED: 7, "light": 5}
 _FORMATS = {"jpeg": 62, "jpeg444": 12, "webp": 8, "h264-repeatable": 11, "hevc": 2, "vp9": 2, "mpeg2": 3}
 _CODEC_LEVELS = {"h264-repeatable": (18, 38), "hevc": (20, 38), "vp9": (26, 58), "mpeg2": (3, 18)}
@@ -87,17 +87,24 @@ def _shrunk(picture: Pixels, scale: int, filter: str, sigmas: tuple[float, float
 
 
 def wear(
-    picture: Pixels, scale: int, rng: Generator, *, video: bool = True, grey: bool = False, halve: bool = True
+    picture: Pixels,
+    scale: int,
+    rng: Generator,
+    *,
+    video: bool = True,
+    grey: bool = False,
+    halve: bool = True,
+    clean: float = CLEAN,
 ) -> Worn:
     """Shrink an RGB picture by `scale`, and damage it. A `grey` picture gets no noise in its colours.
 
     The full chain is blur, a first life as a smaller file, sharpening, noise and compression. Each step may
     be missing, and one severity bounds them all. At scale 1 the picture is halved first, and that is the
-    truth, unless `halve` is false.
+    truth, unless `halve` is false. `clean` is the chance of no damage at all.
     """
     factor = max(1 + halve, scale)
     choice, filter = rng.random(), pick(_FILTERS, rng) if factor > 1 else "bicubic"
-    is_worn, severity = choice > _CLEAN + _SAVED_ONCE, rng.random()
+    is_worn, severity = choice > clean + _SAVED_ONCE, rng.random()
     blur = rng.uniform(0.15, 0.5 + 0.85 * severity) if is_worn and rng.random() < 0.7 else 0
     stretch = rng.lognormal(0, 0.08)
     small = _shrunk(picture, factor, filter, (factor * blur * stretch, factor * blur / stretch))
@@ -127,7 +134,7 @@ def wear(
         noises.append(_noise(small, severity, grey, rng))
         small = rounded(small + noises[-1])
     later = 0
-    if choice > _CLEAN and (not is_worn or rng.random() < 0.75):
+    if choice > clean and (not is_worn or rng.random() < 0.75):
         small, jpeg, later = saved(small, severity, video, rng)
         codec = max(codec, later)
 

@@ -96,7 +96,7 @@ RECIPES = (
     *_tier("best", 32, (40, 30, 30, 30), 1.2e-3, shrinking(35, 3, 2), Shape(40, 14)),
     *_cells("fast", Shape(16, 16), 4e-3),
     *_drawn("drawing", Shape(32, 26), partial(RedrawingNetworks, chroma=[16, 14]), 1.4e-3),
-    *_drawn("drawing-fast", Shape(16, 10), partial(RedrawingNetworks, chroma=[8, 6]), 2.8e-3),
+    *_drawn("drawing-fast", Shape(16, 10), partial(RedrawingNetworks, chroma=[8, 6], clean=0.32), 2.8e-3),
     *_redrawing(
         "photo",
         Shape(32, 30),

@@ -53,8 +53,8 @@ def _networks(
 
 
 REDRAWING_FILES = (
-    _networks("drawing", _DRAWINGS, 34_000, base("best", 2), base("balanced", 2)),
-    _networks("drawing-fast", _DRAWINGS, 19_000, base("fast", 2), TINY),
+    _networks("drawing", _DRAWINGS, 65_800, base("best", 2), base("balanced", 2)),
+    _networks("drawing-fast", _DRAWINGS, 49_200, base("fast", 2), TINY),
     _networks(
         "photo", _PHOTOS, 16_600, base("best", 2), base("balanced", 2), (denoiser("balanced"), "denoiser.")
     ),

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from picosr.data.sources.bank import split
 from picosr.data.sources.sheets import Sheet, Sheets
+from picosr.data.sources.wear import CLEAN
 from picosr.models.filters import resampling_matrix
 from picosr.models.model import Model, Tensors
 from picosr.models.net.adapter import prefixed
@@ -62,7 +63,8 @@ def _wornness(traits: NDArray[np.float32]) -> float:
 
 class RedrawingNetworks(RedrawingPart):
     """`chroma` is that network's width and depth. `crispness` is the unsharp mask on the truth of a worn
-    picture, and `greys` the share of pictures that lose their colour. A step has one scale, drawn at random.
+    picture. `greys` is the share of pictures that lose their colour, and `clean` that of those with no
+    damage. A step has one scale, drawn at random.
     """
 
     bank = Sheets
@@ -75,12 +77,13 @@ class RedrawingNetworks(RedrawingPart):
         chroma: Sequence[int],
         crispness: float = 0,
         greys: float = 0.08,
+        clean: float = CLEAN,
     ) -> None:
         super().__init__(scale)
         self.luma = AdaptiveNetwork(_network(1, width, depth, OUTPUTS, 3), _FOLLOWING)
         base = _network(2, chroma[0], chroma[1], OUTPUTS + 1, 1)
         self.chroma = AdaptiveNetwork(base, _FOLLOWING, window=_CHROMA_WINDOW)
-        self._crispness, self._greys = crispness, greys
+        self._crispness, self._greys, self._clean = crispness, greys, clean
 
     def start_from(self, model: Model) -> None:
         super().start_from(model)
@@ -102,7 +105,9 @@ class RedrawingNetworks(RedrawingPart):
 
     def batch(self, bank: Sheets, count: int, rng: Generator) -> tuple[NDArray[Any], ...]:
         scale = 1 + int(rng.choice(len(_SCALE_ODDS), p=_SCALE_ODDS))
-        sheets = [bank.draw(-(-count // _SHEETS), scale, rng, self._greys) for _ in range(_SHEETS)]
+        sheets = [
+            bank.draw(-(-count // _SHEETS), scale, rng, self._greys, self._clean) for _ in range(_SHEETS)
+        ]
         traits = np.array([_guessed(sheet, rng) for sheet in sheets])
         small = np.concatenate([sheet.small for sheet in sheets])
         planes = split(small.reshape(-1, *small.shape[2:])).reshape(3, *small.shape[:3]).swapaxes(0, 1)
