@@ -90,6 +90,16 @@ def test_full_denoising_keeps_clean_shadows_and_exceeds_strong_noise():
     assert model.with_amounts(Traits(noise=200), Amounts(denoise=1)).noise > 220
 
 
+@pytest.mark.parametrize("found", [Traits(blur=77, noise=120, colour_noise=120), Traits(blur=50, noise=190)])
+def test_photos_full_amounts_do_at_least_what_is_measured(found):
+    model = load_model("photo", 1)
+    denoised, deblurred = (model.with_amounts(found, Amounts(**{name: 1})) for name in ("denoise", "deblur"))
+    assert denoised.noise > found.noise
+    assert denoised.blur == found.blur <= deblurred.blur
+    for deblock in 0, 0.5, 1:
+        assert model.adapted(model.with_amounts(found, Amounts(deblock=deblock))).denoises
+
+
 def test_deblurring_does_not_bring_out_what_the_denoiser_leaves(noisy):
     given = noisy(np.full((64, 64, 3), 128), 25)
     plain, sharpened = (restore(given, "fast", denoise=0.8, deblur=amount).std() for amount in (0, 1))

@@ -10,6 +10,8 @@ from picosr.models.file import read_model, save_model
 from picosr.models.source import Traits
 from picosr.pipeline.chroma import ChromaGrid
 from picosr.pipeline.enlarger import Enlarger
+from picosr.pipeline.history import History
+from picosr.pipeline.merging import Merger
 from picosr.pipeline.plan import Plan
 from picosr.pipeline.planes import PixelFormat
 from picosr.pipeline.request import Request
@@ -17,7 +19,7 @@ from picosr.pipeline.steps import Samples
 from picosr.pipeline.stream import stream_plan
 
 TIERS = "fast", "balanced", "best"
-SIGMA_12 = Traits(noise=102, colour_noise=102)
+SIGMA_12, SIGMA_20 = Traits(noise=102, colour_noise=102), Traits(noise=132, colour_noise=132)
 
 
 def error(made, truth):
@@ -90,11 +92,14 @@ def test_black_stays_black_under_clipped_noise(noisy):
     )
 
 
-@pytest.mark.parametrize(("channels", "scale"), [(1, 1), (3, 1), (3, 2), (4, 2)])
-def test_bands_threads_and_instruction_sets_give_the_whole_picture(isa, rng, channels, scale):
+@pytest.mark.parametrize(
+    ("name", "channels", "scale"),
+    [("fast", 1, 1), ("fast", 3, 1), ("fast", 3, 2), ("fast", 4, 2), ("photo", 4, 2)],
+)
+def test_bands_threads_and_instruction_sets_give_the_whole_picture(isa, rng, name, channels, scale):
     picture = rng.integers(90, 160, (811, 21, channels), np.uint8)
     picture[300:320, 5:, 3:] = 0
-    model, samples = told(scale), Samples(alpha=channels == 4)
+    model, samples = told(scale, name, SIGMA_20), Samples(alpha=channels == 4)
     plan = Plan((21, 811), (21 * scale, 811 * scale), (model,))
     banded = np.concatenate(list(stream_plan(plan, [picture], samples, 2, 157)))
     np.testing.assert_array_equal(banded, upscale(picture, scale, model, 1))
@@ -106,8 +111,10 @@ def test_sixteen_bits_are_cleaned_as_eight_are(truth, noisy):
     np.testing.assert_allclose(deep / 257, restore(given, told()), atol=0.01)
 
 
-@pytest.mark.parametrize(("bits", "scale"), [(8, 1), (8, 2), (10, 1)])
-def test_all_the_planes_of_video_are_cleaned(truth, noisy, bits, scale):
+@pytest.mark.parametrize(
+    ("name", "bits", "scale"), [("fast", 8, 1), ("fast", 8, 2), ("fast", 10, 1), ("photo", 8, 2)]
+)
+def test_all_the_planes_of_video_are_cleaned(truth, noisy, name, bits, scale):
     layout, unit = PixelFormat("yuv", bits, (2, 2)), 1 << (bits - 8)
     clean = [truth[..., 1], *(96 + truth[::2, ::2, channel] // 4 for channel in (0, 2))]
     given = [noisy(plane, 8, seed) for seed, plane in enumerate(clean)]
@@ -120,11 +127,22 @@ def test_all_the_planes_of_video_are_cleaned(truth, noisy, bits, scale):
             Enlarger(Request()).run_planes(Plan((192, 192), size, (model,)), deep, layout, grids, 1).result()
         )
 
-    made = run(told(scale, traits=Traits(noise=102, colour_grain=110)), given)
-    plain = load_model("fast", scale)
+    plain = load_model(name, scale)
+    suited = plain.adapted(Traits(noise=max(102, plain.least_noisiness), colour_grain=110))
+    assert suited.denoises
+    made = run(suited, given)
     shares = 0.8, 0.7, 0.7  # Luma has the fur, which hides some of its noise from any denoiser.
     for own, left, wanted, share in zip(made, run(plain, given), run(plain, clean), shares, strict=True):
         assert error(own, wanted) < share * error(left, wanted)
+
+
+def test_a_denoiser_does_not_come_and_go_with_wavering_noise(monkeypatch):
+    noises = iter([130, 106, 110, 106, 112, 135, 110])
+    monkeypatch.setattr(History, "merge", lambda _, planes, *__: (planes, Traits(noise=next(noises))))
+    merger, plan = Merger(Request()), Plan((16, 16), (16, 16), (told(1, "photo", SIGMA_20),))
+    frame = [np.zeros((16, 16), np.uint8)]
+    runs = [merger.planes(plan, frame, PixelFormat("gray", 8))[0].first.denoises for _ in range(7)]
+    assert runs == [True, False, False, False, False, True, True]
 
 
 def test_a_clean_source_does_not_run_the_denoiser(truth):
@@ -136,10 +154,20 @@ def test_a_clean_source_does_not_run_the_denoiser(truth):
     np.testing.assert_array_equal(upscale(truth, 2, suited), upscale(truth, 2, without))
 
 
-def test_a_saved_enlarger_keeps_its_denoiser(truth, noisy, tmp_path):
-    save_model(load_model("fast", 2), path := tmp_path / "own.safetensors")
-    given = noisy(truth)
-    np.testing.assert_array_equal(upscale(given, 2, read_model(path, "own")), upscale(given, 2, "fast"))
+@pytest.mark.parametrize("scale", [1, 2, 4])
+def test_photo_runs_its_denoiser_on_strong_noise_alone(truth, noisy, scale):
+    model, small = load_model("photo", scale), np.asarray(Image.fromarray(truth).reduce(scale))
+    assert not model.adapted(SIGMA_12._replace(colour_noise=150)).denoises
+    given, both = noisy(small, 20), (model, model.without_denoiser())
+    cleaned, alone = (error(upscale(given, scale, each.adapted(SIGMA_20)), truth) for each in both)
+    assert cleaned < 0.98 * alone
+
+
+@pytest.mark.parametrize("name", ["fast", "photo"])
+def test_a_saved_enlarger_keeps_its_denoiser(truth, noisy, tmp_path, name):
+    save_model(load_model(name, 2), path := tmp_path / "own.safetensors")
+    given = noisy(truth, 20)
+    np.testing.assert_array_equal(upscale(given, 2, read_model(path, "own")), upscale(given, 2, name))
 
 
 def test_smaller_sizes_help_with_strong_noise(truth, noisy):

@@ -97,6 +97,7 @@ def every_model(project):
     models = [(model["name"], scale) for model in index["models"] for scale in model["scales"]]
     harsh = noise(np.random.default_rng(0), 21, 67)
     denoised = [(PHOTO, name, 1, {"denoise": 0.5}) for name in ("fast", "balanced", "best")]
+    denoised += [(PHOTO, "photo", 2, {"denoise": 0.9})]
     return denoised + [(image, name, scale, {}) for name, scale in models for image in (PHOTO, harsh)]
 
 

@@ -91,14 +91,14 @@ def test_more_strength_undoes_more(name, cel):
 @pytest.mark.parametrize(
     ("name", "folder", "look", "scale", "floor"),
     [
-        ("drawing", "Drawings", "clean", 2, 42.3),
+        ("drawing", "Drawings", "clean", 2, 42.5),
         ("drawing", "Drawings", "web", 2, 32.8),
         ("drawing", "Drawings", "old", 2, 28.1),
         ("drawing", "Drawings", "worn", 4, 24.2),
-        ("drawing", "Text", "web", 2, 26.7),
-        ("drawing-fast", "Drawings", "clean", 2, 39.9),
+        ("drawing", "Text", "web", 2, 26.9),
+        ("drawing-fast", "Drawings", "clean", 2, 40.5),
         ("drawing-fast", "Drawings", "worn", 2, 28.7),
-        ("photo", "Kodak", "old", 2, 25.0),
+        ("photo", "Kodak", "old", 2, 25.5),
     ],
 )
 def test_the_shipped_weights_keep_their_scores(data, name, folder, look, scale, floor):

@@ -24,7 +24,7 @@ class OneScale:
     def __init__(self, drawings):
         self.sheets = Sheets([Group("cels", drawings, 1)], 0, video=False)
 
-    def draw(self, count, scale, rng, greys):
+    def draw(self, count, scale, rng, *shares):
         self.last = self.sheets.draw(count, scale, np.random.default_rng(3), 0)
         return Sheet(*self.last[:2], Traits(blur=60, jpeg=90))
 

@@ -56,6 +56,6 @@ REDRAWING_FILES = (
     _networks("drawing", _DRAWINGS, 65_800, base("best", 2), base("balanced", 2)),
     _networks("drawing-fast", _DRAWINGS, 49_200, base("fast", 2), TINY),
     _networks(
-        "photo", _PHOTOS, 16_600, base("best", 2), base("balanced", 2), (denoiser("balanced"), "denoiser.")
+        "photo", _PHOTOS, 70_400, base("best", 2), base("balanced", 2), (denoiser("balanced"), "denoiser.")
     ),
 )
