@@ -145,6 +145,14 @@ def test_a_denoiser_does_not_come_and_go_with_wavering_noise(monkeypatch):
     assert runs == [True, False, False, False, False, True, True]
 
 
+def test_a_cut_starts_a_stopped_denoiser_as_its_frame_alone_would(truth, noisy):
+    model = told(1, "photo", Traits(noise=112))
+    merger, plan, grey = Merger(Request()), Plan((192, 192), (192, 192), (model,)), truth[..., 1]
+    frames = [noisy(scene, 10, seed) for seed, scene in enumerate([grey] * 6 + [255 - grey.T])]
+    runs = [merger.planes(plan, [frame], PixelFormat("gray", 8))[0].first.denoises for frame in frames]
+    assert [runs[0], *runs[-2:]] == [True, False, True]
+
+
 def test_a_clean_source_does_not_run_the_denoiser(truth):
     model = load_model("fast", 2)
     suited = model.adapted(traits := Traits(blur=40, noise=30, jpeg=90))

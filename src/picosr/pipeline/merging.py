@@ -44,16 +44,17 @@ class Merger:
             self._history = None
             return plan, list(planes)
         if not self._history or (self._history.size, self._history.format) != (size, format):
-            self._history, self._is_denoising = History(size, format, estimated=self._is_estimated), True
+            self._history = History(size, format, estimated=self._is_estimated)
         colours = len(planes) - format.alpha
         merged, traits = self._history.merge(planes[:colours], model.traits, model.strength)
         return plan.starting_with(self._suited(model, traits)), [*merged, *planes[colours:]]
 
     def _suited(self, model: AdaptedModel, traits: Traits) -> Model:
-        """The noise that is left wavers, and a denoiser that came and went with it would flicker."""
+        """The noise that is left wavers, and a denoiser that came and went with it would flicker. A frame
+        whose traits merging has not changed, as at a cut, gets what it would get alone."""
         base, strength = model.base, model.strength
         suited = base.adapted(traits, strength)
-        would_start = denoises(suited) and not self._is_denoising
+        would_start = denoises(suited) and not self._is_denoising and traits != model.traits
         if would_start and not denoises(base.adapted(traits, _HYSTERESIS * strength)):
             suited = base.without_denoiser().adapted(traits, strength)
         self._is_denoising = denoises(suited)
